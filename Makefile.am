@@ -1,0 +1,23 @@
+ACLOCAL_AMFLAGS = -I m4
+
+AM_CPPFLAGS = -I$(srcdir)/abi -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64
+AM_CFLAGS = -std=c11 -pthread -fvisibility=hidden -ffp-contract=off \
+	-Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla -Wformat=2
+
+# Each folder's fragment adds to these.
+bin_PROGRAMS =
+lib_LTLIBRARIES =
+plugin_LTLIBRARIES =
+noinst_LTLIBRARIES =
+check_LTLIBRARIES =
+check_PROGRAMS =
+pkgconfig_DATA =
+TESTS =
+CLEANFILES =
+EXTRA_DIST = LICENSE
+
+include abi/local.mk
+include host/local.mk
+include plugins/local.mk
+include clients/local.mk
+include tests/local.mk

@@ -1,0 +1,17 @@
+pkginclude_HEADERS = \
+	abi/tenon/base.h \
+	abi/tenon/buffer.h \
+	abi/tenon/builders.h \
+	abi/tenon/context.h \
+	abi/tenon/graph.h \
+	abi/tenon/node.h \
+	abi/tenon/operand.h \
+	abi/tenon/ops.h \
+	abi/tenon/plan.h \
+	abi/tenon/plugin.h \
+	abi/tenon/plugin_host.h \
+	abi/tenon/plugin_memory.h \
+	abi/tenon/plugin_packing.h \
+	abi/tenon/plugin_segment.h \
+	abi/tenon/tenon.h \
+	abi/tenon/types.h

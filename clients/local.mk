@@ -1,0 +1,2 @@
+include clients/models/local.mk
+include clients/cli/local.mk

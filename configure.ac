@@ -1,0 +1,41 @@
+AC_PREREQ([2.69])
+AC_INIT([Tenon], [0.1.0], [], [tenon])
+AC_CONFIG_SRCDIR([abi/tenon/tenon.h])
+AC_CONFIG_AUX_DIR([build-aux])
+AC_CONFIG_MACRO_DIRS([m4])
+AC_CANONICAL_HOST
+AM_INIT_AUTOMAKE([1.14 foreign subdir-objects tar-ustar -Wall])
+AM_SILENT_RULES([yes])
+
+AC_PROG_CC
+AM_PROG_AR
+LT_INIT([dlopen disable-static])
+AC_SUBST([objdir])
+PKG_PROG_PKG_CONFIG
+PKG_INSTALLDIR
+
+AC_SEARCH_LIBS([dlopen], [dl], [], [AC_MSG_ERROR([dlopen is required])])
+AC_SEARCH_LIBS([argp_parse], [argp], [], [AC_MSG_ERROR([argp is required (argp-standalone)])])
+PKG_CHECK_MODULES([PCRE2], [libpcre2-8 >= 10.34])
+PKG_CHECK_MODULES([JANSSON], [jansson >= 2.11])
+TENON_SUMMARY([libraries, command], [])
+
+AC_SUBST([plugindir], ['${libdir}/tenon-1'])
+TENON_PLUGIN([reference], [BUILD_REFERENCE], [:])
+
+AC_SUBST([AVX2_CFLAGS], ['-mavx2 -mfma -mf16c'])
+TENON_PLUGIN([cpu-x86], [BUILD_CPU_X86], [
+  AS_CASE([$host_cpu],
+    [x86_64|amd64], [TENON_NEED_CFLAGS([$AVX2_CFLAGS])],
+    [why_not="the target is $host_cpu, not x86-64"])])
+
+PKG_CHECK_MODULES([CHECK], [check >= 0.13], [why_not=], [why_not="Check 0.13 or later not found"])
+AM_CONDITIONAL([HAVE_CHECK], [test -z "$why_not"])
+TENON_SUMMARY([tests], [$why_not])
+
+AC_CONFIG_FILES([Makefile host/tenon.pc])
+AC_OUTPUT
+
+AS_ECHO(["
+Tenon $PACKAGE_VERSION will build:$tenon_summary
+"])

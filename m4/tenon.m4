@@ -1,0 +1,35 @@
+# TENON_PLUGIN(NAME, CONDITIONAL, CHECKS)
+# Adds --enable-NAME. CHECKS sets $why_not if the plugin cannot be built here.
+AC_DEFUN([TENON_PLUGIN], [
+  AC_ARG_ENABLE([$1],
+    [AS_HELP_STRING([--enable-$1], [build the $1 plugin @<:@default: if possible@:>@])],
+    [wanted=$enableval], [wanted=auto])
+  why_not=
+  AS_CASE([$wanted],
+    [no], [why_not="disabled by --disable-$1"],
+    [yes|auto], [$3],
+    [AC_MSG_ERROR([--enable-$1 takes yes, no or auto, not '$wanted'])])
+  AS_IF([test "$wanted" = yes && test -n "$why_not"],
+    [AC_MSG_ERROR([the $1 plugin cannot be built: $why_not])])
+  AM_CONDITIONAL([$2], [test -z "$why_not"])
+  TENON_SUMMARY([plugin $1], [$why_not])
+])
+
+# TENON_SUMMARY(PART, WHY_NOT)
+# Adds a line to the closing summary; an empty WHY_NOT means that the part is built.
+AC_DEFUN([TENON_SUMMARY], [
+  AS_IF([test -z "$2"], [verdict=yes], [verdict="no: $2"])
+  tenon_summary="$tenon_summary
+$(printf '  %-20s %s' "$1" "$verdict")"
+])
+
+# TENON_NEED_CFLAGS(FLAGS)
+# Sets $why_not unless the C compiler accepts FLAGS.
+AC_DEFUN([TENON_NEED_CFLAGS], [
+  AC_MSG_CHECKING([whether $CC accepts $1])
+  saved_CFLAGS=$CFLAGS
+  CFLAGS="$CFLAGS $1"
+  AC_COMPILE_IFELSE([AC_LANG_PROGRAM()], [AC_MSG_RESULT([yes])],
+    [AC_MSG_RESULT([no]); why_not="$CC does not accept $1"])
+  CFLAGS=$saved_CFLAGS
+])

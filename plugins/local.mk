@@ -1,0 +1,5 @@
+PLUGIN_LDFLAGS = -module -avoid-version -shared -no-undefined
+
+# The host looks for tenon-1/ beside itself, so this link lets the build tree run uninstalled.
+all-local: host/libtenon.la
+	$(AM_V_at)ln -sfn ../../plugins/$(objdir) host/$(objdir)/tenon-1

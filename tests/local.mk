@@ -1,0 +1,21 @@
+TEST_CPPFLAGS = $(AM_CPPFLAGS) -I$(srcdir)/tests $(CHECK_CFLAGS)
+TEST_LIBS = tests/libsupport.la host/libtenon.la $(CHECK_LIBS) -lm
+
+AM_TESTS_ENVIRONMENT = \
+	unset TENON_BACKEND TENON_OPS TENON_STRICT TENON_THREADS TENON_CPU_ISA TENON_OPTIONS \
+		TENON_LOG TENON_PLUGIN_PATH; \
+	export CK_DEFAULT_TIMEOUT=120 top_srcdir='$(abs_top_srcdir)' top_builddir='$(abs_top_builddir)';
+
+if HAVE_CHECK
+check_LTLIBRARIES += tests/libsupport.la
+tests_libsupport_la_CPPFLAGS = $(TEST_CPPFLAGS)
+tests_libsupport_la_SOURCES = tests/support/suite.c tests/support/suite.h
+
+include tests/host/local.mk
+include tests/plugins/local.mk
+include tests/models/local.mk
+include tests/cli/local.mk
+else
+check-local:
+	@echo 'The tests need Check: install it and run configure again.' >&2; exit 1
+endif

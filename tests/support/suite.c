@@ -1,0 +1,47 @@
+#include "suite.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+tenon_error test_error = {.size = sizeof(tenon_error)};
+
+int run_suite(const char *name, TCase *(*const *cases)(void)) {
+    Suite *suite = suite_create(name);
+    for (; *cases; cases++) {
+        suite_add_tcase(suite, (*cases)());
+    }
+    SRunner *runner = srunner_create(suite);
+    srunner_run_all(runner, CK_ENV);
+    int passed = srunner_ntests_run(runner) > 0 && srunner_ntests_failed(runner) == 0;
+    srunner_free(runner);
+    return passed ? EXIT_SUCCESS : EXIT_FAILURE;
+}
+
+void assert_status(tenon_status got, tenon_status wanted, const char *text, const char *file,
+                   int line) {
+    ck_assert_msg(got == wanted, "%s:%d: status %d, not %d: %s", file, line, got, wanted,
+                  got == TENON_OK ? "" : test_error.message);
+    ck_assert_msg(strstr(test_error.message, text), "%s:%d: \"%s\" lacks \"%s\"", file, line,
+                  test_error.message, text);
+    test_error.message[0] = '\0';
+}
+
+uint32_t random_bits(uint64_t *state) {
+    *state = *state * 6364136223846793005u + 1442695040888963407u;
+    return (uint32_t)((*state ^ *state >> 29) >> 24);
+}
+
+float random_float(uint64_t *state) {
+    return (float)(random_bits(state) >> 8) / (1 << 23) - 1;
+}
+
+double relative_error(const float *got, const float *wanted, size_t count) {
+    double difference = 0;
+    double norm = 0;
+    for (size_t i = 0; i < count; i++) {
+        double delta = (double)got[i] - wanted[i];
+        difference += delta * delta;
+        norm += (double)wanted[i] * wanted[i];
+    }
+    return difference == 0 ? 0 : sqrt(difference / norm);
+}
