@@ -1,4 +1,4 @@
-PLUGIN_LDFLAGS = -module -avoid-version -shared -no-undefined
+MODULE_FLAGS = -module -avoid-version -shared -no-undefined
 
 # The host looks for tenon-1/ beside itself, so this link lets the build tree run uninstalled.
 all-local: host/libtenon.la
