@@ -33,7 +33,7 @@ PKG_CHECK_MODULES([CHECK], [check >= 0.13], [why_not=], [why_not="Check 0.13 or 
 AM_CONDITIONAL([HAVE_CHECK], [test -z "$why_not"])
 TENON_SUMMARY([tests], [$why_not])
 
-AC_CONFIG_FILES([Makefile host/tenon.pc])
+AC_CONFIG_FILES([Makefile host/tenon.pc clients/models/tenon-models.pc])
 AC_OUTPUT
 
 AS_ECHO(["

@@ -1,0 +1,20 @@
+lib_LTLIBRARIES += clients/models/libtenon-models.la
+pkgconfig_DATA += clients/models/tenon-models.pc
+
+# What a user of the library's public headers adds to its preprocessor flags.
+MODELS_CPPFLAGS = -I$(srcdir)/clients/models/include
+
+clients_models_libtenon_models_la_CPPFLAGS = $(AM_CPPFLAGS) $(MODELS_CPPFLAGS) \
+	-I$(srcdir)/clients/models $(PCRE2_CFLAGS) $(JANSSON_CFLAGS)
+clients_models_libtenon_models_la_LDFLAGS = -version-info 1:0:0 -no-undefined
+clients_models_libtenon_models_la_LIBADD = host/libtenon.la $(PCRE2_LIBS) $(JANSSON_LIBS) -lm
+
+# Each folder's fragment adds to these two.
+modelsincludedir = $(pkgincludedir)/models
+modelsinclude_HEADERS =
+clients_models_libtenon_models_la_SOURCES =
+
+include clients/models/gguf/local.mk
+include clients/models/convert/local.mk
+include clients/models/text/local.mk
+include clients/models/decoder/local.mk
