@@ -1,0 +1,106 @@
+/* What the commands share. A command gets its own name as argv[0] and returns the exit status.
+ * Results go to stdout, whose write errors main.c reports; everything else goes to stderr. */
+#ifndef TENON_CLI_H
+#define TENON_CLI_H
+
+#include <jansson.h>
+#include <stdbool.h>
+#include <tenon/tenon.h>
+
+enum { CLI_OK = 0, CLI_FAILED = 1, CLI_USAGE = 2 };
+
+/* The commands, each with a row in main.c. */
+int cli_devices(int argc, char **argv);
+
+/* options.c */
+
+/* A flag, or an operand if it has no name. It sets the one pointer below that is not null. */
+typedef struct cli_option {
+    const char *name;  /* "model" for --model; one dash does as well as two */
+    const char *alias; /* a second name; a single letter makes a short flag */
+    const char *value; /* "FILE", for the help; null for a switch */
+    const char *help;
+    bool required;
+    bool *on;
+    const char **text;
+    int64_t *integer; /* from `low` to `high` */
+    double *real;     /* likewise */
+    uint32_t *type;   /* a TENON_TYPE_*, named in any case */
+    double low, high;
+} cli_option;
+
+#define CLI_COUNT(array) (sizeof(array) / sizeof *(array))
+
+/* Returns only if the command should go on: it exits after --help, --version or wrong usage. */
+void cli_parse(int argc, char **argv, const char *summary, const cli_option *options, size_t count);
+void cli_print_version(void);
+/* Whether all of `text` is a decimal integer from `low` to `high`. */
+bool cli_parse_integer(const char *text, int64_t low, int64_t high, int64_t *value);
+
+cli_option cli_model_option(const char **path);  /* -m, required */
+cli_option cli_threads_option(int64_t *threads); /* -t */
+cli_option cli_json_option(bool *json);          /* --json */
+
+/* messages.c: each message is one escaped line on stderr. Any thread may print one. */
+
+#define CLI_PRINTF __attribute__((format(printf, 1, 2)))
+CLI_PRINTF void cli_note(const char *format, ...);
+CLI_PRINTF int cli_fail(const char *format, ...);  /* returns CLI_FAILED */
+CLI_PRINTF int cli_usage(const char *format, ...); /* returns CLI_USAGE */
+/* The exit status for a library's status, after printing the message of a failure. */
+int cli_report(tenon_status status, const tenon_error *error);
+
+/* Draws a line that the next call or message replaces, if stderr is a terminal. */
+void cli_progress(const char *label, uint64_t done, uint64_t total);
+void cli_progress_end(void);
+/* Monotonic. */
+double cli_seconds(void);
+
+/* A context that logs to stderr; 0 threads is the default. */
+tenon_status cli_context_create(int64_t threads, tenon_context **context, tenon_error *error);
+
+/* escape.c: text from a file may hold anything, NUL and broken UTF-8 included. */
+
+/* On one line, with controls and stray bytes as \n or \x1b. */
+void cli_print_escaped(FILE *out, const char *text, size_t length);
+/* The same, but newlines and tabs stay. */
+void cli_print_prose(FILE *out, const char *text, size_t length);
+/* The inside of a quoted DOT string. */
+void cli_print_dot(FILE *out, const char *text);
+/* A new JSON string, with U+FFFD for each stray byte; null without memory. */
+json_t *cli_json_string(const char *text, size_t length);
+/* The same of a C string; a null one gives JSON's null. */
+json_t *cli_json_text(const char *text);
+/* Gives `item` to an array. If either is null or memory runs out, the array becomes null. */
+void cli_json_append(json_t **array, json_t *item);
+/* Prints `value` on stdout and releases it. A null one is reported as a lack of memory. Returns
+ * the exit status. */
+int cli_print_json(json_t *value);
+
+/* files.c */
+
+/* Every byte of a file, or of stdin for "-", with a NUL after them. The caller frees `text`. */
+tenon_status cli_read_file(const char *path, char **text, size_t *length, tenon_error *error);
+
+/* A file that appears under its name only when complete. A device or a pipe is written directly. */
+typedef struct cli_output {
+    FILE *file;
+    char *path;
+    char *temporary;
+} cli_output;
+
+tenon_status cli_output_open(cli_output *output, const char *path, tenon_error *error);
+/* Keeps the file if `status` is TENON_OK and every write succeeded, and removes it otherwise.
+ * Returns the first failure. */
+tenon_status cli_output_close(cli_output *output, tenon_status status, tenon_error *error);
+
+/* interrupt.c */
+
+/* From now on SIGINT, SIGTERM and SIGHUP only make cli_interrupted non-zero, so that the command
+ * can clean up. The process dies of the signal when the command returns, or at a second one. */
+void cli_defer_interrupts(void);
+/* Has the form of an abort callback, and ignores `user`. */
+int32_t cli_interrupted(void *user);
+void cli_deliver_interrupt(void);
+
+#endif

@@ -1,0 +1,65 @@
+/* The tenon command: picks a subcommand, and sees that its output arrived. */
+#include "cli.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+static const struct {
+    const char *name;
+    int (*run)(int argc, char **argv);
+    const char *summary;
+} commands[] = {
+    {"devices", cli_devices, "list the plugins and their devices"},
+};
+
+static int print_help(void) {
+    puts("Usage: tenon COMMAND [OPTION...]\n"
+         "Runs quantized language models on the best of this machine's devices.\n");
+    for (size_t i = 0; i < CLI_COUNT(commands); i++) {
+        printf("  %-12s%s\n", commands[i].name, commands[i].summary);
+    }
+    puts(
+        "\n'tenon COMMAND --help' lists a command's options; 'tenon --version' gives the release.\n"
+        "Environment: TENON_BACKEND, TENON_OPS, TENON_STRICT, TENON_THREADS, TENON_CPU_ISA,\n"
+        "TENON_OPTIONS, TENON_PLUGIN_PATH, TENON_LOG.");
+    return CLI_OK;
+}
+
+static void check_stdout(void) {
+    errno = 0;
+    if (fflush(stdout) != 0 || ferror(stdout)) {
+        _exit(cli_fail("cannot write to standard output%s%s", errno ? ": " : "",
+                       errno ? strerror(errno) : ""));
+    }
+}
+
+static int dispatch(int argc, char **argv) {
+    for (size_t i = 0; i < CLI_COUNT(commands); i++) {
+        if (strcmp(argv[0], commands[i].name) == 0) {
+            return commands[i].run(argc, argv);
+        }
+    }
+    if (!strcmp(argv[0], "--help") || !strcmp(argv[0], "-h") || !strcmp(argv[0], "help")) {
+        return print_help();
+    }
+    if (strcmp(argv[0], "--version") == 0) {
+        cli_print_version();
+        return CLI_OK;
+    }
+    return cli_usage("unknown %s '%s'; 'tenon --help' lists the commands",
+                     argv[0][0] == '-' ? "option" : "command", argv[0]);
+}
+
+int main(int argc, char **argv) {
+    if (argc < 2) {
+        return cli_usage("a command is required; 'tenon --help' lists them");
+    }
+    atexit(check_stdout);
+    signal(SIGXFSZ, SIG_IGN); /* a file size limit becomes a write error, like a full disk */
+    int status = dispatch(argc - 1, argv + 1);
+    cli_progress_end();
+    cli_deliver_interrupt();
+    return status;
+}
