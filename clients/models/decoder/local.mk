@@ -1,0 +1,1 @@
+modelsinclude_HEADERS += clients/models/include/tenon/models/model.h
