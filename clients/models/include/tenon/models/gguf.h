@@ -8,8 +8,8 @@
 #include <tenon/operand.h>
 
 /* A file beyond one of these is refused with TENON_BAD_FILE, and cannot be written. */
-#define TENON_GGUF_MAX_KEYS 65536u     /* an array inside an array counts as one too */
-#define TENON_GGUF_MAX_TENSORS 262144u /* in all shards together */
+#define TENON_GGUF_MAX_KEYS 65536u    /* an array inside an array counts as one too */
+#define TENON_GGUF_MAX_TENSORS 65536u /* in all shards together */
 #define TENON_GGUF_MAX_SHARDS 4096u
 #define TENON_GGUF_MAX_NAME 255u        /* bytes in a key or a tensor's name */
 #define TENON_GGUF_MAX_STRING 67108864u /* bytes in all strings outside arrays together */

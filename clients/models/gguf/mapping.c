@@ -1,0 +1,64 @@
+#include "mapping.h"
+
+#include "failure.h"
+
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+static tenon_status map_descriptor(int descriptor, const char *path, mapping *file,
+                                   tenon_error *error) {
+    struct stat about;
+    if (fstat(descriptor, &about) != 0) {
+        return fail_system(error, "read", path);
+    }
+    if (S_ISDIR(about.st_mode)) {
+        return TENON_FAIL(error, TENON_BAD_FILE, "%s is a folder, not a file", path);
+    }
+    if (!S_ISREG(about.st_mode)) {
+        return TENON_FAIL(error, TENON_BAD_FILE, "%s is a pipe or a device, not a file", path);
+    }
+    if (about.st_size == 0) {
+        return TENON_FAIL(error, TENON_BAD_FILE, "%s is empty", path);
+    }
+    if ((uint64_t)about.st_size > SIZE_MAX) {
+        return TENON_FAIL(error, TENON_NO_MEMORY, "%s is too large for this address space", path);
+    }
+    void *bytes = mmap(NULL, about.st_size, PROT_READ, MAP_SHARED, descriptor, 0);
+    if (bytes == MAP_FAILED) {
+        return fail_system(error, "map", path);
+    }
+    *file = (mapping){bytes, about.st_size};
+    return TENON_OK;
+}
+
+tenon_status mapping_open(const char *path, mapping *file, tenon_error *error) {
+    int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK); /* a pipe would wait here */
+    if (descriptor < 0) {
+        return fail_system(error, "open", path);
+    }
+    tenon_status status = map_descriptor(descriptor, path, file, error);
+    close(descriptor);
+    return status;
+}
+
+void mapping_close(mapping *file) {
+    if (file->bytes) {
+        munmap((void *)file->bytes, file->size);
+    }
+    *file = (mapping){0};
+}
+
+void mapping_drop(const mapping *file, const void *data, uint64_t bytes) {
+    uint64_t offset = (uintptr_t)data - (uintptr_t)file->bytes;
+    if (offset > file->size || bytes > file->size - offset) {
+        return;
+    }
+    uint64_t page = sysconf(_SC_PAGESIZE);
+    uint64_t first = (offset + page - 1) / page * page;
+    uint64_t end = (offset + bytes) / page * page;
+    if (first < end) {
+        madvise((void *)(file->bytes + first), end - first, MADV_DONTNEED);
+    }
+}

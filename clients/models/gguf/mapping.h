@@ -1,0 +1,24 @@
+/* Read-only mapped files, and what to call one that is not of the kind expected. */
+#ifndef GGUF_MAPPING_H
+#define GGUF_MAPPING_H
+
+#include <tenon/base.h>
+
+_Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "model files are used as they lie");
+
+typedef struct mapping {
+    const uint8_t *bytes;
+    uint64_t size;
+} mapping;
+
+/* Maps a regular file that is not empty. Messages name the path. */
+tenon_status mapping_open(const char *path, mapping *file, tenon_error *error);
+/* Accepts a zeroed mapping. */
+void mapping_close(mapping *file);
+/* Gives back the whole pages inside a range; does nothing unless the range is in the file. */
+void mapping_drop(const mapping *file, const void *data, uint64_t bytes);
+
+/* A static phrase that completes "FILE is ...", or null if the first bytes say nothing. */
+const char *mapping_kind(const mapping *file);
+
+#endif
