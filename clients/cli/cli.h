@@ -11,6 +11,7 @@ enum { CLI_OK = 0, CLI_FAILED = 1, CLI_USAGE = 2 };
 
 /* The commands, each with a row in main.c. */
 int cli_devices(int argc, char **argv);
+int cli_tokenize(int argc, char **argv);
 
 /* options.c */
 

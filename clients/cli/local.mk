@@ -12,4 +12,5 @@ tenon_SOURCES = \
 	clients/cli/interrupt.c \
 	clients/cli/main.c \
 	clients/cli/messages.c \
-	clients/cli/options.c
+	clients/cli/options.c \
+	clients/cli/tokenize.c

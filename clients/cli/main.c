@@ -12,6 +12,7 @@ static const struct {
     const char *summary;
 } commands[] = {
     {"devices", cli_devices, "list the plugins and their devices"},
+    {"tokenize", cli_tokenize, "print the token ids of a text"},
 };
 
 static int print_help(void) {

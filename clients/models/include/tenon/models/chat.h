@@ -5,6 +5,8 @@
 
 #include <tenon/models/tokenizer.h>
 
+#define TENON_CHAT_MAX_TEMPLATE_BYTES 1048576u
+
 typedef struct tenon_chat tenon_chat;
 
 enum { TENON_ROLE_SYSTEM = 1, TENON_ROLE_USER = 2, TENON_ROLE_ASSISTANT = 3 };

@@ -12,7 +12,6 @@
 #define TENON_TOKENIZER_MAX_MERGES 2097152u
 #define TENON_TOKENIZER_MAX_TOKEN_BYTES 4096u
 #define TENON_TOKENIZER_MAX_VOCABULARY_BYTES 33554432u /* all tokens together */
-#define TENON_TOKENIZER_MAX_SPECIAL_BYTES 1048576u     /* control and user-defined ones together */
 #define TENON_TOKENIZER_MAX_TEXT_BYTES 536870912u      /* in one call */
 
 #define TENON_NO_TOKEN (-1)

@@ -1,0 +1,148 @@
+#include "encoder.h"
+
+#include <inttypes.h>
+
+void encoder_start(encoder *work, const tenon_tokenizer *tokenizer, tenon_error *error) {
+    *work = (encoder){.tokenizer = tokenizer, .error = error};
+    if (tokenizer->word_pattern && !word_splitter_init(&work->splitter, tokenizer->word_pattern)) {
+        work->status = TEXT_NO_MEMORY(error);
+    }
+}
+
+void encode_token(encoder *work, int32_t token) {
+    if (work->status == TENON_OK && !array_append(&work->tokens, &token, 1, sizeof token)) {
+        work->status = TEXT_NO_MEMORY(work->error);
+    }
+}
+
+static void encode_byte(encoder *work, uint8_t byte, uint64_t offset) {
+    int32_t token = work->tokenizer->vocab.byte_tokens[byte];
+    if (token == TENON_NO_TOKEN && work->status == TENON_OK) {
+        work->status = TENON_FAIL(
+            work->error, TENON_UNSUPPORTED,
+            "the model's vocabulary has no token for byte 0x%02x, at offset %" PRIu64 "%s", byte,
+            offset, byte >= 0x80 ? "; is the text UTF-8?" : "");
+    }
+    encode_token(work, token);
+}
+
+static void encode_merged(encoder *work, span word) {
+    const symbol *symbols = merge_word(&work->scratch, &work->tokenizer->vocab, word);
+    if (!symbols) {
+        work->status = TEXT_NO_MEMORY(work->error);
+        return;
+    }
+    for (size_t at = 0; at < word.length; at += symbols[at].length) {
+        if (symbols[at].token != TENON_NO_TOKEN) {
+            encode_token(work, symbols[at].token);
+            continue;
+        }
+        for (size_t i = at; i < at + symbols[at].length; i++) {
+            encode_byte(work, (uint8_t)word.data[i], work->offset + i);
+        }
+    }
+}
+
+static void encode_word(encoder *work, span word) {
+    int32_t whole = work->tokenizer->ignores_merges ? vocabulary_find(&work->tokenizer->vocab, word)
+                                                    : TENON_NO_TOKEN;
+    if (whole != TENON_NO_TOKEN) {
+        encode_token(work, whole);
+    } else {
+        encode_merged(work, word);
+    }
+    work->offset += word.length;
+}
+
+static void encode_by_pattern(encoder *work, span text) {
+    while (text.length > 0 && work->status == TENON_OK) {
+        size_t length = 0;
+        work->status = word_splitter_next(&work->splitter, text, &length, work->error);
+        if (work->status == TENON_OK) {
+            encode_word(work, span_before(text, length));
+        }
+        text = span_from(text, length);
+    }
+}
+
+/* A run of bytes that are not UTF-8 is a word of its own. */
+static void encode_byte_level(encoder *work, span text) {
+    while (text.length > 0 && work->status == TENON_OK) {
+        bool valid = utf8_length(text) > 0;
+        span run = span_before(text, utf8_run_length(text, valid));
+        if (valid) {
+            encode_by_pattern(work, run);
+        } else {
+            encode_word(work, run);
+        }
+        text = span_from(text, run.length);
+    }
+}
+
+/* SentencePiece merges over the whole text. Cutting it where no token can reach across gives the
+ * same tokens from a far smaller queue. */
+static void encode_sentencepiece(encoder *work, span text) {
+    while (text.length > 0 && work->status == TENON_OK) {
+        size_t end = work->tokenizer->vocab.joins_words ? text.length : 1;
+        while (end < text.length && (text.data[end] != ' ' || text.data[end - 1] == ' ')) {
+            end++;
+        }
+        encode_word(work, span_before(text, end));
+        text = span_from(text, end);
+    }
+}
+
+static span respace(encoder *work, span text, bool add_space) {
+    if (!array_reserve(&work->spaced, text.length + 1, 1)) {
+        work->status = TEXT_NO_MEMORY(work->error);
+        return span_of("");
+    }
+    char *spaced = work->spaced.items;
+    spaced[0] = ' ';
+    work->offset -= add_space;
+    return (span){spaced, add_space + unmark_spaces(text, spaced + add_space)};
+}
+
+void encode_text(encoder *work, span text, bool add_space) {
+    const vocabulary *vocab = &work->tokenizer->vocab;
+    if (text.length == 0 || work->status != TENON_OK) {
+        return;
+    }
+    if (text.length > TENON_TOKENIZER_MAX_TEXT_BYTES) {
+        work->status = TENON_FAIL(work->error, TENON_OUT_OF_RANGE,
+                                  "a text of %zu bytes is too long to tokenize; the limit is %u",
+                                  text.length, TENON_TOKENIZER_MAX_TEXT_BYTES);
+        return;
+    }
+    if (vocab->is_sentencepiece) {
+        text = respace(work, text, add_space);
+    }
+    while (work->status == TENON_OK) {
+        size_t at;
+        const literal *found = literal_set_find(&vocab->user_defined, text, &at);
+        if (vocab->is_sentencepiece) {
+            encode_sentencepiece(work, span_before(text, at));
+        } else {
+            encode_byte_level(work, span_before(text, at));
+        }
+        if (!found) {
+            break;
+        }
+        encode_token(work, found->token);
+        work->offset += found->text.length;
+        text = span_from(text, at + found->text.length);
+    }
+}
+
+tenon_status encoder_finish(encoder *work, int32_t **tokens, uint64_t *count) {
+    merger_free(&work->scratch);
+    word_splitter_free(&work->splitter);
+    free(work->spaced.items);
+    if (work->status == TENON_OK) {
+        *tokens = work->tokens.items;
+        *count = work->tokens.count;
+    } else {
+        free(work->tokens.items);
+    }
+    return work->status;
+}
