@@ -72,7 +72,7 @@ typedef struct tenon_feed {
     float *logits;
     uint64_t logit_rows;
     /* Both may be null, are called on the feeding thread, and must not call Tenon. `should_abort`
-     * is polled while a batch runs, and non-zero cancels. `progress` counts tokens, by batches. */
+     * is polled while a batch runs, and non-zero cancels. `progress` counts tokens before each. */
     int32_t (*should_abort)(void *user);
     void (*progress)(void *user, uint64_t done, uint64_t total);
     void *user;
