@@ -11,6 +11,11 @@ enum { CLI_OK = 0, CLI_FAILED = 1, CLI_USAGE = 2 };
 
 /* The commands, each with a row in main.c. */
 int cli_devices(int argc, char **argv);
+int cli_run(int argc, char **argv);
+int cli_logits(int argc, char **argv);
+int cli_perplexity(int argc, char **argv);
+int cli_explain(int argc, char **argv);
+int cli_bench(int argc, char **argv);
 int cli_tokenize(int argc, char **argv);
 
 /* options.c */
@@ -51,7 +56,8 @@ CLI_PRINTF int cli_usage(const char *format, ...); /* returns CLI_USAGE */
 /* The exit status for a library's status, after printing the message of a failure. */
 int cli_report(tenon_status status, const tenon_error *error);
 
-/* Draws a line that the next call or message replaces, if stderr is a terminal. */
+/* Draws a line that the next call or message replaces, if stderr is a terminal. A total of 0
+ * is unknown. */
 void cli_progress(const char *label, uint64_t done, uint64_t total);
 void cli_progress_end(void);
 /* Monotonic. */
@@ -82,6 +88,11 @@ int cli_print_json(json_t *value);
 
 /* Every byte of a file, or of stdin for "-", with a NUL after them. The caller frees `text`. */
 tenon_status cli_read_file(const char *path, char **text, size_t *length, tenon_error *error);
+/* The same, as the text that its writer meant: without a byte-order mark or a final newline, and
+ * with CRLF as LF. UTF-16 is refused. */
+tenon_status cli_read_prose(const char *path, char **text, size_t *length, tenon_error *error);
+/* Reports a write error on stdout, once. */
+tenon_status cli_flush_stdout(tenon_error *error);
 
 /* A file that appears under its name only when complete. A device or a pipe is written directly. */
 typedef struct cli_output {
@@ -90,6 +101,7 @@ typedef struct cli_output {
     char *temporary;
 } cli_output;
 
+/* Refuses to replace a GGUF file. */
 tenon_status cli_output_open(cli_output *output, const char *path, tenon_error *error);
 /* Keeps the file if `status` is TENON_OK and every write succeeded, and removes it otherwise.
  * Returns the first failure. */

@@ -47,6 +47,56 @@ tenon_status cli_read_file(const char *path, char **text, size_t *length, tenon_
     return status;
 }
 
+static bool starts_with(const char *text, const char *prefix) {
+    return strncmp(text, prefix, strlen(prefix)) == 0;
+}
+
+tenon_status cli_read_prose(const char *path, char **text, size_t *length, tenon_error *error) {
+    static const char byte_order_mark[] = "\xef\xbb\xbf";
+    char *data;
+    size_t bytes;
+    tenon_status status = cli_read_file(path, &data, &bytes, error);
+    if (status != TENON_OK) {
+        return status;
+    }
+    if (starts_with(data, "\xff\xfe") || starts_with(data, "\xfe\xff")) {
+        free(data);
+        return TENON_FAIL(error, TENON_BAD_FILE, "%s is UTF-16; save it as UTF-8", path);
+    }
+    size_t kept = 0;
+    for (size_t i = starts_with(data, byte_order_mark) ? strlen(byte_order_mark) : 0; i < bytes;
+         i++) {
+        if (data[i] != '\r' || data[i + 1] != '\n') {
+            data[kept++] = data[i];
+        }
+    }
+    kept -= kept > 0 && data[kept - 1] == '\n';
+    data[kept] = '\0';
+    *text = data;
+    *length = kept;
+    return TENON_OK;
+}
+
+tenon_status cli_flush_stdout(tenon_error *error) {
+    int cause = fflush(stdout) != 0 ? errno : 0;
+    if (!cause && !ferror(stdout)) {
+        return TENON_OK;
+    }
+    clearerr(stdout);
+    return TENON_FAIL(error, TENON_IO_FAILED, "cannot write to standard output%s%s",
+                      cause ? ": " : "", cause ? strerror(cause) : "");
+}
+
+static bool is_gguf(const char *path) {
+    char magic[5] = "";
+    FILE *file = fopen(path, "rbe");
+    bool found = file && fgets(magic, sizeof magic, file) && strcmp(magic, "GGUF") == 0;
+    if (file) {
+        fclose(file);
+    }
+    return found;
+}
+
 static FILE *open_temporary(cli_output *output, mode_t mode) {
     char *name;
     if (asprintf(&name, "%s.XXXXXX", output->path) < 0) {
@@ -70,6 +120,10 @@ tenon_status cli_output_open(cli_output *output, const char *path, tenon_error *
     struct stat existing;
     bool exists = stat(path, &existing) == 0;
     bool is_direct = exists && !S_ISREG(existing.st_mode);
+    if (exists && !is_direct && is_gguf(path)) {
+        return TENON_FAIL(error, TENON_INVALID, "%s is a GGUF file, and will not be replaced",
+                          path);
+    }
     mode_t mask = umask(0);
     umask(mask);
     /* Resolving the path replaces a link's target rather than the link. */

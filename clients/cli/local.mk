@@ -1,16 +1,27 @@
 bin_PROGRAMS += tenon
 
-tenon_CPPFLAGS = $(AM_CPPFLAGS) -I$(srcdir)/clients/models/include $(JANSSON_CFLAGS)
+tenon_CPPFLAGS = $(AM_CPPFLAGS) $(MODELS_CPPFLAGS) $(JANSSON_CFLAGS)
 tenon_LDADD = clients/models/libtenon-models.la host/libtenon.la $(JANSSON_LIBS) -lm
 # Until libtenon defines its whole API.
 tenon_LDFLAGS = -Wl,--unresolved-symbols=ignore-all -Wl,-z,lazy -Wl,--export-dynamic
 tenon_SOURCES = \
+	clients/cli/bench.c \
 	clients/cli/cli.h \
 	clients/cli/devices.c \
 	clients/cli/escape.c \
+	clients/cli/explain.c \
+	clients/cli/explain.h \
+	clients/cli/explain_dot.c \
+	clients/cli/explain_json.c \
+	clients/cli/explain_text.c \
 	clients/cli/files.c \
 	clients/cli/interrupt.c \
+	clients/cli/logits.c \
 	clients/cli/main.c \
 	clients/cli/messages.c \
 	clients/cli/options.c \
+	clients/cli/perplexity.c \
+	clients/cli/run.c \
+	clients/cli/runner.c \
+	clients/cli/runner.h \
 	clients/cli/tokenize.c

@@ -1,7 +1,6 @@
 /* The tenon command: picks a subcommand, and sees that its output arrived. */
 #include "cli.h"
 
-#include <errno.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -12,6 +11,11 @@ static const struct {
     const char *summary;
 } commands[] = {
     {"devices", cli_devices, "list the plugins and their devices"},
+    {"run", cli_run, "generate text from a prompt"},
+    {"logits", cli_logits, "write the logits of token ids"},
+    {"perplexity", cli_perplexity, "measure the perplexity of a text"},
+    {"explain", cli_explain, "show where each op of a model runs, and why"},
+    {"bench", cli_bench, "measure a model's speed"},
     {"tokenize", cli_tokenize, "print the token ids of a text"},
 };
 
@@ -29,10 +33,9 @@ static int print_help(void) {
 }
 
 static void check_stdout(void) {
-    errno = 0;
-    if (fflush(stdout) != 0 || ferror(stdout)) {
-        _exit(cli_fail("cannot write to standard output%s%s", errno ? ": " : "",
-                       errno ? strerror(errno) : ""));
+    tenon_error error = TENON_INIT(tenon_error);
+    if (cli_flush_stdout(&error) != TENON_OK) {
+        _exit(cli_fail("%s", error.message));
     }
 }
 

@@ -28,7 +28,10 @@ void cli_progress(const char *label, uint64_t done, uint64_t total) {
     if ((!progress_shown || now - drawn_at >= 0.1) && isatty(STDERR_FILENO)) {
         fputc('\r', stderr);
         cli_print_escaped(stderr, label, strlen(label));
-        fprintf(stderr, " %3.0f%%\033[K", total ? 100.0 * (double)done / (double)total : 0.0);
+        if (total > 0) {
+            fprintf(stderr, " %3.0f%%", 100.0 * (double)done / (double)total);
+        }
+        fputs("\033[K", stderr);
         progress_shown = true;
         drawn_at = now;
     }

@@ -146,7 +146,8 @@ static tenon_tensor *attend(const builder *b, tenon_tensor *q, tenon_tensor *key
     tenon_operand layout = tenon_dense(TENON_TYPE_F32, s->value_size, s->heads, tokens, 1);
     tenon_tensor *result = named(b, tenon_graph_transient(b->graph, &layout), "attention", "");
     tenon_tensor *inputs[] = {transposed(b, q), keys, values};
-    named(b, tenon_graph_op(b->graph, TENON_OP_ATTENTION, &params, inputs, 3, transposed(b, result)),
+    named(b,
+          tenon_graph_op(b->graph, TENON_OP_ATTENTION, &params, inputs, 3, transposed(b, result)),
           "attention", "");
     return tenon_reshape(b->graph, result, s->value_size * s->heads, tokens, 1, 1);
 }

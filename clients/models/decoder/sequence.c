@@ -115,8 +115,8 @@ tenon_status tenon_sequence_rewind(tenon_sequence *sequence, uint32_t length, te
 
 static tenon_status make_plan(tenon_sequence *sequence, kept_plan *wanted, tenon_error *error) {
     tenon_graph *graph = NULL;
-    tenon_status status = decoder_build_graph(sequence->model, &sequence->state,
-                                              wanted->token_count, wanted->logit_rows, &graph, error);
+    tenon_status status = decoder_build_graph(
+        sequence->model, &sequence->state, wanted->token_count, wanted->logit_rows, &graph, error);
     status = status ? status : tenon_plan_create(sequence->stream, graph, &wanted->plan, error);
     tenon_graph_destroy(graph);
     return status;
@@ -204,7 +204,8 @@ static tenon_status run_batch(tenon_sequence *sequence, const tenon_feed *feed,
     uint64_t bytes = count * sizeof *tokens;
     tenon_status status = tenon_buffer_write(sequence->state.tokens, 0, tokens, bytes, error);
     if (status == TENON_OK) {
-        status = tenon_buffer_write(sequence->state.positions, 0, sequence->positions, bytes, error);
+        status =
+            tenon_buffer_write(sequence->state.positions, 0, sequence->positions, bytes, error);
     }
     status = status ? status : tenon_plan_run(sequence->plans[0].plan, &run, error);
     return status ? status : tenon_stream_wait(sequence->stream, error);

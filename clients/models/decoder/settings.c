@@ -104,9 +104,10 @@ static void read_rope(reader *r, decoder_settings *s) {
     if (strcmp(scaling, "yarn") == 0) {
         read_yarn(r, s->context, rope);
     } else if (!r->status && strcmp(scaling, "linear") != 0 && strcmp(scaling, "none") != 0) {
-        r->status = TENON_FAIL(r->error, TENON_UNSUPPORTED,
-                               "%s: unknown %s.rope.scaling.type '%.64s'; Tenon has linear and yarn",
-                               r->path, r->architecture, scaling);
+        r->status =
+            TENON_FAIL(r->error, TENON_UNSUPPORTED,
+                       "%s: unknown %s.rope.scaling.type '%.64s'; Tenon has linear and yarn",
+                       r->path, r->architecture, scaling);
     }
 }
 

@@ -57,7 +57,8 @@ static tenon_status check_tensor(const loader *l, const tenon_gguf_tensor *tenso
                           l->path, tensor->name, has[0], has[1], has[2], has[3], shape.columns,
                           shape.rows);
     }
-    if (shape.rows == 1 ? !tenon_type_is_float(tensor->type) : tenon_type_is_integer(tensor->type)) {
+    if (shape.rows == 1 ? !tenon_type_is_float(tensor->type)
+                        : tenon_type_is_integer(tensor->type)) {
         return TENON_FAIL(l->error, TENON_UNSUPPORTED, "%s: tensor %s cannot be of type %s",
                           l->path, tensor->name, type->name);
     }

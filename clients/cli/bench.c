@@ -1,0 +1,172 @@
+/* tenon bench, measured as llama-bench does: random tokens, a warm-up, and then the prompt and the
+ * generation each timed alone. Sampling is left out. */
+#include "runner.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <stdlib.h>
+
+typedef struct bench {
+    cli_runner runner;
+    int64_t prompt, generated, depth, repeats;
+    bool json;
+    int32_t *tokens; /* a context of them */
+    float *logits;
+    double *rates; /* tokens a second, for each repeat of the latest test */
+} bench;
+
+/* `count` tokens, fed in one call or one at a time. */
+typedef struct test {
+    int64_t count;
+    bool is_prompt;
+} test;
+
+static tenon_status prepare(bench *b, tenon_error *error) {
+    cli_runner *runner = &b->runner;
+    runner->context_length = b->depth + (b->prompt > b->generated ? b->prompt : b->generated);
+    tenon_status status = cli_runner_load(runner, error);
+    status = status ? status : cli_runner_start(runner, error);
+    status = status ? status : cli_runner_allocate_logits(runner, 1, &b->logits, error);
+    if (status != TENON_OK) {
+        return status;
+    }
+    b->tokens = calloc((size_t)runner->context_length, sizeof *b->tokens);
+    b->rates = calloc((size_t)b->repeats, sizeof *b->rates);
+    if (!b->tokens || !b->rates) {
+        return TENON_FAIL(error, TENON_NO_MEMORY, "out of memory for the benchmark");
+    }
+    unsigned short seed[3] = {1, 2, 3};
+    for (int64_t i = 0; i < runner->context_length; i++) {
+        b->tokens[i] = (int32_t)(nrand48(seed) % runner->summary->token_count);
+    }
+    return cli_runner_feed(runner, b->tokens, b->depth, NULL, 0, "filling the cache", error);
+}
+
+static tenon_status run_once(const bench *b, test t, tenon_error *error) {
+    int64_t step = t.is_prompt ? t.count : 1;
+    tenon_status status = tenon_sequence_rewind(b->runner.sequence, (uint32_t)b->depth, error);
+    for (int64_t at = b->depth; at < b->depth + t.count && status == TENON_OK; at += step) {
+        status = cli_runner_feed(&b->runner, b->tokens + at, step, b->logits, 1, NULL, error);
+    }
+    return status;
+}
+
+static tenon_status measure(const bench *b, test t, const char *name, tenon_error *error) {
+    cli_progress(name, 0, 1);
+    tenon_status status = run_once(b, (test){t.is_prompt ? t.count : 1, t.is_prompt}, error);
+    for (int64_t i = 0; i < b->repeats && status == TENON_OK; i++) {
+        cli_progress(name, (uint64_t)i, (uint64_t)b->repeats);
+        double start = cli_seconds();
+        status = run_once(b, t, error);
+        b->rates[i] = (double)t.count / (cli_seconds() - start);
+    }
+    cli_progress_end();
+    return status;
+}
+
+static double mean_rate(const bench *b) {
+    double sum = 0;
+    for (int64_t i = 0; i < b->repeats; i++) {
+        sum += b->rates[i];
+    }
+    return sum / (double)b->repeats;
+}
+
+static double rate_deviation(const bench *b) {
+    double mean = mean_rate(b);
+    double sum = 0;
+    for (int64_t i = 0; i < b->repeats; i++) {
+        sum += (b->rates[i] - mean) * (b->rates[i] - mean);
+    }
+    return b->repeats > 1 ? sqrt(sum / (double)(b->repeats - 1)) : 0;
+}
+
+static json_t *row_json(const bench *b, test t) {
+    const cli_runner *runner = &b->runner;
+    json_t *samples = json_array();
+    for (int64_t i = 0; i < b->repeats; i++) {
+        cli_json_append(&samples, json_real(b->rates[i]));
+    }
+    /* clang-format off */
+    return json_pack("{so sI sI si sI ss ss sI sI sI sf sf so}",
+                     "model_filename", cli_json_text(runner->path),
+                     "model_size", (json_int_t)runner->summary->weight_bytes,
+                     "model_n_params", (json_int_t)runner->summary->parameter_count,
+                     "n_threads", tenon_context_threads(runner->context),
+                     "n_batch", (json_int_t)runner->batch,
+                     "type_k", tenon_type(runner->key_type)->name,
+                     "type_v", tenon_type(runner->value_type)->name,
+                     "n_prompt", (json_int_t)(t.is_prompt ? t.count : 0),
+                     "n_gen", (json_int_t)(t.is_prompt ? 0 : t.count),
+                     "n_depth", (json_int_t)b->depth,
+                     "avg_ts", mean_rate(b),
+                     "stddev_ts", rate_deviation(b),
+                     "samples_ts", samples);
+    /* clang-format on */
+}
+
+static void print_heading(const cli_runner *runner) {
+    cli_print_escaped(stdout, runner->path, strlen(runner->path));
+    printf(": %s, %.1f M parameters, %.1f MiB, %u threads\n", runner->summary->architecture,
+           (double)runner->summary->parameter_count / 1e6,
+           (double)runner->summary->weight_bytes / (1 << 20),
+           tenon_context_threads(runner->context));
+}
+
+static tenon_status run_test(const bench *b, test t, json_t **rows, tenon_error *error) {
+    if (t.count == 0) {
+        return TENON_OK;
+    }
+    char name[64];
+    int used = snprintf(name, sizeof name, "%s%" PRId64, t.is_prompt ? "pp" : "tg", t.count);
+    if (b->depth > 0) {
+        snprintf(name + used, sizeof name - (size_t)used, " @ d%" PRId64, b->depth);
+    }
+    tenon_status status = measure(b, t, name, error);
+    if (status == TENON_OK && b->json) {
+        cli_json_append(rows, row_json(b, t));
+    } else if (status == TENON_OK) {
+        printf("  %-16s %10.2f +/- %.2f tokens/s\n", name, mean_rate(b), rate_deviation(b));
+        status = cli_flush_stdout(error);
+    }
+    return status;
+}
+
+static int run_tests(bench *b) {
+    tenon_error error = TENON_INIT(tenon_error);
+    json_t *rows = json_array();
+    tenon_status status = prepare(b, &error);
+    if (status == TENON_OK && !b->json) {
+        print_heading(&b->runner);
+    }
+    status = status ? status : run_test(b, (test){b->prompt, true}, &rows, &error);
+    status = status ? status : run_test(b, (test){b->generated, false}, &rows, &error);
+    if (status == TENON_OK && b->json) {
+        return cli_print_json(rows);
+    }
+    json_decref(rows);
+    return cli_report(status, &error);
+}
+
+int cli_bench(int argc, char **argv) {
+    bench b = {CLI_RUNNER_INIT, .prompt = 512, .generated = 128, .repeats = 5};
+    const cli_option options[] = {
+        CLI_RUNNER_OPTIONS(&b.runner),
+        cli_count_option("n-prompt", "p", "prompt tokens; 0 skips (default: 512)", 0, &b.prompt),
+        cli_count_option("n-gen", "n", "generated tokens; 0 skips (default: 128)", 0, &b.generated),
+        cli_count_option("n-depth", "d", "tokens already in the cache (default: 0)", 0, &b.depth),
+        cli_count_option("repetitions", "r", "timed runs of each (default: 5)", 1, &b.repeats),
+        cli_json_option(&b.json),
+    };
+    cli_parse(argc, argv, "Measure prompt and generation speed. Needs no tokenizer.", options,
+              CLI_COUNT(options));
+    if (b.prompt == 0 && b.generated == 0) {
+        return cli_usage("-p and -n are both 0, which leaves nothing to measure");
+    }
+    int result = run_tests(&b);
+    free(b.rates);
+    free(b.logits);
+    free(b.tokens);
+    cli_runner_close(&b.runner);
+    return result;
+}

@@ -1,0 +1,88 @@
+#include "runner.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+cli_option cli_count_option(const char *name, const char *alias, const char *help, int64_t low,
+                            int64_t *count) {
+    return (cli_option){name,
+                        alias,
+                        "N",
+                        help,
+                        .integer = count,
+                        .low = (double)low,
+                        .high = TENON_MODEL_MAX_DIMENSION};
+}
+
+tenon_status cli_runner_load(cli_runner *runner, tenon_error *error) {
+    tenon_status status = tenon_gguf_open(runner->path, &runner->gguf, error);
+    status = status ? status : cli_context_create(runner->threads, &runner->context, error);
+    if (status == TENON_OK) {
+        status = tenon_model_create(runner->context, runner->gguf, &runner->model, error);
+    }
+    if (status == TENON_OK) {
+        runner->summary = tenon_model_describe(runner->model);
+    }
+    return status;
+}
+
+tenon_status cli_runner_start(cli_runner *runner, tenon_error *error) {
+    tenon_sequence_config config = TENON_INIT(tenon_sequence_config);
+    config.context = (uint32_t)runner->context_length;
+    config.batch = (uint32_t)runner->batch;
+    config.key_type = tenon_type(runner->key_type)->name;
+    config.value_type = tenon_type(runner->value_type)->name;
+    cli_progress("loading", 0, 0);
+    tenon_status status = tenon_sequence_create(runner->model, &config, &runner->sequence, error);
+    if (status != TENON_OK) {
+        return status;
+    }
+    runner->context_length = tenon_sequence_context(runner->sequence);
+    runner->batch = runner->batch < runner->context_length ? runner->batch : runner->context_length;
+    if (runner->context_length > runner->summary->trained_context) {
+        cli_note("warning: the context of %" PRId64 " tokens is longer than the %u of its training",
+                 runner->context_length, runner->summary->trained_context);
+    }
+    const tenon_plan *plan; /* the first one packs the weights, which belongs to loading */
+    status = tenon_sequence_plan(runner->sequence, 1, 1, &plan, error);
+    cli_progress_end();
+    return status;
+}
+
+void cli_runner_close(cli_runner *runner) {
+    tenon_sequence_destroy(runner->sequence);
+    tenon_model_destroy(runner->model);
+    tenon_context_destroy(runner->context);
+    tenon_gguf_close(runner->gguf);
+}
+
+tenon_status cli_runner_allocate_logits(const cli_runner *runner, int64_t rows, float **logits,
+                                        tenon_error *error) {
+    *logits = calloc((size_t)rows, runner->summary->token_count * sizeof **logits);
+    if (!*logits) {
+        return TENON_FAIL(error, TENON_NO_MEMORY, "out of memory for %" PRId64 " rows of logits",
+                          rows);
+    }
+    return TENON_OK;
+}
+
+static void show_progress(void *label, uint64_t done, uint64_t total) {
+    cli_progress(label, done, total);
+}
+
+tenon_status cli_runner_feed(const cli_runner *runner, const int32_t *tokens, int64_t count,
+                             float *logits, int64_t rows, const char *label, tenon_error *error) {
+    tenon_feed feed = TENON_INIT(tenon_feed);
+    feed.tokens = tokens;
+    feed.token_count = (uint64_t)count;
+    feed.logits = logits;
+    feed.logit_rows = (uint64_t)rows;
+    feed.should_abort = cli_interrupted;
+    feed.progress = label ? show_progress : NULL;
+    feed.user = (void *)label;
+    tenon_status status = tenon_sequence_feed(runner->sequence, &feed, error);
+    if (label) {
+        cli_progress_end();
+    }
+    return status;
+}

@@ -1,0 +1,54 @@
+/* A model with one sequence: the options and the set-up of every command that runs one. */
+#ifndef TENON_CLI_RUNNER_H
+#define TENON_CLI_RUNNER_H
+
+#include "cli.h"
+
+#include <tenon/models/model.h>
+
+typedef struct cli_runner {
+    /* The options; 0 leaves a number to the library. */
+    const char *path;
+    int64_t threads, context_length, batch;
+    uint32_t key_type, value_type;
+
+    tenon_gguf *gguf;
+    tenon_context *context;
+    tenon_model *model;
+    const tenon_model_summary *summary;
+    tenon_sequence *sequence;
+} cli_runner;
+
+#define CLI_RUNNER_INIT                                                                            \
+    { .batch = TENON_DEFAULT_BATCH, .key_type = TENON_TYPE_F16, .value_type = TENON_TYPE_F16 }
+
+/* Rows for a command's table of options: -m, -t, -b, -ctk and -ctv. */
+#define CLI_RUNNER_OPTIONS(runner)                                                                 \
+    cli_model_option(&(runner)->path), cli_threads_option(&(runner)->threads),                     \
+        cli_count_option("batch-size", "b", "most tokens computed together (default: 512)", 1,     \
+                         &(runner)->batch),                                                        \
+        {"cache-type-k", "ctk", "TYPE", "type of the cached keys (default: f16)",                  \
+         .type = &(runner)->key_type},                                                             \
+    {                                                                                              \
+        "cache-type-v", "ctv", "TYPE", "type of the cached values (default: f16)",                 \
+            .type = &(runner)->value_type                                                          \
+    }
+
+/* A number of tokens or repeats, from `low` up. */
+cli_option cli_count_option(const char *name, const char *alias, const char *help, int64_t low,
+                            int64_t *count);
+
+/* The first opens the file, the context and the model, and the second makes the sequence. */
+tenon_status cli_runner_load(cli_runner *runner, tenon_error *error);
+tenon_status cli_runner_start(cli_runner *runner, tenon_error *error);
+/* Releases whatever those made. */
+void cli_runner_close(cli_runner *runner);
+
+/* Memory for rows of logits, which the caller frees. */
+tenon_status cli_runner_allocate_logits(const cli_runner *runner, int64_t rows, float **logits,
+                                        tenon_error *error);
+/* As tenon_sequence_feed, and stops at a deferred interrupt. A `label` shows the progress. */
+tenon_status cli_runner_feed(const cli_runner *runner, const int32_t *tokens, int64_t count,
+                             float *logits, int64_t rows, const char *label, tenon_error *error);
+
+#endif
