@@ -3,4 +3,50 @@ pkgconfig_DATA += host/tenon.pc
 
 host_libtenon_la_LDFLAGS = -version-info 1:0:0 -no-undefined
 host_libtenon_la_SOURCES = \
-	host/version.c
+	host/arena.c \
+	host/arena.h \
+	host/buffer.c \
+	host/buffer.h \
+	host/common.h \
+	host/context.c \
+	host/context.h \
+	host/devices.c \
+	host/graph.c \
+	host/graph.h \
+	host/homes.c \
+	host/layout.c \
+	host/layout.h \
+	host/lifetimes.c \
+	host/lifetimes.h \
+	host/loader.c \
+	host/machine.c \
+	host/machine.h \
+	host/names.c \
+	host/op_rules.c \
+	host/op_rules.h \
+	host/pages.c \
+	host/pages.h \
+	host/placement.c \
+	host/plan.c \
+	host/plan.h \
+	host/planner.c \
+	host/planner.h \
+	host/pool.c \
+	host/pool.h \
+	host/residence.c \
+	host/run.c \
+	host/schedule.c \
+	host/schedule.h \
+	host/selection.c \
+	host/selection.h \
+	host/services.c \
+	host/settings.c \
+	host/settings.h \
+	host/shape_rules.c \
+	host/shape_rules.h \
+	host/space.c \
+	host/space.h \
+	host/steps.c \
+	host/stream.c \
+	host/stream.h \
+	host/weights.c

@@ -24,6 +24,7 @@ typedef struct tenon_memory_table {
     /* Queued work may still use the memory: wait for it, or defer. */
     void (*release)(void *device, void *memory);
 
+    /* The queue is not null. */
     tenon_status (*create_queue)(void *device, void **queue, tenon_error *error);
     void (*destroy_queue)(void *device, void *queue);
     /* Finishes the queue's work and reports, once, its first failure, naming the node. */

@@ -1,0 +1,199 @@
+#include "buffer.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+tenon_status tenon_group_create(tenon_context *context, const char *name, tenon_group **group,
+                                tenon_error *error) {
+    tenon_group *created = calloc(1, sizeof *created + strlen(name) + 1);
+    if (!created) {
+        return OUT_OF_MEMORY(error);
+    }
+    created->references = 1;
+    created->context = context;
+    created->order = context->groups_created++;
+    memcpy(created->name, name, strlen(name) + 1);
+    *group = created;
+    return TENON_OK;
+}
+
+void tenon_group_destroy(tenon_group *group) {
+    if (group && --group->references == 0) {
+        free(group);
+    }
+}
+
+tenon_status tenon_buffer_create(tenon_context *context, const tenon_buffer_config *config,
+                                 tenon_buffer **buffer, tenon_error *error) {
+    tenon_buffer_config full;
+    tenon_read_sized(&full, sizeof full, config);
+    const char *name = full.name ? full.name : "buffer";
+    if (full.flags & ~(uint32_t)TENON_BUFFER_CONSTANT) {
+        return TENON_FAIL(error, TENON_INVALID, "buffer \"%s\": a flag is unknown", name);
+    }
+    if (full.group && full.group->context != context) {
+        return TENON_FAIL(error, TENON_INVALID, "buffer \"%s\": its group is another context's",
+                          name);
+    }
+    tenon_buffer *created = calloc(1, sizeof *created + strlen(name) + 1);
+    if (!created) {
+        return OUT_OF_MEMORY(error);
+    }
+    created->references = 1;
+    created->context = context;
+    created->config = full;
+    created->config.name = memcpy(created->name, name, strlen(name) + 1);
+    created->space = &context->host;
+    created->memory = full.memory;
+    created->written = full.memory != NULL;
+    if (!full.memory) {
+        tenon_error cause;
+        if (space_allocate(&context->host, full.bytes, &created->memory, &cause) != TENON_OK) {
+            free(created);
+            return TENON_FAIL(error, TENON_NO_MEMORY, "buffer \"%s\": %s", name, cause.message);
+        }
+        created->owns_memory = true;
+        space_charge(&context->host, full.bytes);
+    } else if (!buffer_is_constant(created)) {
+        created->home = &context->host;
+    }
+    if (full.group) {
+        full.group->references++;
+    }
+    *buffer = created;
+    return TENON_OK;
+}
+
+tenon_buffer *buffer_retain(tenon_buffer *buffer) {
+    buffer->references++;
+    return buffer;
+}
+
+void tenon_buffer_destroy(tenon_buffer *buffer) {
+    if (buffer && --buffer->references == 0) {
+        buffer_vacate(buffer);
+        tenon_group_destroy(buffer->config.group);
+        free(buffer);
+    }
+}
+
+uint64_t tenon_buffer_bytes(const tenon_buffer *buffer) {
+    return buffer->config.bytes;
+}
+
+const char *tenon_buffer_home(const tenon_buffer *buffer) {
+    storage_lock(buffer->context, false);
+    const char *name = buffer->home ? buffer->home->name : NULL;
+    storage_unlock(buffer->context);
+    return name;
+}
+
+static bool holds(const tenon_buffer *buffer, uint64_t offset, uint64_t bytes) {
+    return offset <= buffer->config.bytes && bytes <= buffer->config.bytes - offset;
+}
+
+const char *buffer_check_tensor(const tenon_buffer *buffer, uint64_t offset, uint64_t bytes,
+                                uint32_t alignment) {
+    if (!holds(buffer, offset, bytes)) {
+        return "it runs past the end of its buffer";
+    }
+    bool is_aligned = (offset | (uintptr_t)buffer->config.memory) % alignment == 0;
+    return is_aligned ? NULL : "its address is not aligned for the type";
+}
+
+static tenon_status check_range(const tenon_buffer *buffer, uint64_t offset, uint64_t bytes,
+                                tenon_error *error) {
+    if (holds(buffer, offset, bytes)) {
+        return TENON_OK;
+    }
+    return TENON_FAIL(error, TENON_OUT_OF_RANGE,
+                      "buffer \"%s\": %" PRIu64 " bytes at %" PRIu64 " pass its end at %" PRIu64,
+                      buffer->name, bytes, offset, buffer->config.bytes);
+}
+
+/* On success the storage lock is held and the buffer is plain. */
+static tenon_status begin_write(tenon_buffer *buffer, uint64_t offset, uint64_t bytes,
+                                tenon_error *error) {
+    TRY(check_range(buffer, offset, bytes, error));
+    if (buffer->config.memory && buffer_is_constant(buffer)) {
+        return TENON_FAIL(error, TENON_INVALID, "buffer \"%s\" wraps constant memory",
+                          buffer->name);
+    }
+    storage_lock(buffer->context, false);
+    buffer->written = true;
+    if (!buffer->packer) {
+        return TENON_OK;
+    }
+    storage_unlock(buffer->context);
+    storage_lock(buffer->context, true);
+    tenon_status status = buffer_settle(buffer, NULL, NULL, error);
+    if (status != TENON_OK) {
+        storage_unlock(buffer->context);
+    }
+    return status;
+}
+
+static tenon_status end_access(const tenon_buffer *buffer, tenon_status status) {
+    storage_unlock(buffer->context);
+    return status;
+}
+
+tenon_status tenon_buffer_write(tenon_buffer *buffer, uint64_t offset, const void *from,
+                                uint64_t bytes, tenon_error *error) {
+    TRY(begin_write(buffer, offset, bytes, error));
+    return end_access(buffer, space_copy(buffer_location(buffer, offset), host_location(from),
+                                         bytes, NULL, error));
+}
+
+tenon_status tenon_buffer_fill(tenon_buffer *buffer, uint64_t offset, uint8_t value, uint64_t bytes,
+                               tenon_error *error) {
+    TRY(begin_write(buffer, offset, bytes, error));
+    return end_access(buffer, space_fill(buffer_location(buffer, offset), value, bytes, error));
+}
+
+tenon_status tenon_buffer_read(tenon_buffer *buffer, uint64_t offset, void *to, uint64_t bytes,
+                               tenon_error *error) {
+    TRY(check_range(buffer, offset, bytes, error));
+    storage_lock(buffer->context, false);
+    return end_access(buffer, buffer_read_plain(buffer, offset, to, bytes, error));
+}
+
+static tenon_status copy_through_host(struct location to, const tenon_buffer *from,
+                                      uint64_t from_offset, uint64_t bytes, tenon_error *error) {
+    void *bounce = malloc(min_u64(bytes, BOUNCE_BYTES));
+    if (!bounce) {
+        return OUT_OF_MEMORY(error);
+    }
+    bool backwards = to.offset > from_offset; /* the ranges may overlap */
+    tenon_status status = TENON_OK;
+    for (uint64_t done = 0, piece; done < bytes && status == TENON_OK; done += piece) {
+        piece = min_u64(bytes - done, BOUNCE_BYTES);
+        uint64_t start = backwards ? bytes - done - piece : done;
+        struct location target = to;
+        target.offset += start;
+        status = buffer_read_plain(from, from_offset + start, bounce, piece, error);
+        if (status == TENON_OK) {
+            status = space_copy(target, host_location(bounce), piece, NULL, error);
+        }
+    }
+    free(bounce);
+    return status;
+}
+
+tenon_status tenon_buffer_copy(tenon_buffer *to, uint64_t to_offset, tenon_buffer *from,
+                               uint64_t from_offset, uint64_t bytes, tenon_error *error) {
+    if (to->context != from->context) {
+        return TENON_FAIL(error, TENON_INVALID, "buffers \"%s\" and \"%s\" are of two contexts",
+                          to->name, from->name);
+    }
+    TRY(check_range(from, from_offset, bytes, error));
+    TRY(begin_write(to, to_offset, bytes, error));
+    struct location target = buffer_location(to, to_offset);
+    bool overlaps = to == from && ranges_meet(to_offset, bytes, from_offset, bytes);
+    bool on_devices = !space_is_host(to->space) && !space_is_host(from->space);
+    if (bytes && (from->packer || (on_devices && (overlaps || to->space != from->space)))) {
+        return end_access(to, copy_through_host(target, from, from_offset, bytes, error));
+    }
+    return end_access(to,
+                      space_copy(target, buffer_location(from, from_offset), bytes, NULL, error));
+}

@@ -1,0 +1,40 @@
+/* Small things that every part of the host uses. */
+#ifndef HOST_COMMON_H
+#define HOST_COMMON_H
+
+#include <stdbool.h>
+#include <tenon/base.h>
+
+#define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
+#define OUT_OF_MEMORY(error) TENON_FAIL((error), TENON_NO_MEMORY, "out of host memory")
+
+/* Returns from the caller if `call` fails. */
+#define TRY(call)                                                                                  \
+    do {                                                                                           \
+        tenon_status try_status = (call);                                                          \
+        if (try_status != TENON_OK) {                                                              \
+            return try_status;                                                                     \
+        }                                                                                          \
+    } while (0)
+
+static inline uint64_t min_u64(uint64_t a, uint64_t b) {
+    return a < b ? a : b;
+}
+
+static inline uint64_t max_u64(uint64_t a, uint64_t b) {
+    return a > b ? a : b;
+}
+
+static inline uint64_t add_saturating(uint64_t a, uint64_t b) {
+    return a + b < a ? UINT64_MAX : a + b;
+}
+
+static inline uint64_t round_up(uint64_t value, uint64_t power_of_two) {
+    return add_saturating(value, power_of_two - 1) & ~(power_of_two - 1);
+}
+
+static inline bool ranges_meet(uint64_t a, uint64_t a_bytes, uint64_t b, uint64_t b_bytes) {
+    return a_bytes && b_bytes && a < b + b_bytes && b < a + a_bytes;
+}
+
+#endif

@@ -1,0 +1,92 @@
+/* What a context holds. Nothing here changes after creation but the marked fields. */
+#ifndef HOST_CONTEXT_H
+#define HOST_CONTEXT_H
+
+#include "settings.h"
+#include "space.h"
+
+#include <pthread.h>
+#include <stdatomic.h>
+#include <tenon/plugin_packing.h>
+#include <tenon/plugin_segment.h>
+
+enum { MAX_DEVICES = 64 }; /* a set of devices is a uint64_t */
+
+struct plugin {
+    tenon_host services; /* first, so that a service can find its plugin */
+    struct plugin *next;
+    tenon_context *context;
+    uint32_t index;
+    const char *name;
+    const char *path;
+    const char *cache_folder;
+    const char *skipped;
+    bool holds_name; /* later files of this name are not loaded */
+    void *library;
+    tenon_plugin table;
+    tenon_plugin_info info; /* its role is 0 unless the handshake succeeded */
+};
+
+struct device {
+    struct plugin *plugin;
+    uint32_t index;
+    int32_t ordinal;
+    const char *name;
+    void *handle;
+    tenon_device_traits traits;
+    struct space *space;
+    uint32_t rank; /* see selection.h */
+    /* Copies of its optional tables; one that it lacks is all null. */
+    tenon_memory_table memory;
+    tenon_segment_table segment;
+    tenon_packing_table packing;
+};
+
+struct tenon_context {
+    struct arena arena;
+    struct settings settings;
+    void (*log)(void *user, uint32_t level, const char *message);
+    void *log_user;
+
+    struct pool *pool;
+    uint32_t cpus;
+    uint32_t threads;
+
+    struct plugin *plugins;
+    uint32_t plugin_count;
+    struct device *devices[MAX_DEVICES];
+    uint32_t device_count;
+    struct space host;
+    struct space *spaces[MAX_DEVICES + 1];
+    uint32_t space_count;
+
+    /* These change. */
+    _Atomic uint64_t groups_created;
+    atomic_bool warned_of_fallback[TENON_OP_LIMIT];
+    pthread_rwlock_t storage_lock;
+    pthread_mutex_t storage_turnstile;
+};
+
+__attribute__((format(printf, 3, 4))) void context_log(const tenon_context *context, uint32_t level,
+                                                       const char *format, ...);
+
+/* Where buffers are, and how they are packed, changes only under the exclusive lock. */
+void storage_lock(tenon_context *context, bool exclusive);
+void storage_unlock(tenon_context *context);
+
+/* services.c: fills the plugin's `services` and `cache_folder`. */
+tenon_status services_attach(struct plugin *plugin, tenon_error *error);
+
+/* loader.c: fills `plugins`. */
+tenon_status load_plugins(tenon_context *context, const tenon_context_config *config,
+                          tenon_error *error);
+void unload_plugins(tenon_context *context);
+/* Records why a plugin, or a device of it, is not used. Fails only when out of memory. */
+__attribute__((format(printf, 3, 4))) tenon_status
+plugin_skip(struct plugin *plugin, tenon_error *error, const char *format, ...);
+
+/* devices.c: fills `devices` and `spaces`, and checks that each selected name is usable. */
+tenon_status open_devices(tenon_context *context, tenon_error *error);
+void close_devices(tenon_context *context);
+
+#endif

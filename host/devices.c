@@ -1,0 +1,248 @@
+/* Opening the devices that the settings allow. */
+#include "context.h"
+#include "pages.h"
+#include "selection.h"
+
+static bool covers(const struct selector *selector, const struct plugin *plugin, int32_t ordinal) {
+    return selector_matches(selector, plugin->name, plugin->info.role, ordinal);
+}
+
+static bool any_covers(const struct selector *list, const struct plugin *plugin, int32_t ordinal) {
+    while (list && !covers(list, plugin, ordinal)) {
+        list = list->next;
+    }
+    return list;
+}
+
+/* Why the settings keep a device closed, or null. */
+static const char *reason_to_leave(const struct plugin *plugin, int32_t ordinal) {
+    const struct settings *settings = &plugin->context->settings;
+    if (any_covers(settings->excluded, plugin, ordinal)) {
+        return "excluded by TENON_BACKEND";
+    }
+    if (plugin->info.role == TENON_ROLE_ACCELERATOR && settings->listed &&
+        !any_covers(settings->listed, plugin, ordinal) &&
+        !any_covers(settings->pins, plugin, ordinal)) {
+        return "not listed in TENON_BACKEND";
+    }
+    return NULL;
+}
+
+static bool read_extension(const struct device *device, const char *name, void *table,
+                           uint32_t size) {
+    const tenon_plugin *plugin = &device->plugin->table;
+    const void *found = plugin->extension ? plugin->extension(device->handle, name) : NULL;
+    tenon_read_sized(table, size, found);
+    return found;
+}
+
+/* Returns what is wrong with the device's tables or traits, or null. */
+static const char *read_extensions(struct device *device) {
+    tenon_memory_table *memory = &device->memory;
+    if (read_extension(device, TENON_EXTENSION_MEMORY, memory, sizeof *memory) &&
+        !(memory->allocate && memory->release && memory->create_queue && memory->destroy_queue &&
+          memory->wait && memory->write && memory->read && memory->fill && memory->copy)) {
+        return "its memory table is incomplete";
+    }
+    tenon_segment_table *segment = &device->segment;
+    if (read_extension(device, TENON_EXTENSION_SEGMENT, segment, sizeof *segment) &&
+        !(segment->prepare && segment->run && segment->release)) {
+        return "its segment table is incomplete";
+    }
+    tenon_packing_table *packing = &device->packing;
+    if (read_extension(device, TENON_EXTENSION_PACKING, packing, sizeof *packing) &&
+        !(packing->use && packing->unit_rows && packing->pack && packing->unpack)) {
+        return "its packing table is incomplete";
+    }
+    if (device->traits.alignment & (device->traits.alignment - 1)) {
+        return "its alignment is not a power of two";
+    }
+    return NULL;
+}
+
+/* The budget of the physical card, which an earlier device may share; null when out of memory. */
+static struct budget *card_budget(tenon_context *context, const tenon_device_traits *traits) {
+    static const uint8_t unknown[sizeof traits->uuid];
+    bool identified = memcmp(traits->uuid, unknown, sizeof unknown) != 0;
+    for (uint32_t i = 0; identified && i < context->device_count; i++) {
+        const struct device *other = context->devices[i];
+        if (other->space && !space_is_host(other->space) &&
+            memcmp(other->traits.uuid, traits->uuid, sizeof unknown) == 0) {
+            return other->space->budget.parent;
+        }
+    }
+    struct budget *card = ARENA_NEW(&context->arena, struct budget, 1);
+    if (card) {
+        card->limit = traits->memory_bytes;
+        card->parent = traits->flags & TENON_DEVICE_SHARED_MEMORY ? &context->host.budget : NULL;
+    }
+    return card;
+}
+
+static tenon_status attach_space(struct device *device, tenon_error *error) {
+    tenon_context *context = device->plugin->context;
+    const tenon_device_traits *traits = &device->traits;
+    if (!device->memory.allocate) {
+        device->space = &context->host;
+        return TENON_OK;
+    }
+    uint64_t limit = UINT64_MAX;
+    const char *owners[] = {tenon_role_name(device->plugin->info.role), device->plugin->name,
+                            device->name};
+    for (size_t i = 0; i < COUNT_OF(owners); i++) {
+        TRY(settings_size(&context->settings, owners[i], "memory", &limit, error));
+    }
+    struct space *space = ARENA_NEW(&context->arena, struct space, 1);
+    struct budget *card = card_budget(context, traits);
+    if (!space || !card) {
+        return OUT_OF_MEMORY(error);
+    }
+    *space = (struct space){
+        .name = device->name,
+        .index = context->space_count,
+        .table = &device->memory,
+        .handle = device->handle,
+        .family = device->plugin,
+        .budget = {.limit = min_u64(limit, traits->memory_bytes), .parent = card},
+        .alignment = max_u64(traits->alignment, HOST_ALIGNMENT),
+        .largest_buffer = traits->largest_buffer ? traits->largest_buffer : UINT64_MAX,
+        .link_bytes_per_second = traits->link_bytes_per_second,
+    };
+    device->space = context->spaces[context->space_count++] = space;
+    return TENON_OK;
+}
+
+/* Leaves the plugin's own verdict in `outcome` and `cause`; fails only if the context must. */
+static tenon_status open_device(struct plugin *plugin, int32_t ordinal, tenon_status *outcome,
+                                tenon_error *cause, tenon_error *error) {
+    tenon_context *context = plugin->context;
+    if (context->device_count == MAX_DEVICES) {
+        *outcome = TENON_FAIL(cause, TENON_UNSUPPORTED, "%d devices are open already", MAX_DEVICES);
+        return TENON_OK;
+    }
+    struct device *device = ARENA_NEW(&context->arena, struct device, 1);
+    const char *name = plugin->info.device_limit > 1
+                           ? arena_format(&context->arena, "%s:%d", plugin->name, ordinal)
+                           : plugin->name;
+    if (!device || !name) {
+        return OUT_OF_MEMORY(error);
+    }
+    *device = (struct device){.plugin = plugin,
+                              .index = context->device_count,
+                              .ordinal = ordinal,
+                              .name = name,
+                              .traits = TENON_INIT(tenon_device_traits)};
+    *outcome = plugin->table.open(&plugin->services, (uint32_t)ordinal, &device->traits,
+                                  &device->handle, cause);
+    if (*outcome == TENON_INVALID) {
+        return TENON_FAIL(error, TENON_INVALID, "%s: %s", name, cause->message);
+    }
+    if (*outcome != TENON_OK) {
+        return TENON_OK;
+    }
+    const char *fault = read_extensions(device);
+    if (fault) {
+        plugin->table.close(device->handle);
+        *outcome = TENON_FAIL(cause, TENON_UNSUPPORTED, "%s", fault);
+        return TENON_OK;
+    }
+    context->devices[context->device_count++] = device;
+    device->rank = device_rank(&context->settings, device);
+    context_log(context, TENON_LOG_INFO, "opened %s from %s", name,
+                *plugin->path ? plugin->path : "the program");
+    return attach_space(device, error);
+}
+
+static tenon_status open_plugin(struct plugin *plugin, tenon_error *error) {
+    uint32_t before = plugin->context->device_count;
+    int32_t limit = (int32_t)min_u64(max_u64(plugin->info.device_limit, 1), MAX_DEVICES);
+    const char *left_because = NULL;
+    tenon_error cause = TENON_INIT(tenon_error);
+    tenon_status outcome = TENON_OK;
+    for (int32_t ordinal = 0; ordinal < limit && outcome != TENON_NOT_FOUND; ordinal++) {
+        const char *reason = reason_to_leave(plugin, ordinal);
+        if (reason) {
+            left_because = reason;
+            continue;
+        }
+        tenon_error_format(&cause, "it has no such device");
+        TRY(open_device(plugin, ordinal, &outcome, &cause, error));
+        if (outcome != TENON_OK && outcome != TENON_NOT_FOUND) {
+            TRY(limit > 1 ? plugin_skip(plugin, error, "device %d: %s", ordinal, cause.message)
+                          : plugin_skip(plugin, error, "%s", cause.message));
+        }
+    }
+    if (plugin->context->device_count > before || plugin->skipped) {
+        return TENON_OK;
+    }
+    return plugin_skip(plugin, error, "%s", outcome == TENON_OK ? left_because : cause.message);
+}
+
+/* The plugin that a selector names, preferring one that can say why it is not in use. */
+static const struct plugin *find_plugin(const tenon_context *context,
+                                        const struct selector *selector) {
+    const struct plugin *found = NULL;
+    for (const struct plugin *plugin = context->plugins; plugin; plugin = plugin->next) {
+        if (covers(selector, plugin, ANY_ORDINAL) && (!found || plugin->holds_name)) {
+            found = plugin;
+        }
+    }
+    return found;
+}
+
+static tenon_status check_usable(const tenon_context *context, const struct selector *selector,
+                                 const char *variable, tenon_error *error) {
+    char names[512] = "";
+    for (uint32_t i = 0; i < context->device_count; i++) {
+        const struct device *device = context->devices[i];
+        if (covers(selector, device->plugin, device->ordinal)) {
+            return TENON_OK;
+        }
+    }
+    const struct plugin *plugin = find_plugin(context, selector);
+    if (plugin) {
+        const char *left_because = reason_to_leave(plugin, selector->ordinal);
+        const char *reason = plugin->skipped ? plugin->skipped : left_because;
+        return TENON_FAIL(error, TENON_NOT_FOUND, "%s: %s is not usable: %s", variable,
+                          selector->text, reason ? reason : "there is no such device");
+    }
+    for (plugin = context->plugins; plugin; plugin = plugin->next) {
+        size_t length = strlen(names);
+        if (plugin->holds_name) {
+            snprintf(names + length, sizeof names - length, "%s%s", length ? ", " : "",
+                     plugin->name);
+        }
+    }
+    return TENON_FAIL(error, TENON_NOT_FOUND,
+                      "%s: no plugin has the name or role \"%s\" (found: %s)", variable,
+                      selector->text, *names ? names : "none");
+}
+
+tenon_status open_devices(tenon_context *context, tenon_error *error) {
+    for (struct plugin *plugin = context->plugins; plugin; plugin = plugin->next) {
+        if (!plugin->skipped) {
+            TRY(open_plugin(plugin, error));
+        }
+    }
+    for (const struct selector *it = context->settings.listed; it; it = it->next) {
+        TRY(check_usable(context, it, "TENON_BACKEND", error));
+    }
+    for (const struct selector *it = context->settings.pins; it; it = it->next) {
+        TRY(check_usable(context, it, "TENON_OPS", error));
+    }
+    /* Not an error: removing a plugin's package must not break those who excluded it. */
+    for (const struct selector *it = context->settings.excluded; it; it = it->next) {
+        if (!find_plugin(context, it)) {
+            context_log(context, TENON_LOG_WARNING, "TENON_BACKEND: there is no \"%s\" to exclude",
+                        it->text);
+        }
+    }
+    return TENON_OK;
+}
+
+void close_devices(tenon_context *context) {
+    while (context->device_count) {
+        const struct device *device = context->devices[--context->device_count];
+        device->plugin->table.close(device->handle);
+    }
+}

@@ -1,0 +1,81 @@
+#include "machine.h"
+
+#include "common.h"
+
+#include <limits.h>
+#include <sched.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+/* The positive number that is word 0 or 1 of a file; 0 for "max", -1 or no such file. */
+static uint64_t read_limit(const char *folder, const char *name, int word) {
+    char path[PATH_MAX + 32];
+    char words[2][32] = {"", ""};
+    snprintf(path, sizeof path, "%s/%s", folder, name);
+    FILE *file = fopen(path, "re");
+    if (!file) {
+        return 0;
+    }
+    int count = fscanf(file, "%31s %31s", words[0], words[1]);
+    fclose(file);
+    long long value = count > word ? strtoll(words[word], NULL, 10) : 0;
+    return value > 0 ? (uint64_t)value : 0;
+}
+
+static void apply_quota(struct machine_limits *limits, uint64_t quota, uint64_t period) {
+    if (quota && period) {
+        limits->cpus = (uint32_t)min_u64(limits->cpus, (quota + period - 1) / period);
+    }
+}
+
+static void apply_memory(struct machine_limits *limits, uint64_t bytes) {
+    if (bytes) {
+        limits->memory_bytes = min_u64(limits->memory_bytes, bytes);
+    }
+}
+
+static void apply_group(struct machine_limits *limits, const char *folder) {
+    apply_quota(limits, read_limit(folder, "cpu.max", 0), read_limit(folder, "cpu.max", 1));
+    apply_quota(limits, read_limit(folder, "cpu.cfs_quota_us", 0),
+                read_limit(folder, "cpu.cfs_period_us", 0));
+    apply_memory(limits, read_limit(folder, "memory.max", 0));
+    apply_memory(limits, read_limit(folder, "memory.limit_in_bytes", 0));
+}
+
+void machine_apply_cgroups(struct machine_limits *limits, const char *membership,
+                           const char *mount) {
+    FILE *file = fopen(membership, "re");
+    if (!file) {
+        return;
+    }
+    char line[PATH_MAX];
+    while (fgets(line, sizeof line, file)) { /* ID:CONTROLLERS:PATH */
+        char *path = line;
+        strsep(&path, ":");
+        const char *controllers = strsep(&path, ":");
+        if (!path) {
+            continue;
+        }
+        path[strcspn(path, "\n")] = '\0';
+        for (char *end = strchr(path, '\0'); end; end = strrchr(path, '/')) {
+            char folder[PATH_MAX];
+            *end = '\0';
+            if (snprintf(folder, sizeof folder, "%s/%s%s", mount, controllers, path) < PATH_MAX) {
+                apply_group(limits, folder);
+            }
+        }
+    }
+    fclose(file);
+}
+
+struct machine_limits machine_limits(void) {
+    cpu_set_t mask[8]; /* the kernel refuses a mask narrower than its own */
+    bool masked = sched_getaffinity(0, sizeof mask, mask) == 0;
+    long cpus = masked ? CPU_COUNT_S(sizeof mask, mask) : sysconf(_SC_NPROCESSORS_ONLN);
+    struct machine_limits limits = {
+        .cpus = cpus > 0 ? (uint32_t)cpus : 1,
+        .memory_bytes = (uint64_t)sysconf(_SC_PHYS_PAGES) * (uint64_t)sysconf(_SC_PAGESIZE),
+    };
+    machine_apply_cgroups(&limits, "/proc/self/cgroup", "/sys/fs/cgroup");
+    return limits;
+}

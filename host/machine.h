@@ -1,0 +1,20 @@
+/* How much of the machine this process may use. */
+#ifndef HOST_MACHINE_H
+#define HOST_MACHINE_H
+
+#include <stdint.h>
+
+struct machine_limits {
+    uint32_t cpus;
+    uint64_t memory_bytes;
+};
+
+/* From the affinity mask, the physical memory and the process's control groups. */
+struct machine_limits machine_limits(void);
+
+/* Lowers `limits` to those of every group, and its ancestors, that the file `membership` lists
+ * as /proc/self/cgroup does. The hierarchies, of version 1 or 2, are under `mount`. */
+void machine_apply_cgroups(struct machine_limits *limits, const char *membership,
+                           const char *mount);
+
+#endif

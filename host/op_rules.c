@@ -1,0 +1,153 @@
+#include "op_rules.h"
+
+#include "layout.h"
+#include "shape_rules.h"
+
+#include <strings.h>
+#include <tenon/context.h>
+
+#define UNARY(name)                                                                                \
+    { name, shape_unary, 1, 1, .in_place = 1 }
+#define BINARY(name)                                                                               \
+    { name, shape_binary, 2, 2, .in_place = 3 }
+#define GATED(name)                                                                                \
+    { name, shape_gated, 2, 2, .in_place = 3 }
+#define NORM(name)                                                                                 \
+    { name, shape_norm, 1, 1, .in_place = 1, .params_size = sizeof(tenon_norm_params) }
+
+static const struct op_rule rules[TENON_OP_LIMIT] = {
+    [TENON_OP_CUSTOM] = {"custom", shape_custom, 0, TENON_MAX_INPUTS,
+                         .flags = OP_NEEDS_DESTINATION | OP_KEEPS_DESTINATION,
+                         .params_size = sizeof(tenon_custom_params)},
+    [TENON_OP_COPY] = {"copy", shape_copy, 1, 1},
+    [TENON_OP_GET_ROWS] = {"get_rows", shape_get_rows, 2, 2},
+    [TENON_OP_SET_ROWS] = {"set_rows", shape_set_rows, 2, 2,
+                           .flags = OP_NEEDS_DESTINATION | OP_KEEPS_DESTINATION},
+    [TENON_OP_ADD] = BINARY("add"),
+    [TENON_OP_MUL] = BINARY("mul"),
+    [TENON_OP_SILU] = UNARY("silu"),
+    [TENON_OP_GELU] = UNARY("gelu"),
+    [TENON_OP_SWIGLU] = GATED("swiglu"),
+    [TENON_OP_NORM] = NORM("norm"),
+    [TENON_OP_RMS_NORM] = NORM("rms_norm"),
+    [TENON_OP_SOFTMAX] = {"softmax", shape_softmax, 1, 3, .in_place = 1,
+                          .params_size = sizeof(tenon_softmax_params)},
+    [TENON_OP_ROPE] = {"rope", shape_rope, 2, 3, .in_place = 1,
+                       .params_size = sizeof(tenon_rope_params)},
+    [TENON_OP_MATMUL] = {"matmul", shape_matmul, 2, 2, .flags = OP_HEAVY},
+    [TENON_OP_ATTENTION] = {"attention", shape_attention, 3, 5, .flags = OP_HEAVY,
+                            .params_size = sizeof(tenon_attention_params)},
+};
+
+const struct op_rule *op_rule(uint32_t op) {
+    return op < TENON_OP_LIMIT && rules[op].name ? &rules[op] : NULL;
+}
+
+const char *tenon_op_name(uint32_t op) {
+    return op < TENON_OP_LIMIT ? rules[op].name : NULL;
+}
+
+uint32_t op_from_name(const char *name) {
+    for (uint32_t op = 0; op < TENON_OP_LIMIT; op++) {
+        if (rules[op].name && strcasecmp(name, rules[op].name) == 0) {
+            return op;
+        }
+    }
+    return 0;
+}
+
+const char *node_op_name(const tenon_node *node) {
+    const tenon_custom_params *custom = node->params;
+    return node->op == TENON_OP_CUSTOM ? custom->name : rules[node->op].name;
+}
+
+static bool any_set(const void *params, uint32_t from, uint32_t to) {
+    for (uint32_t i = from; i < to; i++) {
+        if (((const char *)params)[i]) {
+            return true;
+        }
+    }
+    return false;
+}
+
+uint32_t op_oldest_minor(const struct op_rule *rule, const void *params) {
+    uint32_t minor = rule->since_minor;
+    for (const struct params_growth *step = rule->growth; step && step->minor; step++) {
+        if (any_set(params, step->offset, rule->params_size)) {
+            minor = step->minor;
+        }
+    }
+    return minor;
+}
+
+static const char *check_params(const struct op_rule *rule, const void *params,
+                                struct checked_node *checked) {
+    uint32_t size = params ? *(const uint32_t *)params : 0;
+    if (params && any_set(params, (uint32_t)max_u64(rule->params_size, sizeof size), size)) {
+        return "it sets a parameter that this library does not know";
+    }
+    if (rule->params_size) {
+        if (size <= sizeof size) {
+            return "its parameters are missing, or their size is not set";
+        }
+        tenon_read_sized(checked->params, rule->params_size, params);
+        checked->node.params = checked->params;
+    }
+    return NULL;
+}
+
+static const char *check_inputs(const struct op_rule *rule, const tenon_node *node,
+                                struct checked_node *checked) {
+    if (node->input_count > rule->inputs) {
+        return "it has too many inputs";
+    }
+    for (uint32_t i = 0; i < TENON_MAX_INPUTS; i++) {
+        checked->inputs[i] = i < node->input_count ? node->inputs[i] : NULL;
+        if (!checked->inputs[i] && i < rule->required_inputs) {
+            return "a required input is missing";
+        }
+    }
+    checked->node.input_count = node->op == TENON_OP_CUSTOM ? node->input_count : rule->inputs;
+    return NULL;
+}
+
+static const char *check_result(const struct op_rule *rule, struct checked_node *checked) {
+    const tenon_operand *destination = checked->node.output;
+    if (!destination && (rule->flags & OP_NEEDS_DESTINATION)) {
+        return "it needs a destination";
+    }
+    tenon_operand result = *(rule->flags & OP_NEEDS_DESTINATION ? destination : checked->inputs[0]);
+    const char *fault = rule->infer(&checked->node, &result);
+    if (fault) {
+        return fault;
+    }
+    const int64_t *shape = result.shape;
+    result = tenon_dense(result.type, shape[0], shape[1], shape[2], shape[3]);
+    fault = layout_read(&checked->result, &result);
+    if (fault || !destination) {
+        return fault;
+    }
+    if (!tenon_same_shape(destination, &result)) {
+        return "the destination has another shape than the result";
+    }
+    if (destination->type != result.type &&
+        !(tenon_type_is_float(destination->type) && tenon_type_is_float(result.type))) {
+        return "the destination has another type than the result";
+    }
+    return layout_check_writable(destination);
+}
+
+const char *check_node(const tenon_node *node, struct checked_node *checked) {
+    const struct op_rule *rule = op_rule(node->op);
+    if (!rule) {
+        return "the op is unknown";
+    }
+    checked->node = (tenon_node){.size = sizeof(tenon_node),
+                                 .op = node->op,
+                                 .name = node->name,
+                                 .output = node->output,
+                                 .inputs = checked->inputs};
+    const char *fault = check_params(rule, node->params, checked);
+    fault = fault ? fault : check_inputs(rule, node, checked);
+    return fault ? fault : check_result(rule, checked);
+}

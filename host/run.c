@@ -1,0 +1,62 @@
+/* Submitting a plan's steps to their devices. */
+#include "op_rules.h"
+#include "plan.h"
+
+static struct location locate(const tenon_stream *stream, const tenon_operand *x) {
+    const struct space *space = place_of(x)->region->space;
+    return (struct location){space, x->memory, x->offset, stream->spaces[space->index].queue};
+}
+
+static tenon_status run_transfer(const tenon_stream *stream, const tenon_node *transfer,
+                                 tenon_error *error) {
+    return space_copy(locate(stream, transfer->output), locate(stream, transfer->inputs[0]),
+                      tenon_span(transfer->output), stream->spaces[0].workspace.memory, error);
+}
+
+static tenon_status launch_step(const tenon_stream *stream, const struct step *step,
+                                tenon_launch *launch, tenon_error *error) {
+    const struct device *device = step->device;
+    launch->queue = stream->spaces[device->space->index].queue;
+    launch->workspace = stream->spaces[device->space->index].workspace.memory;
+    tenon_status status =
+        step->prepared_steps
+            ? device->segment.run(device->handle, step->prepared, launch, error)
+            : device->plugin->table.run(device->handle, &step->node, launch, error);
+    if (status != TENON_OK && step->prepared_steps) {
+        tenon_error_format(error, "%s: %s", device->name, error->message);
+    } else if (status != TENON_OK) {
+        tenon_error_format(error, "%s: %s \"%s\": %s", device->name, node_op_name(&step->node),
+                           step->node.name, error->message);
+    }
+    return status;
+}
+
+void run_steps(const tenon_plan *plan, const tenon_run_config *config) {
+    tenon_stream *stream = plan->stream;
+    const struct schedule *schedule = &plan->schedule;
+    tenon_launch launch = {.size = sizeof launch,
+                           .threads = config->threads,
+                           .valid_length = config->valid_length,
+                           .thread_workspace = stream->thread_workspace.memory,
+                           .thread_workspace_stride = schedule->thread_workspace_stride,
+                           .storage_version = plan->storage_version,
+                           .should_abort = config->should_abort,
+                           .abort_user = config->abort_user};
+    tenon_error error = {sizeof error, "it failed"};
+    for (uint32_t i = 0; i < schedule->step_count && stream->status == TENON_OK;) {
+        const struct step *step = schedule->steps[i];
+        tenon_status status;
+        if (config->should_abort && config->should_abort(config->abort_user)) {
+            status = TENON_CANCELLED;
+        } else if (step->device) {
+            status = launch_step(stream, step, &launch, &error);
+        } else {
+            status = run_transfer(stream, &step->node, &error);
+        }
+        if (status == TENON_CANCELLED) {
+            tenon_error_format(&error, "the run was cancelled");
+        }
+        stream_record(stream, status, &error);
+        i += (uint32_t)max_u64(step->prepared_steps, 1);
+    }
+}

@@ -1,0 +1,63 @@
+/* An address space: host memory, or one device's own. Memory is allocated, counted and moved here,
+ * so that the rest of the host treats both alike. */
+#ifndef HOST_SPACE_H
+#define HOST_SPACE_H
+
+#include "common.h"
+
+#include <tenon/plugin_memory.h>
+
+struct budget {
+    uint64_t limit;
+    _Atomic uint64_t used;
+    struct budget *parent; /* charged too: the card's, or the host's */
+};
+
+struct space {
+    const char *name;
+    uint32_t index;                  /* 0 for the host */
+    const tenon_memory_table *table; /* null for the host */
+    void *handle;
+    const void *family; /* equal for the devices of one plugin */
+    struct budget budget;
+    uint64_t alignment;
+    uint64_t largest_buffer;
+    uint64_t link_bytes_per_second;
+    uint64_t scratch_wanted; /* by the largest graph so far; under the exclusive storage lock */
+};
+
+/* A place in a space, and the queue that orders access to it: null for a blocking access. */
+struct location {
+    const struct space *space;
+    void *memory;
+    uint64_t offset;
+    void *queue;
+};
+
+static inline struct location host_location(const void *address) {
+    return (struct location){.memory = (void *)address};
+}
+
+static inline bool space_is_host(const struct space *space) {
+    return !space || !space->table;
+}
+
+uint64_t space_room(const struct space *space);
+void space_charge(struct space *space, uint64_t bytes);
+void space_refund(struct space *space, uint64_t bytes);
+
+/* These two leave the budget alone. Only host memory starts zeroed. */
+tenon_status space_allocate(const struct space *space, uint64_t bytes, void **memory,
+                            tenon_error *error);
+void space_release(const struct space *space, void *memory, uint64_t bytes);
+
+tenon_status space_fill(struct location to, uint8_t value, uint64_t bytes, tenon_error *error);
+
+/* Between two devices bytes may go through `bounce`, which holds up to BOUNCE_BYTES of them. Only
+ * ranges in host memory may overlap. */
+enum { BOUNCE_BYTES = 4 << 20 };
+tenon_status space_copy(struct location to, struct location from, uint64_t bytes, void *bounce,
+                        tenon_error *error);
+uint64_t space_copy_nanoseconds(const struct space *to, const struct space *from, uint64_t bytes);
+
+#endif
