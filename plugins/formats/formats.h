@@ -1,0 +1,20 @@
+/* Scalar conversion between f32 and each numeric type. Any thread may call these functions. */
+#ifndef FORMATS_H
+#define FORMATS_H
+
+#include <stdbool.h>
+#include <tenon/types.h>
+
+/* `count` is in values: a whole number of consecutive blocks, aligned as operand.h promises. */
+typedef struct format {
+    void (*decode)(float *to, const void *from, int64_t count);
+    /* Null if the type only decodes. A quantized type needs values that formats_all_finite passes. */
+    void (*encode)(void *to, const float *from, int64_t count);
+} format;
+
+/* Null for an integer type or an unknown number. */
+const format *format_of(uint32_t type);
+
+bool formats_all_finite(const float *values, int64_t count);
+
+#endif
