@@ -1,0 +1,140 @@
+# shellcheck shell=sh
+# Sourced by the scripts that set up a machine and build Tenon, after they set $root to the top of
+# the source tree.
+#
+#   install_needs [NEED...]           what a build needs, plus any extra needs from the table below
+#   build_tenon [FOLDER [ARGUMENT...]]  configures FOLDER (default $root/build) with the arguments
+#                                     and builds it, each only as far as it is out of date
+
+: "${root:?set root to the top of the source tree}"
+
+say() {
+    printf '%s: %s\n' "${0##*/}" "$*" >&2
+}
+
+fail() {
+    say "$@"
+    exit 1
+}
+
+has_program() {
+    command -v "$1" >/dev/null 2>&1
+}
+
+# A need, and its packages for apt, dnf and pacman. A need that is not listed is a program with a
+# package of its own name.
+package_table='
+cc            gcc,libc6-dev  gcc                 gcc
+pkg-config    pkgconf        pkgconf-pkg-config  pkgconf
+libpcre2-8    libpcre2-dev   pcre2-devel         pcre2
+jansson       libjansson-dev jansson-devel       jansson
+check         check          check-devel         check
+curl          curl,ca-certificates curl          curl
+clang-format  clang-format   clang-tools-extra   clang
+clang-tidy    clang-tidy     clang-tools-extra   clang
+shellcheck    shellcheck     ShellCheck          shellcheck
+mypy          mypy           python3-mypy        mypy
+python3       python3        python3             python
+'
+
+# $CC and $PKG_CONFIG may hold arguments, as they may for configure.
+# shellcheck disable=SC2086
+is_met() {
+    case $1 in
+    cc) echo '#include <stdio.h>' | ${CC:-cc} -E - >/dev/null 2>&1 ;;
+    libtool) has_program libtoolize ;;
+    pkg-config) ${PKG_CONFIG:-pkg-config} --version >/dev/null 2>&1 ;;
+    libpcre2-8 | jansson | check) ${PKG_CONFIG:-pkg-config} --exists "$1" 2>/dev/null ;;
+    *) has_program "$1" ;;
+    esac
+}
+
+# packages_for MANAGER NEED
+packages_for() {
+    printf '%s' "$package_table" | while read -r listed apt dnf pacman; do
+        if [ "$listed" = "$2" ]; then
+            case $1 in
+            apt-get) echo "$apt" ;;
+            dnf) echo "$dnf" ;;
+            pacman) echo "$pacman" ;;
+            esac
+        fi
+    done | tr , ' ' | grep . || echo "$2"
+}
+
+# Sets $missing to the needs that are not met, each after a space.
+find_missing() {
+    missing=
+    for need in cc make autoconf automake libtool pkg-config libpcre2-8 jansson "$@"; do
+        is_met "$need" || missing="$missing $need"
+    done
+}
+
+install_needs() {
+    find_missing "$@"
+    [ -n "$missing" ] || return 0
+    for manager in apt-get dnf pacman ''; do
+        has_program "$manager" && break
+    done
+    [ -n "$manager" ] || fail "install these, with their headers, and run this again:$missing"
+    packages=
+    for need in $missing; do
+        packages="$packages $(packages_for "$manager" "$need")"
+    done
+
+    sudo='sudo '
+    [ "$(id -u)" -ne 0 ] || sudo=
+    advice='packages are missing; install them and run this again:'
+    case $manager in
+    dnf) fail "$advice ${sudo}dnf install$packages" ;;
+    pacman) fail "$advice ${sudo}pacman -S --needed$packages" ;;
+    esac
+    [ -z "$sudo" ] || fail "$advice sudo apt install$packages"
+
+    say "running as root, so installing the missing packages:$packages"
+    apt-get -qq update >&2 || say 'apt-get update failed; trying the package lists at hand'
+    # shellcheck disable=SC2086 # a list of words
+    DEBIAN_FRONTEND=noninteractive apt-get -qq install --no-install-recommends $packages >&2 </dev/null ||
+        fail "apt-get could not install:$packages"
+    find_missing "$@"
+    [ -z "$missing" ] || fail "still missing after the installation:$missing"
+}
+
+# quietly LOG COMMAND...: keeps the command's output in LOG, and shows its end after a failure.
+quietly() {
+    log=$1
+    shift
+    "$@" >"$log" 2>&1 && return
+    tail -n 20 "$log" >&2
+    fail "${1##*/} failed; its output is in $log"
+}
+
+# Runs in a subshell, so the caller's folder and variables stay as they are.
+build_tenon() (
+    folder=${1:-$root/build}
+    [ $# -eq 0 ] || shift
+    source=$(cd "$root" && pwd) || exit
+    mkdir -p "$folder" && cd "$folder" || exit
+    case $source$PWD in
+    *[[:space:]]*) fail "Libtool cannot build in a path that holds a space: $source, $PWD" ;;
+    esac
+    if [ ! -f "$source/configure" ] || [ ! -f "$source/Makefile.in" ]; then
+        say 'generating configure'
+        quietly "$PWD/autoreconf.out" autoreconf -i "$source"
+    fi
+    # Check is optional, so a folder that was configured before it came must be configured again.
+    recipe="$* $(is_met check && echo with || echo without) Check"
+    if [ ! -f Makefile ] || [ "$(cat configured-as 2>/dev/null)" != "$recipe" ]; then
+        say "configuring in $PWD"
+        if [ -f Makefile ] && [ $# -eq 0 ]; then # keep the options that it was given before
+            quietly "$PWD/configure.out" ./config.status --recheck
+        else
+            [ ! -f Makefile ] || quietly "$PWD/make.out" make clean
+            quietly "$PWD/configure.out" "$source/configure" "$@"
+        fi
+        sed -n '/will build:$/,$p' configure.out >&2
+        printf '%s\n' "$recipe" >configured-as
+    fi
+    say "building in $PWD"
+    make -s -j"${JOBS:-$(nproc)}" V=0 >make.out || fail 'the build failed'
+)
