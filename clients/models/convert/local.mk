@@ -1,1 +1,19 @@
 modelsinclude_HEADERS += clients/models/include/tenon/models/convert.h
+clients_models_libtenon_models_la_SOURCES += \
+	clients/models/convert/convert.c \
+	clients/models/convert/families.c \
+	clients/models/convert/families.h \
+	clients/models/convert/fields.c \
+	clients/models/convert/fields.h \
+	clients/models/convert/json.c \
+	clients/models/convert/json.h \
+	clients/models/convert/manifest.c \
+	clients/models/convert/manifest.h \
+	clients/models/convert/recoder.c \
+	clients/models/convert/recoder.h \
+	clients/models/convert/rope.c \
+	clients/models/convert/rope.h \
+	clients/models/convert/safetensors.c \
+	clients/models/convert/safetensors.h \
+	clients/models/convert/settings.c \
+	clients/models/convert/settings.h

@@ -1,8 +1,6 @@
 /* Recognises the files that are taken for a model by mistake. */
 #include "mapping.h"
 
-#include <stdbool.h>
-
 static bool holds(const mapping *file, uint64_t offset, const char *signature) {
     size_t length = strlen(signature);
     return offset + length <= file->size && memcmp(file->bytes + offset, signature, length) == 0;
@@ -14,12 +12,16 @@ static bool is_whisper(const mapping *file) {
 }
 
 /* A 64-bit length, far below 2^32, and then a JSON object. */
-static bool is_safetensors(const mapping *file) {
+bool mapping_is_safetensors(const mapping *file) {
     return holds(file, 8, "{") && memcmp(file->bytes + 4, "\0\0\0\0", 4) == 0;
 }
 
+uint64_t mapping_text_start(const mapping *file) {
+    return holds(file, 0, "\xef\xbb\xbf") ? 3 : 0;
+}
+
 static const char *text_kind(const mapping *file) {
-    uint64_t start = holds(file, 0, "\xef\xbb\xbf") ? 3 : 0;
+    uint64_t start = mapping_text_start(file);
     while (start < file->size && start < 256 && memchr(" \t\r\n", file->bytes[start], 4)) {
         start++;
     }
@@ -29,7 +31,7 @@ static const char *text_kind(const mapping *file) {
     if (holds(file, start, "<")) {
         return "an HTML or XML page (download the file itself, not the page that shows it)";
     }
-    return holds(file, start, "{") ? "JSON text" : NULL;
+    return NULL;
 }
 
 const char *mapping_kind(const mapping *file) {
@@ -50,7 +52,7 @@ const char *mapping_kind(const mapping *file) {
     if (is_whisper(file)) {
         return "a whisper.cpp speech model";
     }
-    if (is_safetensors(file)) {
+    if (mapping_is_safetensors(file)) {
         return "a safetensors file (`tenon convert` takes its folder)";
     }
     for (size_t i = 0; i < sizeof kinds / sizeof *kinds; i++) {

@@ -2,6 +2,7 @@
 #ifndef GGUF_MAPPING_H
 #define GGUF_MAPPING_H
 
+#include <stdbool.h>
 #include <tenon/base.h>
 
 _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "model files are used as they lie");
@@ -20,5 +21,8 @@ void mapping_drop(const mapping *file, const void *data, uint64_t bytes);
 
 /* A static phrase that completes "FILE is ...", or null if the first bytes say nothing. */
 const char *mapping_kind(const mapping *file);
+bool mapping_is_safetensors(const mapping *file);
+/* The offset just after a UTF-8 byte-order mark, or 0. */
+uint64_t mapping_text_start(const mapping *file);
 
 #endif

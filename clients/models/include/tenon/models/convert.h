@@ -6,7 +6,8 @@
 
 typedef struct tenon_convert_config {
     uint32_t size;
-    /* Of the matrices: f32, f16, bf16, q8_0 or q4_0. Vectors and position tables stay f32. */
+    /* Of the matrices: f32, f16, bf16, q8_0 or q4_0. Vectors and position tables are f32, and q4_0
+     * leaves the output matrix in q8_0. */
     uint32_t type;
     const char *folder; /* holds config.json, the safetensors files and the tokenizer */
     const char *output;
@@ -16,6 +17,9 @@ typedef struct tenon_convert_config {
     void (*notice)(void *user, const char *message);
     void *user;
 } tenon_convert_config;
+
+/* Whether a config may name this type. Any thread may call it. */
+TENON_API int32_t tenon_convert_writes(uint32_t type);
 
 /* Writes `output`, or leaves it as it was. A tensor or a setting that the file could not carry is
  * TENON_UNSUPPORTED. `context` converts the numbers. Any thread may call it. */

@@ -1,0 +1,80 @@
+#include "fields.h"
+
+#include "gguf/failure.h"
+
+#include <float.h>
+#include <math.h>
+#include <stdlib.h>
+
+json_t *peek_field(const fields *from, const char *key) {
+    json_t *value = json_object_get(from->object, key);
+    return json_is_null(value) ? NULL : value;
+}
+
+void refuse_field(fields *from, tenon_status status, const char *key, const char *reason) {
+    if (from->status != TENON_OK) {
+        return;
+    }
+    const json_t *value = peek_field(from, key);
+    char *text = value ? json_dumps(value, JSON_ENCODE_ANY | JSON_REAL_PRECISION(12)) : NULL;
+    if (text && json_is_real(value) && strcmp(text + strlen(text) - 2, ".0") == 0) {
+        text[strlen(text) - 2] = '\0'; /* integers were read as reals */
+    }
+    enum { SHOWN = 100 };
+    from->status = TENON_FAIL(from->error, status, "%s: %s%s is %.*s%s, %s", from->path,
+                              from->scope, key, SHOWN, text ? text : "missing",
+                              text && strlen(text) > SHOWN ? "..." : "", reason);
+    free(text);
+}
+
+static double take_number(fields *from, const char *key, double fallback, bool whole) {
+    const json_t *value = peek_field(from, key);
+    double number = value ? json_number_value(value) : fallback;
+    if (whole ? number < 1 || number > INT32_MAX || number != floor(number)
+              : number < FLT_MIN || number > FLT_MAX) {
+        refuse_field(from, TENON_BAD_FILE, key,
+                     whole ? "but must be a whole number from 1 to 2147483647"
+                           : "but must be a positive number");
+        number = 1;
+    }
+    json_object_del(from->object, key);
+    return number;
+}
+
+uint32_t take_count(fields *from, const char *key, uint32_t fallback) {
+    return (uint32_t)take_number(from, key, fallback, true);
+}
+
+double take_positive(fields *from, const char *key, double fallback) {
+    return take_number(from, key, fallback, false);
+}
+
+bool take_flag(fields *from, const char *key, bool fallback) {
+    const json_t *value = peek_field(from, key);
+    if (value && !json_is_boolean(value)) {
+        refuse_field(from, TENON_BAD_FILE, key, "but must be true or false");
+    }
+    bool flag = value ? json_is_true(value) : fallback;
+    json_object_del(from->object, key);
+    return flag;
+}
+
+void take_fixed(fields *from, const char *key, const char *allowed) {
+    const json_t *value = peek_field(from, key);
+    json_t *choices = json_loads(allowed, JSON_DECODE_INT_AS_REAL, NULL);
+    if (!choices && from->status == TENON_OK) {
+        from->status = fail_memory(from->error, from->path);
+    }
+    bool found = !value;
+    for (size_t i = 0; i < json_array_size(choices); i++) {
+        found |= json_equal(value, json_array_get(choices, i));
+    }
+    json_decref(choices);
+    if (!found) {
+        char reason[128];
+        snprintf(reason, sizeof reason, "but only %.*s can be converted", (int)strlen(allowed) - 2,
+                 allowed + 1);
+        refuse_field(from, TENON_UNSUPPORTED, key, reason);
+    }
+    json_object_del(from->object, key);
+}
