@@ -2,11 +2,10 @@ bin_PROGRAMS += tenon
 
 tenon_CPPFLAGS = $(AM_CPPFLAGS) $(MODELS_CPPFLAGS) $(JANSSON_CFLAGS)
 tenon_LDADD = clients/models/libtenon-models.la host/libtenon.la $(JANSSON_LIBS) -lm
-# Until libtenon defines its whole API.
-tenon_LDFLAGS = -Wl,--unresolved-symbols=ignore-all -Wl,-z,lazy -Wl,--export-dynamic
 tenon_SOURCES = \
 	clients/cli/bench.c \
 	clients/cli/cli.h \
+	clients/cli/convert.c \
 	clients/cli/devices.c \
 	clients/cli/escape.c \
 	clients/cli/explain.c \
@@ -15,6 +14,7 @@ tenon_SOURCES = \
 	clients/cli/explain_json.c \
 	clients/cli/explain_text.c \
 	clients/cli/files.c \
+	clients/cli/inspect.c \
 	clients/cli/interrupt.c \
 	clients/cli/logits.c \
 	clients/cli/main.c \

@@ -17,6 +17,8 @@ static const struct {
     {"explain", cli_explain, "show where each op of a model runs, and why"},
     {"bench", cli_bench, "measure a model's speed"},
     {"tokenize", cli_tokenize, "print the token ids of a text"},
+    {"inspect", cli_inspect, "list the metadata and tensors of a GGUF file"},
+    {"convert", cli_convert, "turn a Hugging Face folder into a GGUF file"},
 };
 
 static int print_help(void) {
