@@ -1,0 +1,44 @@
+/* q5_0: 32 values in 22 bytes. value = scale * (16 * high + low - 16).
+ *
+ *                  7     4 3     0
+ *     low[i]      | i + 16 |   i   |
+ *     high        one 32-bit word, whose bit i belongs to value i */
+#include "formats/list.h"
+#include "formats/scale.h"
+
+struct block {
+    uint16_t scale; /* f16 */
+    uint8_t high[4];
+    uint8_t low[16];
+};
+
+static void decode_q5_0(float *restrict to, const void *restrict from, int64_t count) {
+    for (const struct block *block = from; count > 0; block++, to += 32, count -= 32) {
+        float scale = half_to_float(block->scale);
+        uint32_t high;
+        memcpy(&high, block->high, sizeof high);
+        for (int i = 0; i < 16; i++) {
+            int first = (int)(high >> i & 1) << 4 | (block->low[i] & 15);
+            int second = (int)(high >> (i + 16) & 1) << 4 | block->low[i] >> 4;
+            to[i] = scale * (float)(first - 16);
+            to[i + 16] = scale * (float)(second - 16);
+        }
+    }
+}
+
+/* The extreme value gets code 0, on the side that has one more step. */
+static void encode_q5_0(void *restrict to, const float *restrict from, int64_t count) {
+    for (struct block *block = to; count > 0; block++, from += 32, count -= 32) {
+        float factor = store_scale(&block->scale, extreme_value(from, 32) / -16);
+        uint32_t high = 0;
+        for (int i = 0; i < 16; i++) {
+            uint32_t first = offset_code(from[i] * factor, 16);
+            uint32_t second = offset_code(from[i + 16] * factor, 16);
+            block->low[i] = (uint8_t)(second << 4 | (first & 15));
+            high |= (first >> 4) << i | (second >> 4) << (i + 16);
+        }
+        memcpy(block->high, &high, sizeof high);
+    }
+}
+
+const format format_q5_0 = {decode_q5_0, encode_q5_0};

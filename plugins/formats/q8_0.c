@@ -1,0 +1,30 @@
+/* q8_0: 32 values in 34 bytes. value i = scale * codes[i]. */
+#include "formats/list.h"
+#include "formats/scale.h"
+
+struct block {
+    uint16_t scale; /* f16 */
+    int8_t codes[32];
+};
+
+static void decode_q8_0(float *restrict to, const void *restrict from, int64_t count) {
+    for (const struct block *block = from; count > 0; block++, to += 32, count -= 32) {
+        float scale = half_to_float(block->scale);
+        for (int i = 0; i < 32; i++) {
+            to[i] = scale * (float)block->codes[i];
+        }
+    }
+}
+
+/* Never writes -128, so a kernel may negate any code that was made here. */
+static void encode_q8_0(void *restrict to, const float *restrict from, int64_t count) {
+    for (struct block *block = to; count > 0; block++, from += 32, count -= 32) {
+        float factor = store_scale(&block->scale, fabsf(extreme_value(from, 32)) / 127);
+        for (int i = 0; i < 32; i++) {
+            double steps = clamp_float(from[i] * factor, -127, 127);
+            block->codes[i] = (int8_t)(steps + copysign(0.5, steps)); /* ties away from zero */
+        }
+    }
+}
+
+const format format_q8_0 = {decode_q8_0, encode_q8_0};
