@@ -1,0 +1,1 @@
+include tests/models/files.mk
