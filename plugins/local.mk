@@ -2,6 +2,7 @@ MODULE_FLAGS = -module -avoid-version -shared -no-undefined
 PLUGIN_CPPFLAGS = $(AM_CPPFLAGS) -I$(srcdir)/plugins
 
 include plugins/formats/local.mk
+include plugins/reference/local.mk
 
 # The host looks for tenon-1/ beside itself, so this link lets the build tree run uninstalled.
 all-local: host/libtenon.la

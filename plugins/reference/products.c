@@ -1,0 +1,37 @@
+/* Matrix products. */
+#include "op.h"
+
+/* A step decodes this many weight rows once for all columns, and each column once for all these. */
+enum { PANEL = 16 };
+
+static tenon_status matmul(const job *task, row at) {
+    const tenon_operand *w = task->inputs[0], *x = task->inputs[1];
+    int64_t length = w->shape[0];
+    int64_t first = at.i1 * PANEL;
+    int64_t count = w->shape[1] - first < PANEL ? w->shape[1] - first : PANEL;
+    double *sums = task->scratch, *column = sums + PANEL, *panel = column + length;
+    for (int64_t i = 0; i < count; i++) {
+        row_load(panel + i * length, w, row_in_group(w, x, at, first + i));
+    }
+    for (row j = {0, at.i2, at.i3}; j.i1 < x->shape[1]; j.i1++) {
+        row_load(column, x, j);
+        for (int64_t i = 0; i < count; i++) {
+            sums[i] = row_dot(panel + i * length, column, length);
+        }
+        row_store_part(task->output, j, first, count, sums);
+    }
+    return TENON_OK;
+}
+
+static void measure_matmul(const tenon_node *node, work *needs) {
+    const int64_t *shape = node->inputs[0]->shape;
+    int64_t rows = shape[1] < PANEL ? shape[1] : PANEL;
+    needs->grid.i1 = (shape[1] + PANEL - 1) / PANEL;
+    needs->scratch = PANEL + (1 + rows) * shape[0];
+    needs->operations = (double)(rows * shape[0]) * (2 + (double)node->output->shape[1]);
+}
+
+const reference_op product_ops[] = {
+    {TENON_OP_MATMUL, matmul, .measure = measure_matmul},
+    {0},
+};

@@ -1,0 +1,64 @@
+#include "softmax.h"
+
+#include "op.h"
+
+#include <math.h>
+
+static double alibi_slope(int64_t head, int64_t heads, double max_bias) {
+    double power = exp2(ilogb((double)heads));
+    double rank = (double)head < power ? (double)head + 1 : (double)head - power + 0.5;
+    return exp2(-max_bias * rank / power);
+}
+
+void load_bias(double *to, const tenon_operand *mask, row at, int64_t start, int64_t count,
+               int64_t heads, double max_bias) {
+    if (mask) {
+        row_load_part(to, mask, at, start, count);
+    }
+    double slope = alibi_slope(at.i2, heads, max_bias);
+    for (int64_t i = 0; i < count; i++) {
+        to[i] = mask ? slope * to[i] : 0;
+    }
+}
+
+void weigh_logits(double *logits, int64_t count, const tenon_operand *sinks, row at) {
+    double sink = -INFINITY;
+    if (sinks) {
+        row_load_part(&sink, sinks, at, at.i2, 1);
+    }
+    double largest = sink;
+    for (int64_t i = 0; i < count; i++) {
+        largest = logits[i] > largest || isnan(logits[i]) ? logits[i] : largest;
+    }
+    if (largest == -INFINITY) {
+        memset(logits, 0, (size_t)count * sizeof *logits);
+        return;
+    }
+    double sum = exp(sink - largest);
+    for (int64_t i = 0; i < count; i++) {
+        logits[i] = exp(logits[i] - largest);
+        sum += logits[i];
+    }
+    for (int64_t i = 0; i < count; i++) {
+        logits[i] /= sum;
+    }
+}
+
+static tenon_status softmax(const job *task, row at) {
+    const tenon_softmax_params *params = task->params;
+    int64_t length = task->output->shape[0];
+    double *x = row_load(task->scratch, task->inputs[0], at);
+    double *bias = x + length;
+    load_bias(bias, task->inputs[1], at, 0, length, task->output->shape[2], params->max_bias);
+    for (int64_t i = 0; i < length; i++) {
+        x[i] = params->scale * x[i] + bias[i];
+    }
+    weigh_logits(x, length, task->inputs[2], at);
+    row_store(task->output, at, x);
+    return TENON_OK;
+}
+
+const reference_op softmax_ops[] = {
+    {TENON_OP_SOFTMAX, .step = softmax},
+    {0},
+};
