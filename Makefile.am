@@ -6,6 +6,7 @@ AM_CFLAGS = -std=c11 -pthread -fvisibility=hidden -ffp-contract=off \
 
 # Each folder's fragment adds to these.
 bin_PROGRAMS =
+noinst_PROGRAMS =
 lib_LTLIBRARIES =
 plugin_LTLIBRARIES =
 noinst_LTLIBRARIES =
@@ -14,7 +15,7 @@ check_PROGRAMS =
 pkgconfig_DATA =
 TESTS =
 CLEANFILES =
-EXTRA_DIST = LICENSE
+EXTRA_DIST = LICENSE scripts/demo scripts/setup.sh
 
 include abi/local.mk
 include host/local.mk

@@ -1,2 +1,3 @@
 include clients/models/local.mk
 include clients/cli/local.mk
+include clients/random-model/local.mk

@@ -1,0 +1,13 @@
+noinst_LTLIBRARIES += clients/random-model/librandom-model.la
+clients_random_model_librandom_model_la_CPPFLAGS = $(AM_CPPFLAGS) $(MODELS_CPPFLAGS)
+clients_random_model_librandom_model_la_LIBADD = \
+	clients/models/libtenon-models.la host/libtenon.la -lm
+clients_random_model_librandom_model_la_SOURCES = \
+	clients/random-model/random_model.c \
+	clients/random-model/random_model.h \
+	clients/random-model/random_weights.c \
+	clients/random-model/random_weights.h
+
+noinst_PROGRAMS += make-model
+make_model_LDADD = clients/random-model/librandom-model.la
+make_model_SOURCES = clients/random-model/main.c

@@ -1,0 +1,21 @@
+/* Models of a real model's shape with seeded random weights. Speed does not depend on what the
+ * weights mean, so they serve for timing and for comparing backends without a download. */
+#ifndef RANDOM_MODEL_H
+#define RANDOM_MODEL_H
+
+#include <stdbool.h>
+#include <tenon/tenon.h>
+
+typedef struct random_model {
+    const char *shape;        /* tiny, llama-250m or llama-1b */
+    const char *type;         /* of the matrices, or q4_K_M */
+    const char *architecture; /* llama, qwen2, qwen3 or gpt2 */
+    bool has_vocabulary;      /* of bytes and made-up words */
+    uint32_t seed;
+} random_model;
+
+/* `context` encodes the weights. */
+tenon_status write_random_model(tenon_context *context, const random_model *model, const char *path,
+                                tenon_error *error);
+
+#endif
