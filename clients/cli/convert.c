@@ -15,9 +15,9 @@ static void show_notice(void *user, const char *message) {
 
 int cli_convert(int argc, char **argv) {
     tenon_convert_config config = TENON_INIT(tenon_convert_config);
-    config.type = TENON_TYPE_F16;
     config.progress = show_progress;
     config.notice = show_notice;
+    const char *type = "f16";
     int64_t threads = 0;
     const cli_option options[] = {
         {.value = "DIR",
@@ -28,15 +28,17 @@ int cli_convert(int argc, char **argv) {
          .help = "the file to write",
          .required = true,
          .text = &config.output},
-        {.value = "TYPE",
-         .help = "f32, f16 (the default), bf16, q8_0 or q4_0",
-         .type = &config.type},
+        {.value = "TYPE", .help = "f32, f16 (the default), bf16, q8_0 or q4_0", .text = &type},
         cli_threads_option(&threads),
     };
     cli_parse(argc, argv, "Convert a Hugging Face model to GGUF.", options, CLI_COUNT(options));
-    if (!tenon_convert_writes(config.type)) {
-        return cli_usage("convert writes f32, f16, bf16, q8_0 or q4_0, not %s",
-                         tenon_type(config.type)->name);
+    if (tenon_type_from_name(config.output, &(uint32_t){0}) == TENON_OK) {
+        return cli_usage("OUT.gguf goes before the type '%s'; see 'tenon convert --help'",
+                         config.output);
+    }
+    if (tenon_type_from_name(type, &config.type) != TENON_OK ||
+        !tenon_convert_writes(config.type)) {
+        return cli_usage("convert writes f32, f16, bf16, q8_0 or q4_0, not '%s'", type);
     }
 
     tenon_error error = TENON_INIT(tenon_error);

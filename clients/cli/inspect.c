@@ -91,7 +91,7 @@ static void print_tensors(const tenon_gguf *gguf, uint32_t count) {
         const int64_t *shape = tenon_gguf_tensor_at(gguf, i)->shape;
         values += (double)(shape[0] * shape[1] * shape[2] * shape[3]);
     }
-    printf("\n%u tensors, %.0f values\n", count, values);
+    printf("\n%u tensor%s, %.0f values\n", count, count == 1 ? "" : "s", values);
     for (uint32_t i = 0; i < count; i++) {
         const tenon_gguf_tensor *tensor = tenon_gguf_tensor_at(gguf, i);
         print_row_start(tensor->name, tensor_type_name(tensor->type).text);
@@ -110,7 +110,8 @@ static int print_listing(const tenon_gguf *gguf) {
     if (summary->shard_count > 1) {
         printf(" in %u shards", summary->shard_count);
     }
-    printf(", alignment %u\n\n%u keys\n", summary->alignment, summary->key_count);
+    printf(", alignment %u\n\n%u key%s\n", summary->alignment, summary->key_count,
+           summary->key_count == 1 ? "" : "s");
     for (uint32_t i = 0; i < summary->key_count; i++) {
         const tenon_gguf_value *value = tenon_gguf_value_at(gguf, i);
         print_row_start(value->key, tenon_gguf_type_name(value->type));

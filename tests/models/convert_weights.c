@@ -185,10 +185,9 @@ END_TEST
 static const struct {
     float value;
     uint32_t type;
-} unwritable[] = {{NAN, TENON_TYPE_Q8_0},
-                  {-INFINITY, TENON_TYPE_Q4_0},
-                  {NAN, TENON_TYPE_F16},
-                  {70000, TENON_TYPE_F16}};
+} unwritable[] = {{NAN, TENON_TYPE_Q8_0},  {-INFINITY, TENON_TYPE_Q4_0}, {NAN, TENON_TYPE_F16},
+                  {NAN, TENON_TYPE_F32},   {INFINITY, TENON_TYPE_BF16},  {1e30f, TENON_TYPE_Q8_0},
+                  {1e6f, TENON_TYPE_Q4_0}, {70000, TENON_TYPE_F16}};
 
 START_TEST(names_a_tensor_that_the_type_cannot_hold) {
     hub_llama("F32");
@@ -212,7 +211,7 @@ START_TEST(refuses_truncated_safetensors) {
     hub_save(1);
     size_t size;
     free(load_bytes("model.safetensors", &size));
-    for (size--; size > 8; size -= size > 1400 ? 499 : 1) { /* every length of the header */
+    for (size--; size > 0; size -= size > 1400 ? 499 : 1) { /* every length of the header */
         ck_assert_int_eq(truncate("model.safetensors", (off_t)size), 0);
         ASSERT_FAILS(hub_convert(TENON_TYPE_F32), TENON_BAD_FILE, "truncated");
     }

@@ -311,6 +311,8 @@ START_TEST(names_what_is_not_a_file) {
     ck_assert_int_eq(mkfifo("pipe", 0600), 0);
     ASSERT_FAILS(open_path("pipe"), TENON_BAD_FILE, "a pipe");
     ASSERT_FAILS(open_path("."), TENON_BAD_FILE, "a folder");
+    save_text("config.json", "{}");
+    ASSERT_FAILS(open_path("."), TENON_BAD_FILE, "tenon convert");
     ASSERT_FAILS(open_path("absent.gguf"), TENON_NOT_FOUND, "absent.gguf");
 }
 END_TEST

@@ -80,13 +80,22 @@ static tenon_status convert_staged(recoder *coder, const tenon_operand *from,
     return tenon_buffer_read(coder->to, 0, coder->staging, tenon_span(to), error);
 }
 
-static bool all_finite_f16(const uint8_t *bytes, int64_t count) {
-    enum { EXPONENT = 0x7c }; /* in the high byte */
-    bool finite = true;
-    for (int64_t i = 0; i < count; i++) {
-        finite &= (bytes[2 * i + 1] & EXPONENT) != EXPONENT;
+/* COPY lets a float be a NaN or overflow, and stops a block's scale at the largest f16. Both show
+ * in the 16 bits that hold the exponent, which lead the blocks of q8_0 and q4_0. */
+static bool in_range(const tenon_operand *layout, const uint8_t *bytes) {
+    enum { MAGNITUDE = 0x7fff, F16_LARGEST = 0x7bff, F16_INFINITY = 0x7c00, F32_INFINITY = 0x7f80 };
+    uint16_t limit = layout->type == TENON_TYPE_F16      ? F16_INFINITY
+                     : tenon_type_is_float(layout->type) ? F32_INFINITY
+                                                         : F16_LARGEST;
+    uint32_t step = tenon_type(layout->type)->block_bytes;
+    uint64_t end = tenon_span(layout);
+    bool fits = true;
+    for (uint64_t at = layout->type == TENON_TYPE_F32 ? 2 : 0; at < end; at += step) {
+        uint16_t bits;
+        memcpy(&bits, bytes + at, sizeof bits);
+        fits &= (bits & MAGNITUDE) < limit;
     }
-    return finite;
+    return fits;
 }
 
 tenon_status recode_rows(recoder *coder, const manifest_entry *entry, int64_t first, int64_t rows,
@@ -98,9 +107,7 @@ tenon_status recode_rows(recoder *coder, const manifest_entry *entry, int64_t fi
     tenon_status status = tenon_same_layout(&from, &to)
                               ? TENON_OK
                               : convert_staged(coder, &from, &to, source->name, error);
-    /* Rounding to f16 turns a large weight into an infinity, and is no failure of the op. */
-    if (status == TENON_NOT_FINITE || (status == TENON_OK && to.type == TENON_TYPE_F16 &&
-                                       !all_finite_f16(coder->staging, tenon_elements(&to)))) {
+    if (status == TENON_NOT_FINITE || (status == TENON_OK && !in_range(&to, coder->staging))) {
         return TENON_FAIL(error, TENON_NOT_FINITE,
                           "tensor %s holds a NaN, an infinity or a value too large for %s",
                           source->name, tenon_type(to.type)->name);

@@ -94,14 +94,14 @@ static tenon_status add_file(checkpoint *weights, const char *path, tenon_error 
     mapping *file = &weights->files[weights->file_count];
     TRY(mapping_open(path, file, error));
     weights->file_count++;
-    if (!mapping_is_safetensors(file)) {
+    uint64_t length = 0;
+    if (file->size > sizeof length && !mapping_is_safetensors(file)) {
         const char *kind = mapping_kind(file);
         return TENON_FAIL(error, TENON_BAD_FILE, "%s is not a safetensors file%s%s", path,
                           kind ? " but " : "", kind ? kind : "");
     }
-    uint64_t length;
-    memcpy(&length, file->bytes, sizeof length);
-    if (length > file->size - sizeof length) {
+    memcpy(&length, file->bytes, file->size < sizeof length ? file->size : sizeof length);
+    if (file->size <= sizeof length || length > file->size - sizeof length) {
         return TENON_FAIL(error, TENON_BAD_FILE, "%s is truncated: it ends in its header", path);
     }
     json_t *header;

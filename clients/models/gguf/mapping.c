@@ -14,7 +14,9 @@ static tenon_status map_descriptor(int descriptor, const char *path, mapping *fi
         return fail_system(error, "read", path);
     }
     if (S_ISDIR(about.st_mode)) {
-        return TENON_FAIL(error, TENON_BAD_FILE, "%s is a folder, not a file", path);
+        bool is_model = faccessat(descriptor, "config.json", F_OK, 0) == 0;
+        return TENON_FAIL(error, TENON_BAD_FILE, "%s is a folder, not a file%s", path,
+                          is_model ? " (`tenon convert` makes a GGUF file of it)" : "");
     }
     if (!S_ISREG(about.st_mode)) {
         return TENON_FAIL(error, TENON_BAD_FILE, "%s is a pipe or a device, not a file", path);

@@ -1,0 +1,72 @@
+/* tenon convert: its operands, its messages, and the files that it leaves. */
+#include "invoke.h"
+#include "models/hub_folder.h"
+
+static void save_llama(void) {
+    hub_llama("BF16");
+    hub_save(2);
+}
+
+static const char *const typed[][2] = {
+    {"tenon convert . m.gguf", " f16      [64, 32]"},
+    {"tenon convert ./ m.gguf Q4_0", " q4_0     [64, 32]"},
+    {"tenon convert -t 2 \"$PWD\" m.gguf bf16", " bf16     [64, 32]"},
+};
+
+START_TEST(writes_the_type_asked_for) {
+    save_llama();
+    ck_assert_int_eq(invoke(typed[_i][0]), 0);
+    ck_assert_str_eq(tenon_stdout, "");
+    assert_contains(tenon_stderr, "no tokenizer");
+    ck_assert_uint_eq(count_files("m.gguf*"), 1);
+    ck_assert_int_eq(invoke("tenon inspect m.gguf"), 0);
+    assert_contains(tenon_stdout, typed[_i][1]);
+    ck_assert_int_eq(invoke("tenon logits -m m.gguf --tokens 1,9 -o out.npy"), 0);
+}
+END_TEST
+
+static const struct {
+    const char *line;
+    int status;
+    const char *message;
+} refused[] = {
+    {"tenon convert .", 2, "OUT.gguf is required"},
+    {"tenon convert . q8_0", 2, "OUT.gguf goes before the type"},
+    {"tenon convert . m.gguf q4_K", 2, "f32, f16, bf16, q8_0 or q4_0"},
+    {"tenon convert . m.gguf Q4_K_M", 2, "f32, f16, bf16, q8_0 or q4_0"},
+    {"tenon convert absent m.gguf", 1, "absent"},
+    {"tenon convert config.json m.gguf", 1, "give the folder"},
+    {"tenon convert . absent/m.gguf", 1, "absent/m.gguf"},
+    {"tenon convert . model-1.safetensors", 1, "is not replaced"},
+    {"TENON_BACKEND=nonsense tenon convert . m.gguf", 1, "nonsense"},
+};
+
+START_TEST(gives_one_line_and_no_file) {
+    save_llama();
+    size_t files = count_files("*");
+    assert_refused(refused[_i].line, refused[_i].status, refused[_i].message);
+    ck_assert_uint_eq(count_files("*"), files);
+}
+END_TEST
+
+START_TEST(a_full_disk_keeps_the_old_file) {
+    save_llama();
+    ck_assert_int_eq(invoke("tenon convert . m.gguf q4_0 && cp m.gguf before"), 0);
+    ck_assert_int_eq(invoke("ulimit -f 20; tenon convert . m.gguf f32"), 1);
+    assert_contains(tenon_stderr, "cannot write m.gguf");
+    ck_assert_uint_eq(count_files("m.gguf*"), 1);
+    ck_assert_int_eq(invoke("cmp m.gguf before"), 0);
+}
+END_TEST
+
+static TCase *convert(void) {
+    TCase *tests = scratch_case("convert");
+    tcase_add_loop_test(tests, writes_the_type_asked_for, 0, COUNT(typed));
+    tcase_add_loop_test(tests, gives_one_line_and_no_file, 0, COUNT(refused));
+    tcase_add_test(tests, a_full_disk_keeps_the_old_file);
+    return tests;
+}
+
+int main(void) {
+    return run_suite("tenon convert", (TCase * (*const[])(void)){convert, NULL});
+}
