@@ -1,6 +1,8 @@
 /* Recognises the files that are taken for a model by mistake. */
 #include "mapping.h"
 
+#include <ctype.h>
+
 static bool holds(const mapping *file, uint64_t offset, const char *signature) {
     size_t length = strlen(signature);
     return offset + length <= file->size && memcmp(file->bytes + offset, signature, length) == 0;
@@ -22,7 +24,7 @@ uint64_t mapping_text_start(const mapping *file) {
 
 static const char *text_kind(const mapping *file) {
     uint64_t start = mapping_text_start(file);
-    while (start < file->size && start < 256 && memchr(" \t\r\n", file->bytes[start], 4)) {
+    while (start < file->size && start < 256 && isspace(file->bytes[start])) {
         start++;
     }
     if (holds(file, start, "version https://git-lfs")) {
