@@ -23,6 +23,7 @@ typedef struct generator {
     int32_t *tokens;
     uint64_t token_count;
     float *logits;
+    int64_t generated;
     bool line_is_open;
 } generator;
 
@@ -147,7 +148,7 @@ static void finish_text(generator *g) {
 /* Starts from the prompt's logits. `stop` receives the reason for stopping. */
 static tenon_status stream_tokens(generator *g, const char **stop, tenon_error *error) {
     *stop = "the limit of -n";
-    for (int64_t count = 1; g->limit != 0; count++) {
+    while (g->generated != g->limit) {
         int32_t token;
         tenon_status status = tenon_sample(g->sampler, g->logits, &token, error);
         if (status == TENON_OK && tenon_tokenizer_ends_turn(g->tokenizer, token)) {
@@ -155,7 +156,7 @@ static tenon_status stream_tokens(generator *g, const char **stop, tenon_error *
             break;
         }
         status = status ? status : print_token(g, token, error);
-        if (status != TENON_OK || count == g->limit) {
+        if (status != TENON_OK || ++g->generated == g->limit) {
             return status;
         }
         if (tenon_sequence_length(g->runner.sequence) == g->runner.context_length) {
@@ -182,10 +183,11 @@ static tenon_status generate(generator *g, tenon_error *error) {
     tenon_status flushed = cli_flush_stdout(status ? NULL : error);
     status = status ? status : flushed;
     if (status == TENON_OK) {
+        /* The first token comes with the prompt, so the rate counts the model's runs. */
         uint64_t steps = tenon_sequence_length(g->runner.sequence) - g->token_count;
-        cli_note("prompt %" PRIu64 " tokens at %.1f/s, decoded %" PRIu64 " at %.1f/s, seed %" PRId64
-                 ", stopped at %s",
-                 g->token_count, (double)g->token_count / (middle - start), steps,
+        cli_note("prompt %" PRIu64 " tokens at %.1f/s, %" PRId64
+                 " generated at %.1f/s, seed %" PRId64 ", stopped at %s",
+                 g->token_count, (double)g->token_count / (middle - start), g->generated,
                  steps ? (double)steps / (end - middle) : 0.0, g->seed, stop);
     }
     return status;

@@ -1,1 +1,2 @@
 include tests/cli/files.mk
+include tests/cli/running.mk

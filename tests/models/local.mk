@@ -1,1 +1,2 @@
 include tests/models/files.mk
+include tests/models/decoder.mk

@@ -8,33 +8,12 @@ import gguf
 import numpy as np
 import pytest
 import torch
+from random_models import FAMILIES, save_random_model
 from safetensors.torch import load_file
-from transformers import AutoConfig, AutoModelForCausalLM, AutoTokenizer
+from transformers import AutoModelForCausalLM, AutoTokenizer
 
 TYPES = ["f32", "f16", "bf16", "q8_0", "q4_0"]
 PROMPT = "The Eiffel Tower stands beside the river Seine, in the city of"
-
-SIZES = {
-    "vocab_size": 49152,
-    "hidden_size": 64,
-    "intermediate_size": 96,
-    "num_hidden_layers": 2,
-    "num_attention_heads": 4,
-    "num_key_value_heads": 2,
-    "max_position_embeddings": 256,
-}
-SCALED = {"rope_theta": 500.0, "factor": 4.0}
-STRETCHED = SCALED | {"original_max_position_embeddings": 64}
-LLAMA3 = STRETCHED | {"rope_type": "llama3", "low_freq_factor": 1.0, "high_freq_factor": 4.0}
-FAMILIES = {
-    "llama-biases": ("llama", {"attention_bias": True, "mlp_bias": True}),
-    "llama-linear": ("llama", {"rope_parameters": SCALED | {"rope_type": "linear"}}),
-    "llama3": ("llama", {"rope_parameters": LLAMA3, "tie_word_embeddings": True}),
-    "mistral": ("mistral", {"head_dim": 32}),
-    "qwen2": ("qwen2", {}),
-    "qwen2-yarn": ("qwen2", {"rope_parameters": STRETCHED | {"rope_type": "yarn"}}),
-    "qwen3": ("qwen3", {"head_dim": 32}),
-}
 
 
 @pytest.fixture
@@ -61,15 +40,8 @@ def error_against_transformers(folder: Path, ids: list[int], logits: np.ndarray)
 
 @pytest.mark.parametrize("family", FAMILIES)
 def test_llama_cpp_agrees_with_transformers(family, smollm2, tenon, llama_cpp, tmp_path):
-    """Random models, saved in several shards, with weights large enough that each one matters."""
-    model_type, settings = FAMILIES[family]
-    torch.manual_seed(1)
-    model = AutoModelForCausalLM.from_config(AutoConfig.for_model(model_type, **SIZES, **settings))
-    with torch.no_grad():
-        for name, weight in model.named_parameters():
-            weight.normal_(1 if "norm" in name else 0, 0.15)
     folder = tmp_path / "model"
-    model.save_pretrained(folder, max_shard_size="100KB")
+    save_random_model(*FAMILIES[family], folder)
     assert len(list(folder.glob("*.safetensors"))) > 2
     for name in ["tokenizer.json", "tokenizer_config.json"]:
         shutil.copy(smollm2 / name, folder)

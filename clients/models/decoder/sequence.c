@@ -170,6 +170,9 @@ tenon_status tenon_sequence_plan(tenon_sequence *sequence, uint32_t token_count,
 
 static tenon_status check_feed(const tenon_sequence *sequence, const tenon_feed *feed,
                                tenon_error *error) {
+    if (feed->token_count && !feed->tokens) {
+        return TENON_FAIL(error, TENON_INVALID, "the feed has a token count but no tokens");
+    }
     if (feed->logit_rows > feed->token_count || (feed->logit_rows && !feed->logits)) {
         return TENON_FAIL(error, TENON_INVALID,
                           "each row of logits needs a token, and memory to receive it");

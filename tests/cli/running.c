@@ -1,0 +1,252 @@
+/* What devices, run, logits, perplexity, explain and bench print. */
+#include "invoke.h"
+#include "models/tiny_model.h"
+
+#include <fcntl.h>
+#include <jansson.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#define RUN "tenon run -m tiny.gguf -n 12 "
+#define LOGITS "tenon logits -m tiny.gguf -o out.npy "
+#define PERPLEXITY "tenon perplexity -m tiny.gguf "
+
+static void prepare(void) {
+    tiny_make("llama", "q4_K_M");
+}
+
+static void succeed(const char *line) {
+    int status = invoke(line);
+    ck_assert_msg(status == 0, "%s exits with %d: %.1000s", line, status, tenon_stderr);
+}
+
+static json_t *json_from(const char *line) {
+    succeed(line);
+    json_t *value = json_loads(tenon_stdout, 0, NULL);
+    ck_assert_msg(value, "not JSON: %.1000s", tenon_stdout);
+    return value;
+}
+
+static double number_at(const json_t *object, const char *key) {
+    ck_assert_msg(json_is_number(json_object_get(object, key)), "%s is no number", key);
+    return json_number_value(json_object_get(object, key));
+}
+
+static const char *text_at(const json_t *object, const char *key) {
+    ck_assert_msg(json_is_string(json_object_get(object, key)), "%s is no string", key);
+    return json_string_value(json_object_get(object, key));
+}
+
+static const char *const commands[] = {"devices",    "run",     "logits",
+                                       "perplexity", "explain", "bench"};
+
+START_TEST(each_command_has_help) {
+    char text[64];
+    succeed("tenon --help");
+    snprintf(text, sizeof text, "\n  %s ", commands[_i]);
+    assert_contains(tenon_stdout, text);
+    snprintf(text, sizeof text, "tenon %s --help", commands[_i]);
+    succeed(text);
+    snprintf(text, sizeof text, "Usage: tenon %s [OPTION...]\n", commands[_i]);
+    assert_contains(tenon_stdout, text);
+}
+END_TEST
+
+START_TEST(devices_says_why_a_plugin_is_skipped) {
+    save_text("tenon-broken.so", "no library");
+    succeed("TENON_PLUGIN_PATH=$PWD tenon devices");
+    assert_contains(tenon_stdout, "role reference");
+    assert_contains(tenon_stdout, "/tenon-broken.so\n  skipped  ");
+    json_t *listing = json_from("TENON_PLUGIN_PATH=$PWD TENON_THREADS=1 tenon devices --json");
+    json_t *broken = json_array_get(json_object_get(listing, "plugins"), 0);
+    ck_assert_str_eq(text_at(broken, "name"), "broken");
+    ck_assert_str_ne(text_at(broken, "skipped"), "");
+    ck_assert_double_eq(number_at(listing, "threads"), 1);
+    json_decref(listing);
+}
+END_TEST
+
+static const struct {
+    const char *first, *second;
+    int is_same;
+} run_pairs[] = {
+    {RUN "-p hello --temp 5 --seed 1", RUN "-p hello --temp 5 --seed 1", 1},
+    {RUN "-p hello --temp 5 --seed 1", RUN "-p hello --temp 5 --seed 2", 0},
+    {RUN "-p hello --temp 5", RUN "-p hello --temp 5", 0},
+    {RUN "-p hello --temp 0", RUN "-p other --temp 0", 0},
+    {RUN "-p hello --temp 0", RUN "-p hello --temp 5 --top-k 1", 1},
+    {RUN "-p hello --temp 0", RUN "-p hello --temp 5 --top-p 0.001", 1},
+    {RUN "-p hello --temp 0", "printf '\\357\\273\\277hello\\r\\n' | " RUN "-f - --temp 0", 1},
+};
+
+START_TEST(run_samples_as_told) {
+    succeed(run_pairs[_i].first);
+    char *first = strdup(tenon_stdout);
+    succeed(run_pairs[_i].second);
+    ck_assert_int_eq(strcmp(first, tenon_stdout) == 0, run_pairs[_i].is_same);
+    free(first);
+}
+END_TEST
+
+START_TEST(run_stops_and_says_why) {
+    succeed(RUN "-p hello --temp 0");
+    assert_contains(tenon_stderr, "prompt 7 tokens");
+    assert_contains(tenon_stderr, " 12 generated");
+    assert_contains(tenon_stderr, "the limit of -n\n");
+    succeed(RUN "-p hello --temp 0 -c 10");
+    assert_contains(tenon_stderr, " 4 generated");
+    assert_contains(tenon_stderr, "a full context\n");
+    /* With all logits equal, token 0 is taken. */
+    tiny_rewrite(&(tiny_edit){"tokenizer.ggml.eos_token_id", .added = "output_norm.weight", 256});
+    succeed(RUN "-p hello --temp 0");
+    ck_assert_str_eq(tenon_stdout, "");
+    assert_contains(tenon_stderr, "the end of the turn\n");
+}
+END_TEST
+
+START_TEST(run_applies_a_known_chat_format) {
+    tiny_rewrite(&(tiny_edit){"tokenizer.chat_template",
+                              .text = "{{ bos_token }}{% for m in messages %}"
+                                      "{{ '[INST] ' + m['content'] + ' [/INST]' }}{% endfor %}"});
+    succeed(RUN "-p '[INST] hello [/INST]' --temp 0 --raw");
+    assert_contains(tenon_stderr, "prompt 22 tokens");
+    succeed(RUN "-p hello --temp 0");
+    assert_contains(tenon_stderr, "prompt 22 tokens");
+    tiny_rewrite(&(tiny_edit){"tokenizer.chat_template", .text = "{{ '<start_of_turn>' }}"});
+    succeed(RUN "-p hello --temp 0");
+    assert_contains(tenon_stderr, "continuing the prompt as with --raw\n");
+    assert_contains(tenon_stderr, "prompt 7 tokens");
+}
+END_TEST
+
+START_TEST(logits_are_those_of_the_library) {
+    enum { HEADER = 128 };
+    static float wanted[LOGIT_COUNT];
+    tiny t;
+    ASSERT_OK(tiny_load(&t, NULL, NULL));
+    tiny_logits(&t, (tenon_sequence_config){.batch = 16, .key_type = "f32", .value_type = "q8_0"},
+                1, wanted);
+    tiny_close(&t);
+
+    char line[512] = "TENON_OPTIONS=host.cpus=8 " LOGITS "-t 8 -b 16 -ctk F32 -ctv q8_0 --tokens";
+    int32_t tokens[PROMPT_LENGTH];
+    tiny_prompt(1, tokens);
+    for (size_t i = 0, used = strlen(line); i < PROMPT_LENGTH; i++) {
+        used += snprintf(line + used, sizeof line - used, "%c%d", i ? ',' : ' ', tokens[i]);
+    }
+    succeed(line);
+    size_t size;
+    uint8_t *file = load_bytes("out.npy", &size);
+    ck_assert_uint_eq(size, HEADER + sizeof wanted);
+    ck_assert_ptr_nonnull(memmem(file, HEADER, "'shape': (37, 512)", 18));
+    ck_assert(have_same_bits(file + HEADER, wanted, PROMPT_LENGTH));
+    free(file);
+}
+END_TEST
+
+START_TEST(an_interrupt_leaves_no_file) {
+    ck_assert_int_eq(invoke("TENON_BACKEND=reference " LOGITS "--tokens $(yes 1 | head -n 30000 | "
+                            "paste -sd,) & until [ -e out.npy.* ] || ! kill -0 $!; do sleep 0.05; "
+                            "done; kill $!; wait $!"),
+                     128 + SIGTERM);
+    ck_assert_uint_eq(count_files("out.npy*"), 0);
+}
+END_TEST
+
+/* The text is 52 tokens. When all logits are equal, the perplexity is the vocabulary's size. */
+START_TEST(perplexity_scores_the_second_half_of_each_chunk) {
+    tiny_rewrite(&(tiny_edit){.added = "output_norm.weight", 256});
+    succeed("printf %050d 0 >text; " PERPLEXITY "-f text -c 16");
+    assert_contains(tenon_stdout, "PPL = 512.0000 +/- 0.000");
+    assert_contains(tenon_stderr, "21 predictions in 3 x 16 of the text's 52 tokens");
+    json_t *result = json_from(PERPLEXITY "-f text -c 16 --chunks 2 --json");
+    ck_assert_double_eq_tol(number_at(result, "perplexity"), VOCABULARY, 1e-6);
+    ck_assert_double_eq(number_at(result, "predictions"), 14);
+    json_decref(result);
+}
+END_TEST
+
+START_TEST(progress_is_shown_on_a_terminal_alone) {
+    succeed("printf %050d 0 >text; " PERPLEXITY "-f text");
+    ck_assert_ptr_null(strchr(tenon_stderr, '\r'));
+    int terminal = posix_openpt(O_RDWR | O_NOCTTY);
+    ck_assert(terminal >= 0 && grantpt(terminal) == 0 && unlockpt(terminal) == 0);
+    char text[4096];
+    snprintf(text, sizeof text, PERPLEXITY "-f text 2>%s", ptsname(terminal));
+    succeed(text);
+    size_t used = 0;
+    for (ssize_t got; (got = read(terminal, text + used, sizeof text - 1 - used)) > 0;) {
+        used += got;
+    }
+    text[used] = '\0';
+    assert_contains(text, "\rperplexity   0%");
+    close(terminal);
+}
+END_TEST
+
+START_TEST(explain_names_each_node_and_bid) {
+    succeed("TENON_BACKEND=reference tenon explain -m tiny.gguf -b 32");
+    assert_contains(tenon_stdout, "\nprompt, 32 tokens: 42 nodes on reference");
+    assert_contains(tenon_stdout, "\n  matmul     q6_K        3  reference");
+    assert_contains(tenon_stdout, "\ndecode, 1 token: ");
+    succeed("tenon explain -m tiny.gguf --dot");
+    assert_contains(tenon_stdout, "decode0 -> decode1;");
+
+    /* Plugins fuse neighbours, so the order of a layer's nodes decides its speed. */
+    static const char *const layer[] = {"rms_norm", "mul",    "matmul",   "matmul",   "matmul",
+                                        "rope",     "rope",   "set_rows", "set_rows", "attention",
+                                        "matmul",   "add",    "rms_norm", "mul",      "matmul",
+                                        "matmul",   "swiglu", "matmul",   "add"};
+    json_t *listing = json_from("tenon explain -m tiny.gguf --json");
+    json_t *steps = json_object_get(json_array_get(json_object_get(listing, "plans"), 1), "steps");
+    for (int i = 0; i < COUNT(layer); i++) {
+        json_t *step = json_array_get(steps, 1 + i);
+        ck_assert_str_eq(text_at(step, "op"), layer[i]);
+        json_t *bid = json_array_get(json_object_get(step, "bids"), 0);
+        ck_assert_double_gt(number_at(bid, "nanoseconds"), 0);
+    }
+    json_decref(listing);
+}
+END_TEST
+
+START_TEST(bench_has_a_row_for_each_test) {
+    succeed("tenon bench -m tiny.gguf -p 8 -n 0 -d 2 -r 1");
+    assert_contains(tenon_stdout, "\n  pp8 @ d2 ");
+    ck_assert_ptr_null(strstr(tenon_stdout, "tg"));
+    json_t *rows = json_from("tenon bench -m tiny.gguf -p 8 -n 4 -r 2 --json");
+    ck_assert_uint_eq(json_array_size(rows), 2);
+    for (int i = 0; i < 2; i++) {
+        json_t *row = json_array_get(rows, i);
+        double first = 0;
+        double second = 0;
+        ck_assert_double_eq(number_at(row, "n_prompt"), i ? 0 : 8);
+        ck_assert_double_eq(number_at(row, "n_gen"), i ? 4 : 0);
+        ck_assert_int_eq(json_unpack(row, "{s[FF!]}", "samples_ts", &first, &second), 0);
+        ck_assert(first > 0 && second > 0);
+        ck_assert_double_eq_tol(number_at(row, "avg_ts"), (first + second) / 2, 1e-6);
+    }
+    json_decref(rows);
+}
+END_TEST
+
+static TCase *running(void) {
+    TCase *tests = scratch_case("running");
+    tcase_add_checked_fixture(tests, prepare, NULL);
+    tcase_add_loop_test(tests, each_command_has_help, 0, COUNT(commands));
+    tcase_add_test(tests, devices_says_why_a_plugin_is_skipped);
+    tcase_add_loop_test(tests, run_samples_as_told, 0, COUNT(run_pairs));
+    tcase_add_test(tests, run_stops_and_says_why);
+    tcase_add_test(tests, run_applies_a_known_chat_format);
+    tcase_add_test(tests, logits_are_those_of_the_library);
+    tcase_add_test(tests, an_interrupt_leaves_no_file);
+    tcase_add_test(tests, perplexity_scores_the_second_half_of_each_chunk);
+    tcase_add_test(tests, progress_is_shown_on_a_terminal_alone);
+    tcase_add_test(tests, explain_names_each_node_and_bid);
+    tcase_add_test(tests, bench_has_a_row_for_each_test);
+    return tests;
+}
+
+int main(void) {
+    return run_suite("tenon's commands", (TCase * (*const[])(void)){running, NULL});
+}

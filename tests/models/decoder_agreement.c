@@ -1,0 +1,91 @@
+/* The CPU plugin's logits: near the reference's on every tier, whether a prompt comes whole or
+ * token by token, and the same to the bit on any number of threads. */
+#include "tiny_model.h"
+
+#define F32_BOUND 1e-4
+#define F16_BOUND 3e-3
+#define QUANTIZED_BOUND 0.04
+
+static const struct {
+    const char *architecture, *weights, *cache;
+    double bound;
+} models[] = {
+    {"llama", "f32", "f32", F32_BOUND},          {"qwen2", "f32", "f32", F32_BOUND},
+    {"qwen3", "f32", "f32", F32_BOUND},          {"gpt2", "f32", "f32", F32_BOUND},
+    {"llama", "f32", "f16", F16_BOUND},          {"llama", "f16", "f16", F16_BOUND},
+    {"llama", "bf16", "f16", F16_BOUND},         {"llama", "q4_0", "f16", QUANTIZED_BOUND},
+    {"llama", "q5_0", "f16", QUANTIZED_BOUND},   {"llama", "q8_0", "q8_0", QUANTIZED_BOUND},
+    {"llama", "q4_K_M", "f16", QUANTIZED_BOUND}, {"qwen2", "q4_K", "f16", QUANTIZED_BOUND},
+    {"qwen3", "q6_K", "f16", QUANTIZED_BOUND},   {"gpt2", "q8_0", "f16", QUANTIZED_BOUND},
+};
+
+static const char *const tiers[] = {"baseline", "avx2", NULL};
+static const uint32_t more_threads[] = {2, 3, 8};
+
+static float wanted[LOGIT_COUNT], on_one_thread[LOGIT_COUNT], got[LOGIT_COUNT];
+
+static void check_tier(const char *tier, tenon_sequence_config config, double bound) {
+    tiny t;
+    ASSERT_OK(tiny_load(&t, "cpu", tier));
+    tier = tier ? tier : "the best tier";
+    config.threads = 1;
+    tiny_logits(&t, config, 1, on_one_thread);
+    double error = relative_error(on_one_thread, wanted, LOGIT_COUNT);
+    ck_assert_msg(error < bound, "%s, batch %u: an error of %g", tier, config.batch, error);
+    for (int i = 0; i < COUNT(more_threads); i++) {
+        config.threads = more_threads[i];
+        tiny_logits(&t, config, 1, got);
+        ck_assert_msg(have_same_bits(got, on_one_thread, PROMPT_LENGTH),
+                      "%s, batch %u: %u threads differ from 1", tier, config.batch, config.threads);
+    }
+    tiny_close(&t);
+}
+
+START_TEST(agrees_with_the_reference_and_itself) {
+    tenon_sequence_config config = {.key_type = models[_i].cache, .value_type = models[_i].cache};
+    tiny_make(models[_i].architecture, models[_i].weights);
+    tiny t;
+    ASSERT_OK(tiny_load(&t, "reference", NULL));
+    tiny_logits(&t, config, 1, wanted);
+    tiny_close(&t);
+    for (int i = 0; i < COUNT(tiers); i++) {
+        config.batch = PROMPT_LENGTH;
+        check_tier(tiers[i], config, models[_i].bound);
+        config.batch = 1;
+        check_tier(tiers[i], config, models[_i].bound);
+    }
+}
+END_TEST
+
+START_TEST(leaves_nothing_to_the_reference) {
+    tiny_make(models[_i].architecture, models[_i].weights);
+    tiny t;
+    tenon_sequence *sequence;
+    ASSERT_OK(tiny_load(&t, NULL, NULL));
+    ASSERT_OK(tenon_sequence_create(t.model, NULL, &sequence, &test_error));
+    for (uint32_t tokens = 1; tokens <= 256; tokens *= 16) {
+        const tenon_plan *plan;
+        ASSERT_OK(tenon_sequence_plan(sequence, tokens, 1, &plan, &test_error));
+        for (uint32_t i = 0; i < tenon_plan_step_count(plan); i++) {
+            tenon_step_report step = TENON_INIT(tenon_step_report);
+            tenon_device_report device = TENON_INIT(tenon_device_report);
+            ck_assert_int_eq(tenon_plan_step(plan, i, &step), TENON_OK);
+            ck_assert_int_eq(tenon_context_device(t.context, step.device, &device), TENON_OK);
+            ck_assert_msg(!step.node || device.role != TENON_ROLE_REFERENCE, "%s", step.name);
+        }
+    }
+    tenon_sequence_destroy(sequence);
+    tiny_close(&t);
+}
+END_TEST
+
+static TCase *agreement(void) {
+    TCase *tests = scratch_case("agreement");
+    tcase_add_loop_test(tests, agrees_with_the_reference_and_itself, 0, COUNT(models));
+    tcase_add_loop_test(tests, leaves_nothing_to_the_reference, 0, COUNT(models));
+    return tests;
+}
+
+int main(void) {
+    return run_suite("decoder agreement", (TCase * (*const[])(void)){agreement, NULL});
+}
