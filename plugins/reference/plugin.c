@@ -10,8 +10,6 @@
 /* Operations that are worth a task; the plugin does about one a nanosecond. */
 #define TASK_OPERATIONS 32768.0
 #define MOST_TASKS 4096
-/* Keeps every scratch size far from overflow. Only a broadcast view can be longer. */
-#define LONGEST_DIMENSION (INT64_C(1) << 40)
 
 static const reference_op *find_op(uint32_t number) {
     static const reference_op *const families[] = {
@@ -39,29 +37,26 @@ static int64_t step_count(const work *needs) {
     return needs->grid.i1 * needs->grid.i2 * needs->grid.i3;
 }
 
-static const char *refuse_operand(const tenon_operand *x) {
-    for (int d = 0; d < TENON_RANK; d++) {
-        if (x->shape[d] > LONGEST_DIMENSION) {
-            return "a dimension is longer than 2^40";
+static const char *refuse_types(const tenon_node *node) {
+    uint32_t result = node->output->type;
+    if (node->op == TENON_OP_COPY && node->inputs[0]->type == result) {
+        return NULL;
+    }
+    for (uint32_t i = 0; i < node->input_count; i++) {
+        const tenon_operand *x = node->inputs[i];
+        if (x && !tenon_type_is_integer(x->type) && !format_of(x->type)) {
+            return "an input's type has no decoder";
         }
     }
-    return tenon_type_is_integer(x->type) || format_of(x->type) ? NULL : "a type has no decoder";
-}
-
-static const char *refuse_operands(const tenon_node *node) {
-    const char *refusal = refuse_operand(node->output);
-    for (uint32_t i = 0; i < node->input_count && !refusal; i++) {
-        refusal = node->inputs[i] ? refuse_operand(node->inputs[i]) : NULL;
-    }
-    const format *result = format_of(node->output->type);
-    bool copies_bits = node->op == TENON_OP_COPY && node->inputs[0]->type == node->output->type;
-    return result && !result->encode && !copies_bits ? "the result's type has no encoder" : refusal;
+    bool encodes =
+        tenon_type_is_integer(result) || (format_of(result) && format_of(result)->encode);
+    return encodes ? NULL : "the result's type has no encoder";
 }
 
 static const char *query(void *device, const tenon_node *node, tenon_bid *bid) {
     const tenon_host *host = device;
     const reference_op *op = find_op(node->op);
-    const char *refusal = op ? refuse_operands(node) : "the op is unknown";
+    const char *refusal = op ? refuse_types(node) : "the op is unknown";
     if (!refusal) {
         work needs = measure(op, node);
         double operations = needs.operations * (double)step_count(&needs);

@@ -1,0 +1,26 @@
+PLUGIN_TEST_CPPFLAGS = $(TEST_CPPFLAGS) -I$(srcdir)/plugins
+
+check_LTLIBRARIES += tests/plugins/librig.la
+tests_plugins_librig_la_CPPFLAGS = $(PLUGIN_TEST_CPPFLAGS)
+tests_plugins_librig_la_LIBADD = plugins/libformats.la
+tests_plugins_librig_la_SOURCES = tests/plugins/rig.c tests/plugins/rig.h
+
+check_PROGRAMS += tests/plugins/formats
+TESTS += tests/plugins/formats
+tests_plugins_formats_CPPFLAGS = $(PLUGIN_TEST_CPPFLAGS)
+tests_plugins_formats_LDADD = plugins/libformats.la $(TEST_LIBS)
+tests_plugins_formats_SOURCES = tests/plugins/formats.c
+
+if BUILD_REFERENCE
+check_PROGRAMS += tests/plugins/reference
+TESTS += tests/plugins/reference
+endif
+tests_plugins_reference_CPPFLAGS = $(PLUGIN_TEST_CPPFLAGS)
+tests_plugins_reference_LDADD = tests/plugins/librig.la $(TEST_LIBS)
+tests_plugins_reference_SOURCES = \
+	tests/plugins/reference.c \
+	tests/plugins/reference.h \
+	tests/plugins/reference_layouts.c \
+	tests/plugins/reference_moving.c \
+	tests/plugins/reference_products.c \
+	tests/plugins/reference_rows.c

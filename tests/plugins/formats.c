@@ -1,0 +1,202 @@
+/* The scalar formats, on blocks that are worked out by hand from their layouts. */
+#include "formats/formats.h"
+#include "formats/half.h"
+#include "support/suite.h"
+
+#include <float.h>
+#include <math.h>
+
+enum { LENGTH = 256 };
+
+static const uint32_t quantized[] = {TENON_TYPE_Q4_0, TENON_TYPE_Q5_0, TENON_TYPE_Q8_0};
+/* For each of those, the steps from 0 to the value of the largest magnitude. */
+static const float steps[] = {8, 16, 127};
+
+static _Alignas(4) uint8_t bytes[LENGTH * sizeof(float)];
+static float decoded[LENGTH];
+
+static void decode_block(uint32_t type) {
+    format_of(type)->decode(decoded, bytes, tenon_type(type)->block_length);
+}
+
+static void round_trip(uint32_t type, const float *values) {
+    format_of(type)->encode(bytes, values, LENGTH);
+    format_of(type)->decode(decoded, bytes, LENGTH);
+}
+
+static void put_half(size_t offset, float value) {
+    uint16_t half = float_to_half(value);
+    memcpy(bytes + offset, &half, sizeof half);
+}
+
+START_TEST(halves_have_their_values) {
+    ck_assert_float_eq(half_to_float(0x3c00), 1);
+    ck_assert_float_eq(half_to_float(0xc100), -2.5);
+    ck_assert_float_eq(half_to_float(0x0001), 0x1p-24);
+    ck_assert_float_eq(half_to_float(0x03ff), 1023 * 0x1p-24);
+    ck_assert_float_eq(half_to_float(0x7bff), 65504);
+    ck_assert_float_eq(half_to_float(0xfc00), -INFINITY);
+    ck_assert_uint_eq(float_to_bits(half_to_float(0x8000)), 0x80000000);
+    ck_assert_float_eq(bfloat_to_float(0xc020), -2.5);
+    ck_assert_uint_eq(float_to_half(1e30f), 0x7c00);
+    ck_assert_uint_eq(float_to_half(-1e-40f), 0x8000);
+}
+END_TEST
+
+static const struct narrow_float {
+    float (*widen)(uint16_t);
+    uint16_t (*narrow)(float);
+    uint16_t infinity;
+} narrow_floats[] = {{half_to_float, float_to_half, 0x7c00},
+                     {bfloat_to_float, float_to_bfloat, 0x7f80}};
+
+/* Every finite value, and both sides of the tie above it, up to the one that gives infinity. */
+START_TEST(narrowing_rounds_to_nearest_even) {
+    const struct narrow_float *type = &narrow_floats[_i];
+    int wrong = 0;
+    for (uint16_t code = 0; code < type->infinity; code++) {
+        float value = type->widen(code);
+        uint16_t below = code + 1 == type->infinity ? code - 1 : code;
+        float tie = value + (type->widen(below + 1) - type->widen(below)) / 2;
+        wrong += type->narrow(value) != code;
+        wrong += type->narrow(-value) != (code | 0x8000);
+        wrong += type->narrow(nextafterf(tie, 0)) != code;
+        wrong += type->narrow(tie) != code + code % 2;
+        wrong += type->narrow(nextafterf(tie, INFINITY)) != code + 1;
+    }
+    ck_assert_int_eq(wrong, 0);
+    ck_assert_uint_eq(type->narrow(INFINITY), type->infinity);
+    ck_assert_float_nan(type->widen(type->narrow(bits_to_float(0x7f800001))));
+    ck_assert_float_nan(type->widen(type->narrow(bits_to_float(0xffffffff))));
+}
+END_TEST
+
+START_TEST(q4_0_layout) {
+    put_half(0, 0.5f);
+    bytes[2 + 3] = 0xf1;
+    decode_block(TENON_TYPE_Q4_0);
+    ck_assert_float_eq(decoded[0], -4);
+    ck_assert_float_eq(decoded[3], -3.5);
+    ck_assert_float_eq(decoded[19], 3.5);
+}
+END_TEST
+
+START_TEST(q5_0_layout) {
+    put_half(0, 2);
+    bytes[2 + 2] = 1 << 3; /* the high bit of value 19 */
+    bytes[6 + 3] = 0xf1;
+    decode_block(TENON_TYPE_Q5_0);
+    ck_assert_float_eq(decoded[0], -32);
+    ck_assert_float_eq(decoded[3], -30);
+    ck_assert_float_eq(decoded[19], 30);
+}
+END_TEST
+
+START_TEST(q8_0_layout) {
+    put_half(0, -65504);
+    bytes[2] = 0x80;
+    bytes[33] = 0x7f;
+    decode_block(TENON_TYPE_Q8_0);
+    ck_assert_float_eq(decoded[0], 65504 * 128);
+    ck_assert_float_eq(decoded[31], -65504 * 127);
+}
+END_TEST
+
+START_TEST(q4_K_layout) {
+    put_half(0, 2);
+    put_half(2, 0.5f);
+    bytes[4 + 1] = 3 << 6 | 5;  /* s[1] = 5,  s[5] = 48 + 2 */
+    bytes[4 + 5] = 1 << 6 | 63; /* m[1] = 63, m[5] = 16 + 7 */
+    bytes[4 + 9] = 0x72;
+    bytes[16 + 4] = 0x9f;      /* values 4 and 36 */
+    bytes[16 + 64 + 1] = 0xf3; /* values 129 and 161 */
+    decode_block(TENON_TYPE_Q4_K);
+    ck_assert_float_eq(decoded[4], 0);
+    ck_assert_float_eq(decoded[36], 2 * 5 * 9 - 0.5 * 63);
+    ck_assert_float_eq(decoded[160], -0.5 * 23);
+    ck_assert_float_eq(decoded[161], 2 * 50 * 15 - 0.5 * 23);
+}
+END_TEST
+
+START_TEST(q6_K_layout) {
+    put_half(208, 0.25f);
+    bytes[192 + 10] = 3;    /* values 160 to 175 */
+    bytes[192 + 14] = 0x80; /* values 224 to 239 */
+    bytes[64 + 33] = 0xf5;  /* values 225 and 161 */
+    bytes[128 + 33] = 0xc4; /* values 225, 193, 161 and 129 */
+    decode_block(TENON_TYPE_Q6_K);
+    ck_assert_float_eq(decoded[160], 0.25 * 3 * -32);
+    ck_assert_float_eq(decoded[161], 0.25 * 3 * (21 - 32));
+    ck_assert_float_eq(decoded[225], 0.25 * -128 * 31);
+    ck_assert_float_eq(decoded[129], 0);
+}
+END_TEST
+
+/* Each block's extreme is -1, so no value lies beyond the short side's last code. */
+START_TEST(encoding_finds_the_nearest_code) {
+    float values[LENGTH];
+    uint64_t seed = 1;
+    for (int i = 0; i < LENGTH; i++) {
+        values[i] = i % 32 == i / 32 ? -1 : 0.9f * random_float(&seed);
+    }
+    round_trip(quantized[_i], values);
+    for (int i = 0; i < LENGTH; i++) {
+        ck_assert_float_le(fabsf(decoded[i] - values[i]), 0.5 / steps[_i] + 0x1p-11);
+    }
+}
+END_TEST
+
+START_TEST(extreme_values_keep_scales_finite) {
+    static const float cases[] = {0, -0.0f, 1e-40f, 1e-25f, 1e-11f, 1e7f, -1e30f, FLT_MAX};
+    for (size_t c = 0; c < sizeof cases / sizeof *cases; c++) {
+        float values[LENGTH];
+        for (int i = 0; i < LENGTH; i++) {
+            values[i] = cases[c];
+        }
+        round_trip(quantized[_i], values);
+        float wanted = fabsf(cases[c]) < 1 ? 0 : copysignf(HALF_MAX * steps[_i], cases[c]);
+        for (int i = 0; i < LENGTH; i++) {
+            ck_assert_float_eq(decoded[i], wanted);
+        }
+    }
+}
+END_TEST
+
+START_TEST(non_finite_values_are_found) {
+    ck_assert(formats_all_finite((const float[]){FLT_MAX, -0.0f, 1e-40f, NAN}, 3));
+    ck_assert(!formats_all_finite((const float[]){0, 0, NAN}, 3));
+    ck_assert(!formats_all_finite((const float[]){-INFINITY, 0}, 2));
+}
+END_TEST
+
+START_TEST(other_types_have_no_format) {
+    ck_assert_ptr_null(format_of(TENON_TYPE_I32));
+    ck_assert_ptr_null(format_of(4));
+    ck_assert_ptr_null(format_of(UINT32_MAX));
+}
+END_TEST
+
+static void clear(void) {
+    memset(bytes, 0, sizeof bytes);
+}
+
+static TCase *formats(void) {
+    TCase *tests = tcase_create("formats");
+    tcase_add_checked_fixture(tests, clear, NULL);
+    tcase_add_test(tests, halves_have_their_values);
+    tcase_add_loop_test(tests, narrowing_rounds_to_nearest_even, 0, 2);
+    tcase_add_test(tests, q4_0_layout);
+    tcase_add_test(tests, q5_0_layout);
+    tcase_add_test(tests, q8_0_layout);
+    tcase_add_test(tests, q4_K_layout);
+    tcase_add_test(tests, q6_K_layout);
+    tcase_add_loop_test(tests, encoding_finds_the_nearest_code, 0, 3);
+    tcase_add_loop_test(tests, extreme_values_keep_scales_finite, 0, 3);
+    tcase_add_test(tests, non_finite_values_are_found);
+    tcase_add_test(tests, other_types_have_no_format);
+    return tests;
+}
+
+int main(void) {
+    return run_suite("formats", (TCase * (*const[])(void)){formats, NULL});
+}

@@ -1,0 +1,167 @@
+#include "rig.h"
+
+#include "formats/formats.h"
+
+#include <float.h>
+#include <math.h>
+#include <stdlib.h>
+
+struct rig rig;
+
+static struct allocation {
+    void *memory;
+    uint64_t bytes;
+    tenon_buffer *buffer; /* during a run */
+} allocations[1024];
+static size_t allocation_count;
+
+static void *allocate(uint64_t bytes) {
+    ck_assert_uint_lt(allocation_count, sizeof allocations / sizeof *allocations);
+    void *memory = calloc(1, bytes ? bytes : 1);
+    ck_assert_ptr_nonnull(memory);
+    allocations[allocation_count++] = (struct allocation){memory, bytes, NULL};
+    return memory;
+}
+
+static void set_up(void) {
+    rig = (struct rig){.backend = "reference", .threads = 2};
+}
+
+static void tear_down(void) {
+    while (allocation_count) {
+        free(allocations[--allocation_count].memory);
+    }
+}
+
+TCase *rig_case(const char *name) {
+    TCase *tests = tcase_create(name);
+    tcase_add_checked_fixture(tests, set_up, tear_down);
+    return tests;
+}
+
+tenon_operand zeros(uint32_t type, struct shape shape) {
+    tenon_operand x = tenon_dense(type, shape.n[0], shape.n[1], shape.n[2], shape.n[3]);
+    x.memory = allocate(tenon_span(&x));
+    return x;
+}
+
+/* Encodes `count` values, which repeat to fill the tensor. */
+static tenon_operand repeated(uint32_t type, struct shape shape, const double *values,
+                              int64_t count) {
+    tenon_operand x = zeros(type, shape);
+    float *narrow = allocate((uint64_t)tenon_elements(&x) * sizeof *narrow);
+    for (int64_t i = 0; i < tenon_elements(&x); i++) {
+        narrow[i] = (float)values[i % count];
+        if (type == TENON_TYPE_I32) {
+            ((int32_t *)x.memory)[i] = (int32_t)values[i % count];
+        } else if (type == TENON_TYPE_I64) {
+            ((int64_t *)x.memory)[i] = (int64_t)values[i % count];
+        }
+    }
+    if (!tenon_type_is_integer(type)) {
+        format_of(type)->encode(x.memory, narrow, tenon_elements(&x));
+    }
+    return x;
+}
+
+tenon_operand constant(uint32_t type, struct shape shape, double value) {
+    return repeated(type, shape, &value, 1);
+}
+
+tenon_operand listed(uint32_t type, struct shape shape, const double *values) {
+    return repeated(type, shape, values, INT64_MAX);
+}
+
+tenon_operand noise(uint32_t type, struct shape shape, uint64_t seed) {
+    tenon_operand x = zeros(type, shape);
+    if (format_of(type)->encode) {
+        float *values = allocate((uint64_t)tenon_elements(&x) * sizeof *values);
+        for (int64_t i = 0; i < tenon_elements(&x); i++) {
+            values[i] = random_float(&seed);
+        }
+        format_of(type)->encode(x.memory, values, tenon_elements(&x));
+        return x;
+    }
+    for (uint64_t i = 0; i < tenon_span(&x); i += 2) { /* any pair of bytes may be an f16 scale */
+        ((uint16_t *)x.memory)[i / 2] = (uint16_t)(random_bits(&seed) & 0x9fff);
+    }
+    return x;
+}
+
+float *values_of(tenon_operand x) {
+    float *values = allocate((uint64_t)tenon_elements(&x) * sizeof *values);
+    int64_t length = tenon_type(x.type)->block_length;
+    for (int64_t i = 0; i < tenon_elements(&x); i += length) {
+        int64_t r = i / x.shape[0];
+        const char *first = tenon_row_at(&x, r % x.shape[1], r / x.shape[1] % x.shape[2],
+                                         r / x.shape[1] / x.shape[2]);
+        format_of(x.type)->decode(values + i, first + i % x.shape[0] / length * x.strides[0],
+                                  length);
+    }
+    return values;
+}
+
+static tenon_tensor *wrap(tenon_context *context, tenon_graph *graph, const tenon_operand *x) {
+    for (struct allocation *held = allocations; held < allocations + allocation_count; held++) {
+        if (held->memory == x->memory) {
+            tenon_buffer_config config = {sizeof config, .bytes = held->bytes, .memory = x->memory};
+            if (!held->buffer) {
+                ASSERT_OK(tenon_buffer_create(context, &config, &held->buffer, &test_error));
+            }
+            return tenon_graph_tensor(graph, x, held->buffer, x->offset);
+        }
+    }
+    return NULL;
+}
+
+static tenon_status run_graph(tenon_context *context, tenon_graph *graph) {
+    tenon_stream *stream;
+    ASSERT_OK(tenon_stream_create(context, &stream, &test_error));
+    tenon_plan *plan = NULL;
+    tenon_run_config config = {sizeof config, .valid_length = rig.valid_length};
+    tenon_status status = tenon_plan_create(stream, graph, &plan, &test_error);
+    status = status == TENON_OK ? tenon_plan_run(plan, &config, &test_error) : status;
+    status = status == TENON_OK ? tenon_stream_wait(stream, &test_error) : status;
+    tenon_plan_destroy(plan);
+    tenon_stream_destroy(stream);
+    return status;
+}
+
+tenon_status run_op(uint32_t op, const void *params, const struct inputs *inputs,
+                    tenon_operand output) {
+    tenon_context_config config = {sizeof config, rig.threads, .backend = rig.backend, .strict = 1};
+    tenon_context *context;
+    ASSERT_OK(tenon_context_create(&config, &context, &test_error));
+    tenon_graph *graph;
+    ASSERT_OK(tenon_graph_create(context, &graph, &test_error));
+    tenon_tensor *tensors[TENON_MAX_INPUTS];
+    uint32_t count = 0;
+    for (uint32_t i = 0; i < TENON_MAX_INPUTS; i++) {
+        tensors[i] = wrap(context, graph, &inputs->x[i]);
+        count = tensors[i] ? i + 1 : count;
+    }
+    tenon_tensor *result = tenon_tensor_name(wrap(context, graph, &output), "result");
+    tenon_graph_op(graph, op, params, tensors, count, result);
+    tenon_status status = run_graph(context, graph);
+    tenon_graph_destroy(graph);
+    for (size_t i = 0; i < allocation_count; i++) {
+        tenon_buffer_destroy(allocations[i].buffer);
+        allocations[i].buffer = NULL;
+    }
+    tenon_context_destroy(context);
+    return status;
+}
+
+float *compute(uint32_t op, const void *params, const struct inputs *inputs, struct shape shape) {
+    tenon_operand output = constant(TENON_TYPE_F32, shape, NAN);
+    ASSERT_OK(run_op(op, params, inputs, output));
+    return output.memory;
+}
+
+void assert_values(const float *got, const double *wanted, size_t count, int line) {
+    for (size_t i = 0; i < count; i++) {
+        double bound = 2 * FLT_EPSILON * fabs(wanted[i]) + FLT_TRUE_MIN;
+        ck_assert_msg(isinf(wanted[i]) ? got[i] == wanted[i] : fabs(got[i] - wanted[i]) <= bound,
+                      "line %d: value %zu is %.9g, not %.9g", line, i, got[i], wanted[i]);
+    }
+}
