@@ -153,9 +153,13 @@ static tenon_status open_device(struct plugin *plugin, int32_t ordinal, tenon_st
     return attach_space(device, error);
 }
 
+static int32_t ordinal_limit(const struct plugin *plugin) {
+    return (int32_t)min_u64(max_u64(plugin->info.device_limit, 1), MAX_DEVICES);
+}
+
 static tenon_status open_plugin(struct plugin *plugin, tenon_error *error) {
     uint32_t before = plugin->context->device_count;
-    int32_t limit = (int32_t)min_u64(max_u64(plugin->info.device_limit, 1), MAX_DEVICES);
+    int32_t limit = ordinal_limit(plugin);
     const char *left_because = NULL;
     tenon_error cause = TENON_INIT(tenon_error);
     tenon_status outcome = TENON_OK;
@@ -174,6 +178,9 @@ static tenon_status open_plugin(struct plugin *plugin, tenon_error *error) {
     }
     if (plugin->context->device_count > before || plugin->skipped) {
         return TENON_OK;
+    }
+    if (outcome != TENON_OK && left_because) {
+        return plugin_skip(plugin, error, "%s (lower numbers are %s)", cause.message, left_because);
     }
     return plugin_skip(plugin, error, "%s", outcome == TENON_OK ? left_because : cause.message);
 }
@@ -203,6 +210,9 @@ static tenon_status check_usable(const tenon_context *context, const struct sele
     if (plugin) {
         const char *left_because = reason_to_leave(plugin, selector->ordinal);
         const char *reason = plugin->skipped ? plugin->skipped : left_because;
+        if (plugin->info.role && selector->ordinal >= ordinal_limit(plugin)) {
+            reason = NULL;
+        }
         return TENON_FAIL(error, TENON_NOT_FOUND, "%s: %s is not usable: %s", variable,
                           selector->text, reason ? reason : "there is no such device");
     }

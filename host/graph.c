@@ -199,6 +199,17 @@ static tenon_tensor *fail_node(tenon_graph *graph, const tenon_node *node, const
     return NULL;
 }
 
+/* Writes "#NUMBER" into zeroed text. snprintf would cost as much as the rest of adding a node. */
+static void write_number(char *text, uint32_t number) {
+    *text++ = '#';
+    for (uint32_t rest = number / 10; rest; rest /= 10) {
+        text++;
+    }
+    do {
+        *text-- = (char)('0' + number % 10);
+    } while (number /= 10);
+}
+
 static void add_node(tenon_graph *graph, const tenon_node *checked, const tenon_tensor *output) {
     struct graph_node *added =
         duplicate(graph, &(struct graph_node){.node = *checked}, sizeof *added);
@@ -217,7 +228,7 @@ static void add_node(tenon_graph *graph, const tenon_node *checked, const tenon_
         added->node.output = &output->layout;
         *graph->nodes_end = added;
         graph->nodes_end = &added->next;
-        snprintf(added->number, sizeof added->number, "#%u", graph->node_count++);
+        write_number(added->number, graph->node_count++);
     }
 }
 

@@ -56,9 +56,22 @@ static void reserve_scratch(struct housing *housing) {
     }
 }
 
+/* Leaves room for the space's scratch, and for that of the others in use on its card. */
 static bool has_room(const struct housing *housing, const struct space *space, uint64_t bytes) {
-    return space_is_host(space) ||
-           add_saturating(bytes, housing->reserved[space->index]) <= space_room(space);
+    if (space_is_host(space)) {
+        return true;
+    }
+    const tenon_context *context = housing->planner->context;
+    const struct budget *card = space->budget.parent;
+    uint64_t needed = add_saturating(bytes, housing->reserved[space->index]);
+    uint64_t needed_on_card = needed;
+    for (uint32_t s = 0; s < context->space_count; s++) {
+        const struct budget *other = &context->spaces[s]->budget;
+        if (s != space->index && other->parent == card && other->used) {
+            needed_on_card = add_saturating(needed_on_card, housing->reserved[s]);
+        }
+    }
+    return needed <= budget_room(&space->budget) && needed_on_card <= budget_room(card);
 }
 
 /* Gives the buffer a home in `space` if it fits there, and otherwise on the host. */

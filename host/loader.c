@@ -5,6 +5,7 @@
 #include <dlfcn.h>
 #include <errno.h>
 #include <fnmatch.h>
+#include <link.h>
 #include <stdlib.h>
 #include <strings.h>
 #include <sys/stat.h>
@@ -82,6 +83,22 @@ static tenon_status shake_hands(struct plugin *plugin, tenon_plugin_entry_functi
     return TENON_OK;
 }
 
+/* dlopen maps what the headers promise, and so dies of SIGBUS on a file that was cut short. Linkers
+ * put the section table last. */
+static bool is_truncated(const char *path, uint64_t file_bytes) {
+    FILE *file = fopen(path, "re");
+    if (!file) {
+        return false;
+    }
+    ElfW(Ehdr) header;
+    bool is_native_elf = fread(&header, sizeof header, 1, file) == 1 &&
+                         memcmp(header.e_ident, ELFMAG, SELFMAG) == 0 &&
+                         header.e_ehsize == sizeof header;
+    fclose(file);
+    return is_native_elf &&
+           header.e_shoff + (uint64_t)header.e_shnum * header.e_shentsize > file_bytes;
+}
+
 static tenon_status load_file(tenon_context *context, const char *folder, const char *file,
                               tenon_error *error) {
     int name_length = (int)(strlen(file) - strlen(PREFIX SUFFIX));
@@ -98,6 +115,9 @@ static tenon_status load_file(tenon_context *context, const char *folder, const 
         plugin->holds_name = false;
         return plugin_skip(plugin, error, "%s",
                            failure ? strerror(failure) : "it is empty, or not a file");
+    }
+    if (is_truncated(path, (uint64_t)facts.st_size)) {
+        return plugin_skip(plugin, error, "the file is truncated");
     }
     plugin->library = dlopen(path, RTLD_NOW | RTLD_LOCAL);
     if (!plugin->library) {

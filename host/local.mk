@@ -2,7 +2,12 @@ lib_LTLIBRARIES += host/libtenon.la
 pkgconfig_DATA += host/tenon.pc
 
 host_libtenon_la_LDFLAGS = -version-info 1:0:0 -no-undefined
-host_libtenon_la_SOURCES = \
+host_libtenon_la_SOURCES =
+host_libtenon_la_LIBADD = host/libcore.la
+
+# The host's own tests link this, so that they see none of the plugins beside the library.
+noinst_LTLIBRARIES += host/libcore.la
+host_libcore_la_SOURCES = \
 	host/arena.c \
 	host/arena.h \
 	host/buffer.c \

@@ -152,8 +152,10 @@ static tenon_status prepare_segment(struct planner *planner, struct schedule *sc
     return TENON_OK;
 }
 
+/* Goes on after a refusal, so that many of them cost one more round and not one each. */
 static tenon_status prepare_segments(struct planner *planner, struct schedule *schedule) {
     struct step *const *steps = schedule->steps;
+    bool any_refused = false;
     uint32_t node = 0;
     for (uint32_t start = 0, end; start < schedule->step_count; start = end) {
         for (end = start + 1; end < schedule->step_count; end++) {
@@ -162,11 +164,16 @@ static tenon_status prepare_segments(struct planner *planner, struct schedule *s
             }
         }
         if (steps[start]->device) {
-            TRY(prepare_segment(planner, schedule, steps + start, end - start, node));
+            tenon_status status =
+                prepare_segment(planner, schedule, steps + start, end - start, node);
+            if (status != TENON_OK && status != PLACE_AGAIN) {
+                return status;
+            }
+            any_refused |= status == PLACE_AGAIN;
             node += end - start;
         }
     }
-    return TENON_OK;
+    return any_refused ? PLACE_AGAIN : TENON_OK;
 }
 
 static tenon_status try_planning(struct planner *planner, struct schedule *schedule,

@@ -17,6 +17,7 @@ struct worker {
     struct pool *pool;
     pthread_t handle;
     uint32_t thread;
+    atomic_bool is_asleep;
 };
 
 /* A call is over when its tasks are, so a worker that is asleep or descheduled delays nobody. */
@@ -36,8 +37,7 @@ struct pool {
     uint32_t worker_count;
     uint32_t thread_limit;
 
-    _Alignas(HOST_ALIGNMENT) _Atomic uint32_t sleepers;
-    _Atomic bool stopping;
+    _Alignas(HOST_ALIGNMENT) atomic_bool stopping;
     pthread_mutex_t sleep_lock;
     pthread_cond_t wake;
     struct worker workers[];
@@ -82,11 +82,11 @@ static bool is_called(struct pool *pool, uint32_t thread) {
 
 static void sleep_until_woken(struct pool *pool, uint32_t thread) {
     pthread_mutex_lock(&pool->sleep_lock);
-    atomic_fetch_add(&pool->sleepers, 1);
+    atomic_store(&pool->workers[thread - 1].is_asleep, true);
     if (!is_called(pool, thread)) {
         pthread_cond_wait(&pool->wake, &pool->sleep_lock);
     }
-    atomic_fetch_sub(&pool->sleepers, 1);
+    atomic_store(&pool->workers[thread - 1].is_asleep, false);
     pthread_mutex_unlock(&pool->sleep_lock);
 }
 
@@ -119,11 +119,15 @@ static void *work(void *argument) {
     return NULL;
 }
 
-static void wake_sleepers(struct pool *pool) {
-    if (atomic_load(&pool->sleepers)) {
-        pthread_mutex_lock(&pool->sleep_lock);
-        pthread_cond_broadcast(&pool->wake);
-        pthread_mutex_unlock(&pool->sleep_lock);
+/* Workers past the first `count` are not worth a system call. */
+static void wake_sleepers(struct pool *pool, uint32_t count) {
+    for (uint32_t i = 0; i < min_u64(count, pool->worker_count); i++) {
+        if (atomic_load(&pool->workers[i].is_asleep)) {
+            pthread_mutex_lock(&pool->sleep_lock);
+            pthread_cond_broadcast(&pool->wake);
+            pthread_mutex_unlock(&pool->sleep_lock);
+            return;
+        }
     }
 }
 
@@ -132,7 +136,6 @@ static void adopt(struct pool *pool, pid_t process) {
     pool->workers_process = process;
     pool->worker_count = 0;
     atomic_store(&pool->offer, 0);
-    atomic_store(&pool->sleepers, 0);
     pthread_mutex_init(&pool->sleep_lock, NULL);
     pthread_cond_init(&pool->wake, NULL);
 }
@@ -183,7 +186,7 @@ void pool_run(struct pool *pool, uint32_t threads, uint32_t count, tenon_task *t
     pool->count = count;
     atomic_store(&pool->finished, 0);
     atomic_store(&pool->offer, (uint64_t)threads << 32 | count);
-    wake_sleepers(pool);
+    wake_sleepers(pool, threads - 1);
     run_tasks(pool, 0);
     for (uint32_t spins = 1; atomic_load(&pool->finished) != count; spins++) {
         if (spins % (4 * PAUSES_PER_ROUND) != 0) {
@@ -213,7 +216,7 @@ void pool_destroy(struct pool *pool) {
     }
     if (pool->workers_process == getpid()) {
         atomic_store(&pool->stopping, true);
-        wake_sleepers(pool);
+        wake_sleepers(pool, pool->worker_count);
         for (uint32_t i = 0; i < pool->worker_count; i++) {
             pthread_join(pool->workers[i].handle, NULL);
         }

@@ -197,7 +197,8 @@ tenon_status buffer_settle(tenon_buffer *buffer, const struct device *packer,
     tenon_status status = TENON_NO_MEMORY;
     if (packer) {
         /* A mapped file can be paged out and a packed copy cannot. */
-        if (!space_is_host(buffer->home) || space_room(buffer->home) >= buffer->config.bytes) {
+        if (!space_is_host(buffer->home) ||
+            budget_room(&buffer->home->budget) >= buffer->config.bytes) {
             status = rebuild(buffer, packer, weight, &cause);
         }
         if (status == TENON_NO_MEMORY) {

@@ -10,11 +10,16 @@ static bool selects(const struct selector *selector, const struct device *device
                             device->ordinal);
 }
 
+/* Of the devices that one name covers, emulated ones come last, whatever they bid. */
+static uint32_t rank_in_list(uint32_t position, const struct device *device) {
+    return 2 * position + ((device->traits.flags & TENON_DEVICE_SOFTWARE) != 0);
+}
+
 uint32_t device_rank(const struct settings *settings, const struct device *device) {
-    uint32_t rank = RANK_LISTED;
-    for (const struct selector *it = settings->listed; it; it = it->next, rank++) {
+    uint32_t position = 0;
+    for (const struct selector *it = settings->listed; it; it = it->next, position++) {
         if (selects(it, device)) {
-            return rank;
+            return RANK_LISTED + rank_in_list(position, device);
         }
     }
     uint32_t role = device->plugin->info.role;
@@ -36,14 +41,14 @@ static bool pins_op(const struct selector *pin, const tenon_node *node) {
 }
 
 static uint32_t rank_for(const tenon_node *node, const struct device *device) {
-    uint32_t rank = RANK_PINNED;
+    uint32_t position = 0;
     for (const struct selector *pin = device->plugin->context->settings.pins; pin;
          pin = pin->next) {
         if (pins_op(pin, node)) {
             if (selects(pin, device)) {
-                return rank;
+                return RANK_PINNED + rank_in_list(position, device);
             }
-            rank++;
+            position++;
         }
     }
     return device->rank;
@@ -56,6 +61,9 @@ static bool exceeds(const tenon_operand *x, const struct space *space) {
 static const char *ask(const struct device *device, const tenon_node *node, tenon_bid *bid) {
     const tenon_plugin *plugin = &device->plugin->table;
     *bid = TENON_INIT(tenon_bid);
+    if (tenon_elements(node->output) == 0) {
+        return NULL; /* it does nothing, and no plugin ever sees it */
+    }
     if (TENON_ABI_MINOR_OF(plugin->abi_version) <
         op_oldest_minor(op_rule(node->op), node->params)) {
         return "the op, or a parameter that it sets, is newer than the plugin";

@@ -4,9 +4,9 @@
 
 #include <inttypes.h>
 
-uint64_t space_room(const struct space *space) {
+uint64_t budget_room(const struct budget *budget) {
     uint64_t room = UINT64_MAX;
-    for (const struct budget *budget = &space->budget; budget; budget = budget->parent) {
+    for (; budget; budget = budget->parent) {
         room = min_u64(room, budget->limit - min_u64(budget->limit, budget->used));
     }
     return room;

@@ -42,7 +42,8 @@ static inline bool space_is_host(const struct space *space) {
     return !space || !space->table;
 }
 
-uint64_t space_room(const struct space *space);
+/* What is left under its limit and its parents'. */
+uint64_t budget_room(const struct budget *budget);
 void space_charge(struct space *space, uint64_t bytes);
 void space_refund(struct space *space, uint64_t bytes);
 

@@ -44,7 +44,7 @@ static tenon_status grow(tenon_stream *stream, struct reserve *reserve, struct s
         return TENON_OK;
     }
     if (!space_is_host(space) &&
-        (bytes - reserve->bytes > space_room(space) || bytes > space->largest_buffer)) {
+        (bytes - reserve->bytes > budget_room(&space->budget) || bytes > space->largest_buffer)) {
         return TENON_FAIL(error, TENON_NO_MEMORY, "%s has no room for %" PRIu64 " bytes of scratch",
                           space->name, bytes);
     }

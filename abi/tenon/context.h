@@ -26,7 +26,8 @@ typedef struct tenon_context_config {
     const char *options;     /* TENON_OPTIONS */
     int32_t strict;          /* TENON_STRICT: positive for on, negative for off */
     uint32_t log_level;      /* TENON_LOG */
-    /* Receives each message up to that level, from any thread. Null discards them. */
+    /* Receives each message up to that level, from any thread, and must not call Tenon. Null
+     * discards them. */
     void (*log)(void *user, uint32_t level, const char *message);
     void *log_user;
     const tenon_linked_plugin *const *plugins;
