@@ -86,24 +86,44 @@ static span role_name(uint32_t role) {
 typedef struct conversation {
     bool has_system;
     span system;
+    span system_after_date;
     const tenon_chat_message *const *turns;
     uint32_t turn_count;
 } conversation;
 
-static void add_chatml_turn(prompt *out, uint32_t role, span content) {
+static struct tm today(void) {
+    time_t now = time(NULL);
+    struct tm day = {0};
+    localtime_r(&now, &day);
+    return day;
+}
+
+static void add_system_text(prompt *out, const conversation *talk) {
+    add_text(out, talk->system);
+    if (talk->system_after_date.length > 0) {
+        struct tm day = today();
+        char date[40];
+        add_text(out, (span){date, strftime(date, sizeof date, "%Y-%m-%d", &day)});
+        add_text(out, talk->system_after_date);
+    }
+}
+
+static void add_chatml_header(prompt *out, uint32_t role) {
     add_frame(out, span_of("<|im_start|>"));
     add_text(out, role_name(role));
     add_text(out, span_of("\n"));
-    add_text(out, content);
-    add_frame(out, span_of("<|im_end|>\n"));
 }
 
 static void add_chatml(prompt *out, const conversation *talk) {
     if (talk->has_system) {
-        add_chatml_turn(out, TENON_ROLE_SYSTEM, talk->system);
+        add_chatml_header(out, TENON_ROLE_SYSTEM);
+        add_system_text(out, talk);
+        add_frame(out, span_of("<|im_end|>\n"));
     }
     for (uint32_t i = 0; i < talk->turn_count; i++) {
-        add_chatml_turn(out, talk->turns[i]->role, content_of(out->layout, talk->turns[i]));
+        add_chatml_header(out, talk->turns[i]->role);
+        add_text(out, content_of(out->layout, talk->turns[i]));
+        add_frame(out, span_of("<|im_end|>\n"));
     }
     add_frame(out, span_of("<|im_start|>assistant"));
     add_frame(out, out->layout->reply_opening);
@@ -116,12 +136,10 @@ static void add_llama3_header(prompt *out, uint32_t role) {
 }
 
 /* strftime would name the month in the application's language. */
-static void add_today(prompt *out) {
+static void add_llama3_today(prompt *out) {
     static const char months[][4] = {"Jan", "Feb", "Mar", "Apr", "May", "Jun",
                                      "Jul", "Aug", "Sep", "Oct", "Nov", "Dec"};
-    time_t now = time(NULL);
-    struct tm day = {0};
-    localtime_r(&now, &day);
+    struct tm day = today();
     char date[40];
     snprintf(date, sizeof date, "%02d %s %d", day.tm_mday, months[day.tm_mon], day.tm_year + 1900);
     add_text(out, span_of(date));
@@ -132,7 +150,7 @@ static void add_llama3_dates(prompt *out) {
     add_text(out, out->layout->knowledge_line);
     add_text(out, span_of("Today Date: "));
     if (out->layout->uses_clock) {
-        add_today(out);
+        add_llama3_today(out);
     } else {
         add_text(out, out->layout->fixed_date);
     }
@@ -146,7 +164,7 @@ static void add_llama3(prompt *out, const conversation *talk) {
         if (has_dates) {
             add_llama3_dates(out);
         }
-        add_text(out, talk->system);
+        add_system_text(out, talk);
         add_frame(out, span_of("<|eot_id|>"));
     }
     for (uint32_t i = 0; i < talk->turn_count; i++) {
@@ -173,7 +191,7 @@ static void add_mistral(prompt *out, const conversation *talk) {
     const chat_template *layout = out->layout;
     if (talk->has_system && layout->system_opening.length > 0) {
         add_frame(out, layout->system_opening);
-        add_text(out, talk->system);
+        add_system_text(out, talk);
         add_frame(out, span_of("[/SYSTEM_PROMPT]"));
     }
     uint32_t carrier = system_carrier(layout, talk);
@@ -187,7 +205,7 @@ static void add_mistral(prompt *out, const conversation *talk) {
         }
         add_frame(out, layout->user_opening);
         if (i == carrier) {
-            add_text(out, talk->system);
+            add_system_text(out, talk);
             add_text(out, span_of("\n\n"));
         }
         add_text(out, content);
@@ -206,12 +224,15 @@ static const struct {
 
 tenon_status tenon_chat_create(const tenon_gguf *gguf, const tenon_tokenizer *tokenizer,
                                tenon_chat **chat, tenon_error *error) {
+    const char *path = tenon_gguf_describe(gguf)->path;
+    if (!tenon_gguf_find(gguf, KEY_CHAT_TEMPLATE)) {
+        return TENON_FAIL(error, TENON_NOT_FOUND, "%s has no chat template", path);
+    }
     const char *source;
     tenon_status status = tenon_gguf_get_string(gguf, KEY_CHAT_TEMPLATE, &source, error);
     if (status != TENON_OK) {
         return status;
     }
-    const char *path = tenon_gguf_describe(gguf)->path;
     if (strlen(source) > TENON_CHAT_MAX_TEMPLATE_BYTES) {
         return TENON_FAIL(error, TENON_BAD_FILE, "%s: the chat template is longer than %u bytes",
                           path, TENON_CHAT_MAX_TEMPLATE_BYTES);
@@ -244,7 +265,6 @@ const char *tenon_chat_format_name(const tenon_chat *chat) {
 
 static tenon_status check_messages(const tenon_chat_message *const *messages, uint32_t count,
                                    tenon_error *error) {
-    bool has_user = false;
     for (uint32_t i = 0; i < count; i++) {
         if (messages[i]->size < sizeof(tenon_chat_message)) {
             return TENON_FAIL(error, TENON_INVALID, "chat message %u has no size set", i);
@@ -257,10 +277,11 @@ static tenon_status check_messages(const tenon_chat_message *const *messages, ui
             return TENON_FAIL(error, TENON_INVALID,
                               "chat message %u is a system message; only the first may be", i);
         }
-        has_user |= role == TENON_ROLE_USER;
     }
-    return has_user ? TENON_OK
-                    : TENON_FAIL(error, TENON_INVALID, "a chat needs a message from the user");
+    if (count == 0 || messages[count - 1]->role != TENON_ROLE_USER) {
+        return TENON_FAIL(error, TENON_INVALID, "a chat must end with a message from the user");
+    }
+    return TENON_OK;
 }
 
 tenon_status tenon_chat_tokenize(const tenon_chat *chat, const tenon_chat_message *const *messages,
@@ -271,11 +292,11 @@ tenon_status tenon_chat_tokenize(const tenon_chat *chat, const tenon_chat_messag
         return status;
     }
     const chat_template *layout = &chat->layout;
-    conversation talk = {layout->default_system.length > 0, layout->default_system, messages,
-                         message_count};
+    conversation talk = {layout->default_system.length > 0, layout->default_system,
+                         layout->default_after_date, messages, message_count};
     if (messages[0]->role == TENON_ROLE_SYSTEM) {
-        talk =
-            (conversation){true, content_of(layout, messages[0]), messages + 1, message_count - 1};
+        talk = (conversation){true, content_of(layout, messages[0]), span_of(""), messages + 1,
+                              message_count - 1};
     }
     prompt out = {.layout = layout};
     encoder_start(&out.work, chat->tokenizer, error);

@@ -1,7 +1,5 @@
 #include "encoder.h"
 
-#include <inttypes.h>
-
 void encoder_start(encoder *work, const tenon_tokenizer *tokenizer, tenon_error *error) {
     *work = (encoder){.tokenizer = tokenizer, .error = error};
     if (tokenizer->word_pattern && !word_splitter_init(&work->splitter, tokenizer->word_pattern)) {
@@ -15,13 +13,23 @@ void encode_token(encoder *work, int32_t token) {
     }
 }
 
-static void encode_byte(encoder *work, uint8_t byte, uint64_t offset) {
+/* A message quotes the neighbourhood: an offset would mean little once a chat is laid out. */
+static printable text_around(span text, const char *at) {
+    enum { REACH = 20 };
+    size_t offset = (size_t)(at - text.data);
+    size_t end = text.length - offset > REACH ? offset + REACH : text.length;
+    return printable_of(span_from(span_before(text, end), offset > REACH ? offset - REACH : 0));
+}
+
+static void encode_byte(encoder *work, const char *at) {
+    uint8_t byte = (uint8_t)*at;
     int32_t token = work->tokenizer->vocab.byte_tokens[byte];
     if (token == TENON_NO_TOKEN && work->status == TENON_OK) {
-        work->status = TENON_FAIL(
-            work->error, TENON_UNSUPPORTED,
-            "the model's vocabulary has no token for byte 0x%02x, at offset %" PRIu64 "%s", byte,
-            offset, byte >= 0x80 ? "; is the text UTF-8?" : "");
+        printable shown = text_around(work->text, at);
+        bool is_utf8 = utf8_run_length(work->text, true) == work->text.length;
+        work->status = TENON_FAIL(work->error, TENON_UNSUPPORTED,
+                                  "the model's vocabulary has no token for byte 0x%02x, in '%s'%s",
+                                  byte, shown.text, is_utf8 ? "" : "; save the text as UTF-8");
     }
     encode_token(work, token);
 }
@@ -38,7 +46,7 @@ static void encode_merged(encoder *work, span word) {
             continue;
         }
         for (size_t i = at; i < at + symbols[at].length; i++) {
-            encode_byte(work, (uint8_t)word.data[i], work->offset + i);
+            encode_byte(work, word.data + i);
         }
     }
 }
@@ -51,7 +59,6 @@ static void encode_word(encoder *work, span word) {
     } else {
         encode_merged(work, word);
     }
-    work->offset += word.length;
 }
 
 static void encode_by_pattern(encoder *work, span text) {
@@ -99,7 +106,6 @@ static span respace(encoder *work, span text, bool add_space) {
     }
     char *spaced = work->spaced.items;
     spaced[0] = ' ';
-    work->offset -= add_space;
     return (span){spaced, add_space + unmark_spaces(text, spaced + add_space)};
 }
 
@@ -117,6 +123,7 @@ void encode_text(encoder *work, span text, bool add_space) {
     if (vocab->is_sentencepiece) {
         text = respace(work, text, add_space);
     }
+    work->text = text;
     while (work->status == TENON_OK) {
         size_t at;
         const literal *found = literal_set_find(&vocab->user_defined, text, &at);
@@ -129,7 +136,6 @@ void encode_text(encoder *work, span text, bool add_space) {
             break;
         }
         encode_token(work, found->token);
-        work->offset += found->text.length;
         text = span_from(text, at + found->text.length);
     }
 }

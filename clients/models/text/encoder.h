@@ -25,7 +25,7 @@ typedef struct encoder {
     array spaced; /* the text as SentencePiece sees it */
     merger scratch;
     word_splitter splitter;
-    uint64_t offset; /* of the next word in the whole text, for messages */
+    span text; /* being encoded, for messages */
 } encoder;
 
 void encoder_start(encoder *work, const tenon_tokenizer *tokenizer, tenon_error *error);

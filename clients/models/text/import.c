@@ -1,10 +1,9 @@
 /* Gathering a folder's tokenizer files and settings, and writing them as GGUF keys. */
 #include "import.h"
 
+#include "convert/json.h"
 #include "imported.h"
 #include "roles.h"
-
-#include <limits.h>
 
 enum {
     TOKENIZER,
@@ -26,7 +25,7 @@ typedef struct sources {
 static tenon_status map_if_present(const char *folder, const char *name, mapping *file,
                                    tenon_error *error) {
     char path[PATH_MAX];
-    snprintf(path, sizeof path, "%s/%s", folder, name);
+    TRY(join_path(path, folder, name, error));
     tenon_error cause = TENON_INIT(tenon_error);
     tenon_status status = mapping_open(path, file, &cause);
     return status == TENON_OK || status == TENON_NOT_FOUND
@@ -35,26 +34,35 @@ static tenon_status map_if_present(const char *folder, const char *name, mapping
 }
 
 static span text_of(const mapping *file) {
-    span text = {(const char *)file->bytes, file->size};
-    return span_from(text, span_starts_with(text, "\ufeff") ? strlen("\ufeff") : 0);
+    return span_from((span){(const char *)file->bytes, file->size}, mapping_text_start(file));
+}
+
+/* A tokenizer is far larger than the settings that load_object takes. */
+static tenon_status parse_json(const char *folder, const char *name, const mapping *file,
+                               json_t **json, tenon_error *error) {
+    const char *kind = mapping_kind(file);
+    if (kind) {
+        return TENON_FAIL(error, TENON_BAD_FILE, "%s/%s is not JSON in UTF-8 but %s", folder, name,
+                          kind);
+    }
+    span text = text_of(file);
+    json_error_t fault;
+    *json = json_loadb(text.data, text.length, JSON_DECODE_INT_AS_REAL | JSON_ALLOW_NUL, &fault);
+    if (!json_is_object(*json)) {
+        return TENON_FAIL(error, TENON_BAD_FILE, "%s/%s: bad JSON at line %d, column %d: %s",
+                          folder, name, fault.line, fault.column,
+                          *json ? "not an object" : fault.text);
+    }
+    return TENON_OK;
 }
 
 static tenon_status read_json(const char *folder, const char *name, json_t **json,
                               tenon_error *error) {
     mapping file = {0};
     TRY(map_if_present(folder, name, &file, error));
-    if (!file.bytes) {
-        return TENON_OK;
-    }
-    span text = text_of(&file);
-    json_error_t fault;
-    *json = json_loadb(text.data, text.length, JSON_DECODE_INT_AS_REAL | JSON_ALLOW_NUL, &fault);
+    tenon_status status = file.bytes ? parse_json(folder, name, &file, json, error) : TENON_OK;
     mapping_close(&file);
-    if (!json_is_object(*json)) {
-        return TENON_FAIL(error, TENON_BAD_FILE, "%s/%s: line %d: %s", folder, name, fault.line,
-                          fault.text);
-    }
-    return TENON_OK;
+    return status;
 }
 
 static tenon_status open_sources(const char *folder, sources *from, tenon_error *error) {
@@ -146,6 +154,12 @@ static tenon_status import_tokens(imported *to, const sources *from, tenon_error
     }
     to->adds_bos = setting(from, "add_bos_token", to->adds_bos);
     to->space_at_start = setting(from, "add_prefix_space", to->space_at_start);
+    if (to->pre && to->space_at_start) {
+        return TENON_FAIL(error, TENON_UNSUPPORTED,
+                          "%s/tokenizer_config.json: add_prefix_space is not supported in "
+                          "byte-level BPE",
+                          to->folder);
+    }
     to->space_after_control =
         to->space_at_start && setting(from, "legacy", !spaces_first_part_only(tokenizer));
     return import_added_tokens(to, from, error);

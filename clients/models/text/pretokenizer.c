@@ -30,7 +30,7 @@ static const pretokenizer kinds[] = {
     {{"llama-bpe", "llama3", "llama-v3"}, llama3_pattern, true, true},
     {{"smaug-bpe", "dbrx"}, llama3_pattern, false, false},
     {{"qwen2", "deepseek-r1-qwen", "stablelm2"}, qwen2_pattern, false, false},
-    {{"tekken", "pixtral"}, tekken_pattern, true, true},
+    {{"tekken"}, tekken_pattern, true, true},
 };
 enum { KIND_COUNT = sizeof kinds / sizeof *kinds };
 

@@ -96,22 +96,41 @@ static span spaced_marker(const char *outline, const char *marker) {
     return result;
 }
 
+/* A default that the template works out in any other way is left out, never cut short. */
+static void read_default_variable(const char *outline, chat_template *result) {
+    static const char date_joint[] = CLOSE "+today+" OPEN;
+    span text = first_string(outline, "setdefault_system_message=" OPEN);
+    text = text.length > 0 ? text : first_string(outline, "setsystem_message=" OPEN);
+    const char *end = text.data + text.length;
+    span after_date = span_of("");
+    if (span_starts_with(span_of(end), date_joint)) {
+        next_string(&end, date_joint, &after_date);
+    }
+    if (span_starts_with(span_of(end), CLOSE ";")) {
+        result->default_system = text;
+        result->default_after_date = after_date;
+    }
+}
+
 /* A whole system turn written out in one string, or else a variable that is set to its text. */
-static span find_default_system(const char *outline, const char *opening, const char *closing) {
+static void read_default_system(const char *outline, const char *opening, const char *closing,
+                                chat_template *result) {
     span text;
-    for (const char *at = outline; opening && next_string(&at, opening, &text);) {
+    for (const char *at = outline; next_string(&at, opening, &text);) {
         const char *end = memmem(text.data, text.length, closing, strlen(closing));
         if (end && end > text.data) {
-            return span_before(text, (size_t)(end - text.data));
+            result->default_system = span_before(text, (size_t)(end - text.data));
+            return;
         }
     }
-    text = first_string(outline, "setdefault_system_message=" OPEN);
-    return text.length > 0 ? text : first_string(outline, "setsystem_message=" OPEN);
+    read_default_variable(outline, result);
 }
 
 static void read_chatml(const char *outline, chat_template *result) {
     result->format = CHAT_CHATML;
-    result->default_system = find_default_system(outline, "<|im_start|>system\n", "<|im_end|>");
+    read_default_system(outline, "<|im_start|>system\n", "<|im_end|>", result);
+    /* Some trim only the text beside a tool call, and write plain turns as they are. */
+    result->trims &= !strstr(outline, "+message.content+" OPEN "<|im_end|>");
     result->drops_reasoning = strstr(outline, ".split(" OPEN "</think>" CLOSE ")");
     span rest;
     for (const char *at = outline; next_string(&at, "<|im_start|>assistant", &rest);) {
@@ -124,8 +143,8 @@ static void read_chatml(const char *outline, chat_template *result) {
 
 static void read_llama3(const char *outline, chat_template *result) {
     result->format = CHAT_LLAMA3;
-    result->default_system = find_default_system(
-        outline, "<|start_header_id|>system<|end_header_id|>\n\n", "<|eot_id|>");
+    read_default_system(outline, "<|start_header_id|>system<|end_header_id|>\n\n", "<|eot_id|>",
+                        result);
     result->knowledge_line = first_string(outline, OPEN "Cutting Knowledge Date: ");
     result->fixed_date = first_string(outline, "setdate_string=" OPEN);
     result->uses_clock = strstr(outline, "setdate_string=strftime_now(");
@@ -136,7 +155,7 @@ static void read_mistral(const char *outline, chat_template *result) {
     result->user_closing = spaced_marker(outline, "[/INST]");
     if (result->user_opening.length > 0 && result->user_closing.length > 0) {
         result->format = CHAT_MISTRAL;
-        result->default_system = find_default_system(outline, NULL, NULL);
+        read_default_variable(outline, result);
         result->system_opening = spaced_marker(outline, "[SYSTEM_PROMPT]");
         result->system_joins_last = strstr(outline, "loop.lastandsystem_message");
         result->space_before_reply = strstr(outline, OPEN " " CLOSE "+message");

@@ -14,6 +14,7 @@ typedef struct chat_template {
     bool trims;           /* messages lose their outer white space; in Mistral, only replies */
     bool drops_reasoning; /* earlier replies lose all up to </think> */
     span default_system;
+    span default_after_date; /* unless empty, the default goes on with today's date and this */
 
     /* ChatML */
     span reply_opening; /* follows "<|im_start|>assistant" at the end of the prompt */

@@ -130,7 +130,7 @@ tenon_status tenon_tokenize(const tenon_tokenizer *tokenizer, const char *text, 
     encoder_start(&work, tokenizer, error);
     bool wants_bos = flags & TENON_TOKENIZE_BOS && tokenizer->summary.adds_bos;
     bool add_space = tokenizer->space_at_start;
-    span rest = {text, bytes};
+    span rest = bytes > 0 ? (span){text, bytes} : span_of("");
     while (work.status == TENON_OK) {
         size_t at = rest.length;
         const literal *control = flags & TENON_TOKENIZE_SPECIAL
@@ -139,7 +139,6 @@ tenon_status tenon_tokenize(const tenon_tokenizer *tokenizer, const char *text, 
         if (wants_bos && !(control && at == 0 && control->token == tokenizer->vocab.bos)) {
             encode_token(&work, tokenizer->vocab.bos);
         }
-        work.offset = bytes - rest.length;
         encode_text(&work, span_before(rest, at), add_space);
         if (!control) {
             break;

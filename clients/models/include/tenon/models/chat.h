@@ -29,7 +29,7 @@ TENON_API const char *tenon_chat_format_name(const tenon_chat *chat);
 
 /* The whole prompt, from BOS (where the template has one) to the opening of the assistant's reply.
  * Only the first message may be a system message; without one, the template's default is used.
- * The caller frees `*tokens` with tenon_tokens_free. */
+ * The last is the user's. The caller frees `*tokens` with tenon_tokens_free. */
 TENON_API tenon_status tenon_chat_tokenize(const tenon_chat *chat,
                                            const tenon_chat_message *const *messages,
                                            uint32_t message_count, int32_t **tokens,

@@ -45,7 +45,7 @@ enum {
 };
 
 /* The caller frees `*tokens` with tenon_tokens_free; it may be null when `*count` is 0. A byte
- * that the vocabulary cannot express is TENON_UNSUPPORTED, with its offset. */
+ * that the vocabulary cannot express is TENON_UNSUPPORTED, and quoted with its neighbours. */
 TENON_API tenon_status tenon_tokenize(const tenon_tokenizer *tokenizer, const char *text,
                                       uint64_t bytes, uint32_t flags, int32_t **tokens,
                                       uint64_t *count, tenon_error *error);
