@@ -1,2 +1,3 @@
 include tests/models/files.mk
 include tests/models/decoder.mk
+include tests/models/text.mk

@@ -124,8 +124,14 @@ static tenon_status import_added_tokens(imported *to, const sources *from, tenon
         TRY(add_token(to, json_id(entry, to->count), span_of(key), NULL, error));
     }
     json_array_foreach(json_object_get(from->json[TOKENIZER], "added_tokens"), index, entry) {
-        TRY(add_token(to, json_id(json_object_get(entry, "id"), to->count),
-                      json_span(json_object_get(entry, "content")), entry, error));
+        const json_t *id = json_object_get(entry, "id");
+        span spelling = json_span(json_object_get(entry, "content"));
+        if (!json_is_number(id) || spelling.length == 0) {
+            return TENON_FAIL(error, TENON_BAD_FILE,
+                              "%s/tokenizer.json: added token %zu lacks its id or its content",
+                              to->folder, index);
+        }
+        TRY(add_token(to, json_id(id, to->count), spelling, entry, error));
     }
     json_t *by_id = json_object_get(from->json[TOKENIZER_CONFIG], "added_tokens_decoder");
     json_object_foreach(by_id, key, entry) {

@@ -61,18 +61,16 @@ static bool split_merge(const json_t *merge, span *left, span *right) {
            !memchr(left->data, ' ', left->length) && !memchr(right->data, ' ', right->length);
 }
 
-/* Readers that ignore a SentencePiece file's merges go by score, so that falls with the rank. */
-static void score_merge(imported *to, const json_t *vocab, span left, span right, size_t rank) {
+/* The token that the two spell together, or -1. */
+static int64_t joined_id(const imported *to, const json_t *vocab, span left, span right) {
     char joined[TENON_TOKENIZER_MAX_TOKEN_BYTES + 1];
     snprintf(joined, sizeof joined, "%.*s%.*s", (int)left.length, left.data, (int)right.length,
              right.data);
-    int64_t id = json_id(json_object_get(vocab, joined), to->count);
-    if (id >= 0 && to->scores[id] == 0) {
-        to->scores[id] = -(float)(rank + 1);
-    }
+    return json_id(json_object_get(vocab, joined), to->count);
 }
 
 static tenon_status import_merges(imported *to, const json_t *model, tenon_error *error) {
+    const json_t *vocab = json_object_get(model, "vocab");
     const json_t *merges = json_object_get(model, "merges");
     for (size_t i = 0; i < json_array_size(merges); i++) {
         span left;
@@ -82,6 +80,13 @@ static tenon_status import_merges(imported *to, const json_t *model, tenon_error
                               "%s/tokenizer.json: merge %zu is not a pair of tokens", to->folder,
                               i);
         }
+        int64_t result = joined_id(to, vocab, left, right);
+        if (result < 0 || joined_id(to, vocab, left, span_of("")) < 0 ||
+            joined_id(to, vocab, right, span_of("")) < 0) {
+            return TENON_FAIL(error, TENON_BAD_FILE,
+                              "%s/tokenizer.json: merge %zu needs a token that the vocab lacks",
+                              to->folder, i);
+        }
         uint64_t length = left.length + 1 + right.length;
         if (!array_append(&to->merge_bytes, left.data, left.length, 1) ||
             !array_append(&to->merge_bytes, " ", 1, 1) ||
@@ -89,8 +94,9 @@ static tenon_status import_merges(imported *to, const json_t *model, tenon_error
             !array_append(&to->merge_lengths, &length, 1, sizeof length)) {
             return TEXT_NO_MEMORY(error);
         }
-        if (!to->pre) {
-            score_merge(to, json_object_get(model, "vocab"), left, right, i);
+        /* Readers that ignore a SentencePiece file's merges go by score. */
+        if (!to->pre && to->scores[result] == 0) {
+            to->scores[result] = -(float)(i + 1);
         }
     }
     return TENON_OK;

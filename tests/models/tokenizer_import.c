@@ -1,0 +1,141 @@
+/* The tokenizer files of a Hugging Face folder, through conversion. JSON has ' for ". */
+#include "hub_folder.h"
+
+#include <tenon/models/chat.h>
+
+#define BYTE_LEVEL "'pre_tokenizer': {'type': 'ByteLevel', 'add_prefix_space': false}"
+#define MODEL "'model': {'vocab': {'a': 0, 'b': 1, '\u0120': 2, 'ab': 3}, 'merges': [['a', 'b']]}"
+#define ADDED "'added_tokens': [{'id': 4, 'content': '<e>', 'special': true}]"
+
+static tenon_tokenizer *tokenizer;
+
+static void save_json(const char *path, const char *json) {
+    char text[1024] = "";
+    for (size_t i = 0; json[i] && i + 1 < sizeof text; i++) {
+        text[i] = (char)(json[i] == '\'' ? '"' : json[i]);
+    }
+    save_text(path, text);
+}
+
+static tenon_status convert(void) {
+    hub_llama("F32");
+    hub_save(1);
+    tenon_status status = hub_convert(TENON_TYPE_F32);
+    return status ? status : tenon_tokenizer_create(hub_result, &tokenizer, &test_error);
+}
+
+/* `ids` has a digit for each token. */
+static void assert_ids(const char *text, const char *ids) {
+    int32_t *tokens;
+    uint64_t count;
+    ASSERT_OK(tenon_tokenize(tokenizer, text, strlen(text),
+                             TENON_TOKENIZE_BOS | TENON_TOKENIZE_SPECIAL, &tokens, &count,
+                             &test_error));
+    ck_assert_uint_eq(count, strlen(ids));
+    for (uint64_t i = 0; i < count; i++) {
+        ck_assert_int_eq(tokens[i], ids[i] - '0');
+    }
+    tenon_tokens_free(tokens);
+}
+
+START_TEST(byte_level_files_give_their_tokens) {
+    static const char *const files[] = {
+        "{" BYTE_LEVEL ", " MODEL ", " ADDED "}",
+        "\ufeff{\r\n" ADDED ",\r\n" MODEL ",\r\n" BYTE_LEVEL "\r\n}\r\n",
+        "{" BYTE_LEVEL ", " ADDED ", 'model': {'type': 'BPE', 'merges': ['a b'],"
+        " 'vocab': {'ab': 3, '\\u0120': 2, 'b': 1, 'a': 0}}}"};
+    save_json("tokenizer.json", files[_i]);
+    save_json("tokenizer_config.json", "{'eos_token': {'content': '<e>'}}");
+    save_json("generation_config.json", "{'eos_token_id': [4, 1]}");
+    save_text("chat_template.jinja", "\ufeff<|im_start|>{{ m }}<|im_end|>\r\n");
+    ASSERT_OK(convert());
+    assert_ids("ab ba<e>", "32104");
+    ck_assert_uint_eq(tenon_tokenizer_describe(tokenizer)->token_count, HUB_VOCABULARY);
+    ck_assert_int_eq(tenon_tokenizer_describe(tokenizer)->eos, 4);
+    ck_assert(tenon_tokenizer_ends_turn(tokenizer, 1) && !tenon_tokenizer_ends_turn(tokenizer, 0));
+    tenon_chat *chat;
+    ASSERT_OK(tenon_chat_create(hub_result, tokenizer, &chat, &test_error));
+    ck_assert_str_eq(tenon_chat_format_name(chat), "ChatML");
+    tenon_chat_destroy(chat);
+}
+END_TEST
+
+/* Each piece is its text and, in field 3, its type; then come the trainer and the normalizer. */
+static const char pieces[] = "\n\7\n\3<s>\30\3"
+                             "\n\5\n\3\u2581"
+                             "\n\3\n\1a"
+                             "\n\6\n\4\u2581a"
+                             "\n\12\n\6<0x21>\30\6"
+                             "\22\2\30\2"
+                             "\32\2\40\0";
+
+START_TEST(a_sentencepiece_model_gives_its_tokens) {
+    save_bytes("tokenizer.model", pieces, sizeof pieces - 1);
+    save_json("tokenizer_config.json", "{'bos_token': '<s>'}");
+    ASSERT_OK(convert());
+    assert_ids("aa !", "03214");
+}
+END_TEST
+
+START_TEST(a_cut_or_unigram_sentencepiece_model_is_refused) {
+    for (size_t length = 1; length < sizeof pieces - 1; length++) {
+        save_bytes("tokenizer.model", pieces, length);
+        ASSERT_FAILS(convert(), TENON_BAD_FILE, "tokenizer.model is cut short");
+    }
+    char unigram[sizeof pieces];
+    memcpy(unigram, pieces, sizeof pieces);
+    unigram[sizeof pieces - 6] = 1;
+    save_bytes("tokenizer.model", unigram, sizeof pieces - 1);
+    ASSERT_FAILS(convert(), TENON_UNSUPPORTED, "unigram");
+}
+END_TEST
+
+static const struct {
+    const char *path;
+    const char *json;
+    tenon_status status;
+    const char *message;
+} refusals[] = {
+    {"tokenizer.json", "{\n" BYTE_LEVEL, TENON_BAD_FILE, "tokenizer.json: bad JSON at line 2"},
+    {"tokenizer.json", "[]", TENON_BAD_FILE, "not an object"},
+    {"tokenizer.json", "version https://git-lfs.github.com/spec/v1\n", TENON_BAD_FILE, "Git LFS"},
+    {"tokenizer.json", "\xff\xfe{", TENON_BAD_FILE, "UTF-16"},
+    {"tokenizer.json", "{'model': {'type': 'WordPiece'}}", TENON_UNSUPPORTED, "'WordPiece'"},
+    {"tokenizer.json", "{'pre_tokenizer': {'type': 'Whitespace'}, " MODEL "}", TENON_UNSUPPORTED,
+     "pre-tokenizer {\"type\":\"Whitespace\"}"},
+    {"tokenizer.json", "{'normalizer': {'type': 'Lowercase'}, " BYTE_LEVEL ", " MODEL "}",
+     TENON_UNSUPPORTED, "Lowercase"},
+    {"tokenizer.json", "{" BYTE_LEVEL ", 'model': {'vocab': {'a': 10}, 'merges': []}}",
+     TENON_BAD_FILE, "token 'a'"},
+    {"tokenizer.json", "{" BYTE_LEVEL ", 'model': {'vocab': {}, 'merges': ['a']}}", TENON_BAD_FILE,
+     "merge 0"},
+    {"tokenizer.json", "{" BYTE_LEVEL ", 'model': {'vocab': {'a': 0}, 'merges': ['a a']}}",
+     TENON_BAD_FILE, "the vocab lacks"},
+    {"tokenizer.json", "{" BYTE_LEVEL ", " MODEL ", 'added_tokens': [{'id': '4', 'content': 'x'}]}",
+     TENON_BAD_FILE, "added token 0"},
+    {"tokenizer_config.json", "{'add_prefix_space': true}", TENON_UNSUPPORTED, "add_prefix_space"},
+    {"tokenizer_config.json", "{'added_tokens_decoder': {'5': {'content': 'x', 'rstrip': true}}}",
+     TENON_UNSUPPORTED, "'x' sets rstrip"},
+    {"chat_template.jinja", "caf\xe9", TENON_BAD_FILE, "template is not UTF-8"},
+};
+
+START_TEST(what_cannot_be_carried_is_named) {
+    save_json("tokenizer.json", "{" BYTE_LEVEL ", " MODEL "}");
+    save_json(refusals[_i].path, refusals[_i].json);
+    ASSERT_FAILS(convert(), refusals[_i].status, refusals[_i].message);
+}
+END_TEST
+
+static TCase *importing(void) {
+    TCase *tests = scratch_case("importing");
+    tcase_add_loop_test(tests, byte_level_files_give_their_tokens, 0, 3);
+    tcase_add_test(tests, a_sentencepiece_model_gives_its_tokens);
+    tcase_add_test(tests, a_cut_or_unigram_sentencepiece_model_is_refused);
+    tcase_add_loop_test(tests, what_cannot_be_carried_is_named, 0, COUNT(refusals));
+    return tests;
+}
+
+int main(void) {
+    TCase *(*const cases[])(void) = {importing, NULL};
+    return run_suite("tokenizer import", cases);
+}
