@@ -99,6 +99,9 @@ tenon_status write_random_weights(tenon_context *context, unsigned short state[3
     int64_t pooled = weights->count < pool_limit ? weights->count : pool_limit;
     size_t pool_bytes = (size_t)tenon_row_bytes(weights->type, pooled);
     size_t piece_bytes = (size_t)tenon_row_bytes(weights->type, PIECE_LENGTH);
+    if (pool_bytes == 0) {
+        return TENON_FAIL(error, TENON_INVALID, "random weights need at least one whole block");
+    }
     uint8_t *pool = malloc(pool_bytes);
     if (!pool) {
         return TENON_FAIL(error, TENON_NO_MEMORY, "out of memory for random weights");

@@ -140,7 +140,8 @@ static tenon_status load_block(const loader *l, decoder_block *block, const char
  * embedding table is never read. */
 static tenon_status load_blocks(const loader *l) {
     tenon_model *model = l->model;
-    for (uint16_t i = 0; i < model->settings.layers; i++) {
+    uint16_t count = (uint16_t)model->settings.layers; /* narrow, so that the names provably fit */
+    for (uint16_t i = 0; i < count; i++) {
         decoder_block *layer = &model->layers[i];
         char name[16];
         snprintf(name, sizeof name, "layer %u", i);
