@@ -5,6 +5,7 @@
 #include <dlfcn.h>
 #include <errno.h>
 #include <fnmatch.h>
+#include <limits.h>
 #include <link.h>
 #include <stdlib.h>
 #include <strings.h>
@@ -161,16 +162,26 @@ static tenon_status load_folder(tenon_context *context, const char *folder, uint
     return status;
 }
 
-static tenon_status load_beside_library(tenon_context *context, tenon_error *error) {
-    static const char inside_library = 0;
+/* Absolute, or empty if unknown. Set while the library loads, since the path that it was loaded by
+ * may be relative to a directory that the program then leaves. */
+static char library_folder[PATH_MAX];
+
+__attribute__((constructor)) static void find_library_folder(void) {
     Dl_info library;
-    const char *slash = dladdr(&inside_library, &library) ? strrchr(library.dli_fname, '/') : NULL;
-    if (!slash) {
+    const char *slash = dladdr(library_folder, &library) ? strrchr(library.dli_fname, '/') : NULL;
+    char *given = slash ? strndup(library.dli_fname, slash + 1 - library.dli_fname) : NULL;
+    if (given && !realpath(given, library_folder)) {
+        library_folder[0] = '\0';
+    }
+    free(given);
+}
+
+static tenon_status load_beside_library(tenon_context *context, tenon_error *error) {
+    if (!*library_folder) {
         return TENON_OK;
     }
     const char *folder =
-        arena_format(&context->arena, "%.*s/tenon-%u", (int)(slash - library.dli_fname),
-                     library.dli_fname, TENON_ABI_MAJOR);
+        arena_format(&context->arena, "%s/tenon-%u", library_folder, TENON_ABI_MAJOR);
     return folder ? load_folder(context, folder, TENON_LOG_INFO, error) : OUT_OF_MEMORY(error);
 }
 

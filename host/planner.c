@@ -183,9 +183,9 @@ static tenon_status try_planning(struct planner *planner, struct schedule *sched
     TRY(give_homes_at_first_use(planner));
     TRY(make_steps(planner, schedule));
     TRY(analyse_steps(planner, schedule));
+    TRY(reserve_memory(planner, schedule, stream));
     TRY(settle_buffers(planner, schedule));
     /* Segments are prepared with real addresses, and then say what workspace they need. */
-    TRY(reserve_memory(planner, schedule, stream));
     schedule_bind(schedule, stream, planner->bindings);
     TRY(prepare_segments(planner, schedule));
     return reserve_memory(planner, schedule, stream);

@@ -33,7 +33,7 @@ struct planner {
     struct offer *offers;    /* a row of devices for each node */
     uint8_t *chosen;         /* each node's device */
     struct owner **owner_of; /* by storage */
-    struct owner *owners;
+    struct owner *owners;    /* newest first */
     uint32_t owner_count;
     struct lifetime *transients; /* in order of first use */
 };

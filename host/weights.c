@@ -74,7 +74,8 @@ tenon_status settle_buffers(struct planner *planner, struct schedule *schedule) 
             }
         }
     }
-    for (uint32_t i = 0; i < planner->owner_count; i++) {
+    /* Oldest first, so that a device which runs out keeps the first layers. */
+    for (uint32_t i = planner->owner_count; i-- > 0;) {
         const struct owner *owner = &planner->owners[i];
         if (owner->buffer && owner->is_used) {
             TRY(settle(planner, owner->buffer, &verdicts[i]));
