@@ -1,21 +1,56 @@
-HOST_TEST_CPPFLAGS = $(TEST_CPPFLAGS) -I$(srcdir)
+HOST_TEST_CPPFLAGS = $(TEST_CPPFLAGS) -I$(srcdir) -DBUILD_FOLDER='"$(abs_top_builddir)"'
 HOST_TEST_LIBS = tests/libsupport.la host/libcore.la $(CHECK_LIBS) -lm
 
-check_PROGRAMS += tests/host/host
-TESTS += tests/host/host
+check_PROGRAMS += tests/host/host tests/host/pool
+TESTS += tests/host/host tests/host/pool
+
+tests_host_pool_CPPFLAGS = $(HOST_TEST_CPPFLAGS)
+tests_host_pool_LDADD = $(HOST_TEST_LIBS)
 
 tests_host_host_CPPFLAGS = $(HOST_TEST_CPPFLAGS)
 tests_host_host_LDADD = $(HOST_TEST_LIBS)
 tests_host_host_LDFLAGS = -Wl,--wrap=malloc,--wrap=calloc,--wrap=posix_memalign
+EXTRA_tests_host_host_DEPENDENCIES = host/libtenon.la $(HOST_TEST_MODULES)
 tests_host_host_SOURCES = \
 	tests/host/allocations.c \
+	tests/host/bindings.c \
+	tests/host/budgets.c \
+	tests/host/buffers.c \
 	tests/host/fake.c \
 	tests/host/fake.h \
 	tests/host/fake_memory.c \
+	tests/host/folder.c \
+	tests/host/folder.h \
 	tests/host/kernels.c \
 	tests/host/kernels.h \
+	tests/host/loader.c \
+	tests/host/machine.c \
 	tests/host/main.c \
+	tests/host/packing.c \
 	tests/host/placement.c \
 	tests/host/random_graphs.c \
 	tests/host/rig.c \
-	tests/host/rig.h
+	tests/host/rig.h \
+	tests/host/running.c \
+	tests/host/selection.c \
+	tests/host/validation.c
+
+# Files for the loader. Libtool makes a shared library only when given an -rpath.
+HOST_TEST_MODULES = \
+	tests/host/modules/faulty.la \
+	tests/host/modules/missing_library.la \
+	tests/host/modules/missing_symbol.la \
+	tests/host/modules/no_entry.la
+check_LTLIBRARIES += $(HOST_TEST_MODULES)
+HOST_TEST_MODULE_FLAGS = -module -avoid-version -shared -rpath /nowhere
+
+tests_host_modules_faulty_la_LDFLAGS = $(HOST_TEST_MODULE_FLAGS)
+tests_host_modules_missing_symbol_la_SOURCES = tests/host/modules/needs_driver.c
+tests_host_modules_missing_symbol_la_LDFLAGS = $(HOST_TEST_MODULE_FLAGS)
+tests_host_modules_no_entry_la_LDFLAGS = $(HOST_TEST_MODULE_FLAGS)
+
+# It needs no_entry.so, which is on no search path.
+tests_host_modules_missing_library_la_SOURCES = tests/host/modules/needs_driver.c
+tests_host_modules_missing_library_la_LDFLAGS = $(HOST_TEST_MODULE_FLAGS) \
+	-Wl,--no-as-needed,tests/host/modules/$(objdir)/no_entry.so
+EXTRA_tests_host_modules_missing_library_la_DEPENDENCIES = tests/host/modules/no_entry.la

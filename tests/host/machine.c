@@ -1,0 +1,60 @@
+/* The limits that the affinity mask and control groups set. */
+#include "host/machine.h"
+#include "folder.h"
+#include "rig.h"
+
+#include <sched.h>
+
+static void expect_limits(uint32_t cpus, uint64_t memory_bytes) {
+    struct machine_limits limits = {16, 1000000};
+    machine_apply_cgroups(&limits, "membership", "fs");
+    ck_assert_uint_eq(limits.cpus, cpus);
+    ck_assert_uint_eq(limits.memory_bytes, memory_bytes);
+}
+
+START_TEST(the_tightest_ancestor_counts_in_version_2) {
+    expect_limits(16, 1000000);
+    write_text("membership", "0::/slice/job:1\n");
+    write_text("fs/slice/job:1/cpu.max", "max 100000\n");
+    write_text("fs/slice/job:1/memory.max", "max\n");
+    write_text("fs/slice/other/cpu.max", "100000 100000\n");
+    expect_limits(16, 1000000);
+    write_text("fs/slice/cpu.max", "250000 100000\n");
+    write_text("fs/slice/memory.max", "8192\n");
+    write_text("fs/slice/job:1/memory.max", "4096\n");
+    expect_limits(3, 4096);
+}
+END_TEST
+
+/* A container sees its own group as the root, whatever path is listed. */
+START_TEST(a_container_is_limited_in_version_1) {
+    write_text("membership", "junk\n4:memory:/docker/1\n3:cpu,cpuacct:/docker/1\n");
+    write_text("fs/cpu,cpuacct/cpu.cfs_quota_us", "-1\n");
+    write_text("fs/cpu,cpuacct/cpu.cfs_period_us", "100000\n");
+    write_text("fs/memory/memory.limit_in_bytes", "9223372036854771712\n");
+    expect_limits(16, 1000000);
+    write_text("fs/cpu,cpuacct/cpu.cfs_quota_us", "5000\n");
+    write_text("fs/memory/memory.limit_in_bytes", "4096\n");
+    expect_limits(1, 4096);
+}
+END_TEST
+
+START_TEST(the_affinity_mask_limits_threads) {
+    cpu_set_t one;
+    CPU_ZERO(&one);
+    CPU_SET(sched_getcpu(), &one);
+    ck_assert_int_eq(sched_setaffinity(0, sizeof one, &one), 0);
+    rig.config.threads = 16;
+    ASSERT_OK(OPEN(&cpu));
+    ck_assert_uint_eq(tenon_context_threads(rig.context), 1);
+}
+END_TEST
+
+TCase *machine_tests(void) {
+    TCase *tests = rig_case("machine");
+    use_temporary_folders(tests);
+    tcase_add_test(tests, the_tightest_ancestor_counts_in_version_2);
+    tcase_add_test(tests, a_container_is_limited_in_version_1);
+    tcase_add_test(tests, the_affinity_mask_limits_threads);
+    return tests;
+}

@@ -1,0 +1,169 @@
+/* The thread pool alone, so that it can run under ThreadSanitizer. */
+#include "host/pool.h"
+#include "support/suite.h"
+
+#include <pthread.h>
+#include <signal.h>
+#include <stdatomic.h>
+#include <stdbool.h>
+#include <sys/wait.h>
+#include <time.h>
+#include <unistd.h>
+
+enum { LIMIT = 4, MOST_TASKS = 64 };
+
+static struct pool *pool;
+
+static void create_pool(void) {
+    pool = pool_create(LIMIT);
+    ck_assert_ptr_nonnull(pool);
+}
+
+static void destroy_pool(void) {
+    pool_destroy(pool);
+}
+
+/* Plain memory, so that a race on it is one that the pool allowed. */
+struct tally {
+    uint32_t by_task[MOST_TASKS];
+    uint32_t by_thread[2 * LIMIT];
+};
+
+static void count_task(void *argument, uint32_t index, uint32_t thread) {
+    struct tally *tally = argument;
+    tally->by_task[index]++;
+    tally->by_thread[thread]++;
+}
+
+/* Whether each task of many calls ran once, on a thread that its call allowed. */
+static bool calls_are_exact(uint64_t seed) {
+    bool is_exact = true;
+    for (int call = 0; call < 3000; call++) {
+        uint32_t threads = 1 + random_bits(&seed) % (2 * LIMIT);
+        uint32_t count = random_bits(&seed) % MOST_TASKS;
+        struct tally tally = {0};
+        pool_run(pool, threads, count, count_task, &tally);
+        uint32_t allowed = 0;
+        for (uint32_t i = 0; i < MOST_TASKS; i++) {
+            is_exact &= tally.by_task[i] == (i < count);
+            allowed += i < threads && i < LIMIT ? tally.by_thread[i] : 0;
+        }
+        is_exact &= allowed == count;
+    }
+    return is_exact;
+}
+
+struct meeting {
+    uint32_t expected;
+    _Atomic uint32_t arrived;
+    _Atomic uint32_t threads, deaf_threads; /* a bit for each; the latter block signals */
+};
+
+/* Holds its thread until all have come, or for ten seconds, so that each takes one task. */
+static void meet(void *argument, uint32_t index, uint32_t thread) {
+    (void)index;
+    struct meeting *meeting = argument;
+    sigset_t blocked;
+    pthread_sigmask(SIG_BLOCK, NULL, &blocked);
+    bool is_deaf = sigismember(&blocked, SIGINT) && sigismember(&blocked, SIGTERM) &&
+                   !sigismember(&blocked, SIGBUS);
+    meeting->threads |= 1u << thread;
+    meeting->deaf_threads |= (uint32_t)is_deaf << thread;
+    meeting->arrived++;
+    for (int i = 0; i < 10000 && meeting->arrived < meeting->expected; i++) {
+        usleep(1000);
+    }
+}
+
+static bool all_take_part(uint32_t threads) {
+    struct meeting meeting = {.expected = threads};
+    pool_run(pool, threads, threads, meet, &meeting);
+    return meeting.threads == (1u << threads) - 1 && meeting.deaf_threads == meeting.threads - 1;
+}
+
+START_TEST(each_task_runs_once) {
+    ck_assert(calls_are_exact(1));
+}
+END_TEST
+
+START_TEST(the_caller_works_and_only_workers_block_signals) {
+    ck_assert(all_take_part(2));
+    ck_assert(all_take_part(LIMIT));
+}
+END_TEST
+
+START_TEST(idle_workers_sleep_and_are_woken) {
+    ck_assert(all_take_part(LIMIT));
+    usleep(50 * 1000);
+    clock_t before = clock();
+    usleep(200 * 1000);
+    ck_assert_int_lt(clock() - before, CLOCKS_PER_SEC / 20);
+    ck_assert(all_take_part(2));
+    ck_assert(all_take_part(LIMIT));
+}
+END_TEST
+
+static void *call_from_thread(void *seed) {
+    return calls_are_exact(*(uint64_t *)seed) ? seed : NULL;
+}
+
+START_TEST(several_callers_share_the_pool) {
+    uint64_t seeds[] = {2, 3, 4};
+    pthread_t callers[3];
+    for (int i = 0; i < 3; i++) {
+        ck_assert_int_eq(pthread_create(&callers[i], NULL, call_from_thread, &seeds[i]), 0);
+    }
+    for (int i = 0; i < 3; i++) {
+        void *outcome;
+        pthread_join(callers[i], &outcome);
+        ck_assert_ptr_eq(outcome, &seeds[i]);
+    }
+}
+END_TEST
+
+static void call_from_task(void *tallies, uint32_t index, uint32_t thread) {
+    (void)thread;
+    pool_run(pool, LIMIT, MOST_TASKS, count_task, (struct tally *)tallies + index);
+}
+
+START_TEST(a_task_may_call_the_pool) {
+    struct tally tallies[LIMIT] = {0};
+    pool_run(pool, LIMIT, LIMIT, call_from_task, tallies);
+    for (int i = 0; i < LIMIT; i++) {
+        ck_assert_uint_eq(tallies[i].by_thread[0], MOST_TASKS);
+    }
+}
+END_TEST
+
+/* Forks while the workers spin, and then while they sleep. */
+START_TEST(a_child_of_fork_gets_new_workers) {
+    ck_assert(all_take_part(LIMIT));
+    usleep(_i * 50 * 1000);
+    pid_t child = fork();
+    if (child == 0) {
+        bool works = all_take_part(LIMIT) && calls_are_exact(5);
+        destroy_pool();
+        _exit(!works);
+    }
+    int status;
+    ck_assert_int_eq(waitpid(child, &status, 0), child);
+    ck_assert_int_eq(status, 0);
+    ck_assert(all_take_part(LIMIT));
+}
+END_TEST
+
+static TCase *pool_tests(void) {
+    TCase *tests = tcase_create("pool");
+    tcase_add_checked_fixture(tests, create_pool, destroy_pool);
+    tcase_add_test(tests, each_task_runs_once);
+    tcase_add_test(tests, the_caller_works_and_only_workers_block_signals);
+    tcase_add_test(tests, idle_workers_sleep_and_are_woken);
+    tcase_add_test(tests, several_callers_share_the_pool);
+    tcase_add_test(tests, a_task_may_call_the_pool);
+    tcase_add_loop_test(tests, a_child_of_fork_gets_new_workers, 0, 2);
+    return tests;
+}
+
+int main(void) {
+    return run_suite("pool", (TCase * (*const[])(void)){pool_tests, NULL});
+}
