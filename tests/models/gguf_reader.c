@@ -161,7 +161,7 @@ START_TEST(finds_data_at_any_alignment) {
     ck_assert_ptr_eq(second, tenon_gguf_tensor_at(gguf, 1));
     ck_assert(second->index == 1 && second->rank == 2 && second->bytes == 8);
     ck_assert(memcmp(second->shape, (int64_t[]){2, 1, 1, 1}, sizeof second->shape) == 0);
-    ck_assert_mem_eq(second->data, ((float[]){1, 2}), 8);
+    ck_assert_mem_eq(second->data, image + image_size - 8, 8);
     ck_assert_uint_eq(second->offset, image_size - 8);
     ck_assert_int_eq(*(const int8_t *)tenon_gguf_find_tensor(gguf, "first")->data, 9);
     ck_assert(!tenon_gguf_tensor_at(gguf, 2) && !tenon_gguf_find_tensor(gguf, "third"));

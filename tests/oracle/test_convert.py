@@ -54,8 +54,7 @@ def test_a_real_model_keeps_its_ids_and_logits(model, request, converted, llama_
     folder = request.getfixturevalue(model)
     ids, logits = llama_cpp(converted(folder, "f32"))
     assert ids == AutoTokenizer.from_pretrained(folder).encode(PROMPT)
-    # llama.cpp looks gpt2's GELU up in a table of f16.
-    assert error_against_transformers(folder, ids, logits) < (3e-3 if model == "gpt2" else 1e-4)
+    assert error_against_transformers(folder, ids, logits) < 1e-4
 
 
 @pytest.mark.parametrize("weight_type", TYPES)
