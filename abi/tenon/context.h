@@ -80,7 +80,8 @@ TENON_API tenon_status tenon_context_device(const tenon_context *context, uint32
                                             tenon_device_report *report);
 
 /* Asks one device about a node, whose operands need no storage. TENON_UNSUPPORTED is a refusal
- * and the message is its reason; TENON_INVALID means that no device could run the node. */
+ * and the message is its reason; TENON_INVALID means that no device could run the node. Every
+ * device accepts a valid node whose output is empty. */
 TENON_API tenon_status tenon_device_query(const tenon_context *context, uint32_t device,
                                           const tenon_node *node, tenon_bid *bid,
                                           tenon_error *error);

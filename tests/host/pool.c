@@ -12,6 +12,16 @@
 
 enum { LIMIT = 4, MOST_TASKS = 64 };
 
+/* ThreadSanitizer cannot follow threads that start in the child of a threaded process. */
+#ifndef __has_feature
+#define __has_feature(name) 0
+#endif
+#if defined __SANITIZE_THREAD__ || __has_feature(thread_sanitizer)
+enum { FORK_VARIANTS = 0 };
+#else
+enum { FORK_VARIANTS = 2 };
+#endif
+
 static struct pool *pool;
 
 static void create_pool(void) {
@@ -160,7 +170,7 @@ static TCase *pool_tests(void) {
     tcase_add_test(tests, idle_workers_sleep_and_are_woken);
     tcase_add_test(tests, several_callers_share_the_pool);
     tcase_add_test(tests, a_task_may_call_the_pool);
-    tcase_add_loop_test(tests, a_child_of_fork_gets_new_workers, 0, 2);
+    tcase_add_loop_test(tests, a_child_of_fork_gets_new_workers, 0, FORK_VARIANTS);
     return tests;
 }
 
