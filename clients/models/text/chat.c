@@ -26,11 +26,14 @@ static void add_text(prompt *out, span text) {
 
 /* A template that writes the space after a marker itself does not want SentencePiece's too. */
 static void encode_gathered(prompt *out) {
+    if (!out->text.items) {
+        return;
+    }
     const tenon_tokenizer *tokenizer = out->work.tokenizer;
     span text = {out->text.items, out->text.count};
     bool add_space =
         out->work.tokens.count > 0 ? tokenizer->space_after_control : tokenizer->space_at_start;
-    encode_text(&out->work, text, add_space && text.length > 0 && text.data[0] != ' ');
+    encode_text(&out->work, text, add_space && !span_starts_with(text, " "));
     out->text.count = 0;
 }
 
