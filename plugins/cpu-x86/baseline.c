@@ -1,0 +1,88 @@
+/* SSE2, which every x86-64 processor has. */
+#include "formats/half.h"
+#include "tiers.h"
+
+#include <emmintrin.h>
+
+enum { LANES = 4, INTEGER_COLUMNS = 3, FLOAT_COLUMNS = 5, DOT_IN_HALVES = 0 };
+
+#include "cpu/vector/primitives.h"
+
+INLINE vfloat multiply_add(vfloat a, vfloat b, vfloat c) {
+    return a * b + c;
+}
+
+INLINE vfloat larger(vfloat a, vfloat b) {
+    return _mm_max_ps(a, b);
+}
+
+INLINE vfloat smaller(vfloat a, vfloat b) {
+    return _mm_min_ps(a, b);
+}
+
+INLINE vint larger_int(vint a, vint b) {
+    return b ^ ((a ^ b) & (a > b));
+}
+
+INLINE vint nearest_int(vfloat x) {
+    return (vint)_mm_cvtps_epi32(x);
+}
+
+INLINE vint evens(vint a, vint b) {
+    return (vint)_mm_shuffle_ps((vfloat)a, (vfloat)b, 0x88);
+}
+
+INLINE vint odds(vint a, vint b) {
+    return (vint)_mm_shuffle_ps((vfloat)a, (vfloat)b, 0xdd);
+}
+
+INLINE vint load_i8(const void *from) {
+    __m128i bytes = (__m128i)splat_word(from);
+    bytes = _mm_unpacklo_epi8(bytes, bytes);
+    return (vint)_mm_unpacklo_epi16(bytes, bytes) >> 24;
+}
+
+INLINE vint load_u16(const void *from) {
+    return (vint)_mm_unpacklo_epi16(_mm_loadl_epi64(from), _mm_setzero_si128());
+}
+
+INLINE vfloat load_f16(const void *from) {
+    vint half = load_u16(from), magnitude = half & 0x7fff, tiny = magnitude < 0x400;
+    vint normal = ((magnitude << 13) + ((127 - 15) << 23)) | ((magnitude >= 0x7c00) & 0x7f800000);
+    vint subnormal = (vint)(to_float(magnitude) * 0x1p-24f);
+    return (vfloat)((normal & ~tiny) | (subnormal & tiny) | shift_left(half & 0x8000, 16));
+}
+
+INLINE void store_u16(void *to, vint x) {
+    __m128i extended = (__m128i)(shift_left(x, 16) >> 16);
+    _mm_storel_epi64(to, _mm_packs_epi32(extended, extended));
+}
+
+INLINE void store_f16(void *to, vfloat x) {
+    store_u16(to, (vint){float_to_half(x[0]), float_to_half(x[1]), float_to_half(x[2]),
+                         float_to_half(x[3])});
+}
+
+INLINE vint to_bytes(const vint x[4]) {
+    return (vint)_mm_packs_epi16(_mm_packs_epi32((__m128i)x[0], (__m128i)x[1]),
+                                 _mm_packs_epi32((__m128i)x[2], (__m128i)x[3]));
+}
+
+INLINE vint dot_pairs(vint a, vint b) {
+    return (vint)_mm_madd_epi16((__m128i)a, (__m128i)b);
+}
+
+INLINE vint dot_add(vint sum, vint codes, vint x) {
+    sum += dot_pairs(codes & 0x00ff00ff, (vint)_mm_srai_epi16(_mm_slli_epi16((__m128i)x, 8), 8));
+    sum += dot_pairs((vint)_mm_srli_epi16((__m128i)codes, 8), (vint)_mm_srai_epi16((__m128i)x, 8));
+    __asm__("" : "+x"(sum)); /* keeps the compiler from reordering the sums, which spills */
+    return sum;
+}
+
+#include "cpu/vector/whole_sums.h"
+
+#include "cpu/vector/all.h"
+
+void x86_install_baseline(cpu_kernels *kernels) {
+    install_all(kernels);
+}

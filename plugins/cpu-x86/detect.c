@@ -1,0 +1,27 @@
+#include "detect.h"
+
+#include "tiers.h"
+
+#include <cpuid.h>
+
+/* The register state that the system saves. */
+enum { XCR0_YMM = 0x06, XCR0_ZMM = 0xe6 };
+
+static bool has(uint64_t bits, uint64_t wanted) {
+    return (bits & wanted) == wanted;
+}
+
+uint32_t x86_usable_tiers(const x86_probe *probe) {
+    uint32_t tiers = 1 << X86_BASELINE;
+    x86_registers basic = probe->cpuid(1, 0), extended = probe->cpuid(7, 0);
+    if (!has(basic.ecx, bit_OSXSAVE | bit_AVX | bit_FMA | bit_F16C) ||
+        !has(extended.ebx, bit_AVX2) || !has(probe->xcr0(), XCR0_YMM)) {
+        return tiers;
+    }
+    tiers |= 1 << X86_AVX2;
+    if (has(probe->xcr0(), XCR0_ZMM) && has(extended.ecx, bit_AVX512VNNI) &&
+        has(extended.ebx, bit_AVX512F | bit_AVX512BW | bit_AVX512DQ | (uint32_t)bit_AVX512VL)) {
+        tiers |= 1 << X86_AVX512;
+    }
+    return tiers;
+}

@@ -1,0 +1,13 @@
+/* The x86-64 tiers. Each one's file alone is compiled with its instructions. */
+#ifndef CPU_X86_TIERS_H
+#define CPU_X86_TIERS_H
+
+#include "cpu/kernels.h"
+
+enum { X86_BASELINE, X86_AVX2, X86_AVX512, X86_TIER_COUNT };
+
+void x86_install_baseline(cpu_kernels *kernels);
+void x86_install_avx2(cpu_kernels *kernels);
+void x86_install_avx512(cpu_kernels *kernels);
+
+#endif

@@ -1,0 +1,124 @@
+#include "attention.h"
+
+#include "ops.h"
+
+#include <float.h>
+#include <math.h>
+
+attention_row attention_row_of(const attention *a, int64_t lane, int64_t row) {
+    int64_t key_heads = a->k->shape[2];
+    attention_row r = {
+        {row / a->group, lane % key_heads * a->group + row % a->group, lane / key_heads},
+        0,
+        a->length};
+    if (a->params->flags & TENON_ATTENTION_CAUSAL) {
+        r.end = cpu_max(a->length - a->q->shape[1] + r.at.i1 + 1, 0);
+        r.first = a->params->window ? cpu_max(r.end - a->params->window, 0) : 0;
+    }
+    return r;
+}
+
+void attention_load_query(const attention *a, const attention_row *row, float *to) {
+    int64_t length = a->q->shape[0];
+    a->kernels->rescale(to, cpu_load(a->kernels, a->q, cpu_row(a->q, row->at), 0, length, to), 0,
+                        a->params->scale, length);
+}
+
+void attention_start_row(const attention *a, const attention_row *row, float *peak, float *total) {
+    *peak = -FLT_MAX;
+    *total = 0;
+    if (a->sinks) {
+        float sink;
+        cpu_decode(a->kernels, a->sinks, tenon_row_at(a->sinks, 0, 0, 0), row->at.i2, 1, &sink);
+        *peak = fmaxf(sink, -FLT_MAX);
+        *total = expf(sink - *peak);
+    }
+}
+
+void attention_finish_row(cpu_job *job, const attention_row *row, float *sums, float total) {
+    const attention *a = job->state;
+    char *to = cpu_row(a->out, row->at);
+    float *values = cpu_target(a->out, to, 0, sums);
+    a->kernels->rescale(values, sums, 0, total == 0 ? 0 : 1 / total, a->out->shape[0]);
+    cpu_store(job, a->out, to, 0, a->out->shape[0], values);
+}
+
+void attention_load_mask(const attention *a, const attention_row *row, int64_t first, int64_t count,
+                         float *to) {
+    cpu_decode(a->kernels, a->mask, cpu_row(a->mask, row->at), first, count, to);
+    if (a->params->max_bias != 0) {
+        float slope = cpu_alibi_slope(a->params->max_bias, row->at.i2, a->q->shape[2]);
+        a->kernels->rescale(to, to, 0, slope, count);
+    }
+}
+
+cpu_cells attention_cells(const attention *a, const tenon_operand *cache, int64_t lane,
+                          int64_t first, int64_t count) {
+    int64_t batch = lane / cache->shape[2] / (a->q->shape[3] / cache->shape[3]);
+    return (cpu_cells){tenon_row_at(cache, first, lane % cache->shape[2], batch), cache->strides[1],
+                       count, cache->shape[0]};
+}
+
+cpu_cells attention_decode_cells(const attention *a, const tenon_operand *cache, cpu_cells cells,
+                                 int64_t length, float *spare) {
+    bool is_whole = length == cells.length && tenon_has_dense_rows(cache);
+    if (is_whole && cache->type == TENON_TYPE_F32) {
+        return cells;
+    }
+    if (is_whole && cache->strides[1] == tenon_row_bytes(cache->type, length)) {
+        a->kernels->codecs[cache->type].decode(spare, cells.first, cells.count * length);
+    } else {
+        for (int64_t i = 0; i < cells.count; i++) {
+            float *to = spare + i * length;
+            cpu_decode(a->kernels, cache, cells.first + i * cells.stride, 0, cells.length, to);
+            memset(to + cells.length, 0, (length - cells.length) * sizeof(float));
+        }
+    }
+    return (cpu_cells){(const char *)spare, length * sizeof(float), cells.count, length};
+}
+
+static attention describe(const cpu_kernels *kernels, const tenon_node *node) {
+    const tenon_operand *const *in = node->inputs;
+    int64_t group = in[0]->shape[2] / in[1]->shape[2];
+    return (attention){
+        .kernels = kernels,
+        .params = node->params,
+        .q = in[0],
+        .k = in[1],
+        .v = in[2],
+        .mask = in[3],
+        .sinks = in[4],
+        .out = node->output,
+        .length = in[1]->shape[1],
+        .group = group,
+        .lanes = in[1]->shape[2] * in[0]->shape[3],
+        .rows = in[0]->shape[1] * group,
+    };
+}
+
+static bool is_tiled(const attention *a) {
+    return a->rows >= a->kernels->attention.tile_rows;
+}
+
+static const char *query(const cpu_device *device, const tenon_node *node, tenon_bid *bid) {
+    attention a = describe(&device->kernels, node);
+    if (a.q->shape[0] == 0) {
+        return "the head size is 0";
+    }
+    (is_tiled(&a) ? attention_tiled_reserve : attention_split_reserve)(&a, bid);
+    double scores = (double)tenon_rows(a.q) * (double)a.length;
+    bid->nanoseconds = cpu_estimate(device, node, scores * (double)(a.k->shape[0] + a.v->shape[0]));
+    return NULL;
+}
+
+static void run(cpu_job *job) {
+    attention a = describe(job->kernels, job->node);
+    if (a.params->flags & TENON_ATTENTION_VALID_LENGTH) {
+        a.length = job->launch->valid_length;
+    }
+    job->state = &a;
+    (is_tiled(&a) ? attention_tiled_run : attention_split_run)(job);
+    job->state = NULL;
+}
+
+const cpu_op cpu_attention = {query, run};

@@ -1,0 +1,167 @@
+/* Each part of the keys gets a softmax of its own; a row's parts are then merged in order. */
+#include "attention.h"
+
+#include <float.h>
+#include <math.h>
+
+enum {
+    PART_KEYS = 256,
+    DECODED_KEYS = 32 /* at a time, of a cache that the tier cannot read in place */
+};
+
+/* A part's result in the shared workspace. */
+typedef struct part {
+    float *peak, *total, *sums;
+} part;
+
+typedef struct split_space {
+    float *queries, *scores, *cells, *row;
+} split_space;
+
+static int64_t padded(const attention *a, const tenon_operand *cache) {
+    return cpu_round_up(cache->shape[0], a->kernels->attention.lanes);
+}
+
+static part carve_part(cpu_carver *carver, const attention *a) {
+    part p;
+    p.peak = cpu_carve_floats(carver, a->rows);
+    p.total = cpu_carve_floats(carver, a->rows);
+    p.sums = cpu_carve_floats(carver, a->rows * padded(a, a->v));
+    return p;
+}
+
+static int64_t part_bytes(const attention *a) {
+    cpu_carver carver = {0};
+    carve_part(&carver, a);
+    return carver.used;
+}
+
+static part part_at(const cpu_job *job, int64_t index) {
+    return carve_part(&(cpu_carver){job->launch->workspace, index * part_bytes(job->state)},
+                      job->state);
+}
+
+static split_space carve(cpu_carver *carver, const attention *a) {
+    int64_t longest = cpu_max(padded(a, a->k), padded(a, a->v));
+    split_space space;
+    space.queries = cpu_carve_floats(carver, a->rows * padded(a, a->k));
+    space.scores = cpu_carve_floats(carver, a->rows * PART_KEYS);
+    space.cells = cpu_carve_floats(carver, DECODED_KEYS * longest);
+    space.row = cpu_carve_floats(carver, cpu_max(PART_KEYS, longest));
+    return space;
+}
+
+void attention_split_reserve(const attention *a, tenon_bid *bid) {
+    cpu_carver carver = {0};
+    carve(&carver, a);
+    bid->thread_workspace_bytes = carver.used;
+    bid->workspace_bytes = a->lanes * cpu_divide_up(a->length, PART_KEYS) * part_bytes(a);
+}
+
+static int64_t first_key(const attention *a) {
+    return attention_row_of(a, 0, 0).first;
+}
+
+static int64_t lane_parts(const attention *a) {
+    return cpu_divide_up(a->length - first_key(a), PART_KEYS);
+}
+
+/* Gives the next cells of a cache in a form that the returned kernels read. */
+static const cpu_cell_kernels *next_cells(const attention *a, const tenon_operand *cache,
+                                          cpu_cells *cells, float *spare) {
+    const cpu_cell_kernels *all = a->kernels->attention.cells;
+    if (all[cache->type].score && tenon_has_dense_rows(cache) &&
+        cache->shape[0] == padded(a, cache)) {
+        return &all[cache->type];
+    }
+    cells->count = cpu_min(cells->count, DECODED_KEYS);
+    *cells = attention_decode_cells(a, cache, *cells, padded(a, cache), spare);
+    return &all[TENON_TYPE_F32];
+}
+
+static void weigh_row(const attention *a, const attention_row *row, int64_t first, int64_t count,
+                      float *scores, float *spare) {
+    if (a->params->softcap != 0) {
+        a->kernels->soft_cap(scores, a->params->softcap, count);
+    }
+    if (a->mask) {
+        attention_load_mask(a, row, first, count, spare);
+        a->kernels->add_scaled(scores, spare, 1, count);
+    }
+    for (int64_t key = 0; key < cpu_min(row->first - first, count); key++) {
+        scores[key] = -INFINITY;
+    }
+    for (int64_t key = cpu_max(row->end - first, 0); key < count; key++) {
+        scores[key] = -INFINITY;
+    }
+}
+
+static void attend_part(const attention *a, int64_t lane, int64_t first, const part *p,
+                        const split_space *space) {
+    int64_t count = cpu_min(PART_KEYS, a->length - first), d = padded(a, a->k);
+    memset(space->queries, 0, a->rows * d * sizeof(float));
+    for (int64_t r = 0; r < a->rows; r++) {
+        attention_row row = attention_row_of(a, lane, r);
+        attention_load_query(a, &row, space->queries + r * d);
+    }
+    cpu_cells cells;
+    for (int64_t done = 0; done < count; done += cells.count) {
+        cells = attention_cells(a, a->k, lane, first + done, count - done);
+        next_cells(a, a->k, &cells, space->cells)
+            ->score(space->scores + done, PART_KEYS, space->queries, a->rows, &cells);
+    }
+    for (int64_t r = 0; r < a->rows; r++) {
+        attention_row row = attention_row_of(a, lane, r);
+        float *scores = space->scores + r * PART_KEYS;
+        weigh_row(a, &row, first, count, scores, space->row);
+        p->peak[r] = a->kernels->peak(scores, -FLT_MAX, count);
+        p->total[r] = a->kernels->exponentiate(scores, p->peak[r], count);
+    }
+    memset(p->sums, 0, a->rows * padded(a, a->v) * sizeof(float));
+    for (int64_t done = 0; done < count; done += cells.count) {
+        cells = attention_cells(a, a->v, lane, first + done, count - done);
+        next_cells(a, a->v, &cells, space->cells)
+            ->weigh(p->sums, space->scores + done, PART_KEYS, a->rows, &cells);
+    }
+}
+
+static void run_parts(cpu_job *job, int64_t begin, int64_t end, void *scratch) {
+    const attention *a = job->state;
+    split_space space = carve(&(cpu_carver){scratch, 0}, a);
+    int64_t parts = lane_parts(a);
+    for (int64_t i = begin; i < end; i++) {
+        part p = part_at(job, i);
+        attend_part(a, i / parts, first_key(a) + i % parts * PART_KEYS, &p, &space);
+    }
+}
+
+static void merge_rows(cpu_job *job, int64_t begin, int64_t end, void *scratch) {
+    const attention *a = job->state;
+    float *sums = carve(&(cpu_carver){scratch, 0}, a).row;
+    int64_t parts = lane_parts(a), dv = padded(a, a->v);
+    for (int64_t i = begin; i < end; i++) {
+        int64_t lane = i / a->rows, r = i % a->rows;
+        attention_row row = attention_row_of(a, lane, r);
+        float sink_peak, total;
+        attention_start_row(a, &row, &sink_peak, &total);
+        float peak = sink_peak;
+        for (int64_t k = 0; k < parts; k++) {
+            peak = fmaxf(peak, part_at(job, lane * parts + k).peak[r]);
+        }
+        total = a->sinks ? total * expf(sink_peak - peak) : 0;
+        memset(sums, 0, dv * sizeof(float));
+        for (int64_t k = 0; k < parts; k++) {
+            part p = part_at(job, lane * parts + k);
+            float weight = expf(p.peak[r] - peak);
+            total += weight * p.total[r];
+            a->kernels->add_scaled(sums, p.sums + r * dv, weight, dv);
+        }
+        attention_finish_row(job, &row, sums, total);
+    }
+}
+
+void attention_split_run(cpu_job *job) {
+    const attention *a = job->state;
+    cpu_for_each(job, a->lanes * lane_parts(a), run_parts);
+    cpu_for_ranges(job, a->lanes * a->rows, lane_parts(a) * padded(a, a->v), merge_rows);
+}

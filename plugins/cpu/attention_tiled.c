@@ -1,0 +1,184 @@
+/* Each query of a tile has its own vector lane, so the softmax needs no sum across lanes. */
+#include "attention.h"
+
+#include <math.h>
+
+enum {
+    CHUNK_KEYS = 64, /* chunks start at its multiples, so a row's sums never depend on its task */
+    TASK_TILES = 8   /* at most; they share the decoding of each chunk */
+};
+
+/* Arrays are [index][row of the tile]. */
+typedef struct tile {
+    float *queries, *sums, *peak, *total;
+    attention_row *rows;
+    int64_t row_count;
+} tile;
+
+typedef struct tiled_space {
+    tile tiles[TASK_TILES];
+    float *keys, *values, *scores, *mask, *row;
+} tiled_space;
+
+static tiled_space carve(cpu_carver *carver, const attention *a) {
+    int64_t width = a->kernels->attention.tile_rows, d = a->k->shape[0], dv = a->v->shape[0];
+    tiled_space space = {0};
+    for (tile *t = space.tiles; t < space.tiles + TASK_TILES; t++) {
+        t->queries = cpu_carve_floats(carver, d * width);
+        t->sums = cpu_carve_floats(carver, dv * width);
+        t->peak = cpu_carve_floats(carver, width);
+        t->total = cpu_carve_floats(carver, width);
+        t->rows = cpu_carve(carver, width * (int64_t)sizeof(attention_row));
+    }
+    space.keys = cpu_carve_floats(carver, CHUNK_KEYS * d);
+    space.values = cpu_carve_floats(carver, CHUNK_KEYS * dv);
+    space.scores = cpu_carve_floats(carver, CHUNK_KEYS * width);
+    space.mask = cpu_carve_floats(carver, CHUNK_KEYS * width);
+    space.row = cpu_carve_floats(carver, cpu_max(d, dv));
+    return space;
+}
+
+void attention_tiled_reserve(const attention *a, tenon_bid *bid) {
+    cpu_carver carver = {0};
+    carve(&carver, a);
+    bid->thread_workspace_bytes = carver.used;
+}
+
+static void start_tile(const attention *a, tile *t, int64_t lane, int64_t first_row, float *spare) {
+    int64_t width = a->kernels->attention.tile_rows, d = a->k->shape[0];
+    t->row_count = cpu_min(width, a->rows - first_row);
+    memset(t->sums, 0, a->v->shape[0] * width * sizeof(float));
+    for (int64_t r = 0; r < width; r++) { /* spare lanes repeat the last row */
+        t->rows[r] = attention_row_of(a, lane, first_row + cpu_min(r, t->row_count - 1));
+        attention_start_row(a, &t->rows[r], &t->peak[r], &t->total[r]);
+        attention_load_query(a, &t->rows[r], spare);
+        for (int64_t i = 0; i < d; i++) {
+            t->queries[i * width + r] = spare[i];
+        }
+    }
+}
+
+static void finish_tile(cpu_job *job, const tile *t, float *spare) {
+    const attention *a = job->state;
+    int64_t width = a->kernels->attention.tile_rows, dv = a->v->shape[0];
+    for (int64_t r = 0; r < t->row_count; r++) {
+        for (int64_t i = 0; i < dv; i++) {
+            spare[i] = t->sums[i * width + r];
+        }
+        attention_finish_row(job, &t->rows[r], spare, t->total[r]);
+    }
+}
+
+/* Fills mask[row][key], and says whether it leaves any key visible. */
+static bool load_mask(const attention *a, const tile *t, int64_t first, int64_t count,
+                      float *mask) {
+    bool any = false;
+    for (int64_t r = 0; r < t->row_count; r++) {
+        float *row = mask + r * CHUNK_KEYS;
+        attention_load_mask(a, &t->rows[r], first, count, row);
+        any = any || a->kernels->sum(row, count) != -INFINITY ||
+              a->kernels->peak(row, -INFINITY, count) != -INFINITY;
+    }
+    return any;
+}
+
+static void adjust_scores(const attention *a, const tile *t, int64_t first, int64_t count,
+                          const tiled_space *space) {
+    int64_t width = a->kernels->attention.tile_rows;
+    float *scores = space->scores;
+    if (a->params->softcap != 0) {
+        a->kernels->soft_cap(scores, a->params->softcap, count * width);
+    }
+    for (int64_t r = 0; a->mask && r < t->row_count; r++) {
+        const float *mask = space->mask + r * CHUNK_KEYS;
+        if (a->kernels->sum_squares(mask, 0, count) != 0) {
+            for (int64_t key = 0; key < count; key++) {
+                scores[key * width + r] += mask[key];
+            }
+        }
+    }
+    if (t->rows[0].end >= first + count && t->rows[t->row_count - 1].first <= first) {
+        return;
+    }
+    for (int64_t r = 0; r < t->row_count; r++) {
+        for (int64_t key = 0; key < cpu_min(t->rows[r].first - first, count); key++) {
+            scores[key * width + r] = -INFINITY;
+        }
+        for (int64_t key = cpu_max(t->rows[r].end - first, 0); key < count; key++) {
+            scores[key * width + r] = -INFINITY;
+        }
+    }
+}
+
+static void attend_chunk(const attention *a, const tile *t, int64_t first, int64_t count,
+                         const cpu_cells *keys, const cpu_cells *values, const tiled_space *space) {
+    const cpu_attention_kernels *kernels = &a->kernels->attention;
+    kernels->multiply(&(cpu_tile_product){space->scores, t->queries, (const float *)keys->first,
+                                          keys->stride / sizeof(float), 1, keys->length, count,
+                                          false});
+    adjust_scores(a, t, first, count, space);
+    kernels->advance(space->scores, count, t->peak, t->total, t->sums, values->length);
+    kernels->multiply(&(cpu_tile_product){t->sums, space->scores, (const float *)values->first, 1,
+                                          values->stride / sizeof(float), count, values->length,
+                                          true});
+}
+
+static cpu_cells load_cells(const attention *a, const tenon_operand *cache, int64_t lane,
+                            int64_t first, int64_t count, float *spare) {
+    return attention_decode_cells(a, cache, attention_cells(a, cache, lane, first, count),
+                                  cache->shape[0], spare);
+}
+
+static void attend(const attention *a, int64_t lane, int64_t tile_count, const tiled_space *space) {
+    const tile *last = &space->tiles[tile_count - 1];
+    int64_t start = space->tiles[0].rows[0].first, end = last->rows[last->row_count - 1].end;
+    for (int64_t first = start - start % CHUNK_KEYS; first < end; first += CHUNK_KEYS) {
+        cpu_cells keys = {0}, values = {0};
+        for (const tile *t = space->tiles; t <= last; t++) {
+            int64_t count = cpu_min(CHUNK_KEYS, t->rows[t->row_count - 1].end - first);
+            if (count <= 0 || first + count <= t->rows[0].first ||
+                (a->mask && !load_mask(a, t, first, count, space->mask))) {
+                continue;
+            }
+            if (!keys.first) {
+                int64_t cells = cpu_min(CHUNK_KEYS, end - first);
+                keys = load_cells(a, a->k, lane, first, cells, space->keys);
+                values = load_cells(a, a->v, lane, first, cells, space->values);
+            }
+            attend_chunk(a, t, first, count, &keys, &values, space);
+        }
+    }
+}
+
+static int64_t lane_tiles(const attention *a) {
+    return cpu_divide_up(a->rows, a->kernels->attention.tile_rows);
+}
+
+static int64_t task_tiles(const cpu_job *job) {
+    const attention *a = job->state;
+    return cpu_min(TASK_TILES, cpu_divide_up(lane_tiles(a) * a->lanes, 4LL * job->launch->threads));
+}
+
+static void run_tasks(cpu_job *job, int64_t begin, int64_t end, void *scratch) {
+    const attention *a = job->state;
+    tiled_space space = carve(&(cpu_carver){scratch, 0}, a);
+    int64_t step = task_tiles(job), lane_tasks = cpu_divide_up(lane_tiles(a), step);
+    for (int64_t task = begin; task < end; task++) {
+        /* A lane's late queries see the most keys, so they go first. */
+        int64_t lane = task / lane_tasks, first_tile = (lane_tasks - 1 - task % lane_tasks) * step;
+        int64_t count = cpu_min(step, lane_tiles(a) - first_tile);
+        for (int64_t i = 0; i < count; i++) {
+            start_tile(a, &space.tiles[i], lane, (first_tile + i) * a->kernels->attention.tile_rows,
+                       space.row);
+        }
+        attend(a, lane, count, &space);
+        for (int64_t i = 0; i < count; i++) {
+            finish_tile(job, &space.tiles[i], space.row);
+        }
+    }
+}
+
+void attention_tiled_run(cpu_job *job) {
+    const attention *a = job->state;
+    cpu_for_each(job, a->lanes * cpu_divide_up(lane_tiles(a), task_tiles(job)), run_tasks);
+}

@@ -1,0 +1,120 @@
+#include "engine.h"
+
+#include "ops.h"
+#include "packing.h"
+#include "segment.h"
+
+#include <stdlib.h>
+#include <strings.h>
+
+static const cpu_op *const ops[TENON_OP_LIMIT] = {
+    [TENON_OP_COPY] = &cpu_copy,           [TENON_OP_GET_ROWS] = &cpu_get_rows,
+    [TENON_OP_SET_ROWS] = &cpu_set_rows,   [TENON_OP_NORM] = &cpu_norm,
+    [TENON_OP_RMS_NORM] = &cpu_norm,       [TENON_OP_SOFTMAX] = &cpu_softmax,
+    [TENON_OP_ROPE] = &cpu_rope,           [TENON_OP_MATMUL] = &cpu_matmul,
+    [TENON_OP_ATTENTION] = &cpu_attention,
+};
+
+static const cpu_op *op_of(const cpu_device *device, uint32_t op) {
+    if (op >= TENON_OP_LIMIT) {
+        return NULL;
+    }
+    return device->kernels.unary[op] || device->kernels.binary[op] ? &cpu_elementwise : ops[op];
+}
+
+/* Sets `*count` to the number of tiers that the option allows. */
+static tenon_status read_cap(const char *cap, const cpu_processor *processor, uint32_t *count,
+                             tenon_error *error) {
+    char names[256] = "";
+    *count = processor->tier_count;
+    for (uint32_t i = 0; cap && i < processor->tier_count; i++) {
+        if (strcasecmp(cap, processor->tiers[i].name) == 0) {
+            *count = i + 1;
+            return TENON_OK;
+        }
+        size_t used = strlen(names);
+        snprintf(names + used, sizeof names - used, "%s%s", i ? ", " : "",
+                 processor->tiers[i].name);
+    }
+    return cap ? TENON_FAIL(error, TENON_INVALID, "TENON_CPU_ISA '%s' is none of %s", cap, names)
+               : TENON_OK;
+}
+
+tenon_status cpu_open(const tenon_host *host, const cpu_processor *processor,
+                      tenon_device_traits *traits, void **device, tenon_error *error) {
+    uint32_t allowed;
+    tenon_status status = read_cap(host->option(host, "isa"), processor, &allowed, error);
+    if (status != TENON_OK) {
+        return status;
+    }
+    cpu_device *cpu = calloc(1, sizeof *cpu);
+    if (!cpu) {
+        return TENON_FAIL(error, TENON_NO_MEMORY, "out of memory");
+    }
+    cpu->host = host;
+    snprintf(cpu->description, sizeof cpu->description, "%s", processor->description);
+    for (uint32_t type = 0; type < TENON_TYPE_LIMIT; type++) {
+        const format *scalar = format_of(type);
+        if (scalar) {
+            cpu->kernels.codecs[type] = *scalar;
+        }
+    }
+    cpu->tier = &processor->tiers[0];
+    for (uint32_t i = 0; i < allowed; i++) {
+        if (processor->usable >> i & 1) {
+            cpu->tier = &processor->tiers[i];
+            cpu->tier->install(&cpu->kernels);
+        }
+    }
+    traits->description = cpu->description;
+    traits->tier = cpu->tier->name;
+    *device = cpu;
+    return TENON_OK;
+}
+
+void cpu_close(void *device) {
+    free(device);
+}
+
+static bool is_readable(const cpu_device *cpu, const tenon_operand *x) {
+    return !x || tenon_type_is_integer(x->type) ||
+           (x->type < TENON_TYPE_LIMIT && cpu->kernels.codecs[x->type].decode);
+}
+
+const char *cpu_query(void *device, const tenon_node *node, tenon_bid *bid) {
+    const cpu_op *op = op_of(device, node->op);
+    if (!op) {
+        return "it has no kernel for this op";
+    }
+    bool readable = is_readable(device, node->output);
+    for (uint32_t i = 0; i < node->input_count; i++) {
+        readable = readable && is_readable(device, node->inputs[i]);
+    }
+    const char *refusal = readable ? op->query(device, node, bid) : "it cannot decode this type";
+    if (!refusal && !bid->nanoseconds) {
+        bid->nanoseconds = cpu_estimate(device, node, 0);
+    }
+    return refusal;
+}
+
+tenon_status cpu_run(void *device, const tenon_node *node, const tenon_launch *launch,
+                     tenon_error *error) {
+    const cpu_device *cpu = device;
+    cpu_job job = {.device = cpu, .kernels = &cpu->kernels, .launch = launch, .node = node};
+    op_of(cpu, node->op)->run(&job);
+    tenon_status status = job.status;
+    if (status == TENON_OK) {
+        return TENON_OK;
+    }
+    return TENON_FAIL(error, status, "%s",
+                      status == TENON_NOT_FINITE ? "a NaN or an infinity cannot be quantized"
+                                                 : "a row index is out of range");
+}
+
+const void *cpu_extension(void *device, const char *name) {
+    (void)device;
+    if (strcmp(name, TENON_EXTENSION_PACKING) == 0) {
+        return &cpu_packing_table;
+    }
+    return strcmp(name, TENON_EXTENSION_SEGMENT) == 0 ? &cpu_segment_table : NULL;
+}

@@ -1,0 +1,154 @@
+#include "fusion.h"
+
+typedef struct matcher {
+    const cpu_kernels *kernels;
+    const tenon_node *const *nodes;
+    uint32_t count;
+    uint32_t taken;
+} matcher;
+
+static const tenon_node *next(const matcher *m) {
+    return m->taken < m->count ? m->nodes[m->taken] : NULL;
+}
+
+/* Whether a result may stay unwritten, as f32, once `readers` nodes are fused with its writer. */
+static bool is_private(const tenon_operand *x, uint32_t readers) {
+    return x->flags & TENON_OPERAND_INTERNAL && x->readers == readers && x->type == TENON_TYPE_F32;
+}
+
+static bool is_taken_result(const matcher *m, const tenon_operand *x) {
+    for (uint32_t i = 0; i < m->taken; i++) {
+        if (tenon_overlap(m->nodes[i]->output, x)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* Takes the next node if it is elementwise on `result`, with any other input from outside. */
+static bool take_link(matcher *m, const tenon_operand *result, cpu_chain *chain) {
+    const tenon_node *node = next(m);
+    if (!node || chain->count == CPU_MOST_LINKS || !is_private(result, 1) ||
+        !(m->kernels->unary[node->op] || m->kernels->binary[node->op]) ||
+        node->inputs[0] != result ||
+        (m->kernels->binary[node->op] && is_taken_result(m, node->inputs[1]))) {
+        return false;
+    }
+    chain->links[chain->count++] = node;
+    m->taken++;
+    return true;
+}
+
+static bool has_batches(const tenon_node *matmul) {
+    return matmul->inputs[0]->shape[2] * matmul->inputs[0]->shape[3] > 1;
+}
+
+static bool take_product(matcher *m, cpu_matmul_group *group) {
+    const tenon_node *node = next(m), *first = group->products[0].matmul;
+    if (!node || node->op != TENON_OP_MATMUL || group->count == CPU_MOST_PRODUCTS ||
+        is_taken_result(m, node->inputs[0])) {
+        return false;
+    }
+    if (first && (node->inputs[1] != first->inputs[1] || has_batches(first) || has_batches(node))) {
+        return false;
+    }
+    for (uint32_t i = 0; i < group->count; i++) {
+        if (tenon_overlap(cpu_product_result(&group->products[i]), node->inputs[1])) {
+            return false;
+        }
+    }
+    group->products[group->count++].matmul = node;
+    m->taken++;
+    return true;
+}
+
+static bool take_any_link(matcher *m, cpu_matmul_group *group) {
+    for (uint32_t i = 0; i < group->count; i++) {
+        cpu_product *product = &group->products[i];
+        if (take_link(m, cpu_product_result(product), &product->after)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static void take_join(matcher *m, cpu_matmul_group *group) {
+    const tenon_node *node = next(m);
+    if (!node || group->count != 2 || !m->kernels->binary[node->op]) {
+        return;
+    }
+    const tenon_operand *a = cpu_product_result(&group->products[0]);
+    const tenon_operand *b = cpu_product_result(&group->products[1]);
+    if (node->inputs[0] == a && node->inputs[1] == b && is_private(a, 1) && is_private(b, 1) &&
+        tenon_same_shape(a, b)) {
+        group->join = node;
+        m->taken++;
+    }
+}
+
+/* A block reads each value just before it writes the same place, and no other. */
+static bool is_in_place(const tenon_operand *out, const tenon_operand *in) {
+    return out->offset == in->offset && tenon_same_layout(out, in);
+}
+
+/* Whether the blocks of `writer`, in any order, can write `out` while the group runs. The host has
+ * laid memory out for one node at a time, so `out` may be where a dead operand was. */
+static bool can_write(const cpu_matmul_group *group, const tenon_operand *out, uint32_t writer) {
+    for (uint32_t i = 0; i < group->count; i++) {
+        const cpu_product *product = &group->products[i];
+        bool same_block = group->join || i == writer;
+        if (tenon_overlap(out, product->matmul->inputs[0]) ||
+            (!same_block && tenon_overlap(out, cpu_product_result(product)))) {
+            return false;
+        }
+        for (uint32_t k = 0; k < product->after.count; k++) {
+            const tenon_node *link = product->after.links[k];
+            if (link->input_count > 1 && tenon_overlap(out, link->inputs[1]) &&
+                !(same_block && is_in_place(out, link->inputs[1]))) {
+                return false;
+            }
+        }
+    }
+    return true;
+}
+
+static bool is_safe(const cpu_matmul_group *group) {
+    if (group->join) {
+        return can_write(group, group->join->output, 0);
+    }
+    for (uint32_t i = 0; i < group->count; i++) {
+        if (!can_write(group, cpu_product_result(&group->products[i]), i)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+/* The longest group among the matcher's nodes, safe or not. */
+static uint32_t match(matcher m, cpu_matmul_group *group) {
+    *group = (cpu_matmul_group){0};
+    const tenon_operand *columns = NULL;
+    if (m.nodes[0]->op == TENON_OP_NORM || m.nodes[0]->op == TENON_OP_RMS_NORM) {
+        group->norm = m.nodes[m.taken++];
+        do {
+            columns = m.nodes[m.taken - 1]->output;
+        } while (take_link(&m, columns, &group->before));
+    }
+    while (take_product(&m, group) || take_any_link(&m, group)) {
+    }
+    if (group->count == 0 || (columns && (group->products[0].matmul->inputs[1] != columns ||
+                                          !is_private(columns, group->count)))) {
+        return 0;
+    }
+    take_join(&m, group);
+    return m.taken;
+}
+
+uint32_t cpu_fuse(const cpu_kernels *kernels, const tenon_node *const *nodes, uint32_t count,
+                  cpu_matmul_group *group) {
+    uint32_t taken = match((matcher){kernels, nodes, count, 0}, group);
+    while (taken > 1 && !is_safe(group)) {
+        taken = match((matcher){kernels, nodes, taken - 1, 0}, group);
+    }
+    return taken;
+}

@@ -1,0 +1,130 @@
+/* The contract between the CPU engine, which owns loops, packing and threads, and a tier, which
+ * supplies microkernels. Counts are at least 1, and no kernel touches memory past them. */
+#ifndef CPU_KERNELS_H
+#define CPU_KERNELS_H
+
+#include "formats/formats.h"
+
+#include <tenon/ops.h>
+
+enum {
+    CPU_PANEL_BYTES = 24 * 1024, /* an unpacked panel stays in the first-level cache */
+    CPU_MOST_TILE_ROWS = 64      /* every tile's row count divides it */
+};
+
+/* How the columns of a matmul are prepared: cut into spans, each stored in `span_bytes`. Weight
+ * types whose forms are equal share one preparation. */
+typedef struct cpu_column_form {
+    /* Span s goes to `to + s * span_stride`. `count` is a whole number of the weights' blocks. */
+    void (*prepare)(void *to, size_t span_stride, const float *x, int64_t count, int32_t offset);
+    int32_t offset; /* what the weights' unsigned codes exceed their values by */
+    uint32_t span_length;
+    uint32_t span_bytes;
+} cpu_column_form;
+
+/* One panel of weights times many prepared columns. */
+typedef struct cpu_gemm {
+    float *sums; /* row r of column c is added to sums[c * sums_stride + r] */
+    size_t sums_stride;
+    const void *panel;
+    const char *columns; /* span s of column c: columns + s * span_stride + c * span_bytes */
+    size_t span_stride;
+    int64_t depth;
+    int64_t column_count;
+    /* The strips of the next panel, to be fetched into the cache meanwhile; null for none. */
+    const char *next;
+    size_t next_bytes;
+    size_t strip_stride;
+} cpu_gemm;
+
+/* Adds the products of consecutive strips, `depth` values long, with one prepared column. */
+typedef void cpu_gemv_kernel(float *sums, const void *strips, int64_t strip_count, int64_t depth,
+                             const void *column);
+/* Makes a panel from `depth` values of one tile. */
+typedef void cpu_unpack_kernel(void *panel, const void *strips, size_t strip_stride, int64_t depth);
+
+/* Weights are read in strips: `strip_rows` rows interleaved block by block, so that one vector
+ * holds the same field of every row. Inside a block the first `lead_bytes` are one field, each
+ * following four bytes are another, and so is any remainder. A tile is a few whole strips. */
+typedef struct cpu_weight_kernels {
+    uint32_t strip_rows;
+    uint32_t lead_bytes;
+    uint32_t tile_rows;
+    uint32_t panel_depth; /* values of each row in a panel: whole spans */
+    cpu_column_form form;
+    cpu_gemv_kernel *gemv;
+    cpu_unpack_kernel *unpack;
+    void (*gemm)(const cpu_gemm *call);
+} cpu_weight_kernels;
+
+/* sums[c][r] = (or +=) the sum over k of panel[k][r] * x[c * column_step + k * depth_step], for r
+ * below the attention tile's rows. */
+typedef struct cpu_tile_product {
+    float *sums;
+    const float *panel;
+    const float *x;
+    size_t column_step;
+    size_t depth_step;
+    int64_t depth;
+    int64_t column_count;
+    bool accumulate;
+} cpu_tile_product;
+
+/* Cells of an attention cache, read where they are. `length` is a whole number of vectors. */
+typedef struct cpu_cells {
+    const char *first;
+    size_t stride;
+    int64_t count;
+    int64_t length;
+} cpu_cells;
+
+/* Attention of a few queries. Rows of `queries` and `sums` are cells->length long; rows of
+ * `scores` and `weights` are `stride` apart, with room for a multiple of 16 keys. */
+typedef struct cpu_cell_kernels {
+    void (*score)(float *scores, size_t stride, const float *queries, int64_t rows,
+                  const cpu_cells *keys);
+    void (*weigh)(float *sums, const float *weights, size_t stride, int64_t rows,
+                  const cpu_cells *values);
+} cpu_cell_kernels;
+
+typedef struct cpu_attention_kernels {
+    uint32_t lanes;
+    uint32_t tile_rows;
+    void (*multiply)(const cpu_tile_product *product);
+    /* One step of the online softmax, for a tile: turns scores[key][row] into weights, updates
+     * each row's finite `peak` and its `total`, and rescales sums[length][row] to match. */
+    void (*advance)(float *scores, int64_t keys, float *peak, float *total, float *sums,
+                    int64_t length);
+    cpu_cell_kernels cells[TENON_TYPE_LIMIT]; /* f32 is required */
+} cpu_attention_kernels;
+
+/* In the row kernels, `to` may be exactly one of the inputs. */
+typedef void cpu_unary_kernel(float *to, const float *x, int64_t count);
+typedef void cpu_binary_kernel(float *to, const float *a, const float *b, int64_t count);
+
+typedef struct cpu_kernels {
+    format codecs[TENON_TYPE_LIMIT];
+    cpu_weight_kernels weights[TENON_TYPE_LIMIT];
+    cpu_attention_kernels attention;
+    cpu_unary_kernel *unary[TENON_OP_LIMIT];
+    cpu_binary_kernel *binary[TENON_OP_LIMIT];
+
+    /* to = (x - shift) * scale */
+    void (*rescale)(float *to, const float *x, float shift, float scale, int64_t count);
+    /* to += x * scale */
+    void (*add_scaled)(float *to, const float *x, float scale, int64_t count);
+    /* x = cap * tanh(x / cap) */
+    void (*soft_cap)(float *x, float cap, int64_t count);
+    /* x = exp(x - shift); returns the sum */
+    float (*exponentiate)(float *x, float shift, int64_t count);
+    float (*sum)(const float *x, int64_t count);
+    /* Of x - shift. */
+    float (*sum_squares)(const float *x, float shift, int64_t count);
+    /* Never below `floor`; may overlook a NaN. */
+    float (*peak)(const float *x, float floor, int64_t count);
+    /* to[i] = x[i] * cosines[i] + x[partner of i] * sines[i], by TENON_ROPE_* pairing */
+    void (*rotate[2])(float *to, const float *x, const float *cosines, const float *sines,
+                      int64_t count);
+} cpu_kernels;
+
+#endif

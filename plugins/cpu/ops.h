@@ -1,0 +1,25 @@
+/* The ops of the engine. */
+#ifndef CPU_OPS_H
+#define CPU_OPS_H
+
+#include "job.h"
+
+typedef struct cpu_op {
+    /* As the plugin's query, once every operand's type is known to be readable. A bid that is left
+     * without a time gets that of moving the operands. */
+    const char *(*query)(const cpu_device *device, const tenon_node *node, tenon_bid *bid);
+    void (*run)(cpu_job *job);
+} cpu_op;
+
+extern const cpu_op cpu_copy, cpu_get_rows, cpu_set_rows;
+extern const cpu_op cpu_elementwise; /* any op that has a unary or a binary kernel */
+extern const cpu_op cpu_norm, cpu_softmax, cpu_rope;
+extern const cpu_op cpu_matmul, cpu_attention;
+
+/* One row of TENON_OP_NORM or TENON_OP_RMS_NORM; `to` may be `x`. */
+void cpu_normalize(const cpu_kernels *kernels, const tenon_node *norm, float *to, const float *x);
+
+/* What ALiBi multiplies a head's mask by. */
+float cpu_alibi_slope(float max_bias, int64_t head, int64_t heads);
+
+#endif

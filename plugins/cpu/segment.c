@@ -1,0 +1,63 @@
+#include "segment.h"
+
+#include "fusion.h"
+
+#include <stdlib.h>
+
+typedef struct step {
+    const tenon_node *node; /* null for a group */
+    cpu_matmul_group group;
+} step;
+
+typedef struct program {
+    uint32_t count;
+    step steps[];
+} program;
+
+static tenon_status prepare(void *device, const tenon_segment *segment, tenon_bid *bid,
+                            void **prepared, tenon_error *error) {
+    const cpu_device *cpu = device;
+    program *p = malloc(sizeof *p + segment->node_count * sizeof(step));
+    if (!p) {
+        return TENON_FAIL(error, TENON_NO_MEMORY, "out of memory");
+    }
+    p->count = 0;
+    for (uint32_t i = 0; i < segment->node_count;) {
+        step *s = &p->steps[p->count++];
+        uint32_t fused =
+            cpu_fuse(&cpu->kernels, segment->nodes + i, segment->node_count - i, &s->group);
+        s->node = fused ? NULL : segment->nodes[i];
+        if (fused) {
+            cpu_matmul_reserve(cpu, &s->group, bid);
+        }
+        i += fused ? fused : 1;
+    }
+    *prepared = p;
+    return TENON_OK;
+}
+
+static tenon_status run(void *device, void *prepared, const tenon_launch *launch,
+                        tenon_error *error) {
+    const program *p = prepared;
+    for (const step *s = p->steps; s < p->steps + p->count; s++) {
+        if (s > p->steps && launch->should_abort && launch->should_abort(launch->abort_user)) {
+            return TENON_FAIL(error, TENON_CANCELLED, "the run was cancelled");
+        }
+        if (!s->node) {
+            cpu_matmul_run(device, &s->group, launch);
+            continue;
+        }
+        tenon_status status = cpu_run(device, s->node, launch, error);
+        if (status != TENON_OK) {
+            return TENON_FAIL(error, status, "%s: %s", s->node->name, error->message);
+        }
+    }
+    return TENON_OK;
+}
+
+static void release(void *device, void *prepared) {
+    (void)device;
+    free(prepared);
+}
+
+const tenon_segment_table cpu_segment_table = {sizeof(tenon_segment_table), prepare, run, release};

@@ -1,0 +1,196 @@
+/* Attention's products and its online softmax. */
+#ifndef CPU_VECTOR_ATTENTION_KERNELS_H
+#define CPU_VECTOR_ATTENTION_KERNELS_H
+
+#include "float_matmul.h"
+#include "functions.h"
+
+INLINE void product_tile(const void *argument, int64_t first, int columns) {
+    const cpu_tile_product *p = argument;
+    const float *x = p->x + first * p->column_step;
+    float_tile tile;
+    clear_tile(tile, columns);
+    if (p->column_step == 1) { /* constant offsets leave the address registers free */
+        accumulate_tile(tile, columns, p->panel, x, 1, p->depth_step, p->depth);
+    } else {
+        accumulate_tile(tile, columns, p->panel, x, p->column_step, p->depth_step, p->depth);
+    }
+    write_tile(tile, columns, p->sums + first * TILE_ROWS, TILE_ROWS, p->accumulate);
+}
+
+static void multiply_tile(const cpu_tile_product *p) {
+    int64_t first = 0;
+    for (; first + FLOAT_COLUMNS <= p->column_count; first += FLOAT_COLUMNS) {
+        product_tile(p, first, FLOAT_COLUMNS);
+    }
+    narrow_tile(p, first, p->column_count - first, FLOAT_COLUMNS, product_tile);
+}
+
+static void advance_softmax(float *scores, int64_t keys, float *peak, float *total, float *sums,
+                            int64_t length) {
+    vfloat peaks[TILE_VECTORS], fades[TILE_VECTORS], added[TILE_VECTORS] = {{0}};
+    memcpy(peaks, peak, sizeof peaks);
+    for (const float *s = scores; s < scores + keys * TILE_ROWS; s += TILE_ROWS) {
+        UNROLLED for (int64_t v = 0; v < TILE_VECTORS; v++) {
+            peaks[v] = larger(load(s + v * LANES), peaks[v]);
+        }
+    }
+    for (float *s = scores; s < scores + keys * TILE_ROWS; s += TILE_ROWS) {
+        UNROLLED for (int64_t v = 0; v < TILE_VECTORS; v++) {
+            vfloat weight = exp_of(load(s + v * LANES) - peaks[v]);
+            store(s + v * LANES, weight);
+            added[v] += weight;
+        }
+    }
+    UNROLLED for (int64_t v = 0; v < TILE_VECTORS; v++) {
+        fades[v] = exp_of(load(peak + v * LANES) - peaks[v]);
+        store(peak + v * LANES, peaks[v]);
+        store(total + v * LANES, multiply_add(load(total + v * LANES), fades[v], added[v]));
+    }
+    for (float *s = sums; s < sums + length * TILE_ROWS; s += TILE_ROWS) {
+        UNROLLED for (int64_t v = 0; v < TILE_VECTORS; v++) {
+            store(s + v * LANES, load(s + v * LANES) * fades[v]);
+        }
+    }
+}
+
+/* A few queries share each decoded cell. Cells are taken in batches that stay in the cache. */
+enum { QUERY_ROWS = 4, CELL_BATCH = 16, CELL_VECTORS = 2 };
+
+typedef struct cell_call {
+    float *to;
+    const float *from;
+    size_t stride;
+    cpu_cells cells; /* one batch */
+    row_reader *read;
+} cell_call;
+
+INLINE void score_rows(const void *argument, int64_t first, int rows) {
+    const cell_call *call = argument;
+    const cpu_cells *keys = &call->cells;
+    const float *queries = call->from + first * keys->length;
+    vint dots[QUERY_ROWS][CELL_BATCH];
+    for (int64_t key = 0; key < CELL_BATCH; key += 2) {
+        /* Past the last key, it is read again. */
+        int64_t last = keys->count - 1;
+        const char *cells[2] = {keys->first + (key < last ? key : last) * keys->stride,
+                                keys->first + (key + 1 < last ? key + 1 : last) * keys->stride};
+        vfloat sums[QUERY_ROWS][2] = {{{0}}};
+        for (int64_t i = 0; i < keys->length; i += LANES) {
+            vfloat a = call->read(cells[0], i), b = call->read(cells[1], i);
+            UNROLLED for (int r = 0; r < rows; r++) {
+                vfloat query = load(queries + r * keys->length + i);
+                sums[r][0] = multiply_add(a, query, sums[r][0]);
+                sums[r][1] = multiply_add(b, query, sums[r][1]);
+            }
+        }
+        UNROLLED for (int r = 0; r < rows; r++) {
+            dots[r][key] = (vint)sums[r][0];
+            dots[r][key + 1] = (vint)sums[r][1];
+        }
+    }
+    _Pragma("GCC unroll 1") for (int r = 0; r < rows; r++) {
+        fold(dots[r], CELL_BATCH, LANE_LEVELS, add_as_floats);
+        memcpy(call->to + (first + r) * call->stride, dots[r], CELL_BATCH * sizeof(float));
+    }
+}
+
+INLINE void weigh_vectors(const cell_call *call, int64_t first, int rows, int64_t start,
+                          int vectors) {
+    const cpu_cells *values = &call->cells;
+    float *to = call->to + first * values->length + start;
+    vfloat sums[QUERY_ROWS][CELL_VECTORS];
+    UNROLLED for (int r = 0; r < rows; r++) {
+        UNROLLED for (int64_t v = 0; v < vectors; v++) {
+            sums[r][v] = load(to + r * values->length + v * LANES);
+        }
+    }
+    for (int64_t key = 0; key < values->count; key++) {
+        UNROLLED for (int64_t v = 0; v < vectors; v++) {
+            vfloat value = call->read(values->first + key * values->stride, start + v * LANES);
+            UNROLLED for (int r = 0; r < rows; r++) {
+                vfloat weight = splat(call->from[(first + r) * call->stride + key]);
+                sums[r][v] = multiply_add(value, weight, sums[r][v]);
+            }
+        }
+    }
+    UNROLLED for (int r = 0; r < rows; r++) {
+        UNROLLED for (int64_t v = 0; v < vectors; v++) {
+            store(to + r * values->length + v * LANES, sums[r][v]);
+        }
+    }
+}
+
+INLINE void weigh_rows(const void *argument, int64_t first, int rows) {
+    enum { STEP = CELL_VECTORS * LANES };
+    const cell_call *call = argument;
+    int64_t start = 0;
+    for (; start + STEP <= call->cells.length; start += STEP) {
+        weigh_vectors(call, first, rows, start, CELL_VECTORS);
+    }
+    if (start < call->cells.length) {
+        weigh_vectors(call, first, rows, start, 1);
+    }
+}
+
+/* `scoring` says which of the call's arrays is indexed by key. */
+INLINE void for_cell_batches(cell_call call, int64_t rows, bool scoring, tile_function *function) {
+    for (int64_t left = call.cells.count; left > 0; left -= CELL_BATCH) {
+        call.cells.count = left < CELL_BATCH ? left : CELL_BATCH;
+        for (size_t at = 0; at < CELL_BATCH * call.cells.stride && at < 8192; at += LINE_BYTES) {
+            __builtin_prefetch(call.cells.first + 2 * call.cells.stride * CELL_BATCH + at);
+        }
+        int64_t first = 0;
+        for (; first + QUERY_ROWS <= rows; first += QUERY_ROWS) {
+            function(&call, first, QUERY_ROWS);
+        }
+        narrow_tile(&call, first, rows - first, QUERY_ROWS, function);
+        call.cells.first += CELL_BATCH * call.cells.stride;
+        call.to += scoring ? CELL_BATCH : 0;
+        call.from += scoring ? 0 : CELL_BATCH;
+    }
+}
+
+static void score_f32(float *to, size_t stride, const float *from, int64_t rows,
+                      const cpu_cells *k) {
+    for_cell_batches((cell_call){to, from, stride, *k, read_f32}, rows, true, score_rows);
+}
+
+static void weigh_f32(float *to, const float *from, size_t stride, int64_t rows,
+                      const cpu_cells *v) {
+    for_cell_batches((cell_call){to, from, stride, *v, read_f32}, rows, false, weigh_rows);
+}
+
+static void score_f16(float *to, size_t stride, const float *from, int64_t rows,
+                      const cpu_cells *k) {
+    for_cell_batches((cell_call){to, from, stride, *k, read_f16}, rows, true, score_rows);
+}
+
+static void weigh_f16(float *to, const float *from, size_t stride, int64_t rows,
+                      const cpu_cells *v) {
+    for_cell_batches((cell_call){to, from, stride, *v, read_f16}, rows, false, weigh_rows);
+}
+
+static void score_q8_0(float *to, size_t stride, const float *from, int64_t rows,
+                       const cpu_cells *k) {
+    for_cell_batches((cell_call){to, from, stride, *k, read_q8_0}, rows, true, score_rows);
+}
+
+static void weigh_q8_0(float *to, const float *from, size_t stride, int64_t rows,
+                       const cpu_cells *v) {
+    for_cell_batches((cell_call){to, from, stride, *v, read_q8_0}, rows, false, weigh_rows);
+}
+
+static void install_attention(cpu_kernels *kernels) {
+    kernels->attention = (cpu_attention_kernels){
+        .lanes = LANES,
+        .tile_rows = TILE_ROWS,
+        .multiply = multiply_tile,
+        .advance = advance_softmax,
+        .cells[TENON_TYPE_F32] = {score_f32, weigh_f32},
+        .cells[TENON_TYPE_F16] = {score_f16, weigh_f16},
+        .cells[TENON_TYPE_Q8_0] = {score_q8_0, weigh_q8_0},
+    };
+}
+
+#endif

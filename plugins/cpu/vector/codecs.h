@@ -1,0 +1,89 @@
+/* Plain rows to and from f32, with the results of the scalar codecs. */
+#ifndef CPU_VECTOR_CODECS_H
+#define CPU_VECTOR_CODECS_H
+
+#include "formats/half.h"
+#include "primitives.h"
+
+/* LANES values of a plain row, from value `start`: a multiple of LANES. */
+typedef vfloat row_reader(const char *row, int64_t start);
+
+INLINE vfloat read_f32(const char *row, int64_t start) {
+    return load(row + 4 * start);
+}
+
+INLINE vfloat read_f16(const char *row, int64_t start) {
+    return load_f16(row + 2 * start);
+}
+
+INLINE vfloat read_bf16(const char *row, int64_t start) {
+    return (vfloat)shift_left(load_u16(row + 2 * start), 16);
+}
+
+INLINE vfloat read_q8_0(const char *row, int64_t start) {
+    const char *block = row + (uint64_t)start / 32 * 34;
+    /* The other lanes that this converts are codes, and are dropped. */
+    return to_float(load_i8(block + 2 + (uint64_t)start % 32)) * load_f16(block)[0];
+}
+
+INLINE int64_t decode_vectors(float *to, const void *from, int64_t count, row_reader *read) {
+    int64_t i = 0;
+    for (; i + LANES <= count; i += LANES) {
+        store(to + i, read(from, i));
+    }
+    return i;
+}
+
+static void decode_f16(float *to, const void *from, int64_t count) {
+    for (int64_t i = decode_vectors(to, from, count, read_f16); i < count; i++) {
+        to[i] = half_to_float(((const uint16_t *)from)[i]);
+    }
+}
+
+static void decode_bf16(float *to, const void *from, int64_t count) {
+    for (int64_t i = decode_vectors(to, from, count, read_bf16); i < count; i++) {
+        to[i] = bfloat_to_float(((const uint16_t *)from)[i]);
+    }
+}
+
+static void decode_q8_0(float *to, const void *from, int64_t count) {
+    for (int64_t block = 0; block < count / 32; block++) {
+        decode_vectors(to + 32 * block, (const char *)from + 34 * block, 32, read_q8_0);
+    }
+}
+
+static void encode_f16(void *to, const float *from, int64_t count) {
+    uint16_t *halves = to;
+    int64_t i = 0;
+    for (; i + LANES <= count; i += LANES) {
+        store_f16(halves + i, load(from + i));
+    }
+    for (; i < count; i++) {
+        halves[i] = float_to_half(from[i]);
+    }
+}
+
+INLINE vint round_to_bf16(vfloat x) {
+    vuint bits = (vuint)x, is_nan = (vuint)(((vint)x & INT32_MAX) > 0x7f800000);
+    vuint rounded = bits + 0x7fff + (bits >> 16 & 1);
+    return (vint)(((rounded & ~is_nan) | ((bits | 0x400000) & is_nan)) >> 16);
+}
+
+static void encode_bf16(void *to, const float *from, int64_t count) {
+    uint16_t *halves = to;
+    int64_t i = 0;
+    for (; i + LANES <= count; i += LANES) {
+        store_u16(halves + i, round_to_bf16(load(from + i)));
+    }
+    for (; i < count; i++) {
+        halves[i] = float_to_bfloat(from[i]);
+    }
+}
+
+static void install_codecs(cpu_kernels *kernels) {
+    kernels->codecs[TENON_TYPE_F16] = (format){decode_f16, encode_f16};
+    kernels->codecs[TENON_TYPE_BF16] = (format){decode_bf16, encode_bf16};
+    kernels->codecs[TENON_TYPE_Q8_0].decode = decode_q8_0;
+}
+
+#endif

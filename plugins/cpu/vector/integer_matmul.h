@@ -1,0 +1,247 @@
+/* Matmul of quantized weights, with a vector lane for each row. The GEMV reads a format's strips,
+ * and the GEMM a panel unpacked from them, through the same arithmetic. */
+#ifndef CPU_VECTOR_INTEGER_MATMUL_H
+#define CPU_VECTOR_INTEGER_MATMUL_H
+
+#include "quantizer.h"
+#include "streams.h"
+
+/* Reads one block of a strip. A weight is
+ *     scale(g) * (code - offset) + min_scale(g)                    with float scales, and else
+ *     scale(0) * factor(g) * (code - offset) + min_scale(0) * min(g). */
+typedef struct block_reader {
+    vint (*codes)(const char *block, int quad); /* of values 4 * quad to 4 * quad + 3 */
+    vfloat (*scale)(const char *block, int group);
+    vint (*factor)(const char *block, int group); /* from dot_factor, or an i32 if wide */
+    vfloat (*min_scale)(const char *block, int group);
+    vint (*mins)(const char *block, int pair); /* of groups 2 * pair and the next, as i16 */
+} block_reader;
+
+/* One span of one strip, unpacked. A panel is [span][strip]. */
+typedef struct panel_span {
+    vint codes[SPAN / 4];
+    vint multipliers[SPAN / 16]; /* factors, or float scales */
+    vint mins[SPAN / 32];        /* pairs, or float min scales */
+    vfloat scale, min_scale;
+} panel_span;
+
+enum { PANEL_SPANS = CPU_PANEL_BYTES / (TILE_VECTORS * sizeof(panel_span)) };
+
+/* The weights and the columns of a tile, and its sums. */
+typedef struct integer_tile {
+    int vectors, columns;
+    const char *blocks[TILE_VECTORS];
+    const column_span *x; /* the first column's; the others follow it */
+    vfloat sums[INTEGER_COLUMNS][TILE_VECTORS];
+    vint scaled[INTEGER_COLUMNS][TILE_VECTORS]; /* the span's groups so far, with their factors */
+} integer_tile;
+
+/* Adds group `g` of the blocks, which is group `x_group` of the columns' span. */
+INLINE void add_group(integer_tile *t, layout shape, const block_reader *read, int g, int x_group) {
+    const int quads = shape.group / 4;
+    vint dots[INTEGER_COLUMNS][TILE_VECTORS];
+    UNROLLED for (int q = 0; q < quads; q++) {
+        vint codes[TILE_VECTORS];
+        UNROLLED for (int v = 0; v < t->vectors; v++) {
+            codes[v] = read->codes(t->blocks[v], g * quads + q);
+        }
+        UNROLLED for (int c = 0; c < t->columns; c++) {
+            vint x = splat_word(&t->x[c].codes[(ptrdiff_t)4 * (x_group * quads + q)]);
+            UNROLLED for (int v = 0; v < t->vectors; v++) {
+                vint sum = q ? dots[c][v] : splat_int(shape.offset ? t->x[c].starts[x_group] : 0);
+                dots[c][v] =
+                    shape.wide ? dot_add_wide(sum, codes[v], x) : dot_add(sum, codes[v], x);
+            }
+        }
+    }
+    UNROLLED for (int v = 0; v < t->vectors; v++) {
+        UNROLLED for (int c = 0; c < t->columns; c++) {
+            if (!shape.float_scales) {
+                vint factor = read->factor(t->blocks[v], g);
+                t->scaled[c][v] +=
+                    shape.wide ? dots[c][v] * factor : dot_scaled(dots[c][v], factor);
+                continue;
+            }
+            vfloat scale =
+                read->scale(t->blocks[v], g) * t->x[c].scales[x_group * shape.group / 32];
+            vfloat dot = to_float(shape.wide ? dots[c][v] : dot_total(dots[c][v]));
+            t->sums[c][v] = multiply_add(dot, scale, t->sums[c][v]);
+            if (shape.mins) {
+                t->sums[c][v] = multiply_add(read->min_scale(t->blocks[v], g),
+                                             splat(t->x[c].sums.values[x_group]), t->sums[c][v]);
+            }
+        }
+    }
+}
+
+INLINE void start_span(integer_tile *t) {
+    UNROLLED for (int c = 0; c < t->columns; c++) {
+        UNROLLED for (int v = 0; v < t->vectors; v++) {
+            t->scaled[c][v] = splat_int(0);
+        }
+    }
+}
+
+/* With factors, floats are needed only here. */
+INLINE void finish_span(integer_tile *t, layout shape, const block_reader *read) {
+    if (shape.float_scales) {
+        return;
+    }
+    UNROLLED for (int v = 0; v < t->vectors; v++) {
+        UNROLLED for (int c = 0; c < t->columns; c++) {
+            vfloat sum = to_float(t->scaled[c][v]) * read->scale(t->blocks[v], 0);
+            if (shape.mins) {
+                vint mins = splat_int(0);
+                UNROLLED for (int pair = 0; pair < SPAN / shape.group / 2; pair++) {
+                    mins += dot_pairs(read->mins(t->blocks[v], pair),
+                                      splat_word(&t->x[c].sums.codes[(ptrdiff_t)2 * pair]));
+                }
+                sum = multiply_add(to_float(mins), read->min_scale(t->blocks[v], 0), sum);
+            }
+            t->sums[c][v] = multiply_add(sum, splat(t->x[c].scales[0]), t->sums[c][v]);
+        }
+    }
+}
+
+INLINE vint panel_codes(const char *span, int quad) {
+    return ((const panel_span *)span)->codes[quad];
+}
+
+INLINE vint panel_factor(const char *span, int group) {
+    return ((const panel_span *)span)->multipliers[group];
+}
+
+INLINE vint panel_mins(const char *span, int pair) {
+    return ((const panel_span *)span)->mins[pair];
+}
+
+INLINE vfloat panel_group_scale(const char *span, int group) {
+    return (vfloat)panel_factor(span, group);
+}
+
+INLINE vfloat panel_group_min_scale(const char *span, int group) {
+    return (vfloat)panel_mins(span, group);
+}
+
+INLINE vfloat panel_scale(const char *span, int group) {
+    (void)group;
+    return ((const panel_span *)span)->scale;
+}
+
+INLINE vfloat panel_min_scale(const char *span, int group) {
+    (void)group;
+    return ((const panel_span *)span)->min_scale;
+}
+
+static const block_reader float_scaled_panel = {panel_codes, panel_group_scale, NULL,
+                                                panel_group_min_scale, NULL};
+static const block_reader factored_panel = {panel_codes, panel_scale, panel_factor, panel_min_scale,
+                                            panel_mins};
+
+INLINE void gemm_tile(const cpu_gemm *call, int64_t first, int columns, layout shape) {
+    const block_reader *read = shape.float_scales ? &float_scaled_panel : &factored_panel;
+    const panel_span *panel = call->panel;
+    float *sums = call->sums + first * call->sums_stride;
+    integer_tile t;
+    t.vectors = TILE_VECTORS;
+    t.columns = columns;
+    UNROLLED for (int c = 0; c < columns; c++) {
+        UNROLLED for (int64_t v = 0; v < TILE_VECTORS; v++) {
+            t.sums[c][v] = load(sums + c * call->sums_stride + v * LANES);
+        }
+    }
+    for (int64_t span = 0; span * SPAN < call->depth; span++) {
+        int64_t left = call->depth - span * SPAN;
+        int groups = (shape.float_scales && left < SPAN ? (int)left : SPAN) / shape.group;
+        t.x = (const column_span *)(call->columns + span * call->span_stride) + first;
+        UNROLLED for (int v = 0; v < TILE_VECTORS; v++) {
+            t.blocks[v] = (const char *)&panel[span * TILE_VECTORS + v];
+        }
+        start_span(&t);
+        _Pragma("GCC unroll 1") for (int g = 0; g < groups; g++) {
+            add_group(&t, shape, read, g, g);
+        }
+        finish_span(&t, shape, read);
+    }
+    UNROLLED for (int c = 0; c < columns; c++) {
+        UNROLLED for (int64_t v = 0; v < TILE_VECTORS; v++) {
+            store(sums + c * call->sums_stride + v * LANES, t.sums[c][v]);
+        }
+    }
+}
+
+/* A block format, as these kernels see it. Only float scales allow a block shorter than a span. */
+typedef struct strip_format {
+    uint32_t type;
+    uint32_t lead_bytes;
+    int32_t offset;
+    const layout *shape;
+    block_reader read;
+} strip_format;
+
+INLINE vfloat multiply_span(vfloat sums, const char *strip, const char *column, int64_t count,
+                            const void *argument) {
+    const strip_format *kind = argument;
+    const layout shape = *kind->shape;
+    const int length = tenon_type(kind->type)->block_length, groups = length / shape.group;
+    const int64_t bytes = (int64_t)LANES * tenon_type(kind->type)->block_bytes;
+    integer_tile t;
+    t.vectors = t.columns = 1;
+    t.x = (const column_span *)column;
+    t.sums[0][0] = sums;
+    start_span(&t);
+    int block = 0;
+    do {
+        t.blocks[0] = strip + block * bytes;
+        UNROLLED for (int g = 0; g < groups; g++) {
+            prefetch_after(t.blocks[0] + g * bytes / groups, (int)(bytes / groups));
+            add_group(&t, shape, &kind->read, g, block * groups + g);
+        }
+        block++;
+    } while (length < SPAN && block < count / length);
+    finish_span(&t, shape, &kind->read);
+    return t.sums[0][0];
+}
+
+INLINE void gemv_strips(float *sums, const void *strips, int64_t count, int64_t depth,
+                        const void *x, const strip_format *kind) {
+    gemv_by_spans(sums, strips, count, depth, x, kind->type, SPAN, sizeof(column_span),
+                  multiply_span, kind);
+}
+
+/* Unpacks a block to the place of a span's group `first`. */
+INLINE void unpack_block(panel_span *to, int first, const char *block, const strip_format *kind) {
+    const layout shape = *kind->shape;
+    const block_reader *read = &kind->read;
+    const int quads = shape.group / 4;
+    UNROLLED for (int g = 0; g < (int)tenon_type(kind->type)->block_length / shape.group; g++) {
+        UNROLLED for (int q = 0; q < quads; q++) {
+            to->codes[(first + g) * quads + q] = read->codes(block, g * quads + q);
+        }
+        to->multipliers[first + g] =
+            shape.float_scales ? (vint)read->scale(block, g) : read->factor(block, g);
+        if (shape.mins && shape.float_scales) {
+            to->mins[first + g] = (vint)read->min_scale(block, g);
+        } else if (shape.mins && g % 2 == 0) {
+            to->mins[g / 2] = read->mins(block, g / 2);
+        }
+    }
+    if (!shape.float_scales) {
+        to->scale = read->scale(block, 0);
+        to->min_scale = shape.mins ? read->min_scale(block, 0) : splat(0);
+    }
+}
+
+INLINE void unpack_strips(panel_span *panel, const char *strips, size_t strip_stride, int64_t depth,
+                          const strip_format *kind) {
+    const tenon_type_info *type = tenon_type(kind->type);
+    for (uint64_t start = 0; start < (uint64_t)depth; start += type->block_length) {
+        _Pragma("GCC unroll 1") for (int v = 0; v < TILE_VECTORS; v++) {
+            unpack_block(&panel[start / SPAN * TILE_VECTORS + v],
+                         (int)(start % SPAN) / kind->shape->group, strips + v * strip_stride, kind);
+        }
+        strips += (size_t)LANES * type->block_bytes;
+    }
+}
+
+#endif

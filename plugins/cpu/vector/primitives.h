@@ -1,0 +1,140 @@
+/* The kernels in this folder are written once, for vectors of any fixed width. A tier is one file
+ * that defines the constants below, includes this header, defines the primitives that it declares,
+ * and then includes the kernels that it wants.
+ *
+ *   LANES            32-bit lanes in a vector: 4, 8 or 16
+ *   INTEGER_COLUMNS  columns in a tile of two vectors of rows, as the registers allow: up to 8
+ *   FLOAT_COLUMNS    the same for f32
+ *   DOT_IN_HALVES    1 if dot_add keeps two 16-bit sums in a lane, 0 if one of 32 bits */
+#ifndef CPU_VECTOR_PRIMITIVES_H
+#define CPU_VECTOR_PRIMITIVES_H
+
+#include "cpu/kernels.h"
+
+/* Kernels are specialised by inlining them with constant arguments. */
+#define INLINE static inline __attribute__((always_inline))
+#define UNROLLED _Pragma("GCC unroll 16")
+
+enum { VECTOR_BYTES = 4 * LANES, TILE_VECTORS = 2, TILE_ROWS = TILE_VECTORS * LANES };
+
+typedef float vfloat __attribute__((vector_size(VECTOR_BYTES)));
+typedef int32_t vint __attribute__((vector_size(VECTOR_BYTES)));
+typedef uint32_t vuint __attribute__((vector_size(VECTOR_BYTES)));
+typedef uint8_t vbyte __attribute__((vector_size(VECTOR_BYTES)));
+
+INLINE vfloat multiply_add(vfloat a, vfloat b, vfloat c);
+/* These two give `b` if either is NaN. */
+INLINE vfloat larger(vfloat a, vfloat b);
+INLINE vfloat smaller(vfloat a, vfloat b);
+INLINE vint larger_int(vint a, vint b);
+INLINE vint nearest_int(vfloat x);
+
+/* The even, or the odd, lanes of `a` and then of `b`. */
+INLINE vint evens(vint a, vint b);
+INLINE vint odds(vint a, vint b);
+
+/* Each of these reads or writes LANES narrow values, at any address. */
+INLINE vint load_i8(const void *from);
+INLINE vint load_u16(const void *from);
+INLINE vfloat load_f16(const void *from);
+INLINE void store_u16(void *to, vint x); /* each below 2^16 */
+INLINE void store_f16(void *to, vfloat x);
+/* Four vectors of values within ±127, in order, as bytes. */
+INLINE vint to_bytes(const vint x[4]);
+
+/* Dot products of the four bytes in each lane: unsigned codes with signed x. A running sum is in
+ * the tier's own form, which may wrap on the way if it ends in range. */
+INLINE vint dot_add(vint sum, vint codes, vint x);
+INLINE vint dot_join(vint sum, vint other);
+INLINE vint dot_total(vint sum);
+/* One signed byte of each lane as a factor, and the total of a sum times that factor. */
+INLINE vint dot_factor(vint bytes, int index);
+INLINE vint dot_scaled(vint sum, vint factor);
+/* For codes of eight bits, which are signed bytes plus WIDE_OFFSET. This sum is a plain i32. */
+INLINE vint dot_add_wide(vint sum, vint codes, vint x);
+/* The dot product of the two i16 in each lane. */
+INLINE vint dot_pairs(vint a, vint b);
+
+enum { WIDE_OFFSET = DOT_IN_HALVES ? 0 : 128 };
+
+INLINE vfloat splat(float x) {
+    return x - (vfloat){0};
+}
+
+INLINE vint splat_int(int32_t x) {
+    return x + (vint){0};
+}
+
+INLINE vfloat to_float(vint x) {
+    return __builtin_convertvector(x, vfloat);
+}
+
+INLINE vint shift_right(vint x, int bits) {
+    return (vint)((vuint)x >> bits);
+}
+
+INLINE vint shift_left(vint x, int bits) {
+    return (vint)((vuint)x << bits);
+}
+
+INLINE vint load_int(const void *from) {
+    vint x;
+    memcpy(&x, from, sizeof x);
+    return x;
+}
+
+INLINE vfloat load(const void *from) {
+    vfloat x;
+    memcpy(&x, from, sizeof x);
+    return x;
+}
+
+INLINE void store(void *to, vfloat x) {
+    memcpy(to, &x, sizeof x);
+}
+
+/* Fewer than LANES values; the other lanes are `fill`. */
+INLINE vfloat load_part(const float *from, int64_t count, float fill) {
+    vfloat x = splat(fill);
+    memcpy(&x, from, count * sizeof(float));
+    return x;
+}
+
+INLINE void store_part(float *to, vfloat x, int64_t count) {
+    memcpy(to, &x, count * sizeof(float));
+}
+
+INLINE vint splat_word(const void *from) {
+    int32_t word;
+    memcpy(&word, from, sizeof word);
+    return splat_int(word);
+}
+
+INLINE vint add_as_floats(vint a, vint b) {
+    return (vint)((vfloat)a + (vfloat)b);
+}
+
+INLINE vint larger_as_floats(vint a, vint b) {
+    return (vint)larger((vfloat)a, (vfloat)b);
+}
+
+/* Joins each run of 2^levels lanes in `x`, leaving the results in order at its start. */
+INLINE void fold(vint *x, int vectors, int levels, vint (*join)(vint, vint)) {
+    UNROLLED for (int level = 0; level < levels; level++) {
+        int left = vectors >> level;
+        UNROLLED for (int i = 0; i < (left > 1 ? left : 2); i += 2) {
+            vint a = x[i], b = left > 1 ? x[i + 1] : a;
+            x[i / 2] = join(evens(a, b), odds(a, b));
+        }
+    }
+}
+
+enum { LANE_LEVELS = LANES == 4 ? 2 : LANES == 8 ? 3 : 4 };
+
+INLINE float fold_lanes(vfloat x, vint (*join)(vint, vint)) {
+    vint lanes[2] = {(vint)x};
+    fold(lanes, 1, LANE_LEVELS, join);
+    return ((vfloat)lanes[0])[0];
+}
+
+#endif

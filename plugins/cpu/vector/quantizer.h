@@ -1,0 +1,118 @@
+/* Columns rounded to 8 bits, for quantized weights. */
+#ifndef CPU_VECTOR_QUANTIZER_H
+#define CPU_VECTOR_QUANTIZER_H
+
+#include "primitives.h"
+
+enum { SPAN = 256 };
+
+/* How weights meet a column. A group is the run of values that one integer sum covers. */
+typedef struct layout {
+    int group;         /* 16 or 32 */
+    bool float_scales; /* each group has a float scale; otherwise a small integer factor */
+    bool wide;         /* the codes are for dot_add_wide. Others, less their offset, are within
+                          ±512 / group: a half of a sum cannot overflow */
+    bool offset;       /* the codes exceed their values by a constant */
+    bool mins;         /* each group also adds a constant to its values */
+} layout;
+
+/* With float scales, each 32 values have a scale of their own; otherwise the span has one. */
+typedef struct column_span {
+    int8_t codes[SPAN];
+    int32_t starts[SPAN / 16]; /* for each group, the running sum that cancels the offset */
+    float scales[SPAN / 32];
+    union { /* of each group, for the mins */
+        float values[SPAN / 32];
+        int16_t codes[SPAN / 16];
+    } sums;
+} column_span;
+
+/* Leaves each 32 values' scale in `to`, and what to multiply them by in `inverses`. A NaN or an
+ * infinity gets into the scale, and so into the results. */
+INLINE void find_scales(column_span *to, float *inverses, const float *x, bool each) {
+    enum { RUNS = SPAN / 32, SCALE_VECTORS = (RUNS + LANES - 1) / LANES };
+    vint peaks[RUNS];
+    UNROLLED for (int64_t run = 0; run < RUNS; run++) {
+        peaks[run] = (vint)splat(0x1p-119f); /* so that the inverse is finite */
+        UNROLLED for (int64_t i = 0; i < 32; i += LANES) {
+            peaks[run] = larger_int(peaks[run], load_int(x + run * 32 + i) & INT32_MAX);
+        }
+    }
+    if (each) {
+        fold(peaks, RUNS, LANE_LEVELS, larger_int);
+    } else {
+        UNROLLED for (int run = 1; run < RUNS; run++) {
+            peaks[0] = larger_int(peaks[0], peaks[run]);
+        }
+        fold(peaks, 1, LANE_LEVELS, larger_int);
+        peaks[0] = peaks[1] = splat_int(peaks[0][0]);
+    }
+    vfloat scales[SCALE_VECTORS], reciprocals[SCALE_VECTORS];
+    UNROLLED for (int i = 0; i < SCALE_VECTORS; i++) {
+        scales[i] = (vfloat)peaks[i] * (1.0f / 127);
+        reciprocals[i] = 127.0f / (vfloat)peaks[i];
+    }
+    memcpy(to->scales, scales, sizeof to->scales);
+    memcpy(inverses, reciprocals, sizeof to->scales);
+}
+
+enum { SPAN_VECTORS = SPAN / VECTOR_BYTES };
+
+/* For each group, the running sum of its codes times `weight`. */
+INLINE void sum_groups(vint sums[SPAN_VECTORS], const vint *codes, int32_t weight, int group) {
+    UNROLLED for (int i = 0; i < SPAN_VECTORS; i++) {
+        sums[i] = dot_add(splat_int(0), (vint)((vbyte){0} + (uint8_t)weight), codes[i]);
+    }
+    fold(sums, SPAN_VECTORS, group == 16 ? 2 : 3, dot_join);
+}
+
+INLINE void quantize_span(column_span *to, const float *x, int32_t offset, layout shape) {
+    float inverses[SPAN / 32];
+    find_scales(to, inverses, x, shape.float_scales);
+    vint codes[SPAN_VECTORS], sums[SPAN_VECTORS];
+    UNROLLED for (int64_t i = 0; i < SPAN_VECTORS; i++) {
+        vint rounded[4];
+        UNROLLED for (int64_t k = 0; k < 4; k++) {
+            int64_t at = (4 * i + k) * LANES;
+            rounded[k] = nearest_int(load(x + at) * inverses[at / 32]);
+        }
+        codes[i] = to_bytes(rounded);
+    }
+    memcpy(to->codes, codes, sizeof codes);
+    if (shape.mins) {
+        int32_t totals[SPAN / 16];
+        sum_groups(sums, codes, 1, shape.group);
+        UNROLLED for (int64_t i = 0; i * LANES < SPAN / shape.group; i++) {
+            store(totals + i * LANES, (vfloat)dot_total(sums[i]));
+        }
+        for (int g = 0; g < SPAN / shape.group; g++) {
+            if (shape.float_scales) {
+                to->sums.values[g] = (float)totals[g] * to->scales[g];
+            } else {
+                to->sums.codes[g] = (int16_t)totals[g];
+            }
+        }
+    }
+    if (shape.offset) {
+        UNROLLED for (int i = 0; i < SPAN_VECTORS; i++) {
+            codes[i] = (vint) - (vbyte)codes[i];
+        }
+        sum_groups(sums, codes, offset, shape.group);
+        memcpy(to->starts, sums, SPAN / shape.group * sizeof(int32_t));
+    }
+}
+
+INLINE void quantize_column(char *to, size_t span_stride, const float *x, int64_t count,
+                            int32_t offset, layout shape) {
+    float padded[SPAN];
+    for (int64_t start = 0; start < count; start += SPAN, to += span_stride) {
+        const float *values = x + start;
+        if (count - start < SPAN) {
+            memset(padded, 0, sizeof padded);
+            values = memcpy(padded, values, (count - start) * sizeof(float));
+        }
+        quantize_span((column_span *)to, values, offset, shape);
+    }
+}
+
+#endif

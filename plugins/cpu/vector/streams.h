@@ -1,0 +1,76 @@
+/* Keeping memory busy: what the float and the integer matmul kernels share. */
+#ifndef CPU_VECTOR_STREAMS_H
+#define CPU_VECTOR_STREAMS_H
+
+#include "primitives.h"
+
+#ifndef T_STREAMS
+#define T_STREAMS 4
+#define T_AHEAD 2048
+#define T_HINT 3
+#endif
+/* A GEMV is bound by the memory requests in flight, so it reads several runs of strips in turn. */
+enum { GEMV_STREAMS = T_STREAMS, PREFETCH_BYTES = T_AHEAD, LINE_BYTES = 64 };
+
+/* For the bytes that will be read after these. The address may be past any array. */
+INLINE void prefetch_after(const char *reading, int bytes) {
+    UNROLLED for (int line = 0; line < bytes; line += LINE_BYTES) {
+        __builtin_prefetch(reading + PREFETCH_BYTES + line, 0, T_HINT);
+    }
+}
+
+/* Adds to `sums` the products of one strip's span, of `count` values, with the column's. */
+typedef vfloat span_product(vfloat sums, const char *strip, const char *column, int64_t count,
+                            const void *kind);
+
+INLINE void gemv_by_spans(float *sums, const char *strips, int64_t strip_count, int64_t depth,
+                          const char *column, uint32_t type, int64_t span_length,
+                          int64_t span_bytes, span_product *multiply, const void *kind) {
+    int64_t strip_bytes = LANES * tenon_row_bytes(type, depth);
+    int64_t step = LANES * tenon_row_bytes(type, span_length);
+    int64_t run = (strip_count + GEMV_STREAMS - 1) / GEMV_STREAMS;
+    for (int64_t first = 0; first < run; first++) {
+        for (int64_t span = 0; span * span_length < depth; span++) {
+            int64_t left = depth - span * span_length;
+            for (int64_t strip = first; strip < strip_count; strip += run) {
+                float *to = sums + strip * LANES;
+                store(to, multiply(load(to), strips + strip * strip_bytes + span * step,
+                                   column + span * span_bytes,
+                                   left < span_length ? left : span_length, kind));
+            }
+        }
+    }
+}
+
+/* Multiplies `count` columns from `first`; `count` is a constant wherever it is inlined. */
+typedef void tile_function(const void *call, int64_t first, int count);
+
+/* The columns that are left over after whole tiles of `most`. */
+INLINE void narrow_tile(const void *call, int64_t first, int64_t count, int most,
+                        tile_function *tile) {
+    UNROLLED for (int width = 1; width < most; width++) {
+        if (width == count) {
+            tile(call, first, width);
+        }
+    }
+}
+
+/* Runs a GEMM's tiles, and spreads the fetching of its next panel among them. */
+INLINE void gemm_by_tiles(const cpu_gemm *call, int most, tile_function *tile) {
+    size_t share = call->next_bytes / ((call->column_count + most - 1) / most), fetched = 0;
+    for (int64_t first = 0; first < call->column_count; first += most) {
+        for (size_t end = fetched + share; fetched < end && fetched < call->next_bytes;
+             fetched += LINE_BYTES) {
+            UNROLLED for (int v = 0; v < TILE_VECTORS; v++) {
+                __builtin_prefetch(call->next + v * call->strip_stride + fetched, 0, 2);
+            }
+        }
+        if (first + most <= call->column_count) {
+            tile(call, first, most);
+        } else {
+            narrow_tile(call, first, call->column_count - first, most, tile);
+        }
+    }
+}
+
+#endif
