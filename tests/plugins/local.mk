@@ -24,3 +24,21 @@ tests_plugins_reference_SOURCES = \
 	tests/plugins/reference_moving.c \
 	tests/plugins/reference_products.c \
 	tests/plugins/reference_rows.c
+
+
+if BUILD_REFERENCE
+if BUILD_CPU_X86
+check_PROGRAMS += tests/plugins/cpu
+TESTS += tests/plugins/cpu
+endif
+endif
+tests_plugins_cpu_CPPFLAGS = $(PLUGIN_TEST_CPPFLAGS)
+tests_plugins_cpu_LDADD = tests/plugins/librig.la $(TEST_LIBS)
+tests_plugins_cpu_SOURCES = \
+	plugins/cpu-x86/detect.c \
+	tests/plugins/cpu.c \
+	tests/plugins/cpu.h \
+	tests/plugins/cpu_attention.c \
+	tests/plugins/cpu_matmul.c \
+	tests/plugins/cpu_rows.c \
+	tests/plugins/x86_detection.c

@@ -8,12 +8,22 @@
 
 struct rig rig;
 
+const uint32_t numeric_types[NUMERIC_TYPES] = {F32,
+                                               F16,
+                                               BF16,
+                                               TENON_TYPE_Q4_0,
+                                               TENON_TYPE_Q5_0,
+                                               TENON_TYPE_Q8_0,
+                                               TENON_TYPE_Q4_K,
+                                               TENON_TYPE_Q6_K};
+
 static struct allocation {
     void *memory;
     uint64_t bytes;
     tenon_buffer *buffer; /* during a run */
 } allocations[1024];
 static size_t allocation_count;
+static tenon_context *context; /* during a run */
 
 static void *allocate(uint64_t bytes) {
     ck_assert_uint_lt(allocation_count, sizeof allocations / sizeof *allocations);
@@ -101,10 +111,11 @@ float *values_of(tenon_operand x) {
     return values;
 }
 
-static tenon_tensor *wrap(tenon_context *context, tenon_graph *graph, const tenon_operand *x) {
+tenon_tensor *tensor_in(tenon_graph *graph, const tenon_operand *x) {
     for (struct allocation *held = allocations; held < allocations + allocation_count; held++) {
         if (held->memory == x->memory) {
             tenon_buffer_config config = {sizeof config, .bytes = held->bytes, .memory = x->memory};
+            config.flags = x->flags & TENON_OPERAND_CONSTANT ? TENON_BUFFER_CONSTANT : 0;
             if (!held->buffer) {
                 ASSERT_OK(tenon_buffer_create(context, &config, &held->buffer, &test_error));
             }
@@ -114,7 +125,7 @@ static tenon_tensor *wrap(tenon_context *context, tenon_graph *graph, const teno
     return NULL;
 }
 
-static tenon_status run_graph(tenon_context *context, tenon_graph *graph) {
+static tenon_status plan_and_run(tenon_graph *graph) {
     tenon_stream *stream;
     ASSERT_OK(tenon_stream_create(context, &stream, &test_error));
     tenon_plan *plan = NULL;
@@ -127,22 +138,21 @@ static tenon_status run_graph(tenon_context *context, tenon_graph *graph) {
     return status;
 }
 
-tenon_status run_op(uint32_t op, const void *params, const struct inputs *inputs,
-                    tenon_operand output) {
-    tenon_context_config config = {sizeof config, rig.threads, .backend = rig.backend, .strict = 1};
-    tenon_context *context;
+tenon_graph *start_graph(void) {
+    tenon_context_config config = {sizeof config,
+                                   rig.threads,
+                                   .backend = rig.backend,
+                                   .cpu_isa = rig.isa,
+                                   .options = "host.cpus=8",
+                                   .strict = 1};
     ASSERT_OK(tenon_context_create(&config, &context, &test_error));
     tenon_graph *graph;
     ASSERT_OK(tenon_graph_create(context, &graph, &test_error));
-    tenon_tensor *tensors[TENON_MAX_INPUTS];
-    uint32_t count = 0;
-    for (uint32_t i = 0; i < TENON_MAX_INPUTS; i++) {
-        tensors[i] = wrap(context, graph, &inputs->x[i]);
-        count = tensors[i] ? i + 1 : count;
-    }
-    tenon_tensor *result = tenon_tensor_name(wrap(context, graph, &output), "result");
-    tenon_graph_op(graph, op, params, tensors, count, result);
-    tenon_status status = run_graph(context, graph);
+    return graph;
+}
+
+tenon_status run_graph(tenon_graph *graph) {
+    tenon_status status = plan_and_run(graph);
     tenon_graph_destroy(graph);
     for (size_t i = 0; i < allocation_count; i++) {
         tenon_buffer_destroy(allocations[i].buffer);
@@ -150,6 +160,20 @@ tenon_status run_op(uint32_t op, const void *params, const struct inputs *inputs
     }
     tenon_context_destroy(context);
     return status;
+}
+
+tenon_status run_op(uint32_t op, const void *params, const struct inputs *inputs,
+                    tenon_operand output) {
+    tenon_graph *graph = start_graph();
+    tenon_tensor *tensors[TENON_MAX_INPUTS];
+    uint32_t count = 0;
+    for (uint32_t i = 0; i < TENON_MAX_INPUTS; i++) {
+        tensors[i] = tensor_in(graph, &inputs->x[i]);
+        count = tensors[i] ? i + 1 : count;
+    }
+    tenon_tensor *result = tenon_tensor_name(tensor_in(graph, &output), "result");
+    tenon_graph_op(graph, op, params, tensors, count, result);
+    return run_graph(graph);
 }
 
 float *compute(uint32_t op, const void *params, const struct inputs *inputs, struct shape shape) {

@@ -4,12 +4,27 @@
 
 #include "support/suite.h"
 
+#include <math.h>
+#include <stdbool.h>
+
+enum {
+    F32 = TENON_TYPE_F32,
+    F16 = TENON_TYPE_F16,
+    BF16 = TENON_TYPE_BF16,
+    I32 = TENON_TYPE_I32,
+    I64 = TENON_TYPE_I64
+};
+
+enum { NUMERIC_TYPES = 8 };
+extern const uint32_t numeric_types[NUMERIC_TYPES];
+
 /* A case whose tests may call the functions below. What they return is freed after each test. */
 TCase *rig_case(const char *name);
 
 /* The settings of later runs. A test starts with "reference", 2 threads and a length of 0. */
 struct rig {
     const char *backend;
+    const char *isa;
     uint32_t threads;
     int64_t valid_length;
 };
@@ -30,6 +45,11 @@ tenon_operand listed(uint32_t type, struct shape shape, const double *values);
 
 /* The values of a numeric tensor with any strides, in index order. */
 float *values_of(tenon_operand x);
+
+/* One graph at a time, which running ends. A tensor with TENON_OPERAND_CONSTANT may be packed. */
+tenon_graph *start_graph(void);
+tenon_tensor *tensor_in(tenon_graph *graph, const tenon_operand *x);
+tenon_status run_graph(tenon_graph *graph);
 
 /* Writes `output`. INPUTS lists tensors, with ABSENT for an optional one. */
 struct inputs {

@@ -1,0 +1,48 @@
+#include "cpu-x86/detect.h"
+#include "cpu-x86/tiers.h"
+#include "cpu.h"
+
+#include <cpuid.h>
+
+/* A processor that has every feature, under a system that enables these. */
+static bool has_osxsave;
+static uint64_t enabled_state;
+
+static x86_registers every_feature(uint32_t leaf, uint32_t subleaf) {
+    (void)subleaf;
+    return (x86_registers){~0u, ~0u, leaf == 1 && !has_osxsave ? ~(uint32_t)bit_OSXSAVE : ~0u, ~0u};
+}
+
+static uint64_t read_state(void) {
+    ck_assert_msg(has_osxsave, "XGETBV would trap");
+    return enabled_state;
+}
+
+static uint32_t tiers_under(bool osxsave, uint64_t state) {
+    has_osxsave = osxsave;
+    enabled_state = state;
+    return x86_usable_tiers(&(x86_probe){every_feature, read_state});
+}
+
+START_TEST(a_tier_needs_the_system_to_save_its_registers) {
+    ck_assert_uint_eq(tiers_under(false, 0xe7), 1 << X86_BASELINE);
+    ck_assert_uint_eq(tiers_under(true, 0x03), 1 << X86_BASELINE);
+    ck_assert_uint_eq(tiers_under(true, 0x07), (1 << X86_AVX512) - 1);
+    ck_assert_uint_eq(tiers_under(true, 0xe7), (1 << X86_TIER_COUNT) - 1);
+}
+END_TEST
+
+START_TEST(an_unknown_tier_is_an_error) {
+    tenon_context_config config = {sizeof config, .cpu_isa = "avx3"};
+    tenon_context *context;
+    ASSERT_FAILS(tenon_context_create(&config, &context, &test_error), TENON_INVALID,
+                 "'avx3' is none of baseline, avx2");
+}
+END_TEST
+
+TCase *x86_detection_tests(void) {
+    TCase *tests = tcase_create("detection");
+    tcase_add_test(tests, a_tier_needs_the_system_to_save_its_registers);
+    tcase_add_test(tests, an_unknown_tier_is_an_error);
+    return tests;
+}
