@@ -26,12 +26,12 @@ struct rearrangement {
 
 static struct rearrangement rearrangement(const struct device *device, const tenon_operand *weight,
                                           rearrange_function *function) {
-    uint64_t rows = max_u64(device->packing.unit_rows(device->handle, weight), 1);
-    return (struct rearrangement){
-        .device = device,
-        .weight = weight,
-        .function = function,
-        .unit_bytes = rows * (uint64_t)tenon_row_bytes(weight->type, weight->shape[0])};
+    uint64_t rows = device->packing.unit_rows(device->handle, weight);
+    uint64_t row_bytes = (uint64_t)tenon_row_bytes(weight->type, weight->shape[0]);
+    return (struct rearrangement){.device = device,
+                                  .weight = weight,
+                                  .function = function,
+                                  .unit_bytes = max_u64(rows, 1) * max_u64(row_bytes, 1)};
 }
 
 /* The most whole units in `bytes`, and at least one. */

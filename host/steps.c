@@ -203,7 +203,7 @@ static void add_node(struct builder *builder, uint32_t n) {
                                      : add_temporary(builder, node->output, device->space);
     }
     struct step *step = allocate(builder, 1, sizeof *step);
-    if (builder->failed) {
+    if (builder->failed || !output) {
         return;
     }
     step->device = device;

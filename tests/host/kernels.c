@@ -42,12 +42,11 @@ static int64_t result_at(const tenon_node *node, int64_t column, int64_t row, in
 tenon_status fake_compute(const tenon_node *node, int64_t valid_length, tenon_error *error) {
     int scatters = node->op == TENON_OP_SET_ROWS;
     const tenon_operand *walked = scatters ? node->inputs[0] : node->output;
-    const tenon_operand *table = scatters                        ? node->output
-                                 : node->op == TENON_OP_GET_ROWS ? node->inputs[0]
-                                                                 : NULL;
+    int is_indexed = scatters || node->op == TENON_OP_GET_ROWS;
     for (int64_t row = 0; row < walked->shape[1]; row++) {
-        int64_t index = table ? load(node->inputs[1], row, 0) : 0;
-        if (table && (index < 0 || index >= table->shape[1])) {
+        int64_t index = is_indexed ? load(node->inputs[1], row, 0) : 0;
+        if (is_indexed &&
+            (index < 0 || index >= (scatters ? node->output : node->inputs[0])->shape[1])) {
             return TENON_FAIL(error, TENON_OUT_OF_RANGE, "there is no row %d", (int)index);
         }
         for (int64_t column = 0; column < walked->shape[0]; column++) {

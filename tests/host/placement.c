@@ -43,6 +43,22 @@ START_TEST(a_costly_op_is_worth_the_link) {
 }
 END_TEST
 
+/* One crossing of 8,000 ns pays for three muls that save 3,000 each; three crossings would not. */
+START_TEST(a_crossing_is_charged_once) {
+    gpu.traits.link_bytes_per_second = 1000000;
+    gpu.refuses[TENON_OP_ADD] = true;
+    cpu.op_nanoseconds[TENON_OP_MUL] = 3100;
+    ASSERT_OK(OPEN(&cpu, &gpu));
+    tenon_tensor *x = variable("x", 2, 1), *y = weight("w", 2, 1);
+    tenon_tensor *sum = tenon_tensor_name(binary(TENON_OP_ADD, x, x), "sum");
+    for (int i = 0; i < 3; i++) {
+        y = binary(TENON_OP_MUL, y, sum);
+    }
+    ASSERT_OK(make_plan());
+    ck_assert_str_eq(steps(), "add@plain sum:host>gpu mul@gpu mul@gpu mul@gpu");
+}
+END_TEST
+
 START_TEST(a_small_saving_does_not_pay_for_changing_device) {
     gpu.traits.switch_nanoseconds = _i ? 5000 : 0;
     cpu.op_nanoseconds[TENON_OP_MATMUL] = 1000000;
@@ -199,6 +215,7 @@ TCase *placement_tests(void) {
     tcase_add_test(tests, the_cheapest_device_wins_but_never_the_reference);
     tcase_add_loop_test(tests, a_cheap_op_is_not_sent_across_an_expensive_link, 0, 2);
     tcase_add_test(tests, a_costly_op_is_worth_the_link);
+    tcase_add_test(tests, a_crossing_is_charged_once);
     tcase_add_loop_test(tests, a_small_saving_does_not_pay_for_changing_device, 0, 2);
     tcase_add_test(tests, cpu_plugins_share_memory);
     tcase_add_test(tests, a_refused_segment_is_planned_elsewhere);

@@ -53,7 +53,7 @@ tenon_status run_plan(const tenon_run_config *config);
 /* The plan's steps, as in "x:host>gpu add@gpu". */
 const char *steps(void);
 /* The floats of a buffer, as in "1 2 3". */
-const char *values(const char *buffer);
+const char *values(const char *name);
 tenon_device_report device_report(uint32_t index);
 
 /* allocations.c: calls to malloc, calloc and posix_memalign from the host and the fakes. */

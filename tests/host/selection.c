@@ -227,6 +227,11 @@ START_TEST(a_lone_node_can_be_asked_about) {
                  "it lacks the op");
     ASSERT_FAILS(tenon_device_query(rig.context, 3, &node, &bid, &test_error), TENON_OUT_OF_RANGE,
                  "no device 3");
+    cpu.refuses[TENON_OP_MUL] = npu.refuses[TENON_OP_MUL] = true;
+    node.output = &y;
+    ASSERT_FAILS(tenon_context_query(rig.context, &node, &device, &bid, &test_error),
+                 TENON_UNSUPPORTED, "no selected device runs it: plain: it lacks the op; gpu:");
+    node.output = NULL;
     y.shape[0] = 3;
     ASSERT_FAILS(tenon_device_query(rig.context, 0, &node, &bid, &test_error), TENON_INVALID,
                  "does not repeat");

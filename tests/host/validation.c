@@ -145,6 +145,31 @@ START_TEST(nodes_are_complete_and_write_where_they_may) {
 }
 END_TEST
 
+START_TEST(objects_of_two_contexts_do_not_mix) {
+    ASSERT_OK(OPEN(&cpu));
+    tenon_context *other = NULL;
+    ASSERT_OK(tenon_context_create(NULL, &other, &test_error));
+    tenon_buffer_config config = {sizeof config, .bytes = 4};
+    tenon_buffer *buffer = NULL;
+    ASSERT_OK(tenon_buffer_create(other, &config, &buffer, &test_error));
+    expect_fault(matrix_in(buffer, 1, 1, 0), "another context's");
+    ASSERT_FAILS(tenon_buffer_copy(counting_buffer("own", 0, 1, 0), 0, buffer, 0, 4, &test_error),
+                 TENON_INVALID, "two contexts");
+    tenon_buffer_destroy(buffer);
+
+    new_group("own");
+    config.group = rig.group;
+    ASSERT_FAILS(tenon_buffer_create(other, &config, &buffer, &test_error), TENON_INVALID,
+                 "another context's");
+    tenon_stream *stream = NULL;
+    ASSERT_OK(tenon_stream_create(other, &stream, &test_error));
+    ASSERT_FAILS(tenon_plan_create(stream, rig.graph, &rig.plan, &test_error), TENON_INVALID,
+                 "two contexts");
+    tenon_stream_destroy(stream);
+    tenon_context_destroy(other);
+}
+END_TEST
+
 /* Parameters as ABI 1.3 might have them. */
 struct later_params {
     tenon_norm_params first;
@@ -184,6 +209,7 @@ TCase *validation_tests(void) {
                         sizeof LAYOUTS / sizeof LAYOUTS[0]);
     tcase_add_test(tests, each_op_has_its_shape_rule);
     tcase_add_test(tests, nodes_are_complete_and_write_where_they_may);
+    tcase_add_test(tests, objects_of_two_contexts_do_not_mix);
     tcase_add_test(tests, a_newer_parameter_passes_only_while_it_is_unset);
     tcase_add_test(tests, a_node_needs_the_version_of_its_newest_set_parameter);
     return tests;
