@@ -37,10 +37,10 @@ static tenon_operand countdown(struct shape shape) {
 }
 
 static struct inputs inputs_for(const struct op_case *test, int64_t height) {
+    static const uint32_t types[] = {F16, F32, BF16};
     struct inputs inputs = {0};
     for (int i = 0; i < test->floats; i++) {
-        inputs.x[i] = noise((const uint32_t[]){F16, F32, BF16}[i],
-                            SHAPE(WIDTH, height, HEADS, BATCHES), i + 1);
+        inputs.x[i] = noise(types[i % 3], SHAPE(WIDTH, height, HEADS, BATCHES), i + 1);
     }
     if (test->op == TENON_OP_GET_ROWS || test->op == TENON_OP_SET_ROWS) {
         inputs.x[1] = countdown(SHAPE(height, HEADS, BATCHES));
