@@ -4,15 +4,15 @@
 
 /* clang-format off */
 #define LLAMA_FAMILY_PARTS \
-    [PART_TOKEN_EMBEDDING] = {REQUIRED}, \
-    [PART_OUTPUT_NORM] = {REQUIRED}, \
+    [PART_TOKEN_EMBEDDING] = {.weight = REQUIRED}, \
+    [PART_OUTPUT_NORM] = {.weight = REQUIRED}, \
     [PART_OUTPUT] = {OPTIONAL, OPTIONAL}, \
-    [PART_ATTENTION_NORM] = {REQUIRED}, \
+    [PART_ATTENTION_NORM] = {.weight = REQUIRED}, \
     [PART_Q] = {REQUIRED, OPTIONAL}, \
     [PART_K] = {REQUIRED, OPTIONAL}, \
     [PART_V] = {REQUIRED, OPTIONAL}, \
     [PART_ATTENTION_OUTPUT] = {REQUIRED, OPTIONAL}, \
-    [PART_FFN_NORM] = {REQUIRED}, \
+    [PART_FFN_NORM] = {.weight = REQUIRED}, \
     [PART_GATE] = {REQUIRED, OPTIONAL}, \
     [PART_UP] = {REQUIRED, OPTIONAL}, \
     [PART_DOWN] = {REQUIRED, OPTIONAL}
@@ -23,7 +23,7 @@ static const decoder_architecture architectures[] = {
         .norm_op = TENON_OP_RMS_NORM,
         .rope_pairing = TENON_ROPE_ADJACENT,
         .may_slide = true,
-        .parts = {LLAMA_FAMILY_PARTS, [PART_ROPE_FACTORS] = {OPTIONAL}},
+        .parts = {LLAMA_FAMILY_PARTS, [PART_ROPE_FACTORS] = {.weight = OPTIONAL}},
     },
     {
         .name = "qwen2",
@@ -35,16 +35,16 @@ static const decoder_architecture architectures[] = {
         .name = "qwen3",
         .norm_op = TENON_OP_RMS_NORM,
         .rope_pairing = TENON_ROPE_HALVES,
-        .parts = {LLAMA_FAMILY_PARTS, [PART_Q_NORM] = {REQUIRED}, [PART_K_NORM] = {REQUIRED}},
+        .parts = {LLAMA_FAMILY_PARTS, [PART_Q_NORM] = {.weight = REQUIRED}, [PART_K_NORM] = {.weight = REQUIRED}},
     },
     {
         .name = "gpt2",
         .norm_op = TENON_OP_NORM,
         .parts = {
-            [PART_TOKEN_EMBEDDING] = {REQUIRED},
-            [PART_POSITION_EMBEDDING] = {REQUIRED},
+            [PART_TOKEN_EMBEDDING] = {.weight = REQUIRED},
+            [PART_POSITION_EMBEDDING] = {.weight = REQUIRED},
             [PART_OUTPUT_NORM] = {REQUIRED, REQUIRED},
-            [PART_OUTPUT] = {OPTIONAL},
+            [PART_OUTPUT] = {.weight = OPTIONAL},
             [PART_ATTENTION_NORM] = {REQUIRED, REQUIRED},
             [PART_QKV] = {REQUIRED, REQUIRED},
             [PART_ATTENTION_OUTPUT] = {REQUIRED, REQUIRED},
