@@ -35,7 +35,8 @@ static const decoder_architecture architectures[] = {
         .name = "qwen3",
         .norm_op = TENON_OP_RMS_NORM,
         .rope_pairing = TENON_ROPE_HALVES,
-        .parts = {LLAMA_FAMILY_PARTS, [PART_Q_NORM] = {.weight = REQUIRED}, [PART_K_NORM] = {.weight = REQUIRED}},
+        .parts = {LLAMA_FAMILY_PARTS, [PART_Q_NORM] = {.weight = REQUIRED},
+                  [PART_K_NORM] = {.weight = REQUIRED}},
     },
     {
         .name = "gpt2",
