@@ -99,7 +99,8 @@ def test_every_converted_type_answers(weight_type, smollm2, converted, tenon):
 def test_perplexity_is_that_of_transformers(smollm2, converted, perplexity):
     ids = AutoTokenizer.from_pretrained(smollm2).encode(TEXT)[: CHUNK * CHUNKS]
     chunks = torch.tensor(ids).reshape(CHUNKS, CHUNK)
-    logits = transformers_logits(smollm2, chunks.tolist())[:, CHUNK // 2 : -1]
+    # Summed in f32, a softmax over the whole vocabulary loses its smallest terms.
+    logits = transformers_logits(smollm2, chunks.tolist())[:, CHUNK // 2 : -1].double()
     loss = torch.nn.functional.cross_entropy(logits.transpose(1, 2), chunks[:, CHUNK // 2 + 1 :])
     got = perplexity(converted(smollm2, "f32"), *EXACT_CACHE)
     assert got == pytest.approx(loss.exp().item(), rel=1e-4)
