@@ -3,7 +3,7 @@
 
 #include <immintrin.h>
 
-enum { LANES = 8, INTEGER_COLUMNS = 5, FLOAT_COLUMNS = 6, DOT_IN_HALVES = 1 };
+enum { LANES = 8, INTEGER_COLUMNS = 5, FLOAT_COLUMNS = 6, GEMV_STREAMS = 2, DOT_IN_HALVES = 1 };
 
 #include "cpu/vector/primitives.h"
 
@@ -25,6 +25,11 @@ INLINE vint larger_int(vint a, vint b) {
 
 INLINE vint nearest_int(vfloat x) {
     return (vint)_mm256_cvtps_epi32(x);
+}
+
+INLINE vint in_order(vint x) {
+    __asm__ volatile("" : "+x"(x));
+    return x;
 }
 
 INLINE vint evens(vint a, vint b) {
@@ -66,12 +71,6 @@ INLINE vint to_bytes(const vint x[4]) {
 
 INLINE vint dot_pairs(vint a, vint b) {
     return (vint)_mm256_madd_epi16((__m256i)a, (__m256i)b);
-}
-
-/* Keeps the compiler from reordering a chain of sums, which spills the tile. */
-INLINE vint in_order(vint sum) {
-    __asm__("" : "+x"(sum));
-    return sum;
 }
 
 INLINE vint dot_join(vint sum, vint other) {

@@ -3,7 +3,7 @@
 
 #include <immintrin.h>
 
-enum { LANES = 16, INTEGER_COLUMNS = 6, FLOAT_COLUMNS = 8, DOT_IN_HALVES = 0 };
+enum { LANES = 16, INTEGER_COLUMNS = 6, FLOAT_COLUMNS = 8, GEMV_STREAMS = 1, DOT_IN_HALVES = 0 };
 
 #include "cpu/vector/primitives.h"
 
@@ -30,6 +30,11 @@ INLINE vint nearest_int(vfloat x) {
 INLINE vint every_other(vint a, vint b, int first) {
     vint picks = (vint){0, 2, 4, 6, 8, 10, 12, 14, 16, 18, 20, 22, 24, 26, 28, 30} + first;
     return (vint)_mm512_permutex2var_epi32((__m512i)a, (__m512i)picks, (__m512i)b);
+}
+
+INLINE vint in_order(vint x) {
+    __asm__ volatile("" : "+v"(x));
+    return x;
 }
 
 INLINE vint evens(vint a, vint b) {

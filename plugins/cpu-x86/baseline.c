@@ -4,7 +4,7 @@
 
 #include <emmintrin.h>
 
-enum { LANES = 4, INTEGER_COLUMNS = 3, FLOAT_COLUMNS = 5, DOT_IN_HALVES = 0 };
+enum { LANES = 4, INTEGER_COLUMNS = 3, FLOAT_COLUMNS = 5, GEMV_STREAMS = 2, DOT_IN_HALVES = 0 };
 
 #include "cpu/vector/primitives.h"
 
@@ -26,6 +26,11 @@ INLINE vint larger_int(vint a, vint b) {
 
 INLINE vint nearest_int(vfloat x) {
     return (vint)_mm_cvtps_epi32(x);
+}
+
+INLINE vint in_order(vint x) {
+    __asm__ volatile("" : "+x"(x));
+    return x;
 }
 
 INLINE vint evens(vint a, vint b) {
@@ -75,8 +80,7 @@ INLINE vint dot_pairs(vint a, vint b) {
 INLINE vint dot_add(vint sum, vint codes, vint x) {
     sum += dot_pairs(codes & 0x00ff00ff, (vint)_mm_srai_epi16(_mm_slli_epi16((__m128i)x, 8), 8));
     sum += dot_pairs((vint)_mm_srli_epi16((__m128i)codes, 8), (vint)_mm_srai_epi16((__m128i)x, 8));
-    __asm__("" : "+x"(sum)); /* keeps the compiler from reordering the sums, which spills */
-    return sum;
+    return in_order(sum);
 }
 
 #include "cpu/vector/whole_sums.h"

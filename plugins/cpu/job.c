@@ -5,38 +5,74 @@
 enum {
     LEAST_TASK_VALUES = 8192, /* less is done sooner than it is handed to another thread */
     TASKS_PER_THREAD = 8,
+    MOST_PORTIONS = 64,
     MOST_TASKS = 1 << 30,
     BYTES_PER_NANOSECOND = 12, /* of one thread */
     SATURATING_THREADS = 5,    /* more add no memory bandwidth */
     CALL_NANOSECONDS = 100
 };
 
-typedef struct ranges {
+/* Consecutive tasks: the first in the low half, and one past the last in the high half. Its owner
+ * takes them from the front, so that it reads memory in order; idle threads take from the back. */
+typedef struct portion {
+    _Alignas(64) _Atomic uint64_t tasks;
+} portion;
+
+typedef struct sharing {
     cpu_job *job;
     cpu_range_function *function;
     int64_t count;
     int64_t step;
-} ranges;
+    uint32_t portion_count;
+    portion portions[MOST_PORTIONS];
+} sharing;
 
-static void run_range(void *argument, uint32_t index, uint32_t thread) {
-    const ranges *r = argument;
-    const tenon_launch *launch = r->job->launch;
+static bool take_task(portion *p, bool from_front, int64_t *task) {
+    uint64_t tasks = atomic_load_explicit(&p->tasks, memory_order_relaxed);
+    while ((uint32_t)tasks < tasks >> 32) {
+        *task = from_front ? (uint32_t)tasks : (int64_t)(tasks >> 32) - 1;
+        if (atomic_compare_exchange_weak(&p->tasks, &tasks,
+                                         from_front ? tasks + 1 : tasks - (1ull << 32))) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static void work(void *argument, uint32_t index, uint32_t thread) {
+    (void)index; /* by thread, so that each core returns to the part that it has cached */
+    sharing *s = argument;
+    const tenon_launch *launch = s->job->launch;
     char *scratch = launch->thread_workspace;
     if (scratch) {
         scratch += thread * launch->thread_workspace_stride;
     }
-    int64_t begin = index * r->step;
-    r->function(r->job, begin, cpu_min(begin + r->step, r->count), scratch);
+    for (uint32_t i = 0; i < s->portion_count; i++) {
+        int64_t task;
+        while (take_task(&s->portions[(thread + i) % s->portion_count], i == 0, &task)) {
+            s->function(s->job, task * s->step, cpu_min((task + 1) * s->step, s->count), scratch);
+        }
+    }
 }
 
 static void share(cpu_job *job, int64_t count, int64_t step, cpu_range_function *function) {
     const tenon_host *host = job->device->host;
-    ranges r = {job, function, count, step};
-    if (count > step) {
-        host->parallel_for(host, job->launch->threads, cpu_divide_up(count, step), run_range, &r);
-    } else if (count > 0) {
-        run_range(&r, 0, 0);
+    int64_t tasks = cpu_divide_up(count, step), threads = cpu_min(job->launch->threads, tasks);
+    if (threads <= 1) {
+        function(job, 0, count, job->launch->thread_workspace);
+        return;
     }
+    sharing s;
+    s.job = job;
+    s.function = function;
+    s.count = count;
+    s.step = step;
+    s.portion_count = cpu_min(threads, MOST_PORTIONS);
+    for (uint64_t i = 0; i < s.portion_count; i++) {
+        atomic_init(&s.portions[i].tasks,
+                    tasks * i / s.portion_count | tasks * (i + 1) / s.portion_count << 32);
+    }
+    host->parallel_for(host, job->launch->threads, threads, work, &s);
 }
 
 void cpu_for_ranges(cpu_job *job, int64_t count, int64_t item_values,

@@ -28,7 +28,7 @@ typedef void cpu_range_function(cpu_job *job, int64_t begin, int64_t end, void *
 /* Shares `count` items, of about `item_values` values each, between the threads. The ranges depend
  * on the thread count, so no result may depend on them. */
 void cpu_for_ranges(cpu_job *job, int64_t count, int64_t item_values, cpu_range_function *function);
-/* The same for large items, which threads take one at a time, in order. */
+/* The same for large items, which threads take one at a time. */
 void cpu_for_each(cpu_job *job, int64_t count, cpu_range_function *function);
 
 /* The time to move the node's operands or do `multiply_adds` in f32, whichever is longer. */

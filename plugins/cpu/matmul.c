@@ -8,8 +8,8 @@
 enum {
     BLOCK_COLUMNS = 300, /* at most; their slice of a panel's depth fits the second-level cache */
     BLOCK_SUMS = BLOCK_COLUMNS * 128,
-    BLOCK_ROWS = 1024, /* at most */
-    BLOCKS_PER_THREAD = 8
+    BLOCK_ROWS = 256, /* at most */
+    BLOCKS_PER_THREAD = 32
 };
 
 typedef struct prepared_columns {

@@ -97,7 +97,7 @@ INLINE vfloat multiply_floats(vfloat sums, const char *strip, const char *column
     vfloat parts[CHAINS] = {{0}};
     int64_t k = 0;
     for (; k + CHAINS <= count; k += CHAINS) {
-        prefetch_after(strip + k * LANES * value_bytes, CHAINS * LANES * value_bytes);
+        prefetch_after(strip + k * LANES * value_bytes, 0, CHAINS * LANES * value_bytes);
         UNROLLED for (int i = 0; i < CHAINS; i++) {
             parts[i] = multiply_add(read(strip, (k + i) * LANES), splat(x[k + i]), parts[i]);
         }

@@ -194,8 +194,10 @@ INLINE vfloat multiply_span(vfloat sums, const char *strip, const char *column, 
     do {
         t.blocks[0] = strip + block * bytes;
         UNROLLED for (int g = 0; g < groups; g++) {
-            prefetch_after(t.blocks[0] + g * bytes / groups, (int)(bytes / groups));
+            prefetch_after(t.blocks[0] + bytes, (int)(g * bytes / groups),
+                           (int)((g + 1) * bytes / groups));
             add_group(&t, shape, &kind->read, g, block * groups + g);
+            t.scaled[0][0] = in_order(t.scaled[0][0]); /* or the prefetches come in one burst */
         }
         block++;
     } while (length < SPAN && block < count / length);

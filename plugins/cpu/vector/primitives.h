@@ -5,6 +5,7 @@
  *   LANES            32-bit lanes in a vector: 4, 8 or 16
  *   INTEGER_COLUMNS  columns in a tile of two vectors of rows, as the registers allow: up to 8
  *   FLOAT_COLUMNS    the same for f32
+ *   GEMV_STREAMS     runs of strips that a GEMV reads in turn, to keep more requests in flight
  *   DOT_IN_HALVES    1 if dot_add keeps two 16-bit sums in a lane, 0 if one of 32 bits */
 #ifndef CPU_VECTOR_PRIMITIVES_H
 #define CPU_VECTOR_PRIMITIVES_H
@@ -28,6 +29,9 @@ INLINE vfloat larger(vfloat a, vfloat b);
 INLINE vfloat smaller(vfloat a, vfloat b);
 INLINE vint larger_int(vint a, vint b);
 INLINE vint nearest_int(vfloat x);
+/* Gives `x`, which the compiler must compute by this point: it may not reorder a chain of sums,
+ * which would spill a tile. */
+INLINE vint in_order(vint x);
 
 /* The even, or the odd, lanes of `a` and then of `b`. */
 INLINE vint evens(vint a, vint b);

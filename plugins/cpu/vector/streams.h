@@ -4,18 +4,15 @@
 
 #include "primitives.h"
 
-#ifndef T_STREAMS
-#define T_STREAMS 4
-#define T_AHEAD 2048
-#define T_HINT 3
-#endif
-/* A GEMV is bound by the memory requests in flight, so it reads several runs of strips in turn. */
-enum { GEMV_STREAMS = T_STREAMS, PREFETCH_BYTES = T_AHEAD, LINE_BYTES = 64 };
+enum { PREFETCH_BYTES = 4096, LINE_BYTES = 64 };
 
-/* For the bytes that will be read after these. The address may be past any array. */
-INLINE void prefetch_after(const char *reading, int bytes) {
-    UNROLLED for (int line = 0; line < bytes; line += LINE_BYTES) {
-        __builtin_prefetch(reading + PREFETCH_BYTES + line, 0, T_HINT);
+/* Fetches the lines that start in a range of bytes, some way after `base`; the address may be past
+ * any array. They go to the second-level cache: fetching into the first halves a K format's speed
+ * on Zen 4. */
+INLINE void prefetch_after(const char *base, int from, int to) {
+    const int first = (from + LINE_BYTES - 1) / LINE_BYTES * LINE_BYTES;
+    UNROLLED for (int line = first; line < to; line += LINE_BYTES) {
+        __builtin_prefetch(base + PREFETCH_BYTES + line, 0, 2);
     }
 }
 
