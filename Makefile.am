@@ -15,7 +15,7 @@ check_PROGRAMS =
 pkgconfig_DATA =
 TESTS =
 CLEANFILES =
-EXTRA_DIST = LICENSE scripts/demo scripts/setup.sh
+EXTRA_DIST = LICENSE README.md docs scripts
 
 include abi/local.mk
 include host/local.mk

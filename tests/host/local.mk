@@ -58,7 +58,7 @@ EXTRA_tests_host_modules_missing_library_la_DEPENDENCIES = tests/host/modules/no
 # The C code in the manual.
 HOST_EXAMPLES = tests/host/examples/api.c tests/host/examples/plugins.c
 CLEANFILES += $(HOST_EXAMPLES)
-EXTRA_DIST += tests/host/examples.sh docs/api.md docs/plugins.md docs/selection.md
+EXTRA_DIST += tests/host/examples.sh
 TESTS += tests/host/examples.sh
 
 tests/host/examples/api.c: docs/api.md
