@@ -46,7 +46,8 @@ START_TEST(byte_level_files_give_their_tokens) {
         " 'vocab': {'ab': 3, '\\u0120': 2, 'b': 1, 'a': 0}}}"};
     save_json("tokenizer.json", files[_i]);
     save_json("tokenizer_config.json", "{'eos_token': {'content': '<e>'}}");
-    save_json("generation_config.json", "{'eos_token_id': [4, 1]}");
+    save_json("generation_config.json",
+              "{'eos_token_id': [4, 1], 'pad_token_id': -1, 'bos_token_id': null}");
     save_text("chat_template.jinja", "\ufeff<|im_start|>{{ m }}<|im_end|>\r\n");
     ASSERT_OK(convert());
     assert_ids("ab ba<e>", "32104");
@@ -116,6 +117,13 @@ static const struct {
     {"tokenizer_config.json", "{'add_prefix_space': true}", TENON_UNSUPPORTED, "add_prefix_space"},
     {"tokenizer_config.json", "{'added_tokens_decoder': {'5': {'content': 'x', 'rstrip': true}}}",
      TENON_UNSUPPORTED, "'x' sets rstrip"},
+    {"tokenizer_config.json", "{'added_tokens_decoder': {'five': {'content': 'x'}}}",
+     TENON_BAD_FILE, "'added_tokens_decoder' has an id"},
+    {"added_tokens.json", "{'<e>': '4'}", TENON_BAD_FILE, "added_tokens.json: '<e>' has an id"},
+    {"generation_config.json", "{'eos_token_id': [1, '2']}", TENON_BAD_FILE,
+     "generation_config.json: 'eos_token_id' has an id that is not a whole number but a string"},
+    {"generation_config.json", "{'bos_token_id': '1'}", TENON_BAD_FILE, "'bos_token_id' has an id"},
+    {"generation_config.json", "{'pad_token_id': 1.5}", TENON_BAD_FILE, "'pad_token_id' has an id"},
     {"chat_template.jinja", "caf\xe9", TENON_BAD_FILE, "template is not UTF-8"},
 };
 

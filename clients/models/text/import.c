@@ -5,6 +5,8 @@
 #include "imported.h"
 #include "roles.h"
 
+#include <math.h>
+
 enum {
     TOKENIZER,
     TOKENIZER_CONFIG,
@@ -14,6 +16,10 @@ enum {
     MODEL_CONFIG,
     JSON_FILES
 };
+
+static const char *const json_names[JSON_FILES] = {
+    "tokenizer.json",    "tokenizer_config.json",  "special_tokens_map.json",
+    "added_tokens.json", "generation_config.json", "config.json"};
 
 /* Any of these may be absent, and is then null or zeroed. */
 typedef struct sources {
@@ -66,11 +72,8 @@ static tenon_status read_json(const char *folder, const char *name, json_t **jso
 }
 
 static tenon_status open_sources(const char *folder, sources *from, tenon_error *error) {
-    static const char *const names[JSON_FILES] = {
-        "tokenizer.json",    "tokenizer_config.json",  "special_tokens_map.json",
-        "added_tokens.json", "generation_config.json", "config.json"};
     for (int i = 0; i < JSON_FILES; i++) {
-        TRY(read_json(folder, names[i], &from->json[i], error));
+        TRY(read_json(folder, json_names[i], &from->json[i], error));
     }
     if (!has_byte_level_step(from->json[TOKENIZER])) {
         TRY(map_if_present(folder, "tokenizer.model", &from->sentencepiece, error));
@@ -88,6 +91,36 @@ static void close_sources(sources *from) {
     }
     mapping_close(&from->sentencepiece);
     mapping_close(&from->template);
+}
+
+/* An id may be out of range, since -1 is a common way to say "none". */
+static tenon_status check_id(const imported *tokens, int file, const char *name, const json_t *id,
+                             tenon_error *error) {
+    double number = json_number_value(id);
+    if (json_is_number(id) && number == floor(number)) {
+        return TENON_OK;
+    }
+    printable shown = printable_of(span_of(name));
+    return TENON_FAIL(error, TENON_BAD_FILE, "%s/%s: '%s' has an id that is not a whole number%s",
+                      tokens->folder, json_names[file], shown.text,
+                      json_is_string(id) ? " but a string" : "");
+}
+
+/* Each is absent, null, an id or a list of ids. */
+static tenon_status check_role_ids(const imported *tokens, const sources *from, int file,
+                                   tenon_error *error) {
+    static const char *const keys[] = {"bos_token_id", "eos_token_id", "unk_token_id",
+                                       "pad_token_id"};
+    for (size_t k = 0; k < sizeof keys / sizeof *keys; k++) {
+        const json_t *ids = json_object_get(from->json[file], keys[k]);
+        if (ids && !json_is_null(ids) && !json_is_array(ids)) {
+            TRY(check_id(tokens, file, keys[k], ids, error));
+        }
+        for (size_t i = 0; i < json_array_size(ids); i++) {
+            TRY(check_id(tokens, file, keys[k], json_array_get(ids, i), error));
+        }
+    }
+    return TENON_OK;
 }
 
 /* A token past the model's last row is left out: the model can neither read nor write it. */
@@ -121,6 +154,7 @@ static tenon_status import_added_tokens(imported *to, const sources *from, tenon
     size_t index;
     json_t *entry;
     json_object_foreach(from->json[ADDED_TOKENS], key, entry) {
+        TRY(check_id(to, ADDED_TOKENS, key, entry, error));
         TRY(add_token(to, json_id(entry, to->count), span_of(key), NULL, error));
     }
     json_array_foreach(json_object_get(from->json[TOKENIZER], "added_tokens"), index, entry) {
@@ -131,14 +165,18 @@ static tenon_status import_added_tokens(imported *to, const sources *from, tenon
                               "%s/tokenizer.json: added token %zu lacks its id or its content",
                               to->folder, index);
         }
+        TRY(check_id(to, TOKENIZER, spelling.data, id, error));
         TRY(add_token(to, json_id(id, to->count), spelling, entry, error));
     }
     json_t *by_id = json_object_get(from->json[TOKENIZER_CONFIG], "added_tokens_decoder");
     json_object_foreach(by_id, key, entry) {
         char *end;
         long long id = strtoll(key, &end, 10);
-        TRY(add_token(to, end > key && !*end && id < to->count ? id : -1,
-                      json_span(json_object_get(entry, "content")), entry, error));
+        if (end == key || *end) {
+            TRY(check_id(to, TOKENIZER_CONFIG, "added_tokens_decoder", NULL, error));
+        }
+        TRY(add_token(to, id < to->count ? id : -1, json_span(json_object_get(entry, "content")),
+                      entry, error));
     }
     return TENON_OK;
 }
@@ -314,6 +352,8 @@ static tenon_status import_sources(imported *tokens, sources *from, tenon_gguf_w
     }
     TRY(open_sources(tokens->folder, from, error));
     TRY(import_tokens(tokens, from, error));
+    TRY(check_role_ids(tokens, from, GENERATION_CONFIG, error));
+    TRY(check_role_ids(tokens, from, MODEL_CONFIG, error));
     write_roles(tokens, from, writer);
     TRY(write_end_tokens(tokens, from, writer, error));
     TRY(write_template(tokens, from, writer, error));
