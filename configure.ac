@@ -23,6 +23,7 @@ TENON_SUMMARY([libraries, command], [])
 AC_SUBST([plugindir], ['${libdir}/tenon-1'])
 TENON_PLUGIN([reference], [BUILD_REFERENCE], [:])
 
+TENON_CHECK_INLINING
 AC_SUBST([AVX2_CFLAGS], ['-mavx2 -mfma -mf16c'])
 AC_SUBST([AVX512_CFLAGS], ['-mavx512f -mavx512bw -mavx512dq -mavx512vl -mavx512vnni -mfma -mf16c'])
 TENON_PLUGIN([cpu-x86], [BUILD_CPU_X86], [

@@ -33,3 +33,17 @@ AC_DEFUN([TENON_NEED_CFLAGS], [
     [AC_MSG_RESULT([no]); why_not="$CC does not accept $1"])
   CFLAGS=$saved_CFLAGS
 ])
+
+# TENON_CHECK_INLINING
+# GCC's -Og resolves a call through a constant table too late to inline it, and then rejects an
+# always_inline function. No predefined macro tells -Og from -O1.
+AC_DEFUN([TENON_CHECK_INLINING], [
+  AC_MSG_CHECKING([whether $CC can force inlining through a table])
+  AC_COMPILE_IFELSE([AC_LANG_PROGRAM([[
+    static inline __attribute__((always_inline)) int one(void) { return 1; }
+    static inline __attribute__((always_inline)) int call(int (*const *f)(void)) { return (*f)(); }
+    static int (*const table[])(void) = {one};]], [[return call(table);]])],
+    [AC_MSG_RESULT([yes])],
+    [AC_MSG_RESULT([no])
+     AC_DEFINE([NO_FORCED_INLINING], [1], [Define if always_inline fails through a table.])])
+])

@@ -91,8 +91,9 @@ INLINE void finish_span(integer_tile *t, layout shape, const block_reader *read)
         UNROLLED for (int c = 0; c < t->columns; c++) {
             vfloat sum = to_float(t->scaled[c][v]) * read->scale(t->blocks[v], 0);
             if (shape.mins) {
+                const int pairs = SPAN / shape.group / 2;
                 vint mins = splat_int(0);
-                UNROLLED for (int pair = 0; pair < SPAN / shape.group / 2; pair++) {
+                UNROLLED for (int pair = 0; pair < pairs; pair++) {
                     mins += dot_pairs(read->mins(t->blocks[v], pair),
                                       splat_word(&t->x[c].sums.codes[(ptrdiff_t)2 * pair]));
                 }
@@ -216,7 +217,8 @@ INLINE void unpack_block(panel_span *to, int first, const char *block, const str
     const layout shape = *kind->shape;
     const block_reader *read = &kind->read;
     const int quads = shape.group / 4;
-    UNROLLED for (int g = 0; g < (int)tenon_type(kind->type)->block_length / shape.group; g++) {
+    const int groups = (int)tenon_type(kind->type)->block_length / shape.group;
+    UNROLLED for (int g = 0; g < groups; g++) {
         UNROLLED for (int q = 0; q < quads; q++) {
             to->codes[(first + g) * quads + q] = read->codes(block, g * quads + q);
         }

@@ -13,7 +13,12 @@
 #include "cpu/kernels.h"
 
 /* Kernels are specialised by inlining them with constant arguments. */
+#ifdef NO_FORCED_INLINING
+#define INLINE static inline
+#else
 #define INLINE static inline __attribute__((always_inline))
+#endif
+/* GCC drops this, with a warning, if a sanitizer has to check the loop's condition. */
 #define UNROLLED _Pragma("GCC unroll 16")
 
 enum { VECTOR_BYTES = 4 * LANES, TILE_VECTORS = 2, TILE_ROWS = TILE_VECTORS * LANES };
@@ -125,8 +130,8 @@ INLINE vint larger_as_floats(vint a, vint b) {
 /* Joins each run of 2^levels lanes in `x`, leaving the results in order at its start. */
 INLINE void fold(vint *x, int vectors, int levels, vint (*join)(vint, vint)) {
     UNROLLED for (int level = 0; level < levels; level++) {
-        int left = vectors >> level;
-        UNROLLED for (int i = 0; i < (left > 1 ? left : 2); i += 2) {
+        const int left = vectors >> level, end = left > 1 ? left : 2;
+        UNROLLED for (int i = 0; i < end; i += 2) {
             vint a = x[i], b = left > 1 ? x[i + 1] : a;
             x[i / 2] = join(evens(a, b), odds(a, b));
         }
