@@ -1,6 +1,8 @@
 decoder_tests = tests/models/decoder_loading tests/models/decoder_sequences
+if BUILD_REFERENCE
 if BUILD_CPU_X86
 decoder_tests += tests/models/decoder_agreement
+endif
 endif
 check_PROGRAMS += $(decoder_tests)
 TESTS += $(decoder_tests)
