@@ -22,23 +22,15 @@ static int64_t padded(const attention *a, const tenon_operand *cache) {
     return cpu_round_up(cache->shape[0], a->kernels->attention.lanes);
 }
 
-static part carve_part(cpu_carver *carver, const attention *a) {
-    part p;
-    p.peak = cpu_carve_floats(carver, a->rows);
-    p.total = cpu_carve_floats(carver, a->rows);
-    p.sums = cpu_carve_floats(carver, a->rows * padded(a, a->v));
-    return p;
-}
-
 static int64_t part_bytes(const attention *a) {
-    cpu_carver carver = {0};
-    carve_part(&carver, a);
-    return carver.used;
+    return cpu_round_up(a->rows * (padded(a, a->v) + 2) * (int64_t)sizeof(float), 64);
 }
 
 static part part_at(const cpu_job *job, int64_t index) {
-    return carve_part(&(cpu_carver){job->launch->workspace, index * part_bytes(job->state)},
-                      job->state);
+    const attention *a = job->state;
+    float *sums = (float *)((char *)job->launch->workspace + index * part_bytes(a));
+    float *peak = sums + a->rows * padded(a, a->v);
+    return (part){peak, peak + a->rows, sums};
 }
 
 static split_space carve(cpu_carver *carver, const attention *a) {

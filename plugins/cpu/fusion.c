@@ -49,7 +49,8 @@ static bool take_product(matcher *m, cpu_matmul_group *group) {
         is_taken_result(m, node->inputs[0])) {
         return false;
     }
-    if (first && (node->inputs[1] != first->inputs[1] || has_batches(first) || has_batches(node))) {
+    if (group->count > 0 &&
+        (node->inputs[1] != first->inputs[1] || has_batches(first) || has_batches(node))) {
         return false;
     }
     for (uint32_t i = 0; i < group->count; i++) {

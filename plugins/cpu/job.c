@@ -86,6 +86,12 @@ void cpu_for_each(cpu_job *job, int64_t count, cpu_range_function *function) {
     share(job, count, count / MOST_TASKS + 1, function);
 }
 
+void *cpu_carve(cpu_carver *carver, int64_t bytes) {
+    void *array = carver->base ? carver->base + carver->used : NULL;
+    carver->used += cpu_round_up(bytes, 64);
+    return array;
+}
+
 static double bytes_of(const tenon_operand *x) {
     return x ? (double)tenon_row_bytes(x->type, x->shape[0]) * (double)tenon_rows(x) : 0;
 }

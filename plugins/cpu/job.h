@@ -56,11 +56,7 @@ typedef struct cpu_carver {
     int64_t used;
 } cpu_carver;
 
-static inline void *cpu_carve(cpu_carver *carver, int64_t bytes) {
-    void *array = carver->base ? carver->base + carver->used : NULL;
-    carver->used += cpu_round_up(bytes, 64);
-    return array;
-}
+void *cpu_carve(cpu_carver *carver, int64_t bytes);
 
 static inline float *cpu_carve_floats(cpu_carver *carver, int64_t count) {
     return cpu_carve(carver, count * (int64_t)sizeof(float));
