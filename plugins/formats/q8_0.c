@@ -9,10 +9,7 @@ struct block {
 
 static void decode_q8_0(float *restrict to, const void *restrict from, int64_t count) {
     for (const struct block *block = from; count > 0; block++, to += 32, count -= 32) {
-        float scale = half_to_float(block->scale);
-        for (int i = 0; i < 32; i++) {
-            to[i] = scale * (float)block->codes[i];
-        }
+        scale_bytes(to, half_to_float(block->scale), block->codes, 32);
     }
 }
 

@@ -1,10 +1,25 @@
-/* What the encoders of scaled blocks share. Values are finite. */
+/* What the formats with one scale for a run of codes share. Values to encode are finite. */
 #ifndef FORMATS_SCALE_H
 #define FORMATS_SCALE_H
 
 #include "formats/half.h"
 
 #include <math.h>
+
+static inline void scale_bytes(float *restrict to, float scale, const int8_t *codes, int count) {
+    for (int i = 0; i < count; i++) {
+        to[i] = scale * (float)codes[i];
+    }
+}
+
+/* The low nibbles of `span` bytes, then the high ones, as indices into 16 `levels`. */
+static inline void scale_nibbles(float *restrict to, float scale, const int8_t *levels,
+                                 const uint8_t *bytes, int span) {
+    for (int i = 0; i < span; i++) {
+        to[i] = scale * (float)levels[bytes[i] & 15];
+        to[i + span] = scale * (float)levels[bytes[i] >> 4];
+    }
+}
 
 /* The first value of the largest magnitude, with its sign. */
 static inline float extreme_value(const float *values, int count) {

@@ -10,7 +10,10 @@ import pytest
 
 ROOT = Path(__file__).parents[2]
 ENCODED = ["F32", "F16", "BF16", "Q4_0", "Q5_0", "Q8_0"]
-DECODED = [*ENCODED, "Q4_K", "Q6_K"]
+DECODED = [
+    *ENCODED,
+    *"Q4_1 Q5_1 Q2_K Q3_K Q4_K Q5_K Q6_K IQ1_S IQ1_M IQ2_XXS IQ2_XS IQ2_S IQ3_XXS IQ3_S IQ4_NL IQ4_XS TQ1_0 TQ2_0 MXFP4 NVFP4".split(),
+]
 BLOCKS = 4096
 
 Conversion = ctypes.CFUNCTYPE(None, ctypes.c_void_p, ctypes.c_void_p, ctypes.c_int64)

@@ -79,7 +79,7 @@ static float *copy_to_a_transposed_view(const void *call) {
 }
 
 START_TEST(moves_are_exact) {
-    uint32_t type = numeric_types[_i];
+    uint32_t type = cpu_types[_i];
     tenon_operand table = noise(type, SHAPE(2304, 5, 2), 1);
     assert_op_agrees(TENON_OP_COPY, NULL, INPUTS(table), SHAPE(2304, 5, 2), 0);
     assert_op_agrees(TENON_OP_GET_ROWS, NULL,
@@ -130,7 +130,7 @@ TCase *cpu_row_tests(void) {
     tcase_add_loop_test(tests, activations_reach_their_limits, 0, 2);
     tcase_add_loop_test(tests, norms_and_softmax_agree, 0, 10);
     tcase_add_loop_test(tests, rope_agrees, 0, 10);
-    tcase_add_loop_test(tests, moves_are_exact, 0, NUMERIC_TYPES);
+    tcase_add_loop_test(tests, moves_are_exact, 0, CPU_TYPES);
     tcase_add_test(tests, every_f16_converts_exactly);
     tcase_add_loop_test(tests, bad_values_are_errors, 0, 2);
     return tests;

@@ -8,14 +8,14 @@
 
 struct rig rig;
 
-const uint32_t numeric_types[NUMERIC_TYPES] = {F32,
-                                               F16,
-                                               BF16,
-                                               TENON_TYPE_Q4_0,
-                                               TENON_TYPE_Q5_0,
-                                               TENON_TYPE_Q8_0,
-                                               TENON_TYPE_Q4_K,
-                                               TENON_TYPE_Q6_K};
+const uint32_t numeric_types[NUMERIC_TYPES] = {
+    TENON_TYPE_F32,     TENON_TYPE_F16,   TENON_TYPE_BF16,    TENON_TYPE_Q4_0,   TENON_TYPE_Q4_1,
+    TENON_TYPE_Q5_0,    TENON_TYPE_Q5_1,  TENON_TYPE_Q8_0,    TENON_TYPE_Q8_1,   TENON_TYPE_Q2_K,
+    TENON_TYPE_Q3_K,    TENON_TYPE_Q4_K,  TENON_TYPE_Q5_K,    TENON_TYPE_Q6_K,   TENON_TYPE_Q8_K,
+    TENON_TYPE_IQ1_S,   TENON_TYPE_IQ1_M, TENON_TYPE_IQ2_XXS, TENON_TYPE_IQ2_XS, TENON_TYPE_IQ2_S,
+    TENON_TYPE_IQ3_XXS, TENON_TYPE_IQ3_S, TENON_TYPE_IQ4_NL,  TENON_TYPE_IQ4_XS, TENON_TYPE_TQ1_0,
+    TENON_TYPE_TQ2_0,   TENON_TYPE_MXFP4, TENON_TYPE_NVFP4,
+};
 
 static struct allocation {
     void *memory;
@@ -82,6 +82,22 @@ tenon_operand listed(uint32_t type, struct shape shape, const double *values) {
     return repeated(type, shape, values, INT64_MAX);
 }
 
+/* Draws until the scale, wherever the type keeps it, puts the largest value between 1/8 and 1. */
+static void random_block(uint32_t type, uint8_t *block, uint64_t *seed) {
+    const tenon_type_info *info = tenon_type(type);
+    float values[256];
+    for (float largest = 0; !(largest >= 0.125f && largest <= 1);) {
+        for (uint32_t i = 0; i < info->block_bytes; i++) {
+            block[i] = (uint8_t)random_bits(seed);
+        }
+        format_of(type)->decode(values, block, info->block_length);
+        largest = formats_all_finite(values, info->block_length) ? 0 : INFINITY;
+        for (uint32_t i = 0; i < info->block_length; i++) {
+            largest = fabsf(values[i]) > largest ? fabsf(values[i]) : largest;
+        }
+    }
+}
+
 tenon_operand noise(uint32_t type, struct shape shape, uint64_t seed) {
     tenon_operand x = zeros(type, shape);
     if (format_of(type)->encode) {
@@ -92,8 +108,8 @@ tenon_operand noise(uint32_t type, struct shape shape, uint64_t seed) {
         format_of(type)->encode(x.memory, values, tenon_elements(&x));
         return x;
     }
-    for (uint64_t i = 0; i < tenon_span(&x); i += 2) { /* any pair of bytes may be an f16 scale */
-        ((uint16_t *)x.memory)[i / 2] = (uint16_t)(random_bits(&seed) & 0x9fff);
+    for (uint64_t i = 0; i < tenon_span(&x); i += tenon_type(type)->block_bytes) {
+        random_block(type, (uint8_t *)x.memory + i, &seed);
     }
     return x;
 }

@@ -1,0 +1,29 @@
+/* iq1_s: 256 values in 50 bytes, as 8 groups of 4 codebook entries of 8 values. An entry has the
+ * index 256 * high + low. value = scale * (2s + 1) * (element + 1/8), or - 1/8 if `down` is set.
+ *
+ *                     15   14  12 11     9 8      6 5      3 2      0
+ *     groups[g]    | down |  s   | high 3 | high 2 | high 1 | high 0 | */
+#include "formats/entries.h"
+#include "formats/half.h"
+#include "formats/list.h"
+
+struct block {
+    uint16_t scale; /* f16 */
+    uint8_t low[8][4];
+    uint16_t groups[8];
+};
+
+static void decode_iq1_s(float *restrict to, const void *restrict from, int64_t count) {
+    for (const struct block *block = from; count > 0; block++, count -= 256) {
+        for (int group = 0; group < 8; group++) {
+            int word = block->groups[group];
+            float scale = half_to_float(block->scale) * (float)(2 * (word >> 12 & 7) + 1);
+            for (int e = 0; e < 4; e++, to += 8) {
+                int index = (word >> 3 * e & 7) << 8 | block->low[group][e];
+                expand_shifted(to, scale, index, word >> 15);
+            }
+        }
+    }
+}
+
+const format format_iq1_s = {decode_iq1_s, NULL};

@@ -1,0 +1,31 @@
+/* iq2_s: 256 values in 82 bytes, as 16 groups of 2 codebook entries of 8 values. Entry e has the
+ * index 256 * high + low[e].
+ * value = scale * (2 * s[g] + 1) / 8 * magnitude, negated where signs[e] has a bit.
+ *
+ *                   7      6 5      4 3      2 1      0
+ *     high[j]      | 4j + 3 | 4j + 2 | 4j + 1 |   4j   |
+ *     groups[j]    |    s[2j + 1]    |      s[2j]      | */
+#include "formats/entries.h"
+#include "formats/half.h"
+#include "formats/list.h"
+
+struct block {
+    uint16_t scale; /* f16 */
+    uint8_t low[32];
+    uint8_t signs[32];
+    uint8_t high[8];
+    uint8_t groups[8];
+};
+
+static void decode_iq2_s(float *restrict to, const void *restrict from, int64_t count) {
+    for (const struct block *block = from; count > 0; block++, count -= 256) {
+        float unit = half_to_float(block->scale) / 8;
+        for (int e = 0; e < 32; e++, to += 8) {
+            int index = (block->high[e / 4] >> e % 4 * 2 & 3) << 8 | block->low[e];
+            expand_signed(to, unit * odd_scale(block->groups, e / 2), iq2_s_codebook[index],
+                          block->signs[e]);
+        }
+    }
+}
+
+const format format_iq2_s = {decode_iq2_s, NULL};

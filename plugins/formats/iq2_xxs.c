@@ -1,0 +1,32 @@
+/* iq2_xxs: 256 values in 66 bytes, as 8 groups of 4 codebook entries of 8 values.
+ * value = scale * (2s + 1) / 8 * magnitude, negated where even_signs has a bit.
+ *
+ *                        31  28 27       21 20       14 13        7 6         0
+ *     groups[g].word    |  s   |  signs 3  |  signs 2  |  signs 1  |  signs 0  | */
+#include "formats/entries.h"
+#include "formats/half.h"
+#include "formats/list.h"
+
+struct block {
+    uint16_t scale; /* f16 */
+    struct {
+        uint8_t indices[4];
+        uint8_t word[4];
+    } groups[8];
+};
+
+static void decode_iq2_xxs(float *restrict to, const void *restrict from, int64_t count) {
+    for (const struct block *block = from; count > 0; block++, count -= 256) {
+        for (int group = 0; group < 8; group++) {
+            uint32_t word;
+            memcpy(&word, block->groups[group].word, sizeof word);
+            float scale = half_to_float(block->scale) * (float)(2 * (word >> 28) + 1) / 8;
+            for (int e = 0; e < 4; e++, to += 8, word >>= 7) {
+                uint64_t magnitudes = iq2_xxs_codebook[block->groups[group].indices[e]];
+                expand_signed(to, scale, magnitudes, even_signs(word));
+            }
+        }
+    }
+}
+
+const format format_iq2_xxs = {decode_iq2_xxs, NULL};

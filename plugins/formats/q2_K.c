@@ -1,0 +1,34 @@
+/* q2_K: 256 values in 84 bytes, as 16 groups of 16.
+ * value = scale * s[g] * code - minimum * m[g].
+ *
+ *                         7      6 5      4 3      2 1      0
+ *     groups[g]          |      m[g]       |      s[g]       |
+ *     codes[32h + i]     | i + 96 | i + 64 | i + 32 |   i    |    counting from value 128h */
+#include "formats/half.h"
+#include "formats/list.h"
+#include "formats/planes.h"
+
+struct block {
+    uint8_t groups[16];
+    uint8_t codes[64];
+    uint16_t scale;   /* f16 */
+    uint16_t minimum; /* f16 */
+};
+
+static const struct plane code_plane = {.count = 256, .width = 2, .span = 32};
+
+static void decode_q2_K(float *restrict to, const void *restrict from, int64_t count) {
+    for (const struct block *block = from; count > 0; block++, count -= 256) {
+        uint8_t codes[256] = {0};
+        read_plane(codes, block->codes, code_plane);
+        for (int group = 0; group < 16; group++, to += 16) {
+            float scale = half_to_float(block->scale) * (float)(block->groups[group] & 15);
+            float minimum = half_to_float(block->minimum) * (float)(block->groups[group] >> 4);
+            for (int i = 0; i < 16; i++) {
+                to[i] = scale * (float)codes[16 * group + i] - minimum;
+            }
+        }
+    }
+}
+
+const format format_q2_K = {decode_q2_K, NULL};

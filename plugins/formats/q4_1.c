@@ -1,0 +1,28 @@
+/* q4_1: 32 values in 20 bytes. value = scale * code + minimum.
+ *
+ *                  7     4 3     0
+ *     codes[i]    | i + 16 |   i   | */
+#include "formats/half.h"
+#include "formats/list.h"
+#include "formats/planes.h"
+
+struct block {
+    uint16_t scale;   /* f16 */
+    uint16_t minimum; /* f16 */
+    uint8_t codes[16];
+};
+
+static const struct plane code_plane = {.count = 32, .width = 4, .span = 16};
+
+static void decode_q4_1(float *restrict to, const void *restrict from, int64_t count) {
+    for (const struct block *block = from; count > 0; block++, to += 32, count -= 32) {
+        uint8_t codes[32] = {0};
+        read_plane(codes, block->codes, code_plane);
+        float scale = half_to_float(block->scale), minimum = half_to_float(block->minimum);
+        for (int i = 0; i < 32; i++) {
+            to[i] = scale * (float)codes[i] + minimum;
+        }
+    }
+}
+
+const format format_q4_1 = {decode_q4_1, NULL};

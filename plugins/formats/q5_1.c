@@ -1,0 +1,32 @@
+/* q5_1: 32 values in 24 bytes. value = scale * (16 * high + low) + minimum.
+ *
+ *                  7     4 3     0
+ *     low[i]      | i + 16 |   i   |
+ *     high        one 32-bit word, whose bit i belongs to value i */
+#include "formats/half.h"
+#include "formats/list.h"
+#include "formats/planes.h"
+
+struct block {
+    uint16_t scale;   /* f16 */
+    uint16_t minimum; /* f16 */
+    uint8_t high[4];
+    uint8_t low[16];
+};
+
+static const struct plane low_plane = {.count = 32, .width = 4, .span = 16};
+static const struct plane high_plane = {.count = 32, .width = 1, .span = 1, .position = 4};
+
+static void decode_q5_1(float *restrict to, const void *restrict from, int64_t count) {
+    for (const struct block *block = from; count > 0; block++, to += 32, count -= 32) {
+        uint8_t codes[32] = {0};
+        read_plane(codes, block->low, low_plane);
+        read_plane(codes, block->high, high_plane);
+        float minimum = half_to_float(block->minimum), scale = half_to_float(block->scale);
+        for (int i = 0; i < 32; i++) {
+            to[i] = minimum + scale * (float)codes[i];
+        }
+    }
+}
+
+const format format_q5_1 = {decode_q5_1, NULL};

@@ -1,0 +1,28 @@
+/* q5_K: 256 values in 176 bytes. code = 16 * high + low; k_header.h has the scales and the formula.
+ *
+ *                      7     4 3     0
+ *     high[i]         bit b belongs to value i + 32b
+ *     low[32p + i]    | i + 32 |   i   |    counting from value 64p */
+#include "formats/k_header.h"
+#include "formats/list.h"
+#include "formats/planes.h"
+
+struct block {
+    struct k_header header;
+    uint8_t high[32];
+    uint8_t low[128];
+};
+
+static const struct plane low_plane = {.count = 256, .width = 4, .span = 32};
+static const struct plane high_plane = {.count = 256, .width = 1, .span = 32, .position = 4};
+
+static void decode_q5_K(float *restrict to, const void *restrict from, int64_t count) {
+    for (const struct block *block = from; count > 0; block++, to += 256, count -= 256) {
+        uint8_t codes[256] = {0};
+        read_plane(codes, block->low, low_plane);
+        read_plane(codes, block->high, high_plane);
+        k_decode(to, &block->header, codes);
+    }
+}
+
+const format format_q5_K = {decode_q5_K, NULL};

@@ -1,0 +1,37 @@
+/* tq1_0: 256 values in 54 bytes. value = scale * (digit - 1).
+ *
+ * A byte is a fraction of 256, and the codes are its leading digits in base 3:
+ * digit d = (byte * 3^d mod 256) * 3 / 256.
+ *
+ *     fractions[i], i < 32         5 digits, for values i + 32d
+ *     fractions[32 + i], i < 16    5 digits, for values 160 + i + 16d
+ *     fractions[48 + i], i < 4     4 digits, for values 240 + i + 4d */
+#include "formats/half.h"
+#include "formats/list.h"
+
+struct block {
+    uint8_t fractions[52];
+    uint16_t scale; /* f16 */
+};
+
+static const struct run {
+    int first_byte, first_value, bytes, digits;
+} runs[3] = {{0, 0, 32, 5}, {32, 160, 16, 5}, {48, 240, 4, 4}};
+
+static void decode_tq1_0(float *restrict to, const void *restrict from, int64_t count) {
+    for (const struct block *block = from; count > 0; block++, to += 256, count -= 256) {
+        float scale = half_to_float(block->scale);
+        for (const struct run *run = runs; run < runs + 3; run++) {
+            for (int i = 0; i < run->bytes; i++) {
+                int fraction = block->fractions[run->first_byte + i];
+                for (int d = 0; d < run->digits; d++) {
+                    fraction = (fraction & 255) * 3;
+                    to[run->first_value + i + d * run->bytes] =
+                        scale * (float)((fraction >> 8) - 1);
+                }
+            }
+        }
+    }
+}
+
+const format format_tq1_0 = {decode_tq1_0, NULL};
