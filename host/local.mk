@@ -47,8 +47,12 @@ host_libcore_la_SOURCES = \
 	host/services.c \
 	host/settings.c \
 	host/settings.h \
-	host/shape_rules.c \
+	host/shape_checks.h \
 	host/shape_rules.h \
+	host/shapes_elementwise.c \
+	host/shapes_moving.c \
+	host/shapes_products.c \
+	host/shapes_rows.c \
 	host/space.c \
 	host/space.h \
 	host/steps.c \

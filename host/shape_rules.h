@@ -5,8 +5,10 @@
 #include "op_rules.h"
 
 shape_rule shape_custom, shape_copy, shape_get_rows, shape_set_rows;
+shape_rule shape_fill, shape_repeat, shape_get_relative;
 shape_rule shape_unary, shape_binary, shape_gated;
-shape_rule shape_norm, shape_softmax, shape_rope;
-shape_rule shape_matmul, shape_attention;
+shape_rule shape_scale, shape_clamp, shape_leaky_relu, shape_clamped_swiglu;
+shape_rule shape_norm, shape_softmax, shape_rope, shape_hadamard, shape_reduction, shape_argsort;
+shape_rule shape_matmul, shape_matmul_id, shape_attention;
 
 #endif

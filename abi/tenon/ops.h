@@ -219,7 +219,7 @@ typedef struct tenon_leaky_relu_params {
 typedef struct tenon_clamped_swiglu_params {
     uint32_t size;
     float alpha; /* positive */
-    float limit;
+    float limit; /* not negative; may be infinite */
 } tenon_clamped_swiglu_params;
 
 enum { TENON_ASCENDING = 0, TENON_DESCENDING = 1 };

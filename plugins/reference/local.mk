@@ -13,6 +13,7 @@ plugins_tenon_reference_la_SOURCES = \
 	plugins/reference/op.h \
 	plugins/reference/plugin.c \
 	plugins/reference/products.c \
+	plugins/reference/reductions.c \
 	plugins/reference/rope.c \
 	plugins/reference/rows.c \
 	plugins/reference/rows.h \

@@ -34,10 +34,13 @@ typedef struct reference_op {
     /* The formula, where several ops share a step. */
     double (*unary)(double x);
     double (*binary)(double a, double b);
+    double (*with_params)(const void *params, double x);
 } reference_op;
 
 /* The families, a file each. A row of zeros ends each list. */
 extern const reference_op moving_ops[], elementwise_ops[], norm_ops[], softmax_ops[], rope_ops[],
     product_ops[], attention_ops[];
+
+extern const reference_op reduction_ops[];
 
 #endif

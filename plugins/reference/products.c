@@ -1,6 +1,8 @@
 /* Matrix products. */
 #include "op.h"
 
+#include <inttypes.h>
+
 /* A step decodes this many weight rows once for all columns, and each column once for all these. */
 enum { PANEL = 16 };
 
@@ -31,7 +33,32 @@ static void measure_matmul(const tenon_node *node, work *needs) {
     needs->operations = (double)(rows * shape[0]) * (2 + (double)node->output->shape[1]);
 }
 
+static tenon_status matmul_id(const job *task, row at) {
+    const tenon_operand *experts = task->inputs[0];
+    int64_t length = experts->shape[0];
+    int64_t id = row_integer(task->inputs[2], (row){at.i2, 0, 0}, at.i1);
+    if (id < 0 || id >= experts->shape[2]) {
+        return TENON_FAIL(task->error, TENON_OUT_OF_RANGE,
+                          "expert index %" PRId64 " is out of range: there are %" PRId64 " experts",
+                          id, experts->shape[2]);
+    }
+    double *column = row_load(task->scratch, task->inputs[1], at);
+    double *weights = column + length, *sums = weights + length;
+    for (int64_t i = 0; i < experts->shape[1]; i++) {
+        sums[i] = row_dot(row_load(weights, experts, (row){i, id, 0}), column, length);
+    }
+    row_store(task->output, at, sums);
+    return TENON_OK;
+}
+
+static void measure_matmul_id(const tenon_node *node, work *needs) {
+    const int64_t *shape = node->inputs[0]->shape;
+    needs->scratch = 2 * shape[0] + shape[1];
+    needs->operations = 3 * (double)shape[0] * (double)shape[1];
+}
+
 const reference_op product_ops[] = {
     {TENON_OP_MATMUL, matmul, .measure = measure_matmul},
+    {TENON_OP_MATMUL_ID, matmul_id, .measure = measure_matmul_id},
     {0},
 };

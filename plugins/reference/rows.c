@@ -113,3 +113,11 @@ double row_dot(const double *a, const double *b, int64_t count) {
     }
     return (sums[0] + sums[1]) + (sums[2] + sums[3]);
 }
+
+double row_max(const double *x, int64_t count, double least) {
+    double largest = least;
+    for (int64_t i = 0; i < count; i++) {
+        largest = x[i] > largest || isnan(x[i]) ? x[i] : largest;
+    }
+    return largest;
+}

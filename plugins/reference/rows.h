@@ -33,4 +33,7 @@ int64_t row_integer(const tenon_operand *x, row at, int64_t index);
 /* The sum of products, in an order that depends on `count` alone. */
 double row_dot(const double *a, const double *b, int64_t count);
 
+/* The largest of `least` and the values, or NaN if one is. */
+double row_max(const double *x, int64_t count, double least);
+
 #endif

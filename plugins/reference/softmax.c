@@ -26,10 +26,7 @@ void weigh_logits(double *logits, int64_t count, const tenon_operand *sinks, row
     if (sinks) {
         row_load_part(&sink, sinks, at, at.i2, 1);
     }
-    double largest = sink;
-    for (int64_t i = 0; i < count; i++) {
-        largest = logits[i] > largest || isnan(logits[i]) ? logits[i] : largest;
-    }
+    double largest = row_max(logits, count, sink);
     if (largest == -INFINITY) {
         memset(logits, 0, (size_t)count * sizeof *logits);
         return;
@@ -58,7 +55,26 @@ static tenon_status softmax(const job *task, row at) {
     return TENON_OK;
 }
 
+static tenon_status log_softmax(const job *task, row at) {
+    int64_t length = task->output->shape[0];
+    double *x = row_load(task->scratch, task->inputs[0], at);
+    double largest = row_max(x, length, -INFINITY);
+    if (largest != -INFINITY) {
+        double sum = 0;
+        for (int64_t i = 0; i < length; i++) {
+            x[i] -= largest;
+            sum += exp(x[i]);
+        }
+        for (int64_t i = 0; i < length; i++) {
+            x[i] -= log(sum);
+        }
+    }
+    row_store(task->output, at, x);
+    return TENON_OK;
+}
+
 const reference_op softmax_ops[] = {
     {TENON_OP_SOFTMAX, .step = softmax},
+    {TENON_OP_LOG_SOFTMAX, .step = log_softmax},
     {0},
 };

@@ -1,0 +1,64 @@
+/* Shape rules of the ops that move values, and of custom ops. */
+#include "shape_checks.h"
+
+const char *shape_custom(const tenon_node *node, tenon_operand *result) {
+    (void)result;
+    const tenon_custom_params *params = node->params;
+    REQUIRE(params->name && strchr(params->name, '.'), "its name is not vendor.op");
+    REQUIRE(params->data || !params->data_bytes, "its data is missing");
+    return NULL;
+}
+
+const char *shape_copy(const tenon_node *node, tenon_operand *result) {
+    if (node->output) {
+        result->type = node->output->type;
+        REQUIRE(tenon_same_shape(result, node->output), "the shapes differ");
+    }
+    return NULL;
+}
+
+const char *shape_get_rows(const tenon_node *node, tenon_operand *result) {
+    const tenon_operand *table = node->inputs[0], *indices = node->inputs[1];
+    REQUIRE(is_index(indices), "the indices are not i32 or i64");
+    REQUIRE(indices->shape[1] == table->shape[2] && indices->shape[2] == table->shape[3] &&
+                indices->shape[3] == 1,
+            "the batches of the indices and the table differ");
+    result->type = is_numeric(table) ? TENON_TYPE_F32 : table->type;
+    result->shape[1] = indices->shape[0];
+    return NULL;
+}
+
+const char *shape_set_rows(const tenon_node *node, tenon_operand *result) {
+    const tenon_operand *rows = node->inputs[0], *indices = node->inputs[1];
+    REQUIRE(is_float(rows) && is_numeric(result), "the rows or the destination are integers");
+    REQUIRE(is_index(indices), "the indices are not i32 or i64");
+    REQUIRE(rows->shape[0] == result->shape[0] && rows->shape[2] == result->shape[2] &&
+                rows->shape[3] == result->shape[3],
+            "the rows do not fit the destination");
+    REQUIRE(indices->shape[0] == rows->shape[1] && divides(indices->shape[1], rows->shape[2]) &&
+                divides(indices->shape[2], rows->shape[3]) && indices->shape[3] == 1,
+            "there is not one index for each row");
+    return NULL;
+}
+
+const char *shape_fill(const tenon_node *node, tenon_operand *result) {
+    (void)node;
+    REQUIRE(!is_quantized(result), "the destination is quantized");
+    return NULL;
+}
+
+const char *shape_repeat(const tenon_node *node, tenon_operand *result) {
+    const tenon_operand *x = node->inputs[0];
+    REQUIRE(!is_quantized(x), "the input is quantized");
+    REQUIRE(x->type == result->type, "the types differ");
+    REQUIRE(repeats_to_fill(x, result), "the input does not repeat to fill the destination");
+    return NULL;
+}
+
+const char *shape_get_relative(const tenon_node *node, tenon_operand *result) {
+    int64_t rows = result->shape[1];
+    REQUIRE((rows % 2 == 1 || rows == 0) && result->shape[2] == 1 && result->shape[3] == 1,
+            "the table is not one matrix with an odd number of rows");
+    result->shape[1] = result->shape[2] = rows - rows / 2;
+    return shape_unary(node, result);
+}
