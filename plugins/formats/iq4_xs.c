@@ -6,6 +6,7 @@
  *     groups_low[j]      |     2j + 1      |       2j        |    s & 15
  *     codes[16g + i]     |     i + 16      |        i        |    counting from value 32g */
 #include "formats/codebooks.h"
+#include "formats/fit.h"
 #include "formats/list.h"
 #include "formats/planes.h"
 #include "formats/scale.h"
@@ -32,4 +33,21 @@ static void decode_iq4_xs(float *restrict to, const void *restrict from, int64_t
     }
 }
 
-const format format_iq4_xs = {decode_iq4_xs, NULL};
+static void encode_iq4_xs(void *restrict to, const float *restrict from, int64_t count) {
+    const struct fit_rules rules = {.ladder = iq4_ladder(),
+                                    .group_length = 32,
+                                    .scale_bits = 6,
+                                    .tightest = 0.91f,
+                                    .loosest = 1.12f,
+                                    .emphasis = 2};
+    for (struct block *block = to; count > 0; block++, from += 256, count -= 256) {
+        struct fit fit;
+        fit_signed(&fit, &rules, from);
+        block->scale = fit.scale;
+        write_plane(block->groups_low, fit.scales, groups_low_plane);
+        write_plane(block->groups_high, fit.scales, groups_high_plane);
+        write_plane(block->codes, fit.codes, (struct plane){.count = 256, .width = 4, .span = 16});
+    }
+}
+
+const format format_iq4_xs = {decode_iq4_xs, encode_iq4_xs};

@@ -8,6 +8,7 @@
 #ifndef FORMATS_K_HEADER_H
 #define FORMATS_K_HEADER_H
 
+#include "formats/fit.h"
 #include "formats/half.h"
 
 struct k_header {
@@ -31,6 +32,17 @@ static inline void k_decode(float *restrict to, const struct k_header *header,
         for (int i = 0; i < 32; i++) {
             to[i] = scale * (float)codes[i] - minimum;
         }
+    }
+}
+
+static inline void k_store(struct k_header *header, const struct fit *fit) {
+    header->scale = fit->scale;
+    header->minimum = fit->minimum;
+    for (int g = 0; g < 4; g++) {
+        int scale = fit->scales[g + 4], minimum = fit->minimums[g + 4];
+        header->groups[g] = (uint8_t)(scale >> 4 << 6 | fit->scales[g]);
+        header->groups[g + 4] = (uint8_t)(minimum >> 4 << 6 | fit->minimums[g]);
+        header->groups[g + 8] = (uint8_t)(minimum << 4 | (scale & 15));
     }
 }
 

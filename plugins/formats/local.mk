@@ -14,6 +14,8 @@ plugins_libformats_la_SOURCES = \
 	plugins/formats/codebooks/iq3_xxs.inc \
 	plugins/formats/codebooks/iq4.inc \
 	plugins/formats/entries.h \
+	plugins/formats/fit.c \
+	plugins/formats/fit.h \
 	plugins/formats/floats.c \
 	plugins/formats/formats.c \
 	plugins/formats/formats.h \
@@ -29,6 +31,8 @@ plugins_libformats_la_SOURCES = \
 	plugins/formats/iq4_nl.c \
 	plugins/formats/iq4_xs.c \
 	plugins/formats/k_header.h \
+	plugins/formats/ladder.c \
+	plugins/formats/ladder.h \
 	plugins/formats/list.h \
 	plugins/formats/mxfp4.c \
 	plugins/formats/nvfp4.c \
@@ -46,5 +50,7 @@ plugins_libformats_la_SOURCES = \
 	plugins/formats/q8_1.c \
 	plugins/formats/q8_K.c \
 	plugins/formats/scale.h \
+	plugins/formats/ternary.c \
+	plugins/formats/ternary.h \
 	plugins/formats/tq1_0.c \
 	plugins/formats/tq2_0.c

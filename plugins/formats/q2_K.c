@@ -4,6 +4,7 @@
  *                         7      6 5      4 3      2 1      0
  *     groups[g]          |      m[g]       |      s[g]       |
  *     codes[32h + i]     | i + 96 | i + 64 | i + 32 |   i    |    counting from value 128h */
+#include "formats/fit.h"
 #include "formats/half.h"
 #include "formats/list.h"
 #include "formats/planes.h"
@@ -31,4 +32,23 @@ static void decode_q2_K(float *restrict to, const void *restrict from, int64_t c
     }
 }
 
-const format format_q2_K = {decode_q2_K, NULL};
+static void encode_q2_K(void *restrict to, const float *restrict from, int64_t count) {
+    static const struct fit_rules rules = {.ladder = {0, 3, NULL},
+                                           .group_length = 16,
+                                           .scale_bits = 4,
+                                           .tightest = 0.7f,
+                                           .loosest = 1.05f,
+                                           .emphasis = 2};
+    for (struct block *block = to; count > 0; block++, from += 256, count -= 256) {
+        struct fit fit;
+        fit_offset(&fit, &rules, from);
+        block->scale = fit.scale;
+        block->minimum = fit.minimum;
+        for (int g = 0; g < 16; g++) {
+            block->groups[g] = (uint8_t)(fit.minimums[g] << 4 | fit.scales[g]);
+        }
+        write_plane(block->codes, fit.codes, code_plane);
+    }
+}
+
+const format format_q2_K = {decode_q2_K, encode_q2_K};

@@ -6,9 +6,10 @@
  *     low[32h + i]       | i + 96 | i + 64 | i + 32 |   i    |    counting from value 128h
  *     groups_low[g]      |      g + 8      |        g        |    s & 15
  *     groups_high[g]     | g + 12 | g + 8  | g + 4  |   g    |    s >> 4 */
-#include "formats/half.h"
+#include "formats/fit.h"
 #include "formats/list.h"
 #include "formats/planes.h"
+#include "formats/scale.h"
 
 struct block {
     uint8_t high[32];
@@ -30,13 +31,29 @@ static void decode_q3_K(float *restrict to, const void *restrict from, int64_t c
         read_plane(codes, block->high, high_plane);
         read_plane(groups, block->groups_low, groups_low_plane);
         read_plane(groups, block->groups_high, groups_high_plane);
-        for (int group = 0; group < 16; group++, to += 16) {
+        for (size_t group = 0; group < 16; group++, to += 16) {
             float scale = half_to_float(block->scale) * (float)(groups[group] - 32);
-            for (int i = 0; i < 16; i++) {
-                to[i] = scale * (float)(codes[16 * group + i] - 4);
-            }
+            scale_codes(to, scale, codes + 16 * group, 4, 16);
         }
     }
 }
 
-const format format_q3_K = {decode_q3_K, NULL};
+static void encode_q3_K(void *restrict to, const float *restrict from, int64_t count) {
+    static const struct fit_rules rules = {.ladder = {-4, 3, NULL},
+                                           .group_length = 16,
+                                           .scale_bits = 6,
+                                           .tightest = 0.8f,
+                                           .loosest = 1.15f,
+                                           .emphasis = 2};
+    for (struct block *block = to; count > 0; block++, from += 256, count -= 256) {
+        struct fit fit;
+        fit_signed(&fit, &rules, from);
+        block->scale = fit.scale;
+        write_plane(block->groups_low, fit.scales, groups_low_plane);
+        write_plane(block->groups_high, fit.scales, groups_high_plane);
+        write_plane(block->low, fit.codes, low_plane);
+        write_plane(block->high, fit.codes, high_plane);
+    }
+}
+
+const format format_q3_K = {decode_q3_K, encode_q3_K};

@@ -2,9 +2,9 @@
  *
  *                  7     4 3     0
  *     codes[i]    | i + 16 |   i   | */
-#include "formats/half.h"
 #include "formats/list.h"
 #include "formats/planes.h"
+#include "formats/scale.h"
 
 struct block {
     uint16_t scale;   /* f16 */
@@ -25,4 +25,12 @@ static void decode_q4_1(float *restrict to, const void *restrict from, int64_t c
     }
 }
 
-const format format_q4_1 = {decode_q4_1, NULL};
+static void encode_q4_1(void *restrict to, const float *restrict from, int64_t count) {
+    for (struct block *block = to; count > 0; block++, from += 32, count -= 32) {
+        uint8_t codes[32];
+        range_codes(codes, &block->scale, &block->minimum, from, 15);
+        write_plane(block->codes, codes, code_plane);
+    }
+}
+
+const format format_q4_1 = {decode_q4_1, encode_q4_1};

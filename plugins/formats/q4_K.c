@@ -21,4 +21,19 @@ static void decode_q4_K(float *restrict to, const void *restrict from, int64_t c
     }
 }
 
-const format format_q4_K = {decode_q4_K, NULL};
+static void encode_q4_K(void *restrict to, const float *restrict from, int64_t count) {
+    static const struct fit_rules rules = {.ladder = {0, 15, NULL},
+                                           .group_length = 32,
+                                           .scale_bits = 6,
+                                           .tightest = 0.92f,
+                                           .loosest = 1.06f,
+                                           .emphasis = 2};
+    for (struct block *block = to; count > 0; block++, from += 256, count -= 256) {
+        struct fit fit;
+        fit_offset(&fit, &rules, from);
+        k_store(&block->header, &fit);
+        write_plane(block->codes, fit.codes, code_plane);
+    }
+}
+
+const format format_q4_K = {decode_q4_K, encode_q4_K};

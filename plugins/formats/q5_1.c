@@ -3,9 +3,9 @@
  *                  7     4 3     0
  *     low[i]      | i + 16 |   i   |
  *     high        one 32-bit word, whose bit i belongs to value i */
-#include "formats/half.h"
 #include "formats/list.h"
 #include "formats/planes.h"
+#include "formats/scale.h"
 
 struct block {
     uint16_t scale;   /* f16 */
@@ -29,4 +29,13 @@ static void decode_q5_1(float *restrict to, const void *restrict from, int64_t c
     }
 }
 
-const format format_q5_1 = {decode_q5_1, NULL};
+static void encode_q5_1(void *restrict to, const float *restrict from, int64_t count) {
+    for (struct block *block = to; count > 0; block++, from += 32, count -= 32) {
+        uint8_t codes[32];
+        range_codes(codes, &block->scale, &block->minimum, from, 31);
+        write_plane(block->low, codes, low_plane);
+        write_plane(block->high, codes, high_plane);
+    }
+}
+
+const format format_q5_1 = {decode_q5_1, encode_q5_1};

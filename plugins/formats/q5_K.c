@@ -25,4 +25,20 @@ static void decode_q5_K(float *restrict to, const void *restrict from, int64_t c
     }
 }
 
-const format format_q5_K = {decode_q5_K, NULL};
+static void encode_q5_K(void *restrict to, const float *restrict from, int64_t count) {
+    static const struct fit_rules rules = {.ladder = {0, 31, NULL},
+                                           .group_length = 32,
+                                           .scale_bits = 6,
+                                           .tightest = 0.97f,
+                                           .loosest = 1.04f,
+                                           .emphasis = 2};
+    for (struct block *block = to; count > 0; block++, from += 256, count -= 256) {
+        struct fit fit;
+        fit_offset(&fit, &rules, from);
+        k_store(&block->header, &fit);
+        write_plane(block->low, fit.codes, low_plane);
+        write_plane(block->high, fit.codes, high_plane);
+    }
+}
+
+const format format_q5_K = {decode_q5_K, encode_q5_K};

@@ -3,32 +3,53 @@
  *
  * Half h of the block is values 128h to 128h + 127. Counting from its start:
  *
- *                    7      6 5      4 3      2 1      0
- *     low[h][i]     |     i + 64      |        i        |
- *     high[h][i]    | i + 96 | i + 64 | i + 32 |   i    | */
-#include "formats/half.h"
+ *                       7      6 5      4 3      2 1      0
+ *     low[64h + i]     |     i + 64      |        i        |
+ *     high[32h + i]    | i + 96 | i + 64 | i + 32 |   i    | */
+#include "formats/fit.h"
 #include "formats/list.h"
+#include "formats/planes.h"
+#include "formats/scale.h"
 
 struct block {
-    uint8_t low[2][64];
-    uint8_t high[2][32];
+    uint8_t low[128];
+    uint8_t high[64];
     int8_t groups[16];
     uint16_t scale; /* f16 */
 };
 
+static const struct plane low_plane = {.count = 256, .width = 4, .span = 64};
+static const struct plane high_plane = {.count = 256, .width = 2, .span = 32, .position = 4};
+
 static void decode_q6_K(float *restrict to, const void *restrict from, int64_t count) {
-    for (const struct block *block = from; count > 0; block++, count -= 256) {
-        for (int group = 0; group < 16; group++, to += 16) {
-            float scale = half_to_float(block->scale) * (float)block->groups[group];
-            int start = group % 8 * 16;
-            const uint8_t *low = &block->low[group / 8][start % 64];
-            const uint8_t *high = &block->high[group / 8][start % 32];
-            for (int i = 0; i < 16; i++) {
-                int code = (high[i] >> start / 32 * 2 & 3) << 4 | (low[i] >> start / 64 * 4 & 15);
-                to[i] = scale * (float)(code - 32);
-            }
+    for (const struct block *block = from; count > 0; block++, to += 256, count -= 256) {
+        uint8_t codes[256] = {0};
+        read_plane(codes, block->low, low_plane);
+        read_plane(codes, block->high, high_plane);
+        for (size_t g = 0; g < 16; g++) {
+            float scale = half_to_float(block->scale) * (float)block->groups[g];
+            scale_codes(to + 16 * g, scale, codes + 16 * g, 32, 16);
         }
     }
 }
 
-const format format_q6_K = {decode_q6_K, NULL};
+static void encode_q6_K(void *restrict to, const float *restrict from, int64_t count) {
+    static const struct fit_rules rules = {.ladder = {-32, 31, NULL},
+                                           .group_length = 16,
+                                           .scale_bits = 8,
+                                           .tightest = 0.985f,
+                                           .loosest = 1.09f,
+                                           .emphasis = 2};
+    for (struct block *block = to; count > 0; block++, from += 256, count -= 256) {
+        struct fit fit;
+        fit_signed(&fit, &rules, from);
+        block->scale = fit.scale;
+        for (int g = 0; g < 16; g++) {
+            block->groups[g] = (int8_t)(fit.scales[g] - 128);
+        }
+        write_plane(block->low, fit.codes, low_plane);
+        write_plane(block->high, fit.codes, high_plane);
+    }
+}
+
+const format format_q6_K = {decode_q6_K, encode_q6_K};

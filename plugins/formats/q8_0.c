@@ -13,14 +13,10 @@ static void decode_q8_0(float *restrict to, const void *restrict from, int64_t c
     }
 }
 
-/* Never writes -128, so a kernel may negate any code that was made here. */
 static void encode_q8_0(void *restrict to, const float *restrict from, int64_t count) {
     for (struct block *block = to; count > 0; block++, from += 32, count -= 32) {
         float factor = store_scale(&block->scale, fabsf(extreme_value(from, 32)) / 127);
-        for (int i = 0; i < 32; i++) {
-            double steps = clamp_float(from[i] * factor, -127, 127);
-            block->codes[i] = (int8_t)(steps + copysign(0.5, steps)); /* ties away from zero */
-        }
+        byte_codes(block->codes, from, 32, factor);
     }
 }
 

@@ -14,4 +14,12 @@ static void decode_q8_1(float *restrict to, const void *restrict from, int64_t c
     }
 }
 
-const format format_q8_1 = {decode_q8_1, NULL};
+static void encode_q8_1(void *restrict to, const float *restrict from, int64_t count) {
+    for (struct block *block = to; count > 0; block++, from += 32, count -= 32) {
+        float scale = fabsf(extreme_value(from, 32)) / 127;
+        int sum = byte_codes(block->codes, from, 32, store_scale(&block->scale, scale));
+        block->sum = float_to_half(clamp_float(scale * (float)sum, -HALF_MAX, HALF_MAX));
+    }
+}
+
+const format format_q8_1 = {decode_q8_1, encode_q8_1};

@@ -2,6 +2,8 @@
 #include "formats/list.h"
 #include "formats/scale.h"
 
+#include <float.h>
+
 struct block {
     float scale;
     int8_t codes[256];
@@ -14,4 +16,16 @@ static void decode_q8_K(float *restrict to, const void *restrict from, int64_t c
     }
 }
 
-const format format_q8_K = {decode_q8_K, NULL};
+static void encode_q8_K(void *restrict to, const float *restrict from, int64_t count) {
+    for (struct block *block = to; count > 0; block++, from += 256, count -= 256) {
+        /* The bounds keep the scale's reciprocal finite, and 127 times the scale too. */
+        float scale = fabsf(extreme_value(from, 256)) / 127;
+        block->scale = scale < FLT_MIN ? 0 : fminf(scale, 0x1p121f);
+        float factor = block->scale > 0 ? 1 / block->scale : 0;
+        for (size_t g = 0; g < 16; g++) {
+            block->sums[g] = (int16_t)byte_codes(block->codes + 16 * g, from + 16 * g, 16, factor);
+        }
+    }
+}
+
+const format format_q8_K = {decode_q8_K, encode_q8_K};

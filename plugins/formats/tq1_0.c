@@ -8,6 +8,7 @@
  *     fractions[48 + i], i < 4     4 digits, for values 240 + i + 4d */
 #include "formats/half.h"
 #include "formats/list.h"
+#include "formats/ternary.h"
 
 struct block {
     uint8_t fractions[52];
@@ -34,4 +35,27 @@ static void decode_tq1_0(float *restrict to, const void *restrict from, int64_t 
     }
 }
 
-const format format_tq1_0 = {decode_tq1_0, NULL};
+/* The least byte that starts with the digits of `codes`. */
+static uint8_t fraction_of(const struct run *run, const uint8_t *codes) {
+    int numerator = 0, denominator = 1;
+    for (int d = 0; d < run->digits; d++, codes += run->bytes) {
+        numerator = 3 * numerator + *codes;
+        denominator *= 3;
+    }
+    return (uint8_t)((256 * numerator + denominator - 1) / denominator);
+}
+
+static void encode_tq1_0(void *restrict to, const float *restrict from, int64_t count) {
+    for (struct block *block = to; count > 0; block++, from += 256, count -= 256) {
+        uint8_t codes[256];
+        block->scale = fit_ternary(codes, from);
+        for (const struct run *run = runs; run < runs + 3; run++) {
+            for (int i = 0; i < run->bytes; i++) {
+                block->fractions[run->first_byte + i] =
+                    fraction_of(run, codes + run->first_value + i);
+            }
+        }
+    }
+}
+
+const format format_tq1_0 = {decode_tq1_0, encode_tq1_0};

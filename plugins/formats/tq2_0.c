@@ -2,9 +2,10 @@
  *
  *                         7      6 5      4 3      2 1      0
  *     codes[32h + i]     | i + 96 | i + 64 | i + 32 |   i    |    counting from value 128h */
-#include "formats/half.h"
 #include "formats/list.h"
 #include "formats/planes.h"
+#include "formats/scale.h"
+#include "formats/ternary.h"
 
 struct block {
     uint8_t codes[64];
@@ -17,11 +18,16 @@ static void decode_tq2_0(float *restrict to, const void *restrict from, int64_t 
     for (const struct block *block = from; count > 0; block++, to += 256, count -= 256) {
         uint8_t codes[256] = {0};
         read_plane(codes, block->codes, code_plane);
-        float scale = half_to_float(block->scale);
-        for (int i = 0; i < 256; i++) {
-            to[i] = scale * (float)(codes[i] - 1);
-        }
+        scale_codes(to, half_to_float(block->scale), codes, 1, 256);
     }
 }
 
-const format format_tq2_0 = {decode_tq2_0, NULL};
+static void encode_tq2_0(void *restrict to, const float *restrict from, int64_t count) {
+    for (struct block *block = to; count > 0; block++, from += 256, count -= 256) {
+        uint8_t codes[256];
+        block->scale = fit_ternary(codes, from);
+        write_plane(block->codes, codes, code_plane);
+    }
+}
+
+const format format_tq2_0 = {decode_tq2_0, encode_tq2_0};
