@@ -50,9 +50,12 @@ host_libcore_la_SOURCES = \
 	host/shape_checks.h \
 	host/shape_rules.h \
 	host/shapes_elementwise.c \
+	host/shapes_gradients.c \
 	host/shapes_moving.c \
 	host/shapes_products.c \
+	host/shapes_recurrences.c \
 	host/shapes_rows.c \
+	host/shapes_windows.c \
 	host/space.c \
 	host/space.h \
 	host/steps.c \

@@ -14,6 +14,13 @@
     { name, shape_gated, 2, 2, .in_place = 3 }
 #define NORM(name)                                                                                 \
     { name, shape_norm, 1, 1, .in_place = 1, .params_size = sizeof(tenon_norm_params) }
+#define WINDOW(name, rule, inputs, op_flags)                                                       \
+    { name, rule, inputs, inputs, .flags = (op_flags), .params_size = sizeof(tenon_window_params) }
+#define ATTENTION_BACK(name)                                                                       \
+    {                                                                                              \
+        name, shape_attention_back, 4, 6, .flags = OP_HEAVY | OP_HAS_CELLS,                        \
+                                          .params_size = sizeof(tenon_attention_params)            \
+    }
 
 static const struct op_rule rules[TENON_OP_LIMIT] = {
     [TENON_OP_CUSTOM] = {"custom", shape_custom, 0, TENON_MAX_INPUTS,
@@ -81,8 +88,22 @@ static const struct op_rule rules[TENON_OP_LIMIT] = {
                           .params_size = sizeof(tenon_argsort_params)},
     [TENON_OP_MATMUL] = {"matmul", shape_matmul, 2, 2, .flags = OP_HEAVY},
     [TENON_OP_MATMUL_ID] = {"matmul_id", shape_matmul_id, 3, 3, .flags = OP_HEAVY},
-    [TENON_OP_ATTENTION] = {"attention", shape_attention, 3, 5, .flags = OP_HEAVY,
+    [TENON_OP_ATTENTION] = {"attention", shape_attention, 3, 5, .flags = OP_HEAVY | OP_HAS_CELLS,
                             .params_size = sizeof(tenon_attention_params)},
+    [TENON_OP_IM2COL] = WINDOW("im2col", shape_im2col, 1, 0),
+    [TENON_OP_CONV_2D] = WINDOW("conv_2d", shape_conv_2d, 2, 0),
+    [TENON_OP_CONV_TRANSPOSE_2D] = WINDOW("conv_transpose_2d", shape_conv_transpose_2d, 2, 0),
+    [TENON_OP_MAX_POOL] = WINDOW("max_pool", shape_pool, 1, 0),
+    [TENON_OP_MEAN_POOL] = WINDOW("mean_pool", shape_pool, 1, 0),
+    [TENON_OP_SSM_SCAN] = {"ssm_scan", shape_ssm_scan, 7, 7, .in_place = 0},
+    [TENON_OP_RWKV_WKV6] = {"rwkv_wkv6", shape_rwkv_wkv6, 6, 6, .in_place = 0},
+    [TENON_OP_SILU_BACK] = GATED("silu_back"),
+    [TENON_OP_GET_ROWS_BACK] = {"get_rows_back", shape_get_rows_back, 2, 2,
+                                .flags = OP_NEEDS_DESTINATION},
+    [TENON_OP_IM2COL_BACK] = WINDOW("im2col_back", shape_im2col_back, 1, OP_NEEDS_DESTINATION),
+    [TENON_OP_ATTENTION_BACK_Q] = ATTENTION_BACK("attention_back_q"),
+    [TENON_OP_ATTENTION_BACK_K] = ATTENTION_BACK("attention_back_k"),
+    [TENON_OP_ATTENTION_BACK_V] = ATTENTION_BACK("attention_back_v"),
 };
 
 const struct op_rule *op_rule(uint32_t op) {

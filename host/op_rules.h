@@ -19,7 +19,8 @@ struct params_growth {
 enum {
     OP_NEEDS_DESTINATION = 1,
     OP_KEEPS_DESTINATION = 2, /* some of the output's values survive, or are read */
-    OP_HEAVY = 4              /* worth a warning when it falls back */
+    OP_HEAVY = 4,             /* worth a warning when it falls back */
+    OP_HAS_CELLS = 8 /* takes tenon_attention_params, and input 1 has a row for each cell */
 };
 
 struct op_rule {

@@ -1,4 +1,5 @@
 /* What follows from a schedule's steps: segments, lifetimes, scratch memory and addresses. */
+#include "op_rules.h"
 #include "planner.h"
 
 struct analysis {
@@ -52,7 +53,7 @@ static void note_needs(struct schedule *schedule, const struct step *step) {
             uint64_t *bounce = &schedule->needs[0].workspace_bytes;
             *bounce = max_u64(*bounce, min_u64(tenon_span(node->output), BOUNCE_BYTES));
         }
-    } else if (node->op == TENON_OP_ATTENTION) {
+    } else if (op_rule(node->op)->flags & OP_HAS_CELLS) {
         const tenon_attention_params *params = node->params;
         int64_t cells = node->inputs[1]->shape[1];
         if ((params->flags & TENON_ATTENTION_VALID_LENGTH) &&

@@ -10,5 +10,8 @@ shape_rule shape_unary, shape_binary, shape_gated;
 shape_rule shape_scale, shape_clamp, shape_leaky_relu, shape_clamped_swiglu;
 shape_rule shape_norm, shape_softmax, shape_rope, shape_hadamard, shape_reduction, shape_argsort;
 shape_rule shape_matmul, shape_matmul_id, shape_attention;
+shape_rule shape_im2col, shape_im2col_back, shape_conv_2d, shape_conv_transpose_2d, shape_pool;
+shape_rule shape_ssm_scan, shape_rwkv_wkv6;
+shape_rule shape_get_rows_back, shape_attention_back;
 
 #endif

@@ -140,20 +140,21 @@ enum {
     TENON_OP_CONV_2D = 161,
     /* kernel [kw, kh, oc, c] float, x -> [(w - 1) * stride + dilation * (kw - 1) + 1 - 2 * padding,
      * likewise, oc, b] f32: each x[i, j, z] * kernel[kx, ky, o, z] is added to out[tap(i, kx),
-     * tap(j, ky), o]. A backend may round x to the kernel's type. */
+     * tap(j, ky), o]. A size is 0 if the image's or the kernel's is. A backend may round x to the
+     * kernel's type. */
     TENON_OP_CONV_TRANSPOSE_2D = 162,
     /* x -> [ow, oh, c, b]. */
     TENON_OP_MAX_POOL = 163,  /* of the taps inside the image: -infinity if none, NaN if one is */
-    TENON_OP_MEAN_POOL = 164, /* over kw * kh, padding included */
+    TENON_OP_MEAN_POOL = 164, /* over kw * kh, or as TENON_WINDOW_SKIP_PADDING says */
 
     /* Recurrences over tokens, all in f32. The output is one run of values: the results, and then
      * the final states, both dense. */
 
     /* states [s, d, h, r], x [d, h, n, b], dt [h, n, b], a [1 or s, h], b and c [s, g, n, b], ids
      * [b] i32 -> results [d, h, n, b] and states [s, d, h, b], as [their count]: Mamba's selective
-     * scan. Sequence j starts from states[:, :, :, ids[j]]. With t = log(1 + exp(dt)), each token
-     * makes state = state * exp(t * a) + t * x * b, and its result is state . c. Head i uses group
-     * i / (h / g). */
+     * scan. Sequence j starts from states[:, :, :, ids[j]], which it does not change. With t =
+     * log(1 + exp(dt)), each token makes state = state * exp(t * a) + t * x * b, and its result is
+     * state . c. Head i uses group i / (h / g). */
     TENON_OP_SSM_SCAN = 176,
     /* k, v, r [s, h, n], first [s, h], decay [s, h, n], states [s, s, h, b] -> results [s, h, n]
      * and states, as [their count]: RWKV-6, for b sequences of n / b consecutive tokens. A token's
@@ -163,16 +164,18 @@ enum {
 
     /* Gradients. `grad` is the loss's gradient at the forward op's output. */
 
-    /* grad, x float, of one shape -> the gradient at x. In place: grad, x. */
+    /* grad, x float, of one shape -> the gradient at x, which is 0 or grad at an infinity. In
+       place: grad, x. */
     TENON_OP_SILU_BACK = 192,
     /* grad [n, c, b2, b3] float, indices as for GET_ROWS -> the destination [n, r, b2, b3],
      * required and float: each row is the sum of those gathered from it, or zeros. */
     TENON_OP_GET_ROWS_BACK = 193,
-    /* grad float -> the destination, required and float, with the image's shape.
-     * tenon_window_params. */
+    /* grad float -> the destination, required and float, with the image's shape: each value
+     * is the sum of the taps that fall on it. tenon_window_params. */
     TENON_OP_IM2COL_BACK = 194,
     /* q, k, v, grad [dv, n, h, b] float, mask?, sinks? -> f32 in the shape of q, of k or of v: the
-     * gradient there. Cells past the valid length get 0. tenon_attention_params. */
+     * gradient there. Cells that no query sees, such as those past the valid length, get 0.
+     * tenon_attention_params. */
     TENON_OP_ATTENTION_BACK_Q = 195,
     TENON_OP_ATTENTION_BACK_K = 196,
     TENON_OP_ATTENTION_BACK_V = 197
@@ -284,17 +287,23 @@ typedef struct tenon_attention_params {
     uint32_t window; /* unless 0, a causal query sees only its last `window` cells */
 } tenon_attention_params;
 
+enum {
+    /* MEAN_POOL divides by the number of taps inside the image, and gives 0 if there is none. */
+    TENON_WINDOW_SKIP_PADDING = 1
+};
+
 /* Each array is for the width and then the height. Tap k of output i is at
  *     tap(i, k) = i * stride + k * dilation - padding,
  * and ow = (w + 2 * padding - dilation * (kw - 1) - 1) / stride + 1. The window must fit in the
- * padded image, unless that is empty: then so is the output. */
+ * padded image, unless w or kw is 0: then so is ow. */
 typedef struct tenon_window_params {
     uint32_t size;
-    uint32_t kernel[2];   /* at least 1; 0 for the ops that take the size from a kernel tensor */
+    uint32_t kernel[2];   /* at least 1; an op with a kernel tensor needs its size, or 0 */
     uint32_t stride[2];   /* at least 1 */
     uint32_t dilation[2]; /* at least 1 */
     uint32_t padding[2];
     uint32_t groups; /* CONV_2D only, where it divides c and oc; 0 means 1 */
+    uint32_t flags;
 } tenon_window_params;
 
 #endif

@@ -1,12 +1,9 @@
 /* Attention, one query at a time. A cell that the query cannot see is never read. */
-#include "op.h"
+#include "attention.h"
+
 #include "softmax.h"
 
 #include <math.h>
-
-struct cells {
-    int64_t first, count;
-};
 
 /* The cells that the valid length, causality and the window leave to a query. */
 static struct cells visible_cells(const job *task, int64_t query) {
@@ -52,15 +49,21 @@ static void store_weighted_values(const job *task, row at, struct cells seen, co
     row_store(task->output, at, sums);
 }
 
-static tenon_status attention(const job *task, row at) {
+struct cells weigh_cells(const job *task, row at, const tenon_operand *mask,
+                         const tenon_operand *sinks, double *weights, double *scratch) {
     const tenon_attention_params *params = task->params;
     struct cells seen = visible_cells(task, at.i1);
-    double *logits = task->scratch, *rest = logits + seen.count;
-    load_bias(logits, task->inputs[3], at, seen.first, seen.count, task->output->shape[2],
+    load_bias(weights, mask, at, seen.first, seen.count, task->inputs[0]->shape[2],
               params->max_bias);
-    add_scores(task, at, seen, logits, rest);
-    weigh_logits(logits, seen.count, task->inputs[4], at);
-    store_weighted_values(task, at, seen, logits, rest);
+    add_scores(task, at, seen, weights, scratch);
+    weigh_logits(weights, seen.count, sinks, at);
+    return seen;
+}
+
+static tenon_status attention(const job *task, row at) {
+    double *weights = task->scratch, *rest = weights + task->inputs[1]->shape[1];
+    struct cells seen = weigh_cells(task, at, task->inputs[3], task->inputs[4], weights, rest);
+    store_weighted_values(task, at, seen, weights, rest);
     return TENON_OK;
 }
 

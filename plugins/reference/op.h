@@ -39,8 +39,7 @@ typedef struct reference_op {
 
 /* The families, a file each. A row of zeros ends each list. */
 extern const reference_op moving_ops[], elementwise_ops[], norm_ops[], softmax_ops[], rope_ops[],
-    product_ops[], attention_ops[];
-
-extern const reference_op reduction_ops[];
+    product_ops[], reduction_ops[], attention_ops[], window_ops[], recurrence_ops[], gradient_ops[],
+    attention_gradient_ops[];
 
 #endif
