@@ -2,6 +2,10 @@ pkginclude_HEADERS = \
 	abi/tenon/base.h \
 	abi/tenon/buffer.h \
 	abi/tenon/builders.h \
+	abi/tenon/builders_basic.h \
+	abi/tenon/builders_moving.h \
+	abi/tenon/builders_rows.h \
+	abi/tenon/builders_training.h \
 	abi/tenon/context.h \
 	abi/tenon/graph.h \
 	abi/tenon/node.h \

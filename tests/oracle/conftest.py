@@ -1,4 +1,4 @@
-"""What the oracle tests share: the command, two real models and their converted files."""
+"""What the oracle tests share: the command, the library, two real models and their converted files."""
 
 import functools
 import os
@@ -7,6 +7,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 import pytest
+from graphs import Graphs
 from huggingface_hub import snapshot_download
 
 MODEL_FILES = [
@@ -35,6 +36,14 @@ def run() -> Callable[..., str]:
 def tenon(run) -> Callable[..., str]:
     """tenon(*arguments) runs the command that $TENON names."""
     return functools.partial(run, os.environ["TENON"])
+
+
+@pytest.fixture(scope="session")
+def graphs(run, tmp_path_factory):
+    """Runs ops and builders on the reference plugin."""
+    opened = Graphs(run, tmp_path_factory.mktemp("graphs"))
+    yield opened
+    opened.close()
 
 
 @pytest.fixture(scope="session")

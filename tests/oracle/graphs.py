@@ -1,0 +1,287 @@
+"""Runs ops and builders on the reference plugin, over NumPy arrays.
+
+Array shapes are NumPy's, outermost first, and results have four dimensions; numbers that go to a
+builder stay as in C. Enums, parameter structs and builders' signatures are read from the headers.
+
+    got = graphs.op("scale", x, params=params("scale", scale=2))
+    got = graphs.build("top_k", stored(x, "bf16"), 3)
+    with graphs.graph() as g:
+        total = g.build("sum", g.op("sqr", x))
+        [got] = g.run(total)
+"""
+
+import contextlib
+import ctypes
+import dataclasses
+import functools
+import os
+import re
+from pathlib import Path
+
+import gguf
+import numpy as np
+
+ABI = Path(__file__).parents[2] / "abi"
+FLOATS = ["f32", "f16", "bf16"]
+PLAIN = {"f32": "<f4", "f16": "<f2", "i8": "i1", "i16": "<i2", "i32": "<i4", "i64": "<i8"}
+# Half a unit in the last place, relative to the value.
+ROUNDING = {"f32": 2.0**-24, "f16": 2.0**-11, "bf16": 2.0**-8}
+
+HEADERS = "".join(path.read_text() for path in sorted(ABI.glob("tenon/*.h")))
+HEADERS = re.sub(r"/\*.*?\*/", "", HEADERS, flags=re.DOTALL)
+ENUMS = {name: int(value) for name, value in re.findall(r"TENON_(\w+) = (\d+)", HEADERS)}
+TYPES = {name[5:].lower(): number for name, number in ENUMS.items() if name.startswith("TYPE_")}
+TYPE_NAMES = {number: name for name, number in TYPES.items()}
+BUILDERS = {
+    name: (result, [parameter.strip() for parameter in rest.split(",")[1:]])
+    for result, name, rest in re.findall(
+        r"static inline (\w+\s\*?)\s*tenon_(\w+)\(\s*(tenon_graph \*graph[^)]*)\)", HEADERS
+    )
+}
+SCALARS = {
+    "char": ctypes.c_char,
+    "float": ctypes.c_float,
+    "int": ctypes.c_int,
+    "int32_t": ctypes.c_int32,
+    "uint32_t": ctypes.c_uint32,
+    "int64_t": ctypes.c_int64,
+    "uint64_t": ctypes.c_uint64,
+}
+
+COVERED = set()
+
+
+def covers(*ops):
+    """Marks a test in a test_ops_*.py file as the oracle of these ops; every op needs one."""
+    COVERED.update(ops)
+    return lambda test: test
+
+
+def field(declaration):
+    """The name and the ctypes type of a C declaration."""
+    if pointer := re.search(r"\*\s*(\w+)(\)|$)", declaration):
+        is_text = declaration.startswith("const char *")
+        return pointer[1], ctypes.c_char_p if is_text else ctypes.c_void_p
+    kind, name, length = re.fullmatch(r"(?:const )?(\w+) (\w+)(?:\[(\w+)\])?", declaration).groups()
+    kind = SCALARS.get(kind) or struct_type(kind.removeprefix("tenon_"))
+    return name, kind * int(length.replace("TENON_RANK", "4")) if length else kind
+
+
+@functools.cache
+def struct_type(name):
+    body = re.search(rf"struct tenon_{name} {{(.*?)}}", HEADERS, flags=re.DOTALL)[1]
+    fields = [field(line.strip()) for line in body.split(";")[:-1]]
+    return type(name, (ctypes.Structure,), {"_fields_": fields})
+
+
+def sized(struct, /, **fields):
+    """A tenon_STRUCT with its size set. An array field takes a tuple."""
+    kind = struct_type(struct)
+    assert fields.keys() <= dict(kind._fields_).keys(), f"tenon_{struct} lacks one of {fields}"
+    return kind(size=ctypes.sizeof(kind), **fields)
+
+
+def params(op, /, **fields):
+    """A tenon_OP_params."""
+    return sized(f"{op}_params", **fields)
+
+
+@dataclasses.dataclass
+class Stored:
+    """An array as a tensor holds it: `data` is of bytes if NumPy lacks the type."""
+
+    type: str
+    data: np.ndarray
+
+    @property
+    def values(self):
+        """Integers as they are, and other types as gguf decodes them, in float64."""
+        if self.type in PLAIN:
+            return self.data.astype(np.float64 if self.type in FLOATS else self.data.dtype)
+        if self.data.size == 0:
+            return np.zeros(self.shape)
+        data = np.ascontiguousarray(self.data)
+        return gguf.dequantize(data, gguf.GGMLQuantizationType(TYPES[self.type])).astype(np.float64)
+
+    @property
+    def shape(self):
+        if self.type in PLAIN:
+            return self.data.shape
+        length, size = gguf.GGML_QUANT_SIZES[TYPES[self.type]]
+        return (*self.data.shape[:-1], self.data.shape[-1] // size * length)
+
+
+def stored(values, kind="f32"):
+    """`values` rounded to a type that NumPy has or gguf encodes."""
+    values = np.asarray(values)
+    if kind in PLAIN:
+        with np.errstate(over="ignore"):
+            return Stored(kind, values.astype(PLAIN[kind]))
+    length, size = gguf.GGML_QUANT_SIZES[TYPES[kind]]
+    if values.size == 0:
+        shape = (*values.shape[:-1], values.shape[-1] // length * size)
+        return Stored(kind, np.zeros(shape, np.uint8))
+    values = np.ascontiguousarray(values, np.float32)
+    return Stored(kind, gguf.quantize(values, gguf.GGMLQuantizationType(TYPES[kind])))
+
+
+def noise(shape, kind="f32", seed=0, scale=1.0):
+    """Seeded normal values."""
+    return stored(np.random.default_rng([seed, *shape]).standard_normal(shape) * scale, kind)
+
+
+def assert_close(got, wanted, roundings=1, absolute=0.0):
+    """`got` is `wanted` to within that many roundings to f32, and one to its own type."""
+    wanted = np.asarray(wanted)
+    wanted = wanted.reshape((1,) * (4 - wanted.ndim) + wanted.shape)
+    assert got.shape == wanted.shape
+    relative = roundings * ROUNDING["f32"] + (got.type != "f32") * ROUNDING[got.type]
+    subnormal = {"f32": 2.0**-149, "f16": 2.0**-25, "bf16": 2.0**-133}[got.type]
+    rounded = stored(wanted, got.type).values
+    wanted = np.where(np.isinf(rounded), rounded, wanted)
+    np.testing.assert_allclose(got.values, wanted, 1.0001 * relative, absolute + subnormal)
+
+
+class TenonError(Exception):
+    """A status other than TENON_OK, with its message."""
+
+
+class Graphs:
+    """A context that has only the reference, from the build that $TENON is in."""
+
+    def __init__(self, run, folder):
+        path = Path(os.environ["TENON"]).parent / "host/.libs/libtenon.so"
+        source, shim = folder / "builders.c", folder / "builders.so"
+        lines = [f"void *const address_of_{name} = (void *)tenon_{name};" for name in BUILDERS]
+        source.write_text("\n".join(["#include <tenon/tenon.h>", *lines, ""]))
+        compiler = os.environ.get("CC", "cc").split()
+        run(*compiler, "-std=c11", "-shared", "-fPIC", f"-I{ABI}", source, path, "-o", shim)
+        self.library = ctypes.CDLL(str(path))
+        self.shim = ctypes.CDLL(str(shim))
+        for name in ["graph_tensor", "graph_transient", "graph_op"]:
+            getattr(self.library, f"tenon_{name}").restype = Tensor
+        self.library.tenon_tensor_layout.restype = ctypes.POINTER(struct_type("operand"))
+        self.library.tenon_op_name.restype = ctypes.c_char_p
+        config = sized("context_config", backend=b"reference", ops=b"", threads=2)
+        self.context = self.create("context", ctypes.byref(config))
+        self.stream = self.create("stream", self.context)
+
+    def close(self):
+        self.library.tenon_stream_destroy(self.stream)
+        self.library.tenon_context_destroy(self.context)
+
+    def call(self, name, *arguments):
+        error = sized("error")
+        if getattr(self.library, f"tenon_{name}")(*arguments, ctypes.byref(error)):
+            raise TenonError(error.message.decode())
+
+    def create(self, kind, *arguments):
+        handle = ctypes.c_void_p()
+        self.call(f"{kind}_create", *arguments, ctypes.byref(handle))
+        return handle
+
+    @contextlib.contextmanager
+    def graph(self):
+        graph = Graph(self)
+        try:
+            yield graph
+        finally:
+            self.library.tenon_graph_destroy(graph.handle)
+
+    def op(self, name, *inputs, params=None, destination=None, valid_length=0):
+        """The result of one node. A destination is an array, which is not changed."""
+        with self.graph() as graph:
+            result = graph.op(name, *inputs, params=params, destination=destination)
+            return graph.run(result, valid_length=valid_length)[0]
+
+    def build(self, name, *arguments):
+        """The result of the builder tenon_NAME."""
+        with self.graph() as graph:
+            return graph.run(graph.build(name, *arguments))[0]
+
+
+class Tensor(ctypes.c_void_p):
+    """A tenon_tensor *."""
+
+
+class Graph:
+    """Where a method wants a tensor it also takes a Stored, an array, or None for null."""
+
+    def __init__(self, graphs):
+        self.graphs = graphs
+        self.library = graphs.library
+        self.handle = graphs.create("graph", graphs.context)
+        self.memory = []
+
+    def tensor(self, x):
+        """A lasting tensor that starts as a copy of `x`."""
+        if x is None or isinstance(x, Tensor):
+            return x or Tensor()
+        if not isinstance(x, Stored):
+            names = {np.dtype(dtype): name for name, dtype in PLAIN.items()}
+            x = stored(x, names.get(np.asarray(x).dtype, "f32"))
+        return self.wrap(Stored(x.type, x.data.copy(order="C")))
+
+    def wrap(self, x):
+        shape = (*reversed(x.shape), 1, 1, 1, 1)[:4]
+        length, size = gguf.GGML_QUANT_SIZES[TYPES[x.type]]
+        strides = np.cumprod([size, shape[0] // length, *shape[1:3]]).tolist()
+        layout = sized("operand", type=TYPES[x.type], shape=shape, strides=tuple(strides))
+        self.memory.append(x.data)
+        config = sized("buffer_config", bytes=x.data.nbytes, memory=x.data.ctypes.data)
+        buffer = self.graphs.create("buffer", self.graphs.context, ctypes.byref(config))
+        start = ctypes.c_uint64(0)
+        tensor = self.library.tenon_graph_tensor(self.handle, ctypes.byref(layout), buffer, start)
+        self.library.tenon_buffer_destroy(buffer)
+        return tensor
+
+    def op(self, name, *inputs, params=None, destination=None):
+        tensors = (Tensor * len(inputs))(*map(self.tensor, inputs))
+        number = ENUMS[f"OP_{name.upper()}"]
+        params = params and ctypes.byref(params)
+        destination = self.tensor(destination)
+        return self.library.tenon_graph_op(
+            self.handle, number, params, tensors, len(inputs), destination
+        )
+
+    def build(self, name, *arguments):
+        """Calls tenon_NAME(graph, ...). A pointer to numbers takes a sequence; one to a struct, the
+        struct; and a tenon_tensor **, a Tensor() to fill."""
+        result, declarations = BUILDERS[name]
+        kinds, values = [], []
+        for declaration, argument in zip(declarations, arguments, strict=True):
+            kind = ctypes.c_void_p if "[" in declaration else field(declaration)[1]
+            if re.match(r"(const )?tenon_tensor \*\w", declaration):
+                argument = self.tensor(argument)
+            elif isinstance(argument, tuple | list):
+                number = SCALARS[declaration.removeprefix("const ").split()[0]]
+                argument = (number * len(argument))(*argument)
+            elif kind is ctypes.c_void_p and argument is not None:
+                argument = ctypes.byref(argument)
+            kinds.append(kind)
+            values.append(argument)
+        returned = Tensor if "*" in result else struct_type(result.strip().removeprefix("tenon_"))
+        address = ctypes.c_void_p.in_dll(self.graphs.shim, f"address_of_{name}").value
+        return ctypes.CFUNCTYPE(returned, ctypes.c_void_p, *kinds)(address)(self.handle, *values)
+
+    def run(self, *results, valid_length=0):
+        """Runs the graph, once, and gives a Stored for each of the tensors."""
+        self.graphs.call("graph_status", self.handle)
+        outputs = []
+        for result in results:
+            result = result if isinstance(result, Tensor) else Tensor(result)
+            layout = self.library.tenon_tensor_layout(result).contents
+            kind = TYPE_NAMES[layout.type]
+            length, size = gguf.GGML_QUANT_SIZES[layout.type]
+            shape = (*layout.shape[:0:-1], layout.shape[0] // length * size)
+            poison = np.full(shape, 0xFF, np.uint8)
+            outputs.append(Stored(kind, poison.view(PLAIN[kind]) if kind in PLAIN else poison))
+            self.op("copy", result, destination=self.wrap(outputs[-1]))
+        plan = self.graphs.create("plan", self.graphs.stream, self.handle)
+        try:
+            config = sized("run_config", valid_length=valid_length)
+            self.graphs.call("plan_run", plan, ctypes.byref(config))
+            self.graphs.call("stream_wait", self.graphs.stream)
+        finally:
+            self.library.tenon_plan_destroy(plan)
+        return outputs
