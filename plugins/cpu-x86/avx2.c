@@ -23,6 +23,10 @@ INLINE vint larger_int(vint a, vint b) {
     return (vint)_mm256_max_epi32((__m256i)a, (__m256i)b);
 }
 
+INLINE vfloat square_root(vfloat x) {
+    return _mm256_sqrt_ps(x);
+}
+
 INLINE vint nearest_int(vfloat x) {
     return (vint)_mm256_cvtps_epi32(x);
 }
@@ -69,6 +73,20 @@ INLINE vint to_bytes(const vint x[4]) {
     return (vint)_mm256_permutevar8x32_epi32(bytes, _mm256_setr_epi32(0, 4, 1, 5, 2, 6, 3, 7));
 }
 
+INLINE vint look_up(const int8_t table[16], vint nibbles) {
+    __m256i both = _mm256_broadcastsi128_si256(_mm_loadu_si128((const void *)table));
+    return (vint)_mm256_shuffle_epi8(both, (__m256i)nibbles);
+}
+
+INLINE vint gather(const uint32_t *table, vint indices) {
+    return (vint)_mm256_i32gather_epi32((const int *)table, (__m256i)indices, 4);
+}
+
+INLINE vint spread_byte(vint bytes, int index) {
+    vint picks = ((vint){0, 4, 8, 12, 0, 4, 8, 12} + index) * 0x01010101;
+    return (vint)_mm256_shuffle_epi8((__m256i)bytes, (__m256i)picks);
+}
+
 INLINE vint dot_pairs(vint a, vint b) {
     return (vint)_mm256_madd_epi16((__m256i)a, (__m256i)b);
 }
@@ -86,8 +104,7 @@ INLINE vint dot_total(vint sum) {
 }
 
 INLINE vint dot_factor(vint bytes, int index) {
-    vint picks = ((vint){0, 4, 8, 12, 0, 4, 8, 12} + index) * 0x01010101;
-    return (vint)_mm256_srai_epi16(_mm256_shuffle_epi8((__m256i)bytes, (__m256i)picks), 8);
+    return (vint)_mm256_srai_epi16((__m256i)spread_byte(bytes, index), 8);
 }
 
 INLINE vint dot_scaled(vint sum, vint factor) {

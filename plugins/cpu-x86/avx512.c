@@ -23,6 +23,10 @@ INLINE vint larger_int(vint a, vint b) {
     return (vint)_mm512_max_epi32((__m512i)a, (__m512i)b);
 }
 
+INLINE vfloat square_root(vfloat x) {
+    return _mm512_sqrt_ps(x);
+}
+
 INLINE vint nearest_int(vfloat x) {
     return (vint)_mm512_cvtps_epi32(x);
 }
@@ -70,6 +74,20 @@ INLINE vint to_bytes(const vint x[4]) {
                                        _mm512_packs_epi32((__m512i)x[2], (__m512i)x[3]));
     vint order = {0, 4, 8, 12, 1, 5, 9, 13, 2, 6, 10, 14, 3, 7, 11, 15};
     return (vint)_mm512_permutexvar_epi32((__m512i)order, bytes);
+}
+
+INLINE vint look_up(const int8_t table[16], vint nibbles) {
+    __m512i all = _mm512_broadcast_i32x4(_mm_loadu_si128((const void *)table));
+    return (vint)_mm512_shuffle_epi8(all, (__m512i)nibbles);
+}
+
+INLINE vint gather(const uint32_t *table, vint indices) {
+    return (vint)_mm512_i32gather_epi32((__m512i)indices, table, 4);
+}
+
+INLINE vint spread_byte(vint bytes, int index) {
+    vint picks = ((vint){0, 4, 8, 12, 0, 4, 8, 12, 0, 4, 8, 12, 0, 4, 8, 12} + index) * 0x01010101;
+    return (vint)_mm512_shuffle_epi8((__m512i)bytes, (__m512i)picks);
 }
 
 INLINE vint dot_pairs(vint a, vint b) {

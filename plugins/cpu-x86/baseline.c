@@ -24,6 +24,10 @@ INLINE vint larger_int(vint a, vint b) {
     return b ^ ((a ^ b) & (a > b));
 }
 
+INLINE vfloat square_root(vfloat x) {
+    return _mm_sqrt_ps(x);
+}
+
 INLINE vint nearest_int(vfloat x) {
     return (vint)_mm_cvtps_epi32(x);
 }
@@ -71,6 +75,31 @@ INLINE void store_f16(void *to, vfloat x) {
 INLINE vint to_bytes(const vint x[4]) {
     return (vint)_mm_packs_epi16(_mm_packs_epi32((__m128i)x[0], (__m128i)x[1]),
                                  _mm_packs_epi32((__m128i)x[2], (__m128i)x[3]));
+}
+
+/* SSE2 has no byte shuffle. Inlined, this would be most of the tier's code. */
+__attribute__((noinline)) static vint look_up_bytes(const int8_t table[16], vint nibbles) {
+    vbyte bytes = (vbyte)nibbles;
+    uint64_t halves[2] = {0};
+    UNROLLED for (int i = 0; i < 16; i++) {
+        halves[i / 8] |= (uint64_t)(uint8_t)table[bytes[i]] << i % 8 * 8;
+    }
+    return (vint)_mm_set_epi64x((int64_t)halves[1], (int64_t)halves[0]);
+}
+
+INLINE vint look_up(const int8_t table[16], vint nibbles) {
+    return look_up_bytes(table, nibbles);
+}
+
+INLINE vint gather(const uint32_t *table, vint indices) {
+    return (vint)(vuint){table[indices[0]], table[indices[1]], table[indices[2]],
+                         table[indices[3]]};
+}
+
+INLINE vint spread_byte(vint bytes, int index) {
+    bytes = shift_right(bytes, 8 * index) & 0xff;
+    bytes |= bytes << 8;
+    return bytes | shift_left(bytes, 16);
 }
 
 INLINE vint dot_pairs(vint a, vint b) {

@@ -15,18 +15,16 @@ static const float *load(const cpu_job *job, uint32_t input, cpu_piece piece, fl
 
 static void run_range(cpu_job *job, int64_t begin, int64_t end, void *scratch) {
     const tenon_operand *out = job->node->output;
-    cpu_binary_kernel *binary = job->kernels->binary[job->node->op];
+
     float *spare = scratch;
     for (int64_t i = begin; i < end; i++) {
         cpu_piece piece = cpu_piece_of(out, i);
         char *row = cpu_row(out, piece.at);
         float *values = cpu_target(out, row, piece.start, spare);
         const float *first = load(job, 0, piece, spare);
-        if (binary) {
-            binary(values, first, load(job, 1, piece, spare + CPU_PIECE), piece.count);
-        } else {
-            job->kernels->unary[job->node->op](values, first, piece.count);
-        }
+        const float *second =
+            job->node->input_count > 1 ? load(job, 1, piece, spare + CPU_PIECE) : first;
+        job->kernels->maps[job->node->op](values, first, second, piece.count, job->node->params);
         cpu_store(job, out, row, piece.start, piece.count, values);
     }
 }

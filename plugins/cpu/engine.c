@@ -1,5 +1,6 @@
 #include "engine.h"
 
+#include "levels.h"
 #include "ops.h"
 #include "packing.h"
 #include "segment.h"
@@ -12,14 +13,16 @@ static const cpu_op *const ops[TENON_OP_LIMIT] = {
     [TENON_OP_SET_ROWS] = &cpu_set_rows,   [TENON_OP_NORM] = &cpu_norm,
     [TENON_OP_RMS_NORM] = &cpu_norm,       [TENON_OP_SOFTMAX] = &cpu_softmax,
     [TENON_OP_ROPE] = &cpu_rope,           [TENON_OP_MATMUL] = &cpu_matmul,
-    [TENON_OP_ATTENTION] = &cpu_attention,
+    [TENON_OP_ATTENTION] = &cpu_attention, [TENON_OP_MATMUL_ID] = &cpu_matmul,
+    [TENON_OP_L2_NORM] = &cpu_norm,        [TENON_OP_LOG_SOFTMAX] = &cpu_softmax,
+    [TENON_OP_SUM_ROWS] = &cpu_sum_rows,
 };
 
 static const cpu_op *op_of(const cpu_device *device, uint32_t op) {
     if (op >= TENON_OP_LIMIT) {
         return NULL;
     }
-    return device->kernels.unary[op] || device->kernels.binary[op] ? &cpu_elementwise : ops[op];
+    return device->kernels.maps[op] ? &cpu_elementwise : ops[op];
 }
 
 /* Sets `*count` to the number of tiers that the option allows. */
@@ -51,6 +54,7 @@ tenon_status cpu_open(const tenon_host *host, const cpu_processor *processor,
     if (!cpu) {
         return TENON_FAIL(error, TENON_NO_MEMORY, "out of memory");
     }
+    cpu_derive_levels();
     cpu->host = host;
     snprintf(cpu->description, sizeof cpu->description, "%s", processor->description);
     for (uint32_t type = 0; type < TENON_TYPE_LIMIT; type++) {
@@ -102,13 +106,7 @@ tenon_status cpu_run(void *device, const tenon_node *node, const tenon_launch *l
     const cpu_device *cpu = device;
     cpu_job job = {.device = cpu, .kernels = &cpu->kernels, .launch = launch, .node = node};
     op_of(cpu, node->op)->run(&job);
-    tenon_status status = job.status;
-    if (status == TENON_OK) {
-        return TENON_OK;
-    }
-    return TENON_FAIL(error, status, "%s",
-                      status == TENON_NOT_FINITE ? "a NaN or an infinity cannot be quantized"
-                                                 : "a row index is out of range");
+    return cpu_report(job.status, error);
 }
 
 const void *cpu_extension(void *device, const char *name) {

@@ -29,9 +29,8 @@ static bool is_taken_result(const matcher *m, const tenon_operand *x) {
 static bool take_link(matcher *m, const tenon_operand *result, cpu_chain *chain) {
     const tenon_node *node = next(m);
     if (!node || chain->count == CPU_MOST_LINKS || !is_private(result, 1) ||
-        !(m->kernels->unary[node->op] || m->kernels->binary[node->op]) ||
-        node->inputs[0] != result ||
-        (m->kernels->binary[node->op] && is_taken_result(m, node->inputs[1]))) {
+        !m->kernels->maps[node->op] || node->inputs[0] != result ||
+        (node->input_count > 1 && is_taken_result(m, node->inputs[1]))) {
         return false;
     }
     chain->links[chain->count++] = node;
@@ -39,18 +38,20 @@ static bool take_link(matcher *m, const tenon_operand *result, cpu_chain *chain)
     return true;
 }
 
-static bool has_batches(const tenon_node *matmul) {
-    return matmul->inputs[0]->shape[2] * matmul->inputs[0]->shape[3] > 1;
+/* Whether the two cut their columns into the same runs. */
+static bool are_siblings(const tenon_node *a, const tenon_node *b) {
+    return a->op == b->op && a->inputs[1] == b->inputs[1] &&
+           (a->op == TENON_OP_MATMUL || a->inputs[2] == b->inputs[2]) &&
+           a->inputs[0]->shape[2] == b->inputs[0]->shape[2] &&
+           a->inputs[0]->shape[3] == b->inputs[0]->shape[3];
 }
 
 static bool take_product(matcher *m, cpu_matmul_group *group) {
-    const tenon_node *node = next(m), *first = group->products[0].matmul;
-    if (!node || node->op != TENON_OP_MATMUL || group->count == CPU_MOST_PRODUCTS ||
-        is_taken_result(m, node->inputs[0])) {
-        return false;
-    }
-    if (group->count > 0 &&
-        (node->inputs[1] != first->inputs[1] || has_batches(first) || has_batches(node))) {
+    const tenon_node *node = next(m);
+    if (!node || (node->op != TENON_OP_MATMUL && node->op != TENON_OP_MATMUL_ID) ||
+        group->count == CPU_MOST_PRODUCTS || is_taken_result(m, node->inputs[0]) ||
+        (node->op == TENON_OP_MATMUL_ID && is_taken_result(m, node->inputs[2])) ||
+        (group->count > 0 && !are_siblings(group->products[0].matmul, node))) {
         return false;
     }
     for (uint32_t i = 0; i < group->count; i++) {
@@ -75,7 +76,7 @@ static bool take_any_link(matcher *m, cpu_matmul_group *group) {
 
 static void take_join(matcher *m, cpu_matmul_group *group) {
     const tenon_node *node = next(m);
-    if (!node || group->count != 2 || !m->kernels->binary[node->op]) {
+    if (!node || group->count != 2 || !m->kernels->maps[node->op] || node->input_count != 2) {
         return;
     }
     const tenon_operand *a = cpu_product_result(&group->products[0]);

@@ -86,6 +86,15 @@ void cpu_for_each(cpu_job *job, int64_t count, cpu_range_function *function) {
     share(job, count, count / MOST_TASKS + 1, function);
 }
 
+tenon_status cpu_report(tenon_status status, tenon_error *error) {
+    if (status == TENON_OK) {
+        return TENON_OK;
+    }
+    return TENON_FAIL(error, status, "%s",
+                      status == TENON_NOT_FINITE ? "a NaN or an infinity cannot be quantized"
+                                                 : "an index is out of range");
+}
+
 void *cpu_carve(cpu_carver *carver, int64_t bytes) {
     void *array = carver->base ? carver->base + carver->used : NULL;
     carver->used += cpu_round_up(bytes, 64);
@@ -105,7 +114,11 @@ static double bytes_moved(const tenon_node *node) {
     }
     double bytes = bytes_of(node->output);
     for (uint32_t i = 0; i < node->input_count; i++) {
-        bytes += bytes_of(node->inputs[i]);
+        double read = 1;
+        if (node->op == TENON_OP_MATMUL_ID && i == 0) {
+            read = fmin(1, (double)tenon_rows(node->output) / (double)node->inputs[0]->shape[2]);
+        }
+        bytes += read * bytes_of(node->inputs[i]);
     }
     return bytes;
 }

@@ -22,6 +22,9 @@ typedef struct cpu_job {
     _Atomic tenon_status status; /* any thread may store a failure */
 } cpu_job;
 
+/* Gives a job's status its message. */
+tenon_status cpu_report(tenon_status status, tenon_error *error);
+
 /* Handles items `begin` to `end` - 1; `scratch` is the running thread's workspace. */
 typedef void cpu_range_function(cpu_job *job, int64_t begin, int64_t end, void *scratch);
 

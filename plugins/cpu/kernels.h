@@ -50,7 +50,8 @@ typedef struct cpu_weight_kernels {
     uint32_t strip_rows;
     uint32_t lead_bytes;
     uint32_t tile_rows;
-    uint32_t panel_depth; /* values of each row in a panel: whole spans */
+    uint32_t tile_columns; /* a GEMM is fastest on a multiple of these */
+    uint32_t panel_depth;  /* values of each row in a panel: whole spans */
     cpu_column_form form;
     cpu_gemv_kernel *gemv;
     cpu_unpack_kernel *unpack;
@@ -98,16 +99,17 @@ typedef struct cpu_attention_kernels {
     cpu_cell_kernels cells[TENON_TYPE_LIMIT]; /* f32 is required */
 } cpu_attention_kernels;
 
-/* In the row kernels, `to` may be exactly one of the inputs. */
-typedef void cpu_unary_kernel(float *to, const float *x, int64_t count);
-typedef void cpu_binary_kernel(float *to, const float *a, const float *b, int64_t count);
+/* In the kernels below, `to` may be exactly one of the inputs. */
+
+/* An elementwise op with its parameters; one of a single input ignores `b`. */
+typedef void cpu_map_kernel(float *to, const float *a, const float *b, int64_t count,
+                            const void *params);
 
 typedef struct cpu_kernels {
     format codecs[TENON_TYPE_LIMIT];
     cpu_weight_kernels weights[TENON_TYPE_LIMIT];
     cpu_attention_kernels attention;
-    cpu_unary_kernel *unary[TENON_OP_LIMIT];
-    cpu_binary_kernel *binary[TENON_OP_LIMIT];
+    cpu_map_kernel *maps[TENON_OP_LIMIT];
 
     /* to = (x - shift) * scale */
     void (*rescale)(float *to, const float *x, float shift, float scale, int64_t count);

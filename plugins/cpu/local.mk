@@ -7,6 +7,8 @@ plugins_libcpu_la_SOURCES = \
 	plugins/cpu/attention.h \
 	plugins/cpu/attention_split.c \
 	plugins/cpu/attention_tiled.c \
+	plugins/cpu/columns.c \
+	plugins/cpu/columns.h \
 	plugins/cpu/elementwise.c \
 	plugins/cpu/engine.c \
 	plugins/cpu/engine.h \
@@ -15,6 +17,8 @@ plugins_libcpu_la_SOURCES = \
 	plugins/cpu/job.c \
 	plugins/cpu/job.h \
 	plugins/cpu/kernels.h \
+	plugins/cpu/levels.c \
+	plugins/cpu/levels.h \
 	plugins/cpu/matmul.c \
 	plugins/cpu/matmul.h \
 	plugins/cpu/moves.c \
@@ -31,7 +35,10 @@ plugins_libcpu_la_SOURCES = \
 	plugins/cpu/tiles.h \
 	plugins/cpu/vector/all.h \
 	plugins/cpu/vector/attention_kernels.h \
+	plugins/cpu/vector/codebook_blocks.h \
 	plugins/cpu/vector/codecs.h \
+	plugins/cpu/vector/elementwise_kernels.h \
+	plugins/cpu/vector/fields.h \
 	plugins/cpu/vector/float_matmul.h \
 	plugins/cpu/vector/functions.h \
 	plugins/cpu/vector/integer_matmul.h \
@@ -42,4 +49,5 @@ plugins_libcpu_la_SOURCES = \
 	plugins/cpu/vector/row_kernels.h \
 	plugins/cpu/vector/small_blocks.h \
 	plugins/cpu/vector/streams.h \
+	plugins/cpu/vector/table_blocks.h \
 	plugins/cpu/vector/whole_sums.h

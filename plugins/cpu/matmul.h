@@ -17,9 +17,9 @@ typedef struct cpu_product {
     cpu_chain after;
 } cpu_product;
 
-/* Only the last result of each product is written, or only that of `join`. With several products,
- * no weight has batches. All inputs of `norm` and `before`, and the columns, are read before
- * anything is written. */
+/* Only the last result of each product is written, or only that of `join`. The products have one
+ * op, and their weights the same batches. All inputs of `norm` and `before`, the columns and any
+ * expert ids are read before anything is written. */
 typedef struct cpu_matmul_group {
     const tenon_node *norm; /* makes the columns, followed by `before`; may be null */
     cpu_chain before;
@@ -35,7 +35,8 @@ static inline const tenon_operand *cpu_product_result(const cpu_product *product
 
 /* Raises the bid's workspaces to what the group needs. */
 void cpu_matmul_reserve(const cpu_device *device, const cpu_matmul_group *group, tenon_bid *bid);
-void cpu_matmul_run(const cpu_device *device, const cpu_matmul_group *group,
-                    const tenon_launch *launch);
+/* TENON_OUT_OF_RANGE for a wrong expert id; then nothing is written. */
+tenon_status cpu_matmul_run(const cpu_device *device, const cpu_matmul_group *group,
+                            const tenon_launch *launch);
 
 #endif

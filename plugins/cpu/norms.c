@@ -1,4 +1,4 @@
-/* Ops that scale each row by a statistic of the whole row: the norms and softmax. */
+/* Ops that need a statistic of each whole row: the norms, the softmaxes and the sum. */
 #include "ops.h"
 #include "rows.h"
 
@@ -7,13 +7,22 @@
 
 static const char *query(const cpu_device *device, const tenon_node *node, tenon_bid *bid) {
     (void)device;
-    bid->thread_workspace_bytes = sizeof(float) * 2 * node->output->shape[0];
+    bid->thread_workspace_bytes = sizeof(float) * 2 * node->inputs[0]->shape[0];
+    if (node->inputs[0]->shape[0] == 0) {
+        return "its rows are empty";
+    }
     return NULL;
 }
 
 void cpu_normalize(const cpu_kernels *kernels, const tenon_node *norm, float *to, const float *x) {
     const tenon_norm_params *params = norm->params;
     int64_t count = norm->output->shape[0];
+    if (norm->op == TENON_OP_L2_NORM) {
+        float length = sqrtf(kernels->sum_squares(x, 0, count));
+        kernels->rescale(to, x, 0, 1 / (length < params->epsilon ? params->epsilon : length),
+                         count);
+        return;
+    }
     float mean = norm->op == TENON_OP_NORM ? kernels->sum(x, count) / (float)count : 0;
     float variance = kernels->sum_squares(x, mean, count) / (float)count;
     kernels->rescale(to, x, mean, 1 / sqrtf(variance + params->epsilon), count);
@@ -51,9 +60,17 @@ static void softmax(const cpu_job *job, cpu_place at, float *to, const float *x,
     kernels->rescale(to, to, 0, total == 0 ? 0 : 1 / total, count);
 }
 
+static void log_softmax(const cpu_kernels *kernels, float *to, const float *x, int64_t count,
+                        float *spare) {
+    kernels->rescale(to, x, kernels->peak(x, -FLT_MAX, count), 1, count);
+    memcpy(spare, to, count * sizeof(float));
+    float total = kernels->exponentiate(spare, 0, count);
+    kernels->rescale(to, to, total == 0 ? 0 : logf(total), 1, count);
+}
+
 static void run_range(cpu_job *job, int64_t begin, int64_t end, void *scratch) {
     const tenon_operand *in = job->node->inputs[0], *out = job->node->output;
-    int64_t count = out->shape[0];
+    int64_t count = in->shape[0];
     float *spare = scratch;
     for (int64_t i = begin; i < end; i++) {
         cpu_place at = cpu_place_of(out, i);
@@ -62,16 +79,21 @@ static void run_range(cpu_job *job, int64_t begin, int64_t end, void *scratch) {
         const float *x = cpu_load(job->kernels, in, cpu_row(in, at), 0, count, spare);
         if (job->node->op == TENON_OP_SOFTMAX) {
             softmax(job, at, values, x, spare + count);
+        } else if (job->node->op == TENON_OP_LOG_SOFTMAX) {
+            log_softmax(job->kernels, values, x, count, spare + count);
+        } else if (job->node->op == TENON_OP_SUM_ROWS) {
+            *values = job->kernels->sum(x, count);
         } else {
             cpu_normalize(job->kernels, job->node, values, x);
         }
-        cpu_store(job, out, row, 0, count, values);
+        cpu_store(job, out, row, 0, out->shape[0], values);
     }
 }
 
 static void run(cpu_job *job) {
-    cpu_for_ranges(job, tenon_rows(job->node->output), job->node->output->shape[0], run_range);
+    cpu_for_ranges(job, tenon_rows(job->node->output), job->node->inputs[0]->shape[0], run_range);
 }
 
 const cpu_op cpu_norm = {query, run};
 const cpu_op cpu_softmax = {query, run};
+const cpu_op cpu_sum_rows = {query, run};

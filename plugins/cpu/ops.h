@@ -12,11 +12,11 @@ typedef struct cpu_op {
 } cpu_op;
 
 extern const cpu_op cpu_copy, cpu_get_rows, cpu_set_rows;
-extern const cpu_op cpu_elementwise; /* any op that has a unary or a binary kernel */
-extern const cpu_op cpu_norm, cpu_softmax, cpu_rope;
+extern const cpu_op cpu_elementwise; /* any op that has a map kernel */
+extern const cpu_op cpu_norm, cpu_softmax, cpu_sum_rows, cpu_rope;
 extern const cpu_op cpu_matmul, cpu_attention;
 
-/* One row of TENON_OP_NORM or TENON_OP_RMS_NORM; `to` may be `x`. */
+/* One row of any op that cpu_norm runs; `to` may be `x`. */
 void cpu_normalize(const cpu_kernels *kernels, const tenon_node *norm, float *to, const float *x);
 
 /* What ALiBi multiplies a head's mask by. */

@@ -94,7 +94,7 @@ static uint32_t use(void *device, const tenon_node *node, uint32_t input) {
     if (input == 0 && node->op == TENON_OP_GET_ROWS) {
         return TENON_PACKING_READABLE;
     }
-    if (input == 0 && node->op == TENON_OP_MATMUL) {
+    if (input == 0 && (node->op == TENON_OP_MATMUL || node->op == TENON_OP_MATMUL_ID)) {
         const tenon_operand *w = node->inputs[0];
         bool tiles_stay_in_a_matrix =
             tenon_rows(w) == w->shape[1] || w->shape[1] % unit_rows(device, w) == 0;

@@ -5,7 +5,8 @@
 #include <stdlib.h>
 
 typedef struct step {
-    const tenon_node *node; /* null for a group */
+    const tenon_node *node; /* or the group's first matmul */
+    bool is_group;
     cpu_matmul_group group;
 } step;
 
@@ -26,7 +27,8 @@ static tenon_status prepare(void *device, const tenon_segment *segment, tenon_bi
         step *s = &p->steps[p->count++];
         uint32_t fused =
             cpu_fuse(&cpu->kernels, segment->nodes + i, segment->node_count - i, &s->group);
-        s->node = fused ? NULL : segment->nodes[i];
+        s->is_group = fused > 0;
+        s->node = fused ? s->group.products[0].matmul : segment->nodes[i];
         if (fused) {
             cpu_matmul_reserve(cpu, &s->group, bid);
         }
@@ -43,11 +45,9 @@ static tenon_status run(void *device, void *prepared, const tenon_launch *launch
         if (s > p->steps && launch->should_abort && launch->should_abort(launch->abort_user)) {
             return TENON_FAIL(error, TENON_CANCELLED, "the run was cancelled");
         }
-        if (!s->node) {
-            cpu_matmul_run(device, &s->group, launch);
-            continue;
-        }
-        tenon_status status = cpu_run(device, s->node, launch, error);
+        tenon_status status = s->is_group
+                                  ? cpu_report(cpu_matmul_run(device, &s->group, launch), error)
+                                  : cpu_run(device, s->node, launch, error);
         if (status != TENON_OK) {
             return TENON_FAIL(error, status, "%s: %s", s->node->name, error->message);
         }

@@ -5,7 +5,8 @@
 #include "float_matmul.h"
 #include "functions.h"
 
-INLINE void product_tile(const void *argument, int64_t first, int columns) {
+INLINE void product_tile(const void *argument, int64_t first, int columns,
+                         UNUSED const void *kind) {
     const cpu_tile_product *p = argument;
     const float *x = p->x + first * p->column_step;
     float_tile tile;
@@ -21,9 +22,9 @@ INLINE void product_tile(const void *argument, int64_t first, int columns) {
 static void multiply_tile(const cpu_tile_product *p) {
     int64_t first = 0;
     for (; first + FLOAT_COLUMNS <= p->column_count; first += FLOAT_COLUMNS) {
-        product_tile(p, first, FLOAT_COLUMNS);
+        product_tile(p, first, FLOAT_COLUMNS, NULL);
     }
-    narrow_tile(p, first, p->column_count - first, FLOAT_COLUMNS, product_tile);
+    narrow_tile(p, first, p->column_count - first, FLOAT_COLUMNS, product_tile, NULL);
 }
 
 static void advance_softmax(float *scores, int64_t keys, float *peak, float *total, float *sums,
@@ -65,7 +66,7 @@ typedef struct cell_call {
     row_reader *read;
 } cell_call;
 
-INLINE void score_rows(const void *argument, int64_t first, int rows) {
+INLINE void score_rows(const void *argument, int64_t first, int rows, UNUSED const void *kind) {
     const cell_call *call = argument;
     const cpu_cells *keys = &call->cells;
     const float *queries = call->from + first * keys->length;
@@ -121,7 +122,7 @@ INLINE void weigh_vectors(const cell_call *call, int64_t first, int rows, int64_
     }
 }
 
-INLINE void weigh_rows(const void *argument, int64_t first, int rows) {
+INLINE void weigh_rows(const void *argument, int64_t first, int rows, UNUSED const void *kind) {
     enum { STEP = CELL_VECTORS * LANES };
     const cell_call *call = argument;
     int64_t start = 0;
@@ -142,9 +143,9 @@ INLINE void for_cell_batches(cell_call call, int64_t rows, bool scoring, tile_fu
         }
         int64_t first = 0;
         for (; first + QUERY_ROWS <= rows; first += QUERY_ROWS) {
-            function(&call, first, QUERY_ROWS);
+            function(&call, first, QUERY_ROWS, NULL);
         }
-        narrow_tile(&call, first, rows - first, QUERY_ROWS, function);
+        narrow_tile(&call, first, rows - first, QUERY_ROWS, function, NULL);
         call.cells.first += CELL_BATCH * call.cells.stride;
         call.to += scoring ? CELL_BATCH : 0;
         call.from += scoring ? 0 : CELL_BATCH;

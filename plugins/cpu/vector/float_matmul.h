@@ -62,7 +62,8 @@ INLINE void write_tile(float_tile tile, int columns, float *sums, size_t stride,
     }
 }
 
-INLINE void gemm_tile_f32(const void *argument, int64_t first, int columns) {
+INLINE void gemm_tile_f32(const void *argument, int64_t first, int columns,
+                          UNUSED const void *kind) {
     const cpu_gemm *call = argument;
     const char *span = call->columns + first * FLOAT_SPAN_BYTES;
     float_tile tile;
@@ -76,7 +77,7 @@ INLINE void gemm_tile_f32(const void *argument, int64_t first, int columns) {
 }
 
 static void gemm_f32(const cpu_gemm *call) {
-    gemm_by_tiles(call, FLOAT_COLUMNS, gemm_tile_f32);
+    gemm_by_tiles(call, FLOAT_COLUMNS, gemm_tile_f32, NULL);
 }
 
 INLINE void unpack_floats(float *panel, const char *strips, size_t strip_stride, int64_t depth,
@@ -144,6 +145,7 @@ static void install_float_matmul(cpu_kernels *kernels) {
     weights[TENON_TYPE_F32] = (cpu_weight_kernels){
         .strip_rows = LANES,
         .tile_rows = TILE_ROWS,
+        .tile_columns = FLOAT_COLUMNS,
         .panel_depth = FLOAT_PANEL_DEPTH,
         .form = {prepare_floats, 0, FLOAT_SPAN, FLOAT_SPAN_BYTES},
         .gemv = gemv_f32,

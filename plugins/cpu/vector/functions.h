@@ -5,38 +5,92 @@
 #include "primitives.h"
 
 #include <float.h>
+#include <math.h>
 
-/* Splits exp(x) into a power of two, which is 0 below -87.7 and infinite above 88.4, times one
- * plus the returned value. */
-INLINE vfloat split_exp(vfloat x, vfloat *power) {
-    x = smaller(splat(88.7f), larger(splat(-88.0f), x));
-    /* Adding this rounds to an integer, and leaves the biased exponent in the low bits. */
-    const vfloat rounder = splat(0x1.8p23f + 127);
-    vfloat shifted = multiply_add(x, splat(1.44269504f), rounder), n = shifted - rounder;
-    *power = (vfloat)shift_left((vint)shifted, 23);
-    /* ln 2 in two parts, the first short enough for an exact product. */
-    vfloat r = multiply_add(n, splat(-1.42860677e-6f), multiply_add(n, splat(-0x1.62e4p-1f), x));
-    vfloat series = multiply_add(r, splat(1.0f / 720), splat(1.0f / 120));
-    series = multiply_add(r, series, splat(1.0f / 24));
-    series = multiply_add(r, series, splat(1.0f / 6));
-    series = multiply_add(r, series, splat(0.5f));
-    return multiply_add(r * r, series, r);
+INLINE vfloat choose(vint condition, vfloat yes, vfloat no) {
+    return (vfloat)(((vint)yes & condition) | ((vint)no & ~condition));
 }
 
+INLINE vfloat limited(vfloat x, float low, float high) {
+    return smaller(splat(high), larger(splat(low), x));
+}
+
+INLINE vfloat abs_of(vfloat x) {
+    return (vfloat)((vint)x & INT32_MAX);
+}
+
+/* The highest power's coefficient comes first. */
+INLINE vfloat polynomial(vfloat x, const float *coefficients, int count) {
+    vfloat sum = splat(coefficients[0]);
+    UNROLLED for (int i = 1; i < count; i++) {
+        sum = multiply_add(sum, x, splat(coefficients[i]));
+    }
+    return sum;
+}
+
+/* Splits exp(x), for x within ±170, into 2^(exponent - 127) times one plus the returned value. The
+ * exponent is in the low 23 bits, modulo 2^22. */
+INLINE vfloat split_exp(vfloat x, vint *exponent) {
+    const vfloat rounder = splat(0x1.8p23f + 127); /* adding it rounds to an integer */
+    vfloat shifted = multiply_add(x, splat(1.44269504f), rounder), n = shifted - rounder;
+    *exponent = (vint)shifted;
+    /* ln 2 in two parts, the first short enough for an exact product. */
+    vfloat r = multiply_add(n, splat(-1.42860677e-6f), multiply_add(n, splat(-0x1.62e4p-1f), x));
+    static const float series[] = {1.0f / 720, 1.0f / 120, 1.0f / 24, 1.0f / 6, 0.5f};
+    return multiply_add(r * r, polynomial(r, series, 5), r);
+}
+
+INLINE vfloat power_of_two(vint exponent) {
+    return (vfloat)shift_left(exponent, 23);
+}
+
+/* 0 below -87.7, and infinite above 88.4. */
 INLINE vfloat exp_of(vfloat x) {
-    vfloat power, excess = split_exp(x, &power);
-    return (excess + 1.0f) * power;
+    vint exponent;
+    vfloat excess = split_exp(limited(x, -88, 88.7f), &exponent);
+    return (excess + 1.0f) * power_of_two(exponent);
+}
+
+/* Right up to overflow, and down through the subnormals. */
+INLINE vfloat whole_exp_of(vfloat x) {
+    vint exponent;
+    vfloat excess = split_exp(limited(x, -110, 90), &exponent);
+    vint half = (exponent - (vint)splat(0x1.8p23f + 127)) >> 1;
+    return (excess + 1.0f) * power_of_two(exponent - half) * power_of_two(half + 127);
+}
+
+INLINE vfloat exp_less_one(vfloat x) {
+    vint exponent;
+    vfloat excess = split_exp(limited(x, -40, 40), &exponent), power = power_of_two(exponent);
+    return multiply_add(power, excess, power - 1.0f);
 }
 
 INLINE vfloat tanh_of(vfloat x) {
-    vfloat power, excess = split_exp(smaller(splat(40), x + x), &power);
-    vfloat less_one = multiply_add(power, excess, power - 1.0f);
+    vfloat less_one = exp_less_one(x + x);
     return less_one / (less_one + 2.0f);
+}
+
+INLINE vfloat log_of(vfloat x) {
+    const int32_t root_half = 0x3f3504f3;
+    vint tiny = x < FLT_MIN, bits = (vint)choose(tiny, x * 0x1p24f, x) & INT32_MAX;
+    vint exponent = (bits - root_half) >> 23;
+    vfloat mantissa = (vfloat)(bits - shift_left(exponent, 23));
+    vfloat s = (mantissa - 1.0f) / (mantissa + 1.0f); /* log(mantissa) = 2 atanh(s) */
+    static const float series[] = {2.0f / 9, 2.0f / 7, 2.0f / 5, 2.0f / 3, 2};
+    vfloat y = multiply_add(to_float(exponent - (tiny & 24)), splat(0.693147181f),
+                            s * polynomial(s * s, series, 5));
+    y = choose(x > 0, y, choose(x == 0, splat(-INFINITY), splat(NAN)));
+    return choose(x == INFINITY, x, y);
+}
+
+/* x itself, but that -infinity times a factor of 0 is then 0. */
+INLINE vfloat bounded_below(vfloat x) {
+    return larger(splat(-FLT_MAX), x);
 }
 
 /* x * sigmoid(t), where t grows with x. */
 INLINE vfloat gated(vfloat x, vfloat t) {
-    return larger(splat(-FLT_MAX), x) / (exp_of(-t) + 1.0f);
+    return bounded_below(x) / (exp_of(-t) + 1.0f);
 }
 
 INLINE vfloat silu_of(vfloat x) {
@@ -46,6 +100,20 @@ INLINE vfloat silu_of(vfloat x) {
 INLINE vfloat gelu_of(vfloat x) {
     const float slope = 1.59576912f; /* 2 * sqrt(2 / pi) */
     return gated(x, x * multiply_add(x * x, splat(slope * 0.044715f), splat(slope)));
+}
+
+INLINE vfloat gelu_quick_of(vfloat x) {
+    return gated(x, x * 1.702f);
+}
+
+/* erfc(z) / 2 = t * exp(p(t - 1/2) - z^2), with t = 1 / (1 + z / 2); p is a fit, good to 1.5e-7. */
+INLINE vfloat gelu_erf_of(vfloat x) {
+    static const float fit[] = {0.150574931f, -0.0303656627f, -0.264387008f, 0.108826091f,
+                                0.279639174f, -0.157673589f,  -0.375078801f, 0.189366939f,
+                                1.34528568f,  -1.36494125f};
+    vfloat t = 1.0f / multiply_add(abs_of(x), splat(0.353553391f), splat(1));
+    vfloat tail = t * exp_of(multiply_add(x * -0.5f, x, polynomial(t - 0.5f, fit, 10)));
+    return bounded_below(x) * choose(x < 0, tail, 1.0f - tail);
 }
 
 #endif

@@ -139,7 +139,14 @@ static const block_reader float_scaled_panel = {panel_codes, panel_group_scale, 
 static const block_reader factored_panel = {panel_codes, panel_scale, panel_factor, panel_min_scale,
                                             panel_mins};
 
-INLINE void gemm_tile(const cpu_gemm *call, int64_t first, int columns, layout shape) {
+/* In halves, wide codes need more registers. */
+INLINE int tile_columns(const layout *shape) {
+    return INTEGER_COLUMNS - (shape->wide ? DOT_IN_HALVES : 0);
+}
+
+INLINE void gemm_tile(const void *argument, int64_t first, int columns, const void *kind) {
+    const cpu_gemm *call = argument;
+    const layout shape = *(const layout *)kind;
     const block_reader *read = shape.float_scales ? &float_scaled_panel : &factored_panel;
     const panel_span *panel = call->panel;
     float *sums = call->sums + first * call->sums_stride;
@@ -169,6 +176,10 @@ INLINE void gemm_tile(const cpu_gemm *call, int64_t first, int columns, layout s
             store(sums + c * call->sums_stride + v * LANES, t.sums[c][v]);
         }
     }
+}
+
+INLINE void gemm_panel(const cpu_gemm *call, const layout *shape) {
+    gemm_by_tiles(call, tile_columns(shape), gemm_tile, shape);
 }
 
 /* A block format, as these kernels see it. Only float scales allow a block shorter than a span. */
@@ -219,8 +230,12 @@ INLINE void unpack_block(panel_span *to, int first, const char *block, const str
     const int quads = shape.group / 4;
     const int groups = (int)tenon_type(kind->type)->block_length / shape.group;
     UNROLLED for (int g = 0; g < groups; g++) {
+        vint codes[8]; /* read before any is stored, so that they share their work */
         UNROLLED for (int q = 0; q < quads; q++) {
-            to->codes[(first + g) * quads + q] = read->codes(block, g * quads + q);
+            codes[q] = read->codes(block, g * quads + q);
+        }
+        UNROLLED for (int q = 0; q < quads; q++) {
+            to->codes[(first + g) * quads + q] = codes[q];
         }
         to->multipliers[first + g] =
             shape.float_scales ? (vint)read->scale(block, g) : read->factor(block, g);

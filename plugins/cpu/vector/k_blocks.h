@@ -1,36 +1,85 @@
-/* The K formats, of 256 values a block. plugins/formats/ draws their bits. */
+/* The K formats: 256 values, with a small factor for each group. */
 #ifndef CPU_VECTOR_K_BLOCKS_H
 #define CPU_VECTOR_K_BLOCKS_H
 
+#include "fields.h"
 #include "layouts.h"
 
-INLINE vint q4_K_codes(const char *block, int quad) {
-    return byte_bits(word_at(block, 16 + quad / 16 * 32 + quad % 8 * 4), quad / 8 % 2 * 4, 4, 0);
+INLINE vint q2_K_codes(const char *block, int quad) {
+    return crumbs_at(block, 16, quad);
 }
 
-/* Four of the 6-bit factors (kind 0) or mins (kind 1), a byte each. */
-INLINE vint six_bit_bytes(const char *block, int kind, int half) {
-    vint early = word_at(block, 4 + 4 * kind);
+INLINE vint q2_K_factor(const char *block, int group) {
+    return dot_factor(byte_bits(word_at(block, group / 4 * 4), 0, 4, 0), group % 4);
+}
+
+INLINE vint q2_K_mins(const char *block, int pair) {
+    return byte_pair(byte_bits(word_at(block, pair / 2 * 4), 4, 4, 0), pair % 2);
+}
+
+INLINE vfloat q2_K_scale(const char *block, UNUSED int group) {
+    return from_f16_bits(bits_at(block, 80, 0, 16));
+}
+
+INLINE vfloat q2_K_min_scale(const char *block, UNUSED int group) {
+    return -from_f16_bits(bits_at(block, 80, 16, 16));
+}
+
+INLINE vint q3_K_codes(const char *block, int quad) {
+    return crumbs_at(block, 32, quad) | byte_bits(word_at(block, quad % 8 * 4), quad / 8, 1, 2);
+}
+
+INLINE vint q3_K_factor(const char *block, int group) {
+    vint low = byte_bits(word_at(block, 96 + group / 4 % 2 * 4), group / 8 * 4, 4, 0);
+    vint high = byte_bits(word_at(block, 104), group / 4 * 2, 2, 4);
+    return dot_factor(plus_bytes(low | high, -32), group % 4);
+}
+
+INLINE vfloat q3_K_scale(const char *block, UNUSED int group) {
+    return half_at(block, 108);
+}
+
+/* Each 32 bytes hold two runs of 32 values. */
+INLINE vint k_nibbles_at(const char *block, int offset, int quad) {
+    return byte_bits(word_at(block, offset + quad / 16 * 32 + quad % 8 * 4), quad / 8 % 2 * 4, 4,
+                     0);
+}
+
+INLINE vint q4_K_codes(const char *block, int quad) {
+    return k_nibbles_at(block, 16, quad);
+}
+
+/* Four of the 6-bit factors (field 0) or mins (field 1), a byte each. */
+INLINE vint six_bit_bytes(const char *block, int field, int half) {
+    vint early = word_at(block, 4 + 4 * field);
     return half == 0 ? byte_bits(early, 0, 6, 0)
-                     : byte_bits(word_at(block, 12), 4 * kind, 4, 0) | byte_bits(early, 6, 2, 4);
+                     : byte_bits(word_at(block, 12), 4 * field, 4, 0) | byte_bits(early, 6, 2, 4);
 }
 
 INLINE vint q4_K_factor(const char *block, int group) {
     return dot_factor(six_bit_bytes(block, 0, group / 4), group % 4);
 }
 
-INLINE vfloat q4_K_scale(const char *block, int group) {
-    (void)group;
-    return half_in_word(word_at(block, 0), 0);
-}
-
 INLINE vfloat q4_K_min_scale(const char *block, int group) {
-    (void)group;
-    return -half_in_word(word_at(block, 0), 1);
+    return -second_scale(block, group);
 }
 
 INLINE vint q4_K_mins(const char *block, int pair) {
     return byte_pair(six_bit_bytes(block, 1, pair / 2), pair % 2);
+}
+
+/* Codes of five bits overflow a half over 32 values, so each group counts as two of 16. */
+INLINE vint q5_K_codes(const char *block, int quad) {
+    return k_nibbles_at(block, 48, quad) |
+           byte_bits(word_at(block, 16 + quad % 8 * 4), quad / 8, 1, 4);
+}
+
+INLINE vint q5_K_factor(const char *block, int group) {
+    return q4_K_factor(block, group / 2);
+}
+
+INLINE vint q5_K_mins(const char *block, int pair) {
+    return spread_byte(six_bit_bytes(block, 1, pair / 4), pair % 4) & 0x00ff00ff;
 }
 
 INLINE vint q6_K_codes(const char *block, int quad) {
@@ -43,18 +92,50 @@ INLINE vint q6_K_factor(const char *block, int group) {
     return dot_factor(word_at(block, 192 + group / 4 * 4), group % 4);
 }
 
-INLINE vfloat q6_K_scale(const char *block, int group) {
-    (void)group;
+INLINE vfloat q6_K_scale(const char *block, UNUSED int group) {
     return half_at(block, 208);
 }
 
-static const strip_format q4_K = {TENON_TYPE_Q4_K,
-                                  0,
-                                  0,
-                                  &by_32_mins,
-                                  {q4_K_codes, q4_K_scale, q4_K_factor, q4_K_min_scale, q4_K_mins}};
+static const strip_format q2_K = {
+    TENON_TYPE_Q2_K,
+    0,
+    0,
+    &by_16_mins,
+    {.codes = q2_K_codes, q2_K_scale, q2_K_factor, q2_K_min_scale, q2_K_mins}};
+static const strip_format q3_K = {
+    TENON_TYPE_Q3_K, 0, 4, &by_16, {.codes = q3_K_codes, q3_K_scale, q3_K_factor}};
+static const strip_format q4_K = {
+    TENON_TYPE_Q4_K,
+    0,
+    0,
+    &by_32_mins,
+    {.codes = q4_K_codes, first_scale, q4_K_factor, q4_K_min_scale, q4_K_mins}};
+static const strip_format q5_K = {
+    TENON_TYPE_Q5_K,
+    0,
+    0,
+    &by_16_mins,
+    {.codes = q5_K_codes, first_scale, q5_K_factor, q4_K_min_scale, q5_K_mins}};
 static const strip_format q6_K = {
     TENON_TYPE_Q6_K, 0, 32, &by_16, {.codes = q6_K_codes, q6_K_scale, q6_K_factor}};
+
+static void gemv_q2_K(float *sums, const void *strips, int64_t count, int64_t depth,
+                      const void *x) {
+    gemv_strips(sums, strips, count, depth, x, &q2_K);
+}
+
+static void unpack_q2_K(void *panel, const void *strips, size_t stride, int64_t depth) {
+    unpack_strips(panel, strips, stride, depth, &q2_K);
+}
+
+static void gemv_q3_K(float *sums, const void *strips, int64_t count, int64_t depth,
+                      const void *x) {
+    gemv_strips(sums, strips, count, depth, x, &q3_K);
+}
+
+static void unpack_q3_K(void *panel, const void *strips, size_t stride, int64_t depth) {
+    unpack_strips(panel, strips, stride, depth, &q3_K);
+}
 
 static void gemv_q4_K(float *sums, const void *strips, int64_t count, int64_t depth,
                       const void *x) {
@@ -63,6 +144,15 @@ static void gemv_q4_K(float *sums, const void *strips, int64_t count, int64_t de
 
 static void unpack_q4_K(void *panel, const void *strips, size_t stride, int64_t depth) {
     unpack_strips(panel, strips, stride, depth, &q4_K);
+}
+
+static void gemv_q5_K(float *sums, const void *strips, int64_t count, int64_t depth,
+                      const void *x) {
+    gemv_strips(sums, strips, count, depth, x, &q5_K);
+}
+
+static void unpack_q5_K(void *panel, const void *strips, size_t stride, int64_t depth) {
+    unpack_strips(panel, strips, stride, depth, &q5_K);
 }
 
 static void gemv_q6_K(float *sums, const void *strips, int64_t count, int64_t depth,
@@ -75,7 +165,10 @@ static void unpack_q6_K(void *panel, const void *strips, size_t stride, int64_t 
 }
 
 static void install_k_blocks(cpu_kernels *kernels) {
+    install_format(kernels, &q2_K, gemv_q2_K, unpack_q2_K);
+    install_format(kernels, &q3_K, gemv_q3_K, unpack_q3_K);
     install_format(kernels, &q4_K, gemv_q4_K, unpack_q4_K);
+    install_format(kernels, &q5_K, gemv_q5_K, unpack_q5_K);
     install_format(kernels, &q6_K, gemv_q6_K, unpack_q6_K);
 }
 

@@ -18,6 +18,7 @@
 #else
 #define INLINE static inline __attribute__((always_inline))
 #endif
+#define UNUSED __attribute__((unused))
 /* GCC drops this, with a warning, if a sanitizer has to check the loop's condition. */
 #define UNROLLED _Pragma("GCC unroll 16")
 
@@ -33,6 +34,7 @@ INLINE vfloat multiply_add(vfloat a, vfloat b, vfloat c);
 INLINE vfloat larger(vfloat a, vfloat b);
 INLINE vfloat smaller(vfloat a, vfloat b);
 INLINE vint larger_int(vint a, vint b);
+INLINE vfloat square_root(vfloat x);
 INLINE vint nearest_int(vfloat x);
 /* Gives `x`, which the compiler must compute by this point: it may not reorder a chain of sums,
  * which would spill a tile. */
@@ -50,6 +52,13 @@ INLINE void store_u16(void *to, vint x); /* each below 2^16 */
 INLINE void store_f16(void *to, vfloat x);
 /* Four vectors of values within ±127, in order, as bytes. */
 INLINE vint to_bytes(const vint x[4]);
+
+/* table[byte] for each byte, which is below 16. */
+INLINE vint look_up(const int8_t table[16], vint nibbles);
+/* table[lane] for each lane. */
+INLINE vint gather(const uint32_t *table, vint indices);
+/* One byte of each lane, in all four. */
+INLINE vint spread_byte(vint bytes, int index);
 
 /* Dot products of the four bytes in each lane: unsigned codes with signed x. A running sum is in
  * the tier's own form, which may wrap on the way if it ends in range. */

@@ -4,18 +4,16 @@
 
 #include "functions.h"
 
-#include <math.h>
-
 /* The constants of a kernel, for its function of lanes. */
 typedef struct constants {
-    vfloat shift, scale;
+    float shift, scale;
+    vfloat (*of)(vfloat x);
 } constants;
 
 typedef vfloat lane_function(vfloat a, vfloat b, constants c);
 
-INLINE void map(float *to, const float *a, const float *b, int64_t count, float shift, float scale,
+INLINE void map(float *to, const float *a, const float *b, int64_t count, constants c,
                 lane_function *function) {
-    constants c = {splat(shift), splat(scale)};
     int64_t i = 0;
     for (; i + LANES <= count; i += LANES) {
         store(to + i, function(load(a + i), load(b + i), c));
@@ -30,7 +28,7 @@ INLINE void map(float *to, const float *a, const float *b, int64_t count, float 
 INLINE float reduce(const float *x, int64_t count, float start, float neutral, lane_function *step,
                     vint (*join)(vint, vint)) {
     enum { CHAINS = 4, STEP = CHAINS * LANES };
-    constants c = {splat(neutral), {0}};
+    constants c = {.shift = neutral};
     vfloat sums[CHAINS] = {splat(start), splat(start), splat(start), splat(start)};
     int64_t i = 0;
     for (; i + STEP <= count; i += STEP) {
@@ -48,26 +46,8 @@ INLINE float reduce(const float *x, int64_t count, float start, float neutral, l
     return fold_lanes((vfloat)all, join);
 }
 
-#define UNUSED __attribute__((unused))
-
 INLINE vfloat add_lanes(vfloat a, vfloat b, UNUSED constants c) {
     return a + b;
-}
-
-INLINE vfloat mul_lanes(vfloat a, vfloat b, UNUSED constants c) {
-    return a * b;
-}
-
-INLINE vfloat silu_lanes(vfloat x, UNUSED vfloat b, UNUSED constants c) {
-    return silu_of(x);
-}
-
-INLINE vfloat gelu_lanes(vfloat x, UNUSED vfloat b, UNUSED constants c) {
-    return gelu_of(x);
-}
-
-INLINE vfloat swiglu_lanes(vfloat gate, vfloat up, UNUSED constants c) {
-    return silu_of(gate) * up;
 }
 
 INLINE vfloat rescale_lanes(vfloat x, UNUSED vfloat b, constants c) {
@@ -75,7 +55,7 @@ INLINE vfloat rescale_lanes(vfloat x, UNUSED vfloat b, constants c) {
 }
 
 INLINE vfloat add_scaled_lanes(vfloat sum, vfloat x, constants c) {
-    return multiply_add(x, c.scale, sum);
+    return multiply_add(x, splat(c.scale), sum);
 }
 
 INLINE vfloat soft_cap_lanes(vfloat x, UNUSED vfloat b, constants c) {
@@ -94,36 +74,16 @@ INLINE vfloat larger_lanes(vfloat peak, vfloat x, UNUSED constants c) {
     return larger(x, peak);
 }
 
-static void row_add(float *to, const float *a, const float *b, int64_t count) {
-    map(to, a, b, count, 0, 0, add_lanes);
-}
-
-static void row_mul(float *to, const float *a, const float *b, int64_t count) {
-    map(to, a, b, count, 0, 0, mul_lanes);
-}
-
-static void row_silu(float *to, const float *x, int64_t count) {
-    map(to, x, x, count, 0, 0, silu_lanes);
-}
-
-static void row_gelu(float *to, const float *x, int64_t count) {
-    map(to, x, x, count, 0, 0, gelu_lanes);
-}
-
-static void row_swiglu(float *to, const float *gate, const float *up, int64_t count) {
-    map(to, gate, up, count, 0, 0, swiglu_lanes);
-}
-
 static void row_rescale(float *to, const float *x, float shift, float scale, int64_t count) {
-    map(to, x, x, count, shift, scale, rescale_lanes);
+    map(to, x, x, count, (constants){.shift = shift, scale}, rescale_lanes);
 }
 
 static void row_add_scaled(float *to, const float *x, float scale, int64_t count) {
-    map(to, to, x, count, 0, scale, add_scaled_lanes);
+    map(to, to, x, count, (constants){.scale = scale}, add_scaled_lanes);
 }
 
 static void row_soft_cap(float *x, float cap, int64_t count) {
-    map(x, x, x, count, 0, cap, soft_cap_lanes);
+    map(x, x, x, count, (constants){.scale = cap}, soft_cap_lanes);
 }
 
 static float row_sum(const float *x, int64_t count) {
@@ -139,7 +99,7 @@ static float row_peak(const float *x, float floor, int64_t count) {
 }
 
 static float row_exponentiate(float *x, float shift, int64_t count) {
-    map(x, x, x, count, shift, 0, exponentiate_lanes);
+    map(x, x, x, count, (constants){.shift = shift}, exponentiate_lanes);
     return row_sum(x, count);
 }
 
@@ -179,11 +139,6 @@ static void rotate_halves(float *to, const float *x, const float *cosines, const
 }
 
 static void install_row_kernels(cpu_kernels *kernels) {
-    kernels->binary[TENON_OP_ADD] = row_add;
-    kernels->binary[TENON_OP_MUL] = row_mul;
-    kernels->binary[TENON_OP_SWIGLU] = row_swiglu;
-    kernels->unary[TENON_OP_SILU] = row_silu;
-    kernels->unary[TENON_OP_GELU] = row_gelu;
     kernels->rescale = row_rescale;
     kernels->add_scaled = row_add_scaled;
     kernels->soft_cap = row_soft_cap;

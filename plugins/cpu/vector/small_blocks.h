@@ -1,38 +1,68 @@
-/* The formats with a float scale for every 32 values. plugins/formats/ draws their bits. */
+/* The formats whose codes are plain integers under float scales. */
 #ifndef CPU_VECTOR_SMALL_BLOCKS_H
 #define CPU_VECTOR_SMALL_BLOCKS_H
 
+#include "fields.h"
 #include "layouts.h"
-
-/* Sixteen bytes at `offset`: the low nibbles come first. */
-INLINE vint nibbles_at(const char *block, int offset, int quad) {
-    return byte_bits(word_at(block, offset + quad % 4 * 4), quad / 4 * 4, 4, 0);
-}
 
 /* Four bits of the word at `offset`, each as bit 4 of a byte. */
 INLINE vint fifth_bits_at(const char *block, int offset, int quad) {
-    vint bits = shift_right(word_at(block, offset), 4 * quad) & 15;
-    return (vint)((vuint)bits * (0x00204081u << 4)) & 0x10101010;
+    return (vint)((vuint)bits_at(block, offset, 4 * quad, 4) * (0x00204081u << 4)) & 0x10101010;
 }
 
 INLINE vint q4_0_codes(const char *block, int quad) {
     return nibbles_at(block, 2, quad);
 }
 
+INLINE vint q4_1_codes(const char *block, int quad) {
+    return nibbles_at(block, 4, quad);
+}
+
 INLINE vint q5_0_codes(const char *block, int quad) {
     return nibbles_at(block, 6, quad) | fifth_bits_at(block, 2, quad);
 }
 
+INLINE vint q5_1_codes(const char *block, int quad) {
+    return nibbles_at(block, 8, quad) | fifth_bits_at(block, 4, quad);
+}
+
+/* The codes are centred by an offset of 16, which the minimum gives back. */
+INLINE vfloat q5_1_min(const char *block, int group) {
+    return multiply_add(first_scale(block, group), splat(16), second_scale(block, group));
+}
+
 INLINE vint q8_0_codes(const char *block, int quad) {
-    return (vint)((vbyte)word_at(block, 2 + 4 * quad) ^ WIDE_OFFSET);
+    return plus_bytes(word_at(block, 2 + 4 * quad), WIDE_OFFSET);
+}
+
+INLINE vint bytes_after_a_word(const char *block, int quad) {
+    return plus_bytes(word_at(block, 4 + 4 * quad), WIDE_OFFSET);
+}
+
+INLINE vfloat q8_K_scale(const char *block, UNUSED int group) {
+    return (vfloat)word_at(block, 0);
 }
 
 static const strip_format q4_0 = {
     TENON_TYPE_Q4_0, 2, 8, &scaled, {.codes = q4_0_codes, leading_scale}};
+static const strip_format q4_1 = {TENON_TYPE_Q4_1,
+                                  0,
+                                  0,
+                                  &scaled_mins,
+                                  {.codes = q4_1_codes, first_scale, .min_scale = second_scale}};
 static const strip_format q5_0 = {
     TENON_TYPE_Q5_0, 2, 16, &scaled, {.codes = q5_0_codes, leading_scale}};
+static const strip_format q5_1 = {TENON_TYPE_Q5_1,
+                                  0,
+                                  16,
+                                  &scaled_mins,
+                                  {.codes = q5_1_codes, first_scale, .min_scale = q5_1_min}};
 static const strip_format q8_0 = {
     TENON_TYPE_Q8_0, 2, WIDE_OFFSET, &scaled_wide, {.codes = q8_0_codes, leading_scale}};
+static const strip_format q8_1 = {
+    TENON_TYPE_Q8_1, 0, WIDE_OFFSET, &scaled_wide, {.codes = bytes_after_a_word, first_scale}};
+static const strip_format q8_K = {
+    TENON_TYPE_Q8_K, 0, WIDE_OFFSET, &scaled_wide, {.codes = bytes_after_a_word, q8_K_scale}};
 
 static void gemv_q4_0(float *sums, const void *strips, int64_t count, int64_t depth,
                       const void *x) {
@@ -41,6 +71,15 @@ static void gemv_q4_0(float *sums, const void *strips, int64_t count, int64_t de
 
 static void unpack_q4_0(void *panel, const void *strips, size_t stride, int64_t depth) {
     unpack_strips(panel, strips, stride, depth, &q4_0);
+}
+
+static void gemv_q4_1(float *sums, const void *strips, int64_t count, int64_t depth,
+                      const void *x) {
+    gemv_strips(sums, strips, count, depth, x, &q4_1);
+}
+
+static void unpack_q4_1(void *panel, const void *strips, size_t stride, int64_t depth) {
+    unpack_strips(panel, strips, stride, depth, &q4_1);
 }
 
 static void gemv_q5_0(float *sums, const void *strips, int64_t count, int64_t depth,
@@ -52,6 +91,15 @@ static void unpack_q5_0(void *panel, const void *strips, size_t stride, int64_t 
     unpack_strips(panel, strips, stride, depth, &q5_0);
 }
 
+static void gemv_q5_1(float *sums, const void *strips, int64_t count, int64_t depth,
+                      const void *x) {
+    gemv_strips(sums, strips, count, depth, x, &q5_1);
+}
+
+static void unpack_q5_1(void *panel, const void *strips, size_t stride, int64_t depth) {
+    unpack_strips(panel, strips, stride, depth, &q5_1);
+}
+
 static void gemv_q8_0(float *sums, const void *strips, int64_t count, int64_t depth,
                       const void *x) {
     gemv_strips(sums, strips, count, depth, x, &q8_0);
@@ -61,10 +109,32 @@ static void unpack_q8_0(void *panel, const void *strips, size_t stride, int64_t 
     unpack_strips(panel, strips, stride, depth, &q8_0);
 }
 
+static void gemv_q8_1(float *sums, const void *strips, int64_t count, int64_t depth,
+                      const void *x) {
+    gemv_strips(sums, strips, count, depth, x, &q8_1);
+}
+
+static void unpack_q8_1(void *panel, const void *strips, size_t stride, int64_t depth) {
+    unpack_strips(panel, strips, stride, depth, &q8_1);
+}
+
+static void gemv_q8_K(float *sums, const void *strips, int64_t count, int64_t depth,
+                      const void *x) {
+    gemv_strips(sums, strips, count, depth, x, &q8_K);
+}
+
+static void unpack_q8_K(void *panel, const void *strips, size_t stride, int64_t depth) {
+    unpack_strips(panel, strips, stride, depth, &q8_K);
+}
+
 static void install_small_blocks(cpu_kernels *kernels) {
     install_format(kernels, &q4_0, gemv_q4_0, unpack_q4_0);
+    install_format(kernels, &q4_1, gemv_q4_1, unpack_q4_1);
     install_format(kernels, &q5_0, gemv_q5_0, unpack_q5_0);
+    install_format(kernels, &q5_1, gemv_q5_1, unpack_q5_1);
     install_format(kernels, &q8_0, gemv_q8_0, unpack_q8_0);
+    install_format(kernels, &q8_1, gemv_q8_1, unpack_q8_1);
+    install_format(kernels, &q8_K, gemv_q8_K, unpack_q8_K);
 }
 
 #endif

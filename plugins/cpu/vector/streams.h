@@ -39,21 +39,22 @@ INLINE void gemv_by_spans(float *sums, const char *strips, int64_t strip_count, 
     }
 }
 
-/* Multiplies `count` columns from `first`; `count` is a constant wherever it is inlined. */
-typedef void tile_function(const void *call, int64_t first, int count);
+/* Multiplies `count` columns from `first`; `count` and `kind` are constants wherever it is inlined.
+ */
+typedef void tile_function(const void *call, int64_t first, int count, const void *kind);
 
 /* The columns that are left over after whole tiles of `most`. */
 INLINE void narrow_tile(const void *call, int64_t first, int64_t count, int most,
-                        tile_function *tile) {
+                        tile_function *tile, const void *kind) {
     UNROLLED for (int width = 1; width < most; width++) {
         if (width == count) {
-            tile(call, first, width);
+            tile(call, first, width, kind);
         }
     }
 }
 
 /* Runs a GEMM's tiles, and spreads the fetching of its next panel among them. */
-INLINE void gemm_by_tiles(const cpu_gemm *call, int most, tile_function *tile) {
+INLINE void gemm_by_tiles(const cpu_gemm *call, int most, tile_function *tile, const void *kind) {
     size_t share = call->next_bytes / ((call->column_count + most - 1) / most), fetched = 0;
     for (int64_t first = 0; first < call->column_count; first += most) {
         for (size_t end = fetched + share; fetched < end && fetched < call->next_bytes;
@@ -63,9 +64,9 @@ INLINE void gemm_by_tiles(const cpu_gemm *call, int most, tile_function *tile) {
             }
         }
         if (first + most <= call->column_count) {
-            tile(call, first, most);
+            tile(call, first, most, kind);
         } else {
-            narrow_tile(call, first, call->column_count - first, most, tile);
+            narrow_tile(call, first, call->column_count - first, most, tile, kind);
         }
     }
 }

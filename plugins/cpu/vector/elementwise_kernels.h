@@ -1,0 +1,252 @@
+/* The elementwise ops. */
+#ifndef CPU_VECTOR_ELEMENTWISE_KERNELS_H
+#define CPU_VECTOR_ELEMENTWISE_KERNELS_H
+
+#include "row_kernels.h"
+
+INLINE vfloat relu_of(vfloat x) {
+    return larger(splat(0), x);
+}
+
+INLINE vfloat elu_of(vfloat x) {
+    return choose(x > 0, x, exp_less_one(x));
+}
+
+INLINE vfloat sigmoid_of(vfloat x) {
+    return 1.0f / (exp_of(-x) + 1.0f);
+}
+
+INLINE vfloat hardsigmoid_of(vfloat x) {
+    return limited((x + 3.0f) * (1.0f / 6), 0, 1);
+}
+
+INLINE vfloat hardswish_of(vfloat x) {
+    return bounded_below(x) * hardsigmoid_of(x);
+}
+
+INLINE vfloat sgn_of(vfloat x) {
+    return choose(x > 0, splat(1), choose(x < 0, splat(-1), abs_of(x)));
+}
+
+INLINE vfloat neg_of(vfloat x) {
+    return -x;
+}
+
+INLINE vfloat step_of(vfloat x) {
+    return choose(x > 0, splat(1), choose(x <= 0, splat(0), x));
+}
+
+INLINE vfloat sqr_of(vfloat x) {
+    return x * x;
+}
+
+INLINE vfloat sub_lanes(vfloat a, vfloat b, UNUSED constants c) {
+    return a - b;
+}
+
+INLINE vfloat mul_lanes(vfloat a, vfloat b, UNUSED constants c) {
+    return a * b;
+}
+
+INLINE vfloat div_lanes(vfloat a, vfloat b, UNUSED constants c) {
+    return a / b;
+}
+
+INLINE vfloat unary_lanes(vfloat a, UNUSED vfloat b, constants c) {
+    return c.of(a);
+}
+
+INLINE vfloat gated_lanes(vfloat a, vfloat b, constants c) {
+    return c.of(a) * b;
+}
+
+INLINE vfloat scale_lanes(vfloat a, UNUSED vfloat b, constants c) {
+    return multiply_add(a, splat(c.scale), splat(c.shift));
+}
+
+INLINE vfloat leaky_relu_lanes(vfloat a, UNUSED vfloat b, constants c) {
+    return choose(a > 0, a, (c.scale == 0 ? bounded_below(a) : a) * c.scale);
+}
+
+/* Between the shift and the scale. */
+INLINE vfloat clamp_lanes(vfloat a, UNUSED vfloat b, constants c) {
+    return limited(a, c.shift, c.scale);
+}
+
+/* The shift is the limit, and the scale is alpha. */
+INLINE vfloat clamped_swiglu_lanes(vfloat gate, vfloat up, constants c) {
+    gate = smaller(splat(c.shift), gate);
+    return gated(gate, gate * c.scale) * (limited(up, -c.shift, c.shift) + 1.0f);
+}
+
+static void map_add(float *to, const float *a, const float *b, int64_t n, UNUSED const void *p) {
+    map(to, a, b, n, (constants){0}, add_lanes);
+}
+
+static void map_sub(float *to, const float *a, const float *b, int64_t n, UNUSED const void *p) {
+    map(to, a, b, n, (constants){0}, sub_lanes);
+}
+
+static void map_mul(float *to, const float *a, const float *b, int64_t n, UNUSED const void *p) {
+    map(to, a, b, n, (constants){0}, mul_lanes);
+}
+
+static void map_div(float *to, const float *a, const float *b, int64_t n, UNUSED const void *p) {
+    map(to, a, b, n, (constants){0}, div_lanes);
+}
+
+static void map_scale(float *to, const float *a, const float *b, int64_t n, const void *p) {
+    const tenon_scale_params *params = p;
+    map(to, a, b, n, (constants){.shift = params->bias, params->scale}, scale_lanes);
+}
+
+static void map_clamp(float *to, const float *a, const float *b, int64_t n, const void *p) {
+    const tenon_clamp_params *params = p;
+    map(to, a, b, n, (constants){.shift = params->low, params->high}, clamp_lanes);
+}
+
+static void map_leaky_relu(float *to, const float *a, const float *b, int64_t n, const void *p) {
+    const tenon_leaky_relu_params *params = p;
+    map(to, a, b, n, (constants){.scale = params->slope}, leaky_relu_lanes);
+}
+
+static void map_clamped_swiglu(float *to, const float *a, const float *b, int64_t n,
+                               const void *p) {
+    const tenon_clamped_swiglu_params *params = p;
+    map(to, a, b, n, (constants){.shift = params->limit, params->alpha}, clamped_swiglu_lanes);
+}
+
+static void map_silu(float *to, const float *a, const float *b, int64_t n, UNUSED const void *p) {
+    map(to, a, b, n, (constants){.of = silu_of}, unary_lanes);
+}
+
+static void map_gelu(float *to, const float *a, const float *b, int64_t n, UNUSED const void *p) {
+    map(to, a, b, n, (constants){.of = gelu_of}, unary_lanes);
+}
+
+static void map_gelu_erf(float *to, const float *a, const float *b, int64_t n,
+                         UNUSED const void *p) {
+    map(to, a, b, n, (constants){.of = gelu_erf_of}, unary_lanes);
+}
+
+static void map_gelu_quick(float *to, const float *a, const float *b, int64_t n,
+                           UNUSED const void *p) {
+    map(to, a, b, n, (constants){.of = gelu_quick_of}, unary_lanes);
+}
+
+static void map_relu(float *to, const float *a, const float *b, int64_t n, UNUSED const void *p) {
+    map(to, a, b, n, (constants){.of = relu_of}, unary_lanes);
+}
+
+static void map_elu(float *to, const float *a, const float *b, int64_t n, UNUSED const void *p) {
+    map(to, a, b, n, (constants){.of = elu_of}, unary_lanes);
+}
+
+static void map_sigmoid(float *to, const float *a, const float *b, int64_t n,
+                        UNUSED const void *p) {
+    map(to, a, b, n, (constants){.of = sigmoid_of}, unary_lanes);
+}
+
+static void map_hardsigmoid(float *to, const float *a, const float *b, int64_t n,
+                            UNUSED const void *p) {
+    map(to, a, b, n, (constants){.of = hardsigmoid_of}, unary_lanes);
+}
+
+static void map_hardswish(float *to, const float *a, const float *b, int64_t n,
+                          UNUSED const void *p) {
+    map(to, a, b, n, (constants){.of = hardswish_of}, unary_lanes);
+}
+
+static void map_tanh(float *to, const float *a, const float *b, int64_t n, UNUSED const void *p) {
+    map(to, a, b, n, (constants){.of = tanh_of}, unary_lanes);
+}
+
+static void map_abs(float *to, const float *a, const float *b, int64_t n, UNUSED const void *p) {
+    map(to, a, b, n, (constants){.of = abs_of}, unary_lanes);
+}
+
+static void map_sgn(float *to, const float *a, const float *b, int64_t n, UNUSED const void *p) {
+    map(to, a, b, n, (constants){.of = sgn_of}, unary_lanes);
+}
+
+static void map_neg(float *to, const float *a, const float *b, int64_t n, UNUSED const void *p) {
+    map(to, a, b, n, (constants){.of = neg_of}, unary_lanes);
+}
+
+static void map_step(float *to, const float *a, const float *b, int64_t n, UNUSED const void *p) {
+    map(to, a, b, n, (constants){.of = step_of}, unary_lanes);
+}
+
+static void map_sqr(float *to, const float *a, const float *b, int64_t n, UNUSED const void *p) {
+    map(to, a, b, n, (constants){.of = sqr_of}, unary_lanes);
+}
+
+static void map_sqrt(float *to, const float *a, const float *b, int64_t n, UNUSED const void *p) {
+    map(to, a, b, n, (constants){.of = square_root}, unary_lanes);
+}
+
+static void map_log(float *to, const float *a, const float *b, int64_t n, UNUSED const void *p) {
+    map(to, a, b, n, (constants){.of = log_of}, unary_lanes);
+}
+
+static void map_exp(float *to, const float *a, const float *b, int64_t n, UNUSED const void *p) {
+    map(to, a, b, n, (constants){.of = whole_exp_of}, unary_lanes);
+}
+
+static void map_swiglu(float *to, const float *a, const float *b, int64_t n, UNUSED const void *p) {
+    map(to, a, b, n, (constants){.of = silu_of}, gated_lanes);
+}
+
+static void map_geglu(float *to, const float *a, const float *b, int64_t n, UNUSED const void *p) {
+    map(to, a, b, n, (constants){.of = gelu_of}, gated_lanes);
+}
+
+static void map_geglu_erf(float *to, const float *a, const float *b, int64_t n,
+                          UNUSED const void *p) {
+    map(to, a, b, n, (constants){.of = gelu_erf_of}, gated_lanes);
+}
+
+static void map_geglu_quick(float *to, const float *a, const float *b, int64_t n,
+                            UNUSED const void *p) {
+    map(to, a, b, n, (constants){.of = gelu_quick_of}, gated_lanes);
+}
+
+static void map_reglu(float *to, const float *a, const float *b, int64_t n, UNUSED const void *p) {
+    map(to, a, b, n, (constants){.of = relu_of}, gated_lanes);
+}
+
+static void install_elementwise(cpu_kernels *kernels) {
+    kernels->maps[TENON_OP_ADD] = map_add;
+    kernels->maps[TENON_OP_SUB] = map_sub;
+    kernels->maps[TENON_OP_MUL] = map_mul;
+    kernels->maps[TENON_OP_DIV] = map_div;
+    kernels->maps[TENON_OP_SCALE] = map_scale;
+    kernels->maps[TENON_OP_CLAMP] = map_clamp;
+    kernels->maps[TENON_OP_LEAKY_RELU] = map_leaky_relu;
+    kernels->maps[TENON_OP_CLAMPED_SWIGLU] = map_clamped_swiglu;
+    kernels->maps[TENON_OP_SILU] = map_silu;
+    kernels->maps[TENON_OP_GELU] = map_gelu;
+    kernels->maps[TENON_OP_GELU_ERF] = map_gelu_erf;
+    kernels->maps[TENON_OP_GELU_QUICK] = map_gelu_quick;
+    kernels->maps[TENON_OP_RELU] = map_relu;
+    kernels->maps[TENON_OP_ELU] = map_elu;
+    kernels->maps[TENON_OP_SIGMOID] = map_sigmoid;
+    kernels->maps[TENON_OP_HARDSIGMOID] = map_hardsigmoid;
+    kernels->maps[TENON_OP_HARDSWISH] = map_hardswish;
+    kernels->maps[TENON_OP_TANH] = map_tanh;
+    kernels->maps[TENON_OP_ABS] = map_abs;
+    kernels->maps[TENON_OP_SGN] = map_sgn;
+    kernels->maps[TENON_OP_NEG] = map_neg;
+    kernels->maps[TENON_OP_STEP] = map_step;
+    kernels->maps[TENON_OP_SQR] = map_sqr;
+    kernels->maps[TENON_OP_SQRT] = map_sqrt;
+    kernels->maps[TENON_OP_LOG] = map_log;
+    kernels->maps[TENON_OP_EXP] = map_exp;
+    kernels->maps[TENON_OP_SWIGLU] = map_swiglu;
+    kernels->maps[TENON_OP_GEGLU] = map_geglu;
+    kernels->maps[TENON_OP_GEGLU_ERF] = map_geglu_erf;
+    kernels->maps[TENON_OP_GEGLU_QUICK] = map_geglu_quick;
+    kernels->maps[TENON_OP_REGLU] = map_reglu;
+}
+
+#endif

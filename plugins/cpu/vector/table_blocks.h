@@ -1,0 +1,159 @@
+/* The formats whose 4-bit codes pick from sixteen values, and the ternary ones. */
+#ifndef CPU_VECTOR_TABLE_BLOCKS_H
+#define CPU_VECTOR_TABLE_BLOCKS_H
+
+#include "fields.h"
+#include "formats/codebooks.h"
+#include "layouts.h"
+
+enum { FP4_OFFSET = 12 };
+
+INLINE vint iq4_nl_codes(const char *block, int quad) {
+    return plus_bytes(look_up(iq4_values, nibbles_at(block, 2, quad)), WIDE_OFFSET);
+}
+
+INLINE vint iq4_xs_codes(const char *block, int quad) {
+    vint nibbles = nibbles_at(block, 8 + quad / 8 * 16, quad % 8);
+    return plus_bytes(look_up(iq4_values, nibbles), WIDE_OFFSET);
+}
+
+INLINE vint iq4_xs_factor(const char *block, int group) {
+    return (bits_at(block, 4, 4 * group, 4) | bits_at(block, 0, 16 + 2 * group, 2) << 4) - 32;
+}
+
+INLINE vint mxfp4_codes(const char *block, int quad) {
+    return plus_bytes(look_up(fp4_values, nibbles_at(block, 1, quad)), FP4_OFFSET);
+}
+
+/* 2^(byte - 128); the second form is that of the two subnormal ones. */
+INLINE vfloat mxfp4_scale(const char *block, UNUSED int group) {
+    vint exponent = load_i8(block) & 0xff;
+    return (vfloat)larger_int(shift_left(exponent - 1, 23), shift_left(exponent + 1, 21));
+}
+
+INLINE vint nvfp4_codes(const char *block, int quad) {
+    vint nibbles =
+        byte_bits(word_at(block, 4 + quad / 4 * 8 + quad % 2 * 4), quad / 2 % 2 * 4, 4, 0);
+    return plus_bytes(look_up(fp4_values, nibbles), FP4_OFFSET);
+}
+
+/* Half an unsigned E4M3, whose NaN counts as 0. Its bits fit in those of an f16. */
+INLINE vfloat nvfp4_scale(const char *block, int group) {
+    vbyte bytes = (vbyte)word_at(block, 0);
+    bytes &= (vbyte)(bytes != 0x7f);
+    return from_f16_bits(bits_of((vint)bytes, 8 * group, 7) << 7) * 128.0f;
+}
+
+/* The trit that is `place` from the top of each byte, seen as a fraction of 256. */
+INLINE vint trits(vint word, int place) {
+    vbyte bytes = (vbyte)word;
+    UNROLLED for (int i = 0; i < place; i++) {
+        bytes = bytes + bytes + bytes;
+    }
+    return (vint) - ((bytes >= 86) + (bytes >= 171));
+}
+
+INLINE vint tq1_0_codes(const char *block, int quad) {
+    if (quad < 40) {
+        return trits(word_at(block, quad % 8 * 4), quad / 8);
+    }
+    return quad < 60 ? trits(word_at(block, 32 + quad % 4 * 4), quad / 4 - 10)
+                     : trits(word_at(block, 48), quad - 60);
+}
+
+INLINE vfloat tq1_0_scale(const char *block, UNUSED int group) {
+    return half_at(block, 52);
+}
+
+INLINE vint tq2_0_codes(const char *block, int quad) {
+    return crumbs_at(block, 0, quad);
+}
+
+INLINE vfloat tq2_0_scale(const char *block, UNUSED int group) {
+    return half_at(block, 64);
+}
+
+INLINE vint unit_factor(UNUSED const char *block, UNUSED int group) {
+    return dot_factor(splat_int(1), 0);
+}
+
+static const strip_format iq4_nl = {
+    TENON_TYPE_IQ4_NL, 2, WIDE_OFFSET, &scaled_wide, {.codes = iq4_nl_codes, leading_scale}};
+static const strip_format iq4_xs = {TENON_TYPE_IQ4_XS,
+                                    0,
+                                    WIDE_OFFSET,
+                                    &by_32_wide,
+                                    {.codes = iq4_xs_codes, first_scale, iq4_xs_factor}};
+static const strip_format mxfp4 = {
+    TENON_TYPE_MXFP4, 1, FP4_OFFSET, &scaled, {.codes = mxfp4_codes, mxfp4_scale}};
+static const strip_format nvfp4 = {
+    TENON_TYPE_NVFP4, 0, FP4_OFFSET, &scaled_16, {.codes = nvfp4_codes, nvfp4_scale}};
+static const strip_format tq1_0 = {
+    TENON_TYPE_TQ1_0, 0, 1, &by_32, {.codes = tq1_0_codes, tq1_0_scale, unit_factor}};
+static const strip_format tq2_0 = {
+    TENON_TYPE_TQ2_0, 0, 1, &by_32, {.codes = tq2_0_codes, tq2_0_scale, unit_factor}};
+
+static void gemv_iq4_nl(float *sums, const void *strips, int64_t count, int64_t depth,
+                        const void *x) {
+    gemv_strips(sums, strips, count, depth, x, &iq4_nl);
+}
+
+static void unpack_iq4_nl(void *panel, const void *strips, size_t stride, int64_t depth) {
+    unpack_strips(panel, strips, stride, depth, &iq4_nl);
+}
+
+static void gemv_iq4_xs(float *sums, const void *strips, int64_t count, int64_t depth,
+                        const void *x) {
+    gemv_strips(sums, strips, count, depth, x, &iq4_xs);
+}
+
+static void unpack_iq4_xs(void *panel, const void *strips, size_t stride, int64_t depth) {
+    unpack_strips(panel, strips, stride, depth, &iq4_xs);
+}
+
+static void gemv_mxfp4(float *sums, const void *strips, int64_t count, int64_t depth,
+                       const void *x) {
+    gemv_strips(sums, strips, count, depth, x, &mxfp4);
+}
+
+static void unpack_mxfp4(void *panel, const void *strips, size_t stride, int64_t depth) {
+    unpack_strips(panel, strips, stride, depth, &mxfp4);
+}
+
+static void gemv_nvfp4(float *sums, const void *strips, int64_t count, int64_t depth,
+                       const void *x) {
+    gemv_strips(sums, strips, count, depth, x, &nvfp4);
+}
+
+static void unpack_nvfp4(void *panel, const void *strips, size_t stride, int64_t depth) {
+    unpack_strips(panel, strips, stride, depth, &nvfp4);
+}
+
+static void gemv_tq1_0(float *sums, const void *strips, int64_t count, int64_t depth,
+                       const void *x) {
+    gemv_strips(sums, strips, count, depth, x, &tq1_0);
+}
+
+static void unpack_tq1_0(void *panel, const void *strips, size_t stride, int64_t depth) {
+    unpack_strips(panel, strips, stride, depth, &tq1_0);
+}
+
+static void gemv_tq2_0(float *sums, const void *strips, int64_t count, int64_t depth,
+                       const void *x) {
+    gemv_strips(sums, strips, count, depth, x, &tq2_0);
+}
+
+static void unpack_tq2_0(void *panel, const void *strips, size_t stride, int64_t depth) {
+    unpack_strips(panel, strips, stride, depth, &tq2_0);
+}
+
+static void install_table_blocks(cpu_kernels *kernels) {
+    install_format(kernels, &iq4_nl, gemv_iq4_nl, unpack_iq4_nl);
+    install_format(kernels, &iq4_xs, gemv_iq4_xs, unpack_iq4_xs);
+    install_format(kernels, &mxfp4, gemv_mxfp4, unpack_mxfp4);
+    install_format(kernels, &nvfp4, gemv_nvfp4, unpack_nvfp4);
+    install_format(kernels, &tq1_0, gemv_tq1_0, unpack_tq1_0);
+    install_format(kernels, &tq2_0, gemv_tq2_0, unpack_tq2_0);
+}
+
+#endif
