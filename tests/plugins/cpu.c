@@ -1,15 +1,10 @@
 #include "cpu.h"
 
-const uint32_t cpu_types[CPU_TYPES] = {
-    TENON_TYPE_F32,  TENON_TYPE_F16,  TENON_TYPE_BF16, TENON_TYPE_Q4_0,
-    TENON_TYPE_Q5_0, TENON_TYPE_Q8_0, TENON_TYPE_Q4_K, TENON_TYPE_Q6_K,
-};
-
 static const char *const tiers[] = {"baseline", "avx2", "avx512"};
 enum { THREAD_COUNTS = 2 };
 
 bool use_setting(int index) {
-    if (index == THREAD_COUNTS * (int)(sizeof tiers / sizeof *tiers)) {
+    if (index >= THREAD_COUNTS * (int)(sizeof tiers / sizeof *tiers)) {
         return false;
     }
     rig.backend = "cpu";

@@ -4,10 +4,6 @@
 
 #include "rig.h"
 
-/* The numeric types that the CPU backends take. */
-enum { CPU_TYPES = 8 };
-extern const uint32_t cpu_types[CPU_TYPES];
-
 /* Sets the rig to each of the plugin's settings in turn: `for (int i = 0; use_setting(i); i++)`.
  * Consecutive ones differ in their thread count first. */
 bool use_setting(int index);

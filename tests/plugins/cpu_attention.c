@@ -12,7 +12,7 @@ static void assert_attention_agrees(const tenon_attention_params *params, const 
 }
 
 START_TEST(every_type_of_cache_is_read) {
-    uint32_t type = cpu_types[_i / 3];
+    uint32_t type = numeric_types[_i / 3];
     int64_t size = tenon_type(type)->block_length == 256 ? 256 : 64;
     tenon_attention_params params = {sizeof params, TENON_ATTENTION_CAUSAL, .scale = 0.1f};
     assert_attention_agrees(&params, INPUTS(noise(F32, SHAPE(size, query_counts[_i % 3], 6), 1),
@@ -80,7 +80,7 @@ END_TEST
 
 TCase *cpu_attention_tests(void) {
     TCase *tests = rig_case("attention");
-    tcase_add_loop_test(tests, every_type_of_cache_is_read, 0, 3 * CPU_TYPES);
+    tcase_add_loop_test(tests, every_type_of_cache_is_read, 0, 3 * NUMERIC_TYPES);
     tcase_add_loop_test(tests, odd_sizes_batches_and_views, 0, 12);
     tcase_add_loop_test(tests, masks_slopes_caps_and_sinks, 0, 3);
     tcase_add_loop_test(tests, cells_past_the_valid_length_change_nothing, 0, 9);

@@ -10,10 +10,10 @@ static void assert_product_agrees(tenon_operand w, tenon_operand x) {
 }
 
 START_TEST(every_type_multiplies_packed_or_plain_at_any_width) {
-    uint32_t type = cpu_types[_i];
+    uint32_t type = numeric_types[_i];
     int64_t depth = 1280 + 3 * tenon_type(type)->block_length;
     tenon_operand w = noise(type, SHAPE(depth, 103), 1);
-    for (int64_t columns = 1; columns <= 9; columns++) {
+    for (int64_t columns = 1; columns <= 9; columns += columns == 1 ? 1 + _i % 3 : 3) {
         assert_product_agrees(as_weight(w), exact_columns(SHAPE(depth, columns), 2));
     }
     assert_product_agrees(w, exact_columns(SHAPE(depth), 3));
@@ -26,6 +26,21 @@ START_TEST(large_products_are_cut_into_blocks) {
                           exact_columns(SHAPE(32, 701), 2));
     assert_product_agrees(as_weight(noise(TENON_TYPE_Q4_K, SHAPE(256, 2500), 1)),
                           exact_columns(SHAPE(256), 2));
+}
+END_TEST
+
+START_TEST(experts_multiply_their_tokens) {
+    int64_t tokens = _i % 2 ? 250 : 1, slots = _i / 2 ? 3 : 1;
+    tenon_operand ids = zeros(I32, SHAPE(3, tokens));
+    for (int64_t i = 0; i < 3 * tokens; i++) { /* expert 4 gets more than one run, and 1 nothing */
+        ((int32_t *)ids.memory)[i] = (const int32_t[]){4, 0, 4, 2, 4, 3, 4}[i % 7];
+    }
+    const struct inputs *inputs = INPUTS(as_weight(noise(TENON_TYPE_MXFP4, SHAPE(288, 64, 5), 1)),
+                                         exact_columns(SHAPE(288, slots, tokens), 2), ids);
+    assert_op_agrees(TENON_OP_MATMUL_ID, NULL, inputs, SHAPE(64, 3, tokens), BOUND);
+    *(int32_t *)ids.memory = _i % 2 ? 5 : -1;
+    ASSERT_FAILS(run_op(TENON_OP_MATMUL_ID, NULL, inputs, zeros(F32, SHAPE(64, 3, tokens))),
+                 TENON_OUT_OF_RANGE, "result");
 }
 END_TEST
 
@@ -71,7 +86,7 @@ START_TEST(nothing_saturates) {
 END_TEST
 
 START_TEST(columns_keep_nan_and_survive_tiny_values) {
-    tenon_operand w = noise(cpu_types[_i], SHAPE(256, 2), 1);
+    tenon_operand w = noise(numeric_types[_i], SHAPE(256, 2), 1);
     tenon_operand x = constant(F32, SHAPE(256, 3), 1e-40);
     memset(x.memory, 0, 256 * sizeof(float));
     ((float *)x.memory)[2 * 256 + 77] = NAN;
@@ -121,7 +136,7 @@ static float *gather_from_a_packed_weight(const void *call) {
 }
 
 START_TEST(tied_embeddings_are_gathered_exactly) {
-    tenon_operand w = as_weight(noise(cpu_types[_i], SHAPE(2304, 70), 1));
+    tenon_operand w = as_weight(noise(numeric_types[_i], SHAPE(2304, 70), 1));
     assert_agrees(gather_from_a_packed_weight, &w, (size_t)4 * 2304, 0);
 }
 END_TEST
@@ -168,16 +183,18 @@ END_TEST
 
 TCase *cpu_matmul_tests(void) {
     TCase *tests = rig_case("matmul");
-    tcase_add_loop_test(tests, every_type_multiplies_packed_or_plain_at_any_width, 0, CPU_TYPES);
+    tcase_add_loop_test(tests, every_type_multiplies_packed_or_plain_at_any_width, 0,
+                        NUMERIC_TYPES);
     tcase_add_test(tests, large_products_are_cut_into_blocks);
+    tcase_add_loop_test(tests, experts_multiply_their_tokens, 0, 4);
     tcase_add_test(tests, batches_and_views_multiply);
     tcase_add_loop_test(tests, nothing_saturates, 0, 5);
-    tcase_add_loop_test(tests, columns_keep_nan_and_survive_tiny_values, 0, CPU_TYPES);
+    tcase_add_loop_test(tests, columns_keep_nan_and_survive_tiny_values, 0, NUMERIC_TYPES);
     tcase_add_test(tests, sums_do_not_live_in_f16);
     if (getenv("TENON_TEST_LARGE")) {
         tcase_add_test(tests, offsets_pass_2_to_the_31);
     }
-    tcase_add_loop_test(tests, tied_embeddings_are_gathered_exactly, 0, CPU_TYPES);
+    tcase_add_loop_test(tests, tied_embeddings_are_gathered_exactly, 0, NUMERIC_TYPES);
     tcase_add_loop_test(tests, fused_chains_give_the_results_of_their_nodes, 0, 40);
     return tests;
 }

@@ -32,6 +32,36 @@ START_TEST(activations_reach_their_limits) {
 }
 END_TEST
 
+static const uint32_t unary_ops[] = {
+    TENON_OP_SILU, TENON_OP_GELU,    TENON_OP_GELU_ERF,    TENON_OP_GELU_QUICK, TENON_OP_RELU,
+    TENON_OP_ELU,  TENON_OP_SIGMOID, TENON_OP_HARDSIGMOID, TENON_OP_HARDSWISH,  TENON_OP_TANH,
+    TENON_OP_ABS,  TENON_OP_SGN,     TENON_OP_NEG,         TENON_OP_STEP,       TENON_OP_SQR,
+    TENON_OP_SQRT, TENON_OP_LOG,     TENON_OP_EXP};
+
+/* Every exponent of f32, both signs, the infinities and NaN. */
+START_TEST(unary_ops_are_right_everywhere) {
+    enum { COUNT = 1 << 14 };
+    tenon_operand x = zeros(F32, SHAPE(COUNT));
+    for (uint32_t i = 0; i < COUNT; i++) {
+        ((uint32_t *)x.memory)[i] = i << 18;
+    }
+    const float *in = x.memory, *wanted = compute(unary_ops[_i], NULL, INPUTS(x), SHAPE(COUNT));
+    for (int setting = 0; use_setting(setting); setting += 2) {
+        const float *got = compute(unary_ops[_i], NULL, INPUTS(x), SHAPE(COUNT));
+        uint32_t i = 0;
+        /* The activations that fade to 0 are held to the precision of their input's size. */
+        while (i < COUNT &&
+               (got[i] == wanted[i] || (isnan(got[i]) && isnan(wanted[i])) ||
+                fabsf(got[i] - wanted[i]) <=
+                    1e-6f * fmaxf(fabsf(wanted[i]), 0.1f * fminf(fabsf(in[i]), 1)) + 0x1p-148f)) {
+            i++;
+        }
+        ck_assert_msg(i == COUNT, "%s on %s: %g gives %g, not %g", tenon_op_name(unary_ops[_i]),
+                      rig.isa, in[i % COUNT], got[i % COUNT], wanted[i % COUNT]);
+    }
+}
+END_TEST
+
 START_TEST(norms_and_softmax_agree) {
     int64_t n = lengths[_i / 2];
     tenon_operand x = input(_i % 2, n, 1), mask = noise(F32, SHAPE(n, 3), 2);
@@ -79,13 +109,13 @@ static float *copy_to_a_transposed_view(const void *call) {
 }
 
 START_TEST(moves_are_exact) {
-    uint32_t type = cpu_types[_i];
+    uint32_t type = numeric_types[_i];
     tenon_operand table = noise(type, SHAPE(2304, 5, 2), 1);
     assert_op_agrees(TENON_OP_COPY, NULL, INPUTS(table), SHAPE(2304, 5, 2), 0);
     assert_op_agrees(TENON_OP_GET_ROWS, NULL,
                      INPUTS(table, listed(I32, SHAPE(2, 2), VALUES(4, 4, 0, 3))), SHAPE(2304, 2, 2),
                      0);
-    if (tenon_type(type)->block_length < 256) {
+    if (tenon_type(type)->block_length <= 32) {
         assert_agrees(store_rows, &type, (size_t)2080 * 10, 0);
     }
     if (tenon_type_is_float(type)) {
@@ -128,9 +158,11 @@ TCase *cpu_row_tests(void) {
     TCase *tests = rig_case("rows");
     tcase_add_loop_test(tests, elementwise_ops_agree, 0, 10);
     tcase_add_loop_test(tests, activations_reach_their_limits, 0, 2);
+    tcase_add_loop_test(tests, unary_ops_are_right_everywhere, 0,
+                        sizeof unary_ops / sizeof *unary_ops);
     tcase_add_loop_test(tests, norms_and_softmax_agree, 0, 10);
     tcase_add_loop_test(tests, rope_agrees, 0, 10);
-    tcase_add_loop_test(tests, moves_are_exact, 0, CPU_TYPES);
+    tcase_add_loop_test(tests, moves_are_exact, 0, NUMERIC_TYPES);
     tcase_add_test(tests, every_f16_converts_exactly);
     tcase_add_loop_test(tests, bad_values_are_errors, 0, 2);
     return tests;

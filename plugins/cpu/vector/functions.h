@@ -28,8 +28,8 @@ INLINE vfloat polynomial(vfloat x, const float *coefficients, int count) {
     return sum;
 }
 
-/* Splits exp(x), for x within ±170, into 2^(exponent - 127) times one plus the returned value. The
- * exponent is in the low 23 bits, modulo 2^22. */
+/* Splits exp(x), for x within ±170, into 2^n times one plus the returned value. The low bits of
+ * `exponent` are n + 127. */
 INLINE vfloat split_exp(vfloat x, vint *exponent) {
     const vfloat rounder = splat(0x1.8p23f + 127); /* adding it rounds to an integer */
     vfloat shifted = multiply_add(x, splat(1.44269504f), rounder), n = shifted - rounder;

@@ -19,8 +19,11 @@
 #define INLINE static inline __attribute__((always_inline))
 #endif
 #define UNUSED __attribute__((unused))
-/* GCC drops this, with a warning, if a sanitizer has to check the loop's condition. */
+#ifdef __SANITIZE_ADDRESS__ /* instrumenting the unrolled kernels takes minutes */
+#define UNROLLED
+#else
 #define UNROLLED _Pragma("GCC unroll 16")
+#endif
 
 enum { VECTOR_BYTES = 4 * LANES, TILE_VECTORS = 2, TILE_ROWS = TILE_VECTORS * LANES };
 
