@@ -4,8 +4,10 @@ pkginclude_HEADERS = \
 	abi/tenon/builders.h \
 	abi/tenon/builders_basic.h \
 	abi/tenon/builders_moving.h \
+	abi/tenon/builders_recurrent.h \
 	abi/tenon/builders_rows.h \
 	abi/tenon/builders_training.h \
+	abi/tenon/builders_windows.h \
 	abi/tenon/context.h \
 	abi/tenon/graph.h \
 	abi/tenon/node.h \

@@ -6,7 +6,9 @@
 
 #include <tenon/builders_basic.h>
 #include <tenon/builders_moving.h>
+#include <tenon/builders_recurrent.h>
 #include <tenon/builders_rows.h>
 #include <tenon/builders_training.h>
+#include <tenon/builders_windows.h>
 
 #endif

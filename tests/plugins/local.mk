@@ -20,10 +20,13 @@ tests_plugins_reference_LDADD = tests/plugins/librig.la $(TEST_LIBS)
 tests_plugins_reference_SOURCES = \
 	tests/plugins/reference.c \
 	tests/plugins/reference.h \
+	tests/plugins/reference_gradients.c \
 	tests/plugins/reference_layouts.c \
 	tests/plugins/reference_moving.c \
 	tests/plugins/reference_products.c \
-	tests/plugins/reference_rows.c
+	tests/plugins/reference_recurrences.c \
+	tests/plugins/reference_rows.c \
+	tests/plugins/reference_windows.c
 
 
 if BUILD_REFERENCE
