@@ -50,7 +50,7 @@ void fit_signed(struct fit *fit, const struct fit_rules *rules, const float *val
     struct group groups[16];
     float wishes[16];
     for (size_t g = 0; g < count; g++) {
-        group_load(&groups[g], values + g * length, rules->group_length, rules->emphasis);
+        group_load(&groups[g], values + g * length, rules->group_length);
         wishes[g] = fit_free_scale(rules, &groups[g]);
     }
     float zero = (float)(1 << (rules->scale_bits - 1));
@@ -73,19 +73,19 @@ void fit_signed(struct fit *fit, const struct fit_rules *rules, const float *val
 
 /* The least-squares line for the levels that trial t chose, whose offset is at most 0. */
 static struct line refit_line(const struct lines *lines, const struct trials *trials, int t,
-                              float total_weight) {
-    float mean_level = trials->levels[t] / total_weight;
+                              float length) {
+    float mean_level = trials->levels[t] / length;
     float spread = trials->level_squares[t] - mean_level * trials->levels[t];
     float pull = trials->error_levels[t] - mean_level * trials->errors[t];
     float tilt = spread > 0.25f ? pull / spread : 0; /* any two levels that differ give 1/2 */
-    float lift = trials->errors[t] / total_weight - tilt * mean_level;
+    float lift = trials->errors[t] / length - tilt * mean_level;
     if (lines->offset[t] + lift > 0) {
         lift = -lines->offset[t];
         tilt = (trials->error_levels[t] - lift * trials->levels[t]) *
                reciprocal(trials->level_squares[t]);
     }
     float gain = tilt * (2 * trials->error_levels[t] - tilt * trials->level_squares[t]) +
-                 lift * (2 * (trials->errors[t] - tilt * trials->levels[t]) - lift * total_weight);
+                 lift * (2 * (trials->errors[t] - tilt * trials->levels[t]) - lift * length);
     return (struct line){lines->scale[t] + tilt, lines->offset[t] + lift,
                          trials->error_squares[t] - gain};
 }
@@ -94,10 +94,6 @@ static struct line refit_line(const struct lines *lines, const struct trials *tr
  * choosing levels and fitting a line to them. */
 static struct line free_line(const struct fit_rules *rules, const struct group *group) {
     float lowest = group->lowest < 0 ? group->lowest : 0, range = group->highest - lowest;
-    float total_weight = 0;
-    for (int i = 0; i < group->length; i++) {
-        total_weight += group->weights[i];
-    }
     struct lines lines;
     for (int t = 0; t < TRIALS; t++) {
         float span = range * stretch(rules, t, TRIALS);
@@ -109,7 +105,7 @@ static struct line free_line(const struct fit_rules *rules, const struct group *
         struct trials trials;
         ladder_try(&trials, &rules->ladder, group, &lines);
         for (int t = 0; t < TRIALS; t++) {
-            struct line line = refit_line(&lines, &trials, t, total_weight);
+            struct line line = refit_line(&lines, &trials, t, (float)group->length);
             lines.scale[t] = line.scale;
             lines.offset[t] = line.offset;
             best = line.error < best.error ? line : best;
@@ -123,7 +119,7 @@ void fit_offset(struct fit *fit, const struct fit_rules *rules, const float *val
     struct group groups[16];
     float scales[16], offsets[16];
     for (size_t g = 0; g < count; g++) {
-        group_load(&groups[g], values + g * length, rules->group_length, rules->emphasis);
+        group_load(&groups[g], values + g * length, rules->group_length);
         struct line wish = free_line(rules, &groups[g]);
         scales[g] = wish.scale;
         offsets[g] = wish.offset;

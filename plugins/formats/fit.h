@@ -15,7 +15,6 @@ struct fit_rules {
     /* The trials stretch the ladder from `tightest` times a group's range, which clips the group's
      * ends, to `loosest` times. */
     float tightest, loosest;
-    float emphasis; /* see group_load */
 };
 
 struct fit {

@@ -20,14 +20,11 @@ static void decode_iq4_nl(float *restrict to, const void *restrict from, int64_t
 }
 
 static void encode_iq4_nl(void *restrict to, const float *restrict from, int64_t count) {
-    const struct fit_rules rules = {.ladder = iq4_ladder(),
-                                    .group_length = 32,
-                                    .tightest = 0.91f,
-                                    .loosest = 1.12f,
-                                    .emphasis = 2};
+    const struct fit_rules rules = {
+        .ladder = iq4_ladder(), .group_length = 32, .tightest = 0.91f, .loosest = 1.12f};
     for (struct block *block = to; count > 0; block++, from += 32, count -= 32) {
         struct group group;
-        group_load(&group, from, 32, rules.emphasis);
+        group_load(&group, from, 32);
         store_scale(&block->scale, fit_free_scale(&rules, &group));
         uint8_t codes[32];
         ladder_codes(codes, &rules.ladder, &group, half_to_float(block->scale), 0);

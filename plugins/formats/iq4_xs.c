@@ -38,8 +38,7 @@ static void encode_iq4_xs(void *restrict to, const float *restrict from, int64_t
                                     .group_length = 32,
                                     .scale_bits = 6,
                                     .tightest = 0.91f,
-                                    .loosest = 1.12f,
-                                    .emphasis = 2};
+                                    .loosest = 1.12f};
     for (struct block *block = to; count > 0; block++, from += 256, count -= 256) {
         struct fit fit;
         fit_signed(&fit, &rules, from);

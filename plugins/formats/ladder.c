@@ -46,17 +46,12 @@ struct ladder fp4_ladder(void) {
     return fp4;
 }
 
-void group_load(struct group *group, const float *values, int length, float emphasis) {
+void group_load(struct group *group, const float *values, int length) {
     float lowest = INFINITY, highest = -INFINITY;
     for (int i = 0; i < length; i++) {
         float value = group->values[i] = clamp_float(values[i], -0x1p30f, 0x1p30f);
         lowest = value < lowest ? value : lowest;
         highest = value > highest ? value : highest;
-    }
-    float factor = reciprocal(highest > -lowest ? highest : -lowest);
-    for (int i = 0; i < length; i++) {
-        float share = group->values[i] * factor;
-        group->weights[i] = 1 + emphasis * share * share;
     }
     group->length = length;
     group->lowest = lowest;
@@ -113,13 +108,13 @@ void ladder_try(struct trials *restrict trials, const struct ladder *ladder,
     *trials = (struct trials){0};
     for (int i = 0; i < group->length; i++) {
         for (int t = 0; t < TRIALS; t++) {
-            float level = levels[i][t], weight = group->weights[i];
+            float level = levels[i][t];
             float error = group->values[i] - (lines->scale[t] * level + lines->offset[t]);
-            trials->errors[t] += weight * error;
-            trials->error_squares[t] += weight * error * error;
-            trials->error_levels[t] += weight * error * level;
-            trials->levels[t] += weight * level;
-            trials->level_squares[t] += weight * level * level;
+            trials->errors[t] += error;
+            trials->error_squares[t] += error * error;
+            trials->error_levels[t] += error * level;
+            trials->levels[t] += level;
+            trials->level_squares[t] += level * level;
         }
     }
 }

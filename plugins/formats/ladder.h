@@ -18,23 +18,22 @@ struct ladder {
 struct ladder iq4_ladder(void);
 struct ladder fp4_ladder(void);
 
-/* Values, and how much the squared error of each counts. */
+/* Values that share a scale. */
 struct group {
     int length;
     float lowest, highest;
-    float values[GROUP_LIMIT], weights[GROUP_LIMIT];
+    float values[GROUP_LIMIT];
 };
 
-/* Values saturate beyond what an f16 scale can reach, so no sum of squares overflows. A value's
- * weight rises from 1 at zero to 1 + `emphasis` at the group's largest magnitude. */
-void group_load(struct group *group, const float *values, int length, float emphasis);
+/* Values saturate beyond what an f16 scale can reach, so no sum of squares overflows. */
+void group_load(struct group *group, const float *values, int length);
 
 /* value = scale * level + offset */
 struct lines {
     float scale[TRIALS], offset[TRIALS];
 };
 
-/* For each line, weighted sums over a group whose values take their nearest levels. The error is
+/* For each line, sums over a group whose values take their nearest levels. The error is
  * the value minus what it decodes to. */
 struct trials {
     float error_squares[TRIALS], errors[TRIALS], error_levels[TRIALS];

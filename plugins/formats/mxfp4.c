@@ -39,7 +39,8 @@ static void encode_mxfp4(void *restrict to, const float *restrict from, int64_t 
             values[i] = (float)(from[i] * factor);
         }
         struct group group;
-        group_load(&group, values, 32, 0);
+        group_load(&group, values, 32);
+        /* The other trials have a scale of 0, which never does better. */
         struct lines lines = {.scale = {1, first < LAST_EXPONENT ? 2 : 1}};
         int rise = ladder_best(&ladder, &group, &lines) == 1;
         block->exponent = (uint8_t)(first + rise);

@@ -42,7 +42,7 @@ static void encode_nvfp4(void *restrict to, const float *restrict from, int64_t 
     for (struct block *block = to; count > 0; block++, from += 64, count -= 64) {
         for (size_t g = 0; g < 4; g++) {
             struct group group;
-            group_load(&group, from + 16 * g, 16, 0);
+            group_load(&group, from + 16 * g, 16);
             block->scales[g] = best_scale(&ladder, &group);
             uint8_t codes[16];
             ladder_codes(codes, &ladder, &group, nvfp4_factor(block->scales[g]), 0);

@@ -37,8 +37,7 @@ static void encode_q2_K(void *restrict to, const float *restrict from, int64_t c
                                            .group_length = 16,
                                            .scale_bits = 4,
                                            .tightest = 0.7f,
-                                           .loosest = 1.05f,
-                                           .emphasis = 2};
+                                           .loosest = 1.05f};
     for (struct block *block = to; count > 0; block++, from += 256, count -= 256) {
         struct fit fit;
         fit_offset(&fit, &rules, from);

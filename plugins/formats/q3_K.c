@@ -43,8 +43,7 @@ static void encode_q3_K(void *restrict to, const float *restrict from, int64_t c
                                            .group_length = 16,
                                            .scale_bits = 6,
                                            .tightest = 0.8f,
-                                           .loosest = 1.15f,
-                                           .emphasis = 2};
+                                           .loosest = 1.15f};
     for (struct block *block = to; count > 0; block++, from += 256, count -= 256) {
         struct fit fit;
         fit_signed(&fit, &rules, from);

@@ -26,8 +26,7 @@ static void encode_q4_K(void *restrict to, const float *restrict from, int64_t c
                                            .group_length = 32,
                                            .scale_bits = 6,
                                            .tightest = 0.92f,
-                                           .loosest = 1.06f,
-                                           .emphasis = 2};
+                                           .loosest = 1.06f};
     for (struct block *block = to; count > 0; block++, from += 256, count -= 256) {
         struct fit fit;
         fit_offset(&fit, &rules, from);

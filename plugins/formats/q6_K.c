@@ -38,8 +38,7 @@ static void encode_q6_K(void *restrict to, const float *restrict from, int64_t c
                                            .group_length = 16,
                                            .scale_bits = 8,
                                            .tightest = 0.985f,
-                                           .loosest = 1.09f,
-                                           .emphasis = 2};
+                                           .loosest = 1.09f};
     for (struct block *block = to; count > 0; block++, from += 256, count -= 256) {
         struct fit fit;
         fit_signed(&fit, &rules, from);

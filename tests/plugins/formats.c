@@ -132,6 +132,44 @@ START_TEST(q6_K_layout) {
 }
 END_TEST
 
+START_TEST(q8_1_and_q8_K_layouts) {
+    put_half(0, 0.5f);
+    put_half(2, NAN); /* the sum */
+    bytes[4] = 0x80;
+    bytes[35] = 0x7f;
+    decode_block(TENON_TYPE_Q8_1);
+    ck_assert_float_eq(decoded[0], -64);
+    ck_assert_float_eq(decoded[31], 63.5);
+    memcpy(bytes, &(float){0x1p100f}, sizeof(float));
+    decode_block(TENON_TYPE_Q8_K);
+    ck_assert_float_eq(decoded[0], -0x1p107);
+    ck_assert_float_eq(decoded[31], 127 * 0x1p100);
+}
+END_TEST
+
+START_TEST(mxfp4_scales_reach_both_ends_of_f32) {
+    static const uint8_t exponents[] = {0, 1, 127, 134, 254};
+    static const float scales[] = {0x1p-127f, 0x1p-126f, 1, 128, 0x1p127f};
+    bytes[0] = exponents[_i];
+    memset(bytes + 1, 0x22, 16); /* 1.0 */
+    decode_block(TENON_TYPE_MXFP4);
+    for (int i = 0; i < 32; i++) {
+        ck_assert_float_eq(decoded[i], scales[_i]);
+    }
+}
+END_TEST
+
+START_TEST(nvfp4_layout) {
+    memcpy(bytes, (const uint8_t[]){0x01, 0x38, 0x7e, 0x7f}, 4);
+    memset(bytes + 4, 0xf2, 32); /* -6.0 and 1.0 */
+    decode_block(TENON_TYPE_NVFP4);
+    ck_assert_float_eq(decoded[7], 0x1p-9);
+    ck_assert_float_eq(decoded[24], -6);
+    ck_assert_float_eq(decoded[32], 448);
+    ck_assert_float_eq(decoded[48], 0);
+}
+END_TEST
+
 /* Each block's extreme is -1, so no value lies beyond the short side's last code. */
 START_TEST(encoding_finds_the_nearest_code) {
     float values[LENGTH];
@@ -169,9 +207,10 @@ START_TEST(non_finite_values_are_found) {
 }
 END_TEST
 
-START_TEST(other_types_have_no_format) {
-    ck_assert_ptr_null(format_of(TENON_TYPE_I32));
-    ck_assert_ptr_null(format_of(4));
+START_TEST(exactly_the_numeric_types_have_formats) {
+    for (uint32_t type = 0; type <= TENON_TYPE_LIMIT; type++) {
+        ck_assert_int_eq(format_of(type) != NULL, tenon_type(type) && !tenon_type_is_integer(type));
+    }
     ck_assert_ptr_null(format_of(UINT32_MAX));
 }
 END_TEST
@@ -190,10 +229,13 @@ static TCase *formats(void) {
     tcase_add_test(tests, q8_0_layout);
     tcase_add_test(tests, q4_K_layout);
     tcase_add_test(tests, q6_K_layout);
+    tcase_add_test(tests, q8_1_and_q8_K_layouts);
+    tcase_add_loop_test(tests, mxfp4_scales_reach_both_ends_of_f32, 0, 5);
+    tcase_add_test(tests, nvfp4_layout);
     tcase_add_loop_test(tests, encoding_finds_the_nearest_code, 0, 3);
     tcase_add_loop_test(tests, extreme_values_keep_scales_finite, 0, 3);
     tcase_add_test(tests, non_finite_values_are_found);
-    tcase_add_test(tests, other_types_have_no_format);
+    tcase_add_test(tests, exactly_the_numeric_types_have_formats);
     return tests;
 }
 

@@ -12,6 +12,14 @@ tests_plugins_formats_LDADD = plugins/libformats.la $(TEST_LIBS)
 tests_plugins_formats_SOURCES = tests/plugins/formats.c
 
 if BUILD_REFERENCE
+check_PROGRAMS += tests/plugins/encoders
+TESTS += tests/plugins/encoders
+endif
+tests_plugins_encoders_CPPFLAGS = $(PLUGIN_TEST_CPPFLAGS)
+tests_plugins_encoders_LDADD = tests/plugins/librig.la $(TEST_LIBS)
+tests_plugins_encoders_SOURCES = tests/plugins/encoders.c
+
+if BUILD_REFERENCE
 check_PROGRAMS += tests/plugins/reference
 TESTS += tests/plugins/reference
 endif
