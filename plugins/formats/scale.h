@@ -84,7 +84,12 @@ static inline void range_codes(uint8_t *restrict codes, uint16_t *scale, uint16_
     }
     least = clamp_float(least, -HALF_MAX, HALF_MAX);
     *minimum = float_to_half(least);
-    float factor = store_scale(scale, (greatest - least) / top);
+    float step = (greatest - least) / top;
+    if (step > 0 && step < 0x1p-22f) { /* f16 is so coarse here that codes must follow it */
+        step = ceilf(step * 0x1p24f) * 0x1p-24f;
+        least = half_to_float(*minimum);
+    }
+    float factor = store_scale(scale, step);
     for (int i = 0; i < 32; i++) {
         codes[i] = (uint8_t)clamp_float((values[i] - least) * factor + 0.5f, 0, top);
     }

@@ -12,7 +12,7 @@ static const struct encoder {
     /* Uniform noise on n evenly spaced levels has a relative error of 1 / (n - 1), or of 1 / n if
      * it is clipped well. For uneven levels, the n of their widest gap. */
     int levels;
-    float largest; /* the magnitude that the type reaches on both sides of 0 */
+    float largest; /* a magnitude that the type reaches whatever the signs of its scales */
 } encoders[] = {
     {TENON_TYPE_Q4_0, 16, HALF_MAX * 8},
     {TENON_TYPE_Q4_1, 16, HALF_MAX},
@@ -21,10 +21,10 @@ static const struct encoder {
     {TENON_TYPE_Q8_0, 255, HALF_MAX * 127},
     {TENON_TYPE_Q8_1, 255, HALF_MAX * 127},
     {TENON_TYPE_Q2_K, 4, HALF_MAX * 15},
-    {TENON_TYPE_Q3_K, 8, HALF_MAX * 32 * 4},
+    {TENON_TYPE_Q3_K, 8, HALF_MAX * 31 * 4},
     {TENON_TYPE_Q4_K, 16, HALF_MAX * 63},
     {TENON_TYPE_Q5_K, 32, HALF_MAX * 63},
-    {TENON_TYPE_Q6_K, 64, HALF_MAX * 128 * 32},
+    {TENON_TYPE_Q6_K, 64, HALF_MAX * 127 * 32},
     {TENON_TYPE_Q8_K, 255, 0x1p121f * 127},
     {TENON_TYPE_IQ4_NL, 11, HALF_MAX * 113},
     {TENON_TYPE_IQ4_XS, 11, HALF_MAX * 32 * 113},
