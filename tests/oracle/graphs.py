@@ -32,6 +32,8 @@ HEADERS = re.sub(r"/\*.*?\*/", "", HEADERS, flags=re.DOTALL)
 ENUMS = {name: int(value) for name, value in re.findall(r"TENON_(\w+) = (\d+)", HEADERS)}
 TYPES = {name[5:].lower(): number for name, number in ENUMS.items() if name.startswith("TYPE_")}
 TYPE_NAMES = {number: name for name, number in TYPES.items()}
+# gguf decodes all but these two.
+QUANTIZED = [name for name in TYPES if name not in [*PLAIN, "bf16", "q8_1", "q8_k"]]
 BUILDERS = {
     name: (result, [parameter.strip() for parameter in rest.split(",")[1:]])
     for result, name, rest in re.findall(
@@ -128,6 +130,16 @@ def stored(values, kind="f32"):
 def noise(shape, kind="f32", seed=0, scale=1.0):
     """Seeded normal values."""
     return stored(np.random.default_rng([seed, *shape]).standard_normal(shape) * scale, kind)
+
+
+def random_blocks(shape, kind):
+    """Seeded random bytes of a quantized type, in blocks whose values are finite and moderate."""
+    length, size = gguf.GGML_QUANT_SIZES[TYPES[kind]]
+    count = np.prod(shape) // length
+    blocks = np.random.default_rng(shape).integers(0, 256, (8 * count + 64, size), np.uint8)
+    with np.errstate(all="ignore"):
+        moderate = np.abs(Stored(kind, blocks).values).max(1) < 1e4
+    return Stored(kind, blocks[moderate][:count].reshape(*shape[:-1], -1))
 
 
 def assert_close(got, wanted, roundings=1, absolute=0.0):
