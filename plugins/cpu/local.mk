@@ -9,6 +9,10 @@ plugins_libcpu_la_SOURCES = \
 	plugins/cpu/attention_tiled.c \
 	plugins/cpu/columns.c \
 	plugins/cpu/columns.h \
+	plugins/cpu/conv.c \
+	plugins/cpu/conv_im2col.c \
+	plugins/cpu/conv_taps.c \
+	plugins/cpu/conv_taps.h \
 	plugins/cpu/elementwise.c \
 	plugins/cpu/engine.c \
 	plugins/cpu/engine.h \
@@ -26,6 +30,7 @@ plugins_libcpu_la_SOURCES = \
 	plugins/cpu/ops.h \
 	plugins/cpu/packing.c \
 	plugins/cpu/packing.h \
+	plugins/cpu/pool.c \
 	plugins/cpu/rope.c \
 	plugins/cpu/rows.c \
 	plugins/cpu/rows.h \

@@ -70,6 +70,6 @@ tenon_operand transposed(tenon_operand x, int a, int b) {
 
 int main(void) {
     TCase *(*const cases[])(void) = {cpu_matmul_tests, cpu_attention_tests, cpu_row_tests,
-                                     x86_detection_tests, NULL};
+                                     cpu_window_tests, x86_detection_tests, NULL};
     return run_suite("cpu", cases);
 }

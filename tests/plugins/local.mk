@@ -52,4 +52,5 @@ tests_plugins_cpu_SOURCES = \
 	tests/plugins/cpu_attention.c \
 	tests/plugins/cpu_matmul.c \
 	tests/plugins/cpu_rows.c \
+	tests/plugins/cpu_windows.c \
 	tests/plugins/x86_detection.c
