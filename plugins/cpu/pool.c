@@ -13,7 +13,7 @@ static float identity(const cpu_job *job) {
 }
 
 static inline float larger(float a, float b) {
-    return (b > a) | (b != b) ? b : a; /* no branch, so that loops of it become vector code */
+    return ((b > a) | (b != b)) ? b : a; /* no branch, so that its loops become vector code */
 }
 
 static void keep_larger(float *restrict peaks, const float *restrict x, int64_t count) {
