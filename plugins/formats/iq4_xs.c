@@ -18,6 +18,7 @@ struct block {
     uint8_t codes[128];
 };
 
+static const struct plane code_plane = {.count = 256, .width = 4, .span = 16};
 static const struct plane groups_low_plane = {.count = 8, .width = 4, .span = 1};
 static const struct plane groups_high_plane = {.count = 8, .width = 2, .span = 1, .position = 4};
 
@@ -33,6 +34,13 @@ static void decode_iq4_xs(float *restrict to, const void *restrict from, int64_t
     }
 }
 
+static void store_fit(struct block *block, const struct fit *fit) {
+    block->scale = fit->scale;
+    write_plane(block->groups_high, fit->scales, groups_high_plane);
+    write_plane(block->groups_low, fit->scales, groups_low_plane);
+    write_plane(block->codes, fit->codes, code_plane);
+}
+
 static void encode_iq4_xs(void *restrict to, const float *restrict from, int64_t count) {
     const struct fit_rules rules = {.ladder = iq4_ladder(),
                                     .group_length = 32,
@@ -42,10 +50,7 @@ static void encode_iq4_xs(void *restrict to, const float *restrict from, int64_t
     for (struct block *block = to; count > 0; block++, from += 256, count -= 256) {
         struct fit fit;
         fit_signed(&fit, &rules, from);
-        block->scale = fit.scale;
-        write_plane(block->groups_low, fit.scales, groups_low_plane);
-        write_plane(block->groups_high, fit.scales, groups_high_plane);
-        write_plane(block->codes, fit.codes, (struct plane){.count = 256, .width = 4, .span = 16});
+        store_fit(block, &fit);
     }
 }
 
