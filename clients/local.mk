@@ -1,3 +1,4 @@
+include clients/check/local.mk
 include clients/models/local.mk
 include clients/cli/local.mk
 include clients/random-model/local.mk

@@ -15,6 +15,7 @@ include tests/host/local.mk
 include tests/plugins/local.mk
 include tests/models/local.mk
 include tests/cli/local.mk
+include tests/check/local.mk
 else
 check-local:
 	@echo 'The tests need Check: install it and run configure again.' >&2; exit 1

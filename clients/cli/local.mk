@@ -1,7 +1,8 @@
 bin_PROGRAMS += tenon
 
 tenon_CPPFLAGS = $(AM_CPPFLAGS) $(MODELS_CPPFLAGS) $(JANSSON_CFLAGS)
-tenon_LDADD = clients/models/libtenon-models.la host/libtenon.la $(JANSSON_LIBS) -lm
+tenon_LDADD = clients/check/libconformance.la \
+	clients/models/libtenon-models.la host/libtenon.la $(JANSSON_LIBS) -lm
 tenon_SOURCES = \
 	clients/cli/bench.c \
 	clients/cli/cli.h \

@@ -1,9 +1,14 @@
 /* The tenon command: picks a subcommand, and sees that its output arrived. */
+#include "../check/check.h"
 #include "cli.h"
 
 #include <signal.h>
 #include <stdlib.h>
 #include <unistd.h>
+
+static int check(int argc, char **argv) {
+    return check_main("tenon check", argc, argv);
+}
 
 static const struct {
     const char *name;
@@ -16,6 +21,7 @@ static const struct {
     {"perplexity", cli_perplexity, "measure the perplexity of a text"},
     {"explain", cli_explain, "show where each op of a model runs, and why"},
     {"bench", cli_bench, "measure a model's speed"},
+    {"check", check, "hold devices or a plugin to the reference"},
     {"tokenize", cli_tokenize, "print the token ids of a text"},
     {"inspect", cli_inspect, "list the metadata and tensors of a GGUF file"},
     {"convert", cli_convert, "turn a Hugging Face folder into a GGUF file"},

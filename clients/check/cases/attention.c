@@ -1,0 +1,203 @@
+/* Cases of attention and its gradients. */
+#include "../case.h"
+
+#include <math.h>
+
+enum { Q = 1, K, V, OUT }; /* the tensors' numbers */
+
+typedef struct setting {
+    const char *note;
+    uint32_t k_type, v_type;
+    int64_t d, dv, queries, cells, heads, key_heads, batches;
+    bool masked, sunk;
+    tenon_attention_params params;
+    int64_t valid_length;
+} setting;
+
+static const uint32_t CACHE_TYPES[] = {F32,
+                                       F16,
+                                       BF16,
+                                       TENON_TYPE_Q4_0,
+                                       TENON_TYPE_Q4_1,
+                                       TENON_TYPE_Q5_0,
+                                       TENON_TYPE_Q5_1,
+                                       TENON_TYPE_Q8_0};
+
+static setting usual(uint32_t type, int64_t d, int64_t queries, int64_t cells) {
+    return (setting){.k_type = type,
+                     .v_type = type,
+                     .d = d,
+                     .dv = d,
+                     .queries = queries,
+                     .cells = cells,
+                     .heads = 2,
+                     .key_heads = 1,
+                     .batches = 1};
+}
+
+static check_case attention(uint32_t op, setting s) {
+    check_case c = {.note = s.note, .valid_length = s.valid_length};
+    /* Matrix units take the softmax's weights in 16 bits. */
+    c.slack = s.k_type == F32 && s.v_type == F32 ? 0 : SLACK_F16;
+    TENSOR(&c, F32, SHAPE(s.d, s.queries, s.heads, s.batches), .value = fill_exact);
+    TENSOR(&c, s.k_type, SHAPE(s.d, s.cells, s.key_heads, s.batches),
+           .filled_rows = s.valid_length);
+    TENSOR(&c, s.v_type, SHAPE(s.dv, s.cells, s.key_heads, s.batches),
+           .filled_rows = s.valid_length);
+    TENSOR(&c, F32, SHAPE(s.dv, s.queries, s.heads, s.batches),
+           .role = op == TENON_OP_ATTENTION ? OUTPUT : INPUT);
+    int mask = s.masked ? TENSOR(&c, s.k_type == F32 ? F32 : F16,
+                                 SHAPE(s.cells, s.queries, 1, s.batches), .value = fill_mask)
+                        : 0;
+    int sinks = s.sunk ? TENSOR(&c, F32, SHAPE(s.heads), .high = 4) : 0;
+    s.params.size = sizeof s.params;
+    s.params.scale = 4 / sqrtf((float)s.d);
+    s.params.flags |= s.valid_length ? TENON_ATTENTION_VALID_LENGTH : 0;
+    if (op == TENON_OP_ATTENTION) {
+        NODE(&c, op, OUT, Q, K, V, mask, sinks)->attention = s.params;
+        return c;
+    }
+    int gradient = check_add_like(&c, Q + (int)(op - TENON_OP_ATTENTION_BACK_Q), OUTPUT);
+    c.tensors[gradient].type = F32;
+    NODE(&c, op, gradient, Q, K, V, OUT, mask, sinks)->attention = s.params;
+    return c;
+}
+
+static check_case make_attention(uint32_t op, uint32_t type, int64_t n) {
+    setting s = usual(type, 16, n ? 3 : 0, n);
+    s.batches = 2;
+    s.masked = s.sunk = true;
+    check_case c = attention(op, s);
+    c.tensors[Q].type = type;
+    return c;
+}
+
+static void list_head_sizes(check_list *list) {
+    static const int64_t sizes[][2] = {{40, 40},   {48, 48},   {64, 64},   {72, 72},
+                                       {80, 80},   {88, 88},   {96, 96},   {112, 112},
+                                       {128, 128}, {160, 160}, {192, 192}, {256, 256},
+                                       {192, 128}, {320, 256}, {512, 512}, {576, 512}};
+    for (size_t i = 0; i < COUNT(sizes); i++) {
+        for (size_t t = 0; t < COUNT(CACHE_TYPES); t++) {
+            if (sizes[i][0] % tenon_type(CACHE_TYPES[t])->block_length) {
+                continue;
+            }
+            for (int64_t queries = 1; queries <= 9; queries += 8) {
+                setting s = usual(CACHE_TYPES[t], sizes[i][0], queries, check_draw(list, 17, 21));
+                s.dv = sizes[i][1];
+                s.params.flags = TENON_ATTENTION_CAUSAL;
+                check_add(list, attention(TENON_OP_ATTENTION, s));
+            }
+        }
+    }
+}
+
+static void list_cache_types(check_list *list) {
+    for (size_t k = 0; k < COUNT(CACHE_TYPES); k++) {
+        for (size_t v = 0; v < COUNT(CACHE_TYPES); v++) {
+            setting s = usual(CACHE_TYPES[k], 64, (k + v) % 2 ? 1 : 9, 40);
+            s.v_type = CACHE_TYPES[v];
+            s.valid_length = check_draw(list, 17, 23);
+            s.note = "NaN past the valid length";
+            check_add(list, attention(TENON_OP_ATTENTION, s));
+        }
+    }
+    for (uint32_t type = 0; type < TENON_TYPE_LIMIT; type++) {
+        for (uint32_t i = 0; i < 4 && check_is_quantized(type); i++) {
+            setting s = usual(type, tenon_type(type)->block_length, 2, 3);
+            check_add(list,
+                      attention(i ? TENON_OP_ATTENTION_BACK_Q + i - 1 : TENON_OP_ATTENTION, s));
+        }
+    }
+}
+
+static void list_features(check_list *list, uint32_t op, uint32_t type, int64_t queries,
+                          int64_t cells) {
+    enum { CAUSAL = TENON_ATTENTION_CAUSAL };
+    static const setting features[] = {
+        {.heads = 2, .key_heads = 2},
+        {"causal", .heads = 3, .key_heads = 1, .params = {.flags = CAUSAL}},
+        {"a window", .heads = 2, .key_heads = 1, .params = {.flags = CAUSAL, .window = 11}},
+        {"ALiBi", .heads = 6, .key_heads = 2, .masked = true, .params = {.max_bias = 8}},
+        {"a softcap", .heads = 1, .key_heads = 1, .params = {.softcap = 1.5f}},
+        {"causal, NaN past the valid length", .heads = 2, .key_heads = 1, .valid_length = 5,
+         .params = {.flags = CAUSAL}},
+        {"every feature", .heads = 5, .key_heads = 1, .masked = true, .sunk = true,
+         .valid_length = 33,
+         .params = {.flags = CAUSAL, .max_bias = 4, .softcap = 3, .window = 20}},
+    };
+    for (size_t i = 0; i < COUNT(features); i++) {
+        setting s = features[i];
+        s.k_type = s.v_type = type;
+        s.d = s.dv = op == TENON_OP_ATTENTION ? 64 : 8;
+        s.queries = queries;
+        s.cells = cells;
+        s.batches = 1;
+        check_add(list, attention(op, s));
+    }
+}
+
+static double first_queries_masked(check_spot *spot) {
+    return spot->at[1] < 14 ? -INFINITY : 0;
+}
+
+static double zeros_then_ones(check_spot *spot) {
+    return spot->at[1] >= 14;
+}
+
+static double index_plus_cell(check_spot *spot) {
+    return (double)(spot->at[0] + spot->at[1]);
+}
+
+static double index_plus_one(check_spot *spot) {
+    return (double)spot->at[0] + 1;
+}
+
+static void list_known(check_list *list) {
+    for (int i = 0; i < 4; i++) {
+        setting s = usual(F16, i & 1 ? 512 : 64, 32, 256);
+        s.note = "queries 0 to 13 see no key";
+        s.heads = 1;
+        s.masked = true;
+        s.sunk = i & 2;
+        check_case c = attention(TENON_OP_ATTENTION, s);
+        c.tensors[V].value = fill_constant;
+        c.tensors[V].low = 1;
+        c.tensors[OUT + 1].value = first_queries_masked;
+        c.tensors[OUT].known = s.sunk ? NULL : zeros_then_ones;
+        check_add(list, c);
+    }
+    static const int64_t sizes[] = {40, 72, 88};
+    for (size_t i = 0; i < 2 * COUNT(sizes); i++) {
+        check_case c = attention(TENON_OP_ATTENTION, usual(i % 2 ? F16 : F32, sizes[i / 2], 1, 3));
+        c.note = "the mean of three values";
+        c.tensors[Q].value = fill_constant;
+        c.tensors[V].value = index_plus_cell;
+        c.tensors[OUT].known = index_plus_one;
+        check_add(list, c);
+    }
+}
+
+void check_list_attention(check_list *list) {
+    check_add_op(list, make_attention, TENON_OP_ATTENTION, 0);
+    list_head_sizes(list);
+    list_cache_types(list);
+    for (uint32_t type = F32; type <= F16; type++) {
+        list_features(list, TENON_OP_ATTENTION, type, 1, check_draw(list, 257, 300));
+        list_features(list, TENON_OP_ATTENTION, type, 19, check_draw(list, 65, 75));
+    }
+    setting grouped = usual(F16, 64, 1, 1031);
+    grouped.heads = 16;
+    check_add(list, attention(TENON_OP_ATTENTION, grouped));
+    setting prompt = usual(F32, 16, 131, 131);
+    prompt.params.flags = TENON_ATTENTION_CAUSAL;
+    check_add(list, attention(TENON_OP_ATTENTION, prompt));
+    check_add(list, attention(TENON_OP_ATTENTION, usual(F32, 64, 3, 0)));
+    check_add_views(list, attention(TENON_OP_ATTENTION, usual(TENON_TYPE_Q8_0, 64, 3, 21)));
+    list_known(list);
+
+    for (uint32_t op = TENON_OP_ATTENTION_BACK_Q; op <= TENON_OP_ATTENTION_BACK_V; op++) {
+        check_add_op(list, make_attention, op, 0);
+        list_features(list, op, F32, 5, 37);
+    }
+}

@@ -1,0 +1,63 @@
+/* Cases of the recurrences, which are in f32 alone. */
+#include "../case.h"
+
+enum { STORED_STATES = 3 };
+
+static check_case ssm_scan(int64_t s, int64_t d, int64_t groups, int64_t decays, int64_t tokens,
+                           int64_t batches) {
+    enum { HEADS = 4 };
+    check_case c = {0};
+    int states = TENSOR(&c, F32, SHAPE(s, d, HEADS, STORED_STATES));
+    int x = TENSOR(&c, F32, SHAPE(d, HEADS, tokens, batches));
+    int dt = TENSOR(&c, F32, SHAPE(HEADS, tokens, batches), .low = -4, .high = 3);
+    int a = TENSOR(&c, F32, SHAPE(decays, HEADS), .low = -2, .high = -0.05);
+    int b = TENSOR(&c, F32, SHAPE(s, groups, tokens, batches));
+    int readout = check_add_like(&c, b, INPUT);
+    int ids = TENSOR(&c, I32, SHAPE(batches), .value = fill_distinct, .high = STORED_STATES);
+    int out = TENSOR(&c, F32, SHAPE(d * HEADS * batches * (tokens + s)), .role = OUTPUT);
+    NODE(&c, TENON_OP_SSM_SCAN, out, states, x, dt, a, b, readout, ids);
+    return c;
+}
+
+static check_case wkv6(int64_t s, int64_t tokens, int64_t batches) {
+    enum { HEADS = 3 };
+    check_case c = {0};
+    int k = TENSOR(&c, F32, SHAPE(s, HEADS, tokens * batches));
+    int v = check_add_like(&c, k, INPUT);
+    int r = check_add_like(&c, k, INPUT);
+    int first = TENSOR(&c, F32, SHAPE(s, HEADS));
+    int decay = TENSOR(&c, F32, SHAPE(s, HEADS, tokens * batches), .low = 0.1, .high = 1);
+    int states = TENSOR(&c, F32, SHAPE(s, s, HEADS, batches));
+    int out = TENSOR(&c, F32, SHAPE(s * HEADS * batches * (tokens + s)), .role = OUTPUT);
+    NODE(&c, TENON_OP_RWKV_WKV6, out, k, v, r, first, decay, states);
+    return c;
+}
+
+void check_list_recurrent(check_list *list) {
+    check_add(list, ssm_scan(16, 1, 1, 16, check_draw(list, 9, 33), 2)); /* as in Mamba */
+    check_add(list, ssm_scan(128, 16, 2, 1, 5, 2));                      /* as in Mamba 2 */
+    check_add(list, ssm_scan(check_draw(list, 3, 40), 3, 4, 1, 1, 3));
+    check_add(list, ssm_scan(9, 3, 2, 9, 0, 2));
+    check_add(list, ssm_scan(9, 3, 2, 9, 2, 0));
+    check_add_views(list, ssm_scan(17, 3, 2, 17, 5, 2));
+
+    check_case c = ssm_scan(16, 2, 1, 1, 3, 1);
+    c.note = "steps past exp's range";
+    c.tensors[3].low = 90;
+    c.tensors[3].high = 200;
+    check_add(list, c);
+    for (int i = 0; i < 2; i++) {
+        c = ssm_scan(16, 2, 1, 1, 3, 1);
+        c.note = "a state is out of range";
+        c.status = TENON_OUT_OF_RANGE;
+        c.tensors[7].value = fill_constant;
+        c.tensors[7].low = i ? -1 : STORED_STATES;
+        check_add(list, c);
+    }
+
+    check_add(list, wkv6(64, check_draw(list, 2, 9), 2));
+    check_add(list, wkv6(check_draw(list, 3, 40), 1, 3));
+    check_add(list, wkv6(9, 0, 2));
+    check_add(list, wkv6(0, 2, 2));
+    check_add_views(list, wkv6(17, 3, 2));
+}

@@ -1,0 +1,12 @@
+#include "check.h"
+
+#include <stdio.h>
+
+int main(int argc, char **argv) {
+    int status = check_main("tenon-check", argc, argv);
+    if (fflush(stdout) != 0 || ferror(stdout)) {
+        fputs("tenon-check: cannot write to standard output\n", stderr);
+        return 1;
+    }
+    return status;
+}

@@ -1,0 +1,74 @@
+#!/bin/sh
+# The check passes a right plugin, names each fault of a wrong one, and refuses wrong usage.
+set -eu
+: "${top_builddir:?}"
+PATH=$top_builddir:$PATH
+work=$(mktemp -d)
+trap 'rm -rf "$work"' EXIT
+plugin="$work/it's here/tenon-wrong.so"
+mkdir "${plugin%/*}"
+cp "$top_builddir/tests/check/.libs/tenon-wrong.so" "$plugin"
+
+# Usage: expect STATUS PATTERN COMMAND...
+expect() {
+    wanted=$1 pattern=$2 status=0
+    shift 2
+    "$@" >"$work/out" 2>&1 || status=$?
+    if [ "$status" != "$wanted" ] || ! grep -q -- "$pattern" "$work/out"; then
+        cat "$work/out"
+        echo "wanted status $wanted and '$pattern', got status $status: $*"
+        exit 1
+    fi
+}
+
+with_fault() {
+    fault=$1
+    shift
+    TENON_OPTIONS=wrong.fault=$fault tenon-check --plugin "$plugin" "$@"
+}
+
+expect 0 '^[1-9][0-9]* passed, 0 failed, [1-9][0-9]* skipped$' tenon check --plugin "$plugin"
+grep -q '^wrong skips [0-9]* of add: it takes f32 alone$' "$work/out"
+
+expect 1 'is nan, not' with_fault tail --op mul
+expect 1 'has a write outside it' with_fault overrun --op scale
+expect 1 '^FAIL wrong case [0-9]*: scale(' with_fault parameter --op scale
+expect 1 'is an input, and has changed' with_fault input --op scale
+expect 1 'it was not refused' with_fault greed --op custom
+expect 1 ' 1 failed' with_fault fusion --op mul
+grep -q '^FAIL.*: mul(.*; add(' "$work/out"
+expect 1 'while opening.*it crashed' with_fault open --op scale
+expect 1 'while closing: it crashed' with_fault close --op scale
+
+# The printed command repeats the failure, and another seed draws other values.
+expect 1 ' 1 failed' with_fault element --op scale --seed 7
+failure=$(grep '^  #' "$work/out")
+command=$(sed -n 's/^  repeat: //p' "$work/out")
+expect 1 '^0 passed, 1 failed, 0 skipped$' sh -c "$command"
+grep -qxF "$failure" "$work/out"
+expect 1 ' 1 failed' sh -c "$command --seed 8"
+[ "$(grep '^  #' "$work/out")" != "$failure" ]
+
+# One case is lost, and all the others run.
+expect 0 ' 0 failed' with_fault none --op add
+totals=$(awk 'END { print $1 - 1, "passed, 1 failed,", $5, "skipped" }' "$work/out")
+expect 1 'it crashed: Abort' with_fault crash --op add
+grep -q '^FAIL wrong case [0-9]*: add(#1 f32\[100003\]' "$work/out"
+grep -qx "$totals" "$work/out"
+expect 1 'it hung' with_fault hang --op add --timeout 3
+grep -qx "$totals" "$work/out"
+
+printf '\357\273\277# saved on Windows\r\nADD, mul: f32 strided\r\n' >"$work/met"
+expect 0 ' 0 failed' with_fault none --op add --require "$work/met"
+echo 'add: floats' >"$work/unmet"
+expect 1 'it is required, and was refused' with_fault none --op add --require "$work/unmet"
+echo 'add: f23' >"$work/mistyped"
+expect 1 "mistyped:1: unknown type 'f23'" with_fault none --require "$work/mistyped"
+
+expect 1 'absent.so' tenon check --plugin "$work/absent.so"
+expect 1 'nowhere' tenon check --device nowhere
+expect 2 "unknown op 'ad'" tenon check --op ad
+expect 2 "not '-1'" tenon check --seed -1
+expect 2 'needs a value' tenon check --plugin
+expect 2 "unexpected argument 'add'" tenon check add
+expect 2 'the last case is' tenon check --case 1000000

@@ -1,0 +1,21 @@
+if BUILD_REFERENCE
+TESTS += tests/check/backends.sh tests/check/faults.sh
+if BUILD_CPU_X86
+TESTS += tests/check/table.sh
+endif
+endif
+
+EXTRA_DIST += \
+	tests/check/backends.sh \
+	tests/check/cpu-x86.txt \
+	tests/check/faults.sh \
+	tests/check/reference.txt \
+	tests/check/table.sh
+
+check_LTLIBRARIES += tests/check/tenon-wrong.la
+tests_check_tenon_wrong_la_SOURCES = tests/check/wrong.c
+tests_check_tenon_wrong_la_LDFLAGS = $(HOST_TEST_MODULE_FLAGS)
+
+.PHONY: ops-table
+ops-table: all
+	$(AM_V_GEN)$(AM_TESTS_ENVIRONMENT) $(srcdir)/tests/check/table.sh --update
