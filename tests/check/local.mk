@@ -15,6 +15,7 @@ EXTRA_DIST += \
 check_LTLIBRARIES += tests/check/tenon-wrong.la
 tests_check_tenon_wrong_la_SOURCES = tests/check/wrong.c
 tests_check_tenon_wrong_la_LDFLAGS = $(HOST_TEST_MODULE_FLAGS)
+tests_check_tenon_wrong_la_LIBADD = -lm
 
 .PHONY: ops-table
 ops-table: all

@@ -1,5 +1,6 @@
-/* A device with its own memory that runs add, mul and scale on f32, and fuses a mul with an add.
- * It is right, unless the option wrong.fault names one way to be wrong. */
+/* A device with its own memory that runs add, mul and scale on f32, fuses a mul with an add, and
+ * encodes q8_K. It is right, unless the option wrong.fault names one way to be wrong. */
+#include <math.h>
 #include <signal.h>
 #include <stdbool.h>
 #include <stdlib.h>
@@ -55,9 +56,39 @@ static void compute(const void *device, const tenon_node *node) {
     }
 }
 
+/* With the scale's sign chosen by the block's number, so that its bytes are not the reference's. */
+static tenon_status encode(const void *device, const tenon_node *node, tenon_error *error) {
+    typedef struct {
+        float scale;
+        int8_t codes[256];
+        int16_t sums[16];
+    } q8_K_block;
+    q8_K_block *blocks = (q8_K_block *)resolve(node->output->memory, node->output->offset);
+    for (int64_t b = 0; b < tenon_elements(node->output) / 256; b++) {
+        const float *x = value_at(node->inputs[0], node->output->shape, 256 * b);
+        float peak = 1e-30f;
+        for (int i = 0; i < 256; i++) {
+            if (!isfinite(x[i])) {
+                return TENON_FAIL(error, TENON_NOT_FINITE, "a value is not finite");
+            }
+            peak = fmaxf(peak, fabsf(x[i]));
+        }
+        blocks[b] = (q8_K_block){.scale = peak / (b % 2 ? 127.0f : -127.0f)};
+        for (int i = 0; i < 256; i++) {
+            float steps = x[i] / blocks[b].scale;
+            blocks[b].codes[i] = (int8_t)(has(device, "truncation") ? steps : rintf(steps));
+            blocks[b].sums[i / 16] += blocks[b].codes[i];
+        }
+    }
+    return TENON_OK;
+}
+
 static tenon_status run(void *device, const tenon_node *node, const tenon_launch *launch,
                         tenon_error *error) {
-    (void)launch, (void)error;
+    (void)launch;
+    if (node->op == TENON_OP_COPY) {
+        return encode(device, node, error);
+    }
     if (node->output->shape[0] == 100003) {
         if (has(device, "crash")) {
             raise(SIGABRT);
@@ -73,6 +104,11 @@ static tenon_status run(void *device, const tenon_node *node, const tenon_launch
 static const char *query(void *device, const tenon_node *node, tenon_bid *bid) {
     bid->nanoseconds = 1;
     if (node->op == TENON_OP_CUSTOM && has(device, "greed")) {
+        return NULL;
+    }
+    if (node->op == TENON_OP_COPY && node->inputs[0]->type == TENON_TYPE_F32 &&
+        node->output->type == TENON_TYPE_Q8_K && tenon_is_dense(node->inputs[0]) &&
+        tenon_is_dense(node->output)) {
         return NULL;
     }
     if (node->op != TENON_OP_ADD && node->op != TENON_OP_MUL && node->op != TENON_OP_SCALE) {
@@ -106,10 +142,11 @@ static tenon_status run_segment(void *device, void *prepared, const tenon_launch
         compute(device, &second);
         return TENON_OK;
     }
-    for (uint32_t i = 0; i < segment->node_count; i++) {
-        run(device, nodes[i], launch, error);
+    tenon_status status = TENON_OK;
+    for (uint32_t i = 0; i < segment->node_count && !status; i++) {
+        status = run(device, nodes[i], launch, error);
     }
-    return TENON_OK;
+    return status;
 }
 
 static void forget(void *device, void *thing) {

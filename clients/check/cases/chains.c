@@ -1,6 +1,8 @@
 /* Cases of several nodes, of the kinds that backends fuse. */
 #include "../case.h"
 
+#include <math.h>
+
 enum { WIDTH = 256, ROWS = 37 };
 
 typedef struct chain {
@@ -38,12 +40,35 @@ static int columns_of(check_case *c, chain it) {
     return TENSOR(c, F32, SHAPE(WIDTH, it.columns), .value = fill_exact);
 }
 
+/* With an epsilon of 3, these normalise to 1/2 and -1/2. */
+static double balanced_signs(check_spot *spot) {
+    uint64_t pair = (uint64_t)spot->index / 2;
+    return (check_random(&pair) ^ (uint64_t)spot->index) & 1 ? 1 : -1;
+}
+
+/* Half a gain plus a bias is a whole number of 128ths, and peaks at 127 in each 16 values. */
+static double small_gain(check_spot *spot) {
+    return spot->at[0] % 16 == 7 ? 0 : floor(63 * fill_noise(spot)) / 64;
+}
+
+static double peaked_bias(check_spot *spot) {
+    return (spot->at[0] % 16 == 7 ? 127 : floor(63 * fill_noise(spot))) / 128;
+}
+
+/* Unless the weights are f32, the products get columns that rounding leaves as they are. */
 static check_case norm_and_projections(chain it, uint32_t norm) {
-    check_case c = {.slack = check_rounding_slack(it.type)};
+    check_case c = {0};
+    bool has_bias = norm == TENON_OP_NORM;
     int x = normalised(&c, norm, columns_of(&c, it), TRANSIENT);
     x = with_vector(&c, TENON_OP_MUL, x, it.between);
-    if (norm == TENON_OP_NORM) {
+    c.tensors[c.nodes[1].inputs[1]].value = has_bias ? small_gain : fill_exact;
+    if (has_bias) {
         x = with_vector(&c, TENON_OP_ADD, x, TRANSIENT);
+        c.tensors[c.nodes[2].inputs[1]].value = peaked_bias;
+    }
+    if (it.type != F32) {
+        c.tensors[1].value = balanced_signs;
+        c.nodes[0].params.norm.epsilon = 3;
     }
     product(&c, it.type, x, ROWS, OUTPUT);
     product(&c, it.type == F32 ? F32 : F16, x, 16, OUTPUT);

@@ -84,8 +84,9 @@ static void list_type(check_list *list, uint32_t type) {
         check_add(list, matmul(type, role, block == 1 ? 9 : block, 17, 2));
         check_add(list, matmul(type, role, block == 1 ? 17 : 3 * block, 3, 5));
     }
-    check_add(list, inexact(matmul(type, WEIGHT, 512, 37, 1)));
-    check_add(list, inexact(matmul(type, WEIGHT, 256, 37, 9)));
+    /* Enough blocks and rows that the rms of the result stands for each row's. */
+    check_add(list, inexact(matmul(type, WEIGHT, 1024, 67, 1)));
+    check_add(list, inexact(matmul(type, WEIGHT, 1024, 19, 9)));
     check_add(list, batched(matmul(type, WEIGHT, 256, 16, 1)));
     check_add(list, routed(matmul(type, WEIGHT, 512, 32, 1), 4, 2, 1));
     check_add(list, routed(matmul(type, WEIGHT, 256, 19, 11), 3, 2, 2));
