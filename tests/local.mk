@@ -13,6 +13,7 @@ tests_libsupport_la_SOURCES = tests/support/suite.c tests/support/suite.h
 
 include tests/host/local.mk
 include tests/plugins/local.mk
+include tests/graphs/local.mk
 include tests/models/local.mk
 include tests/cli/local.mk
 include tests/check/local.mk

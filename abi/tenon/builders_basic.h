@@ -111,4 +111,15 @@ static inline tenon_tensor *tenon_norm(tenon_graph *graph, uint32_t op, tenon_te
     return tenon_graph_op(graph, op, &params, &x, 1, NULL);
 }
 
+/* The custom op `name`, "vendor.op", with `data_bytes` of its own parameters, which are copied. */
+static inline tenon_tensor *tenon_custom(tenon_graph *graph, const char *name, const void *data,
+                                         uint32_t data_bytes, tenon_tensor *const *inputs,
+                                         uint32_t input_count, tenon_tensor *destination) {
+    tenon_custom_params params = TENON_INIT(tenon_custom_params);
+    params.name = name;
+    params.data = data;
+    params.data_bytes = data_bytes;
+    return tenon_graph_op(graph, TENON_OP_CUSTOM, &params, inputs, input_count, destination);
+}
+
 #endif

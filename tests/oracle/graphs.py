@@ -115,15 +115,14 @@ class Stored:
 
 def stored(values, kind="f32"):
     """`values` rounded to a type that NumPy has or gguf encodes."""
-    values = np.asarray(values)
+    with np.errstate(over="ignore"):
+        values = np.asarray(values).astype(PLAIN.get(kind, np.float32), order="C")
     if kind in PLAIN:
-        with np.errstate(over="ignore"):
-            return Stored(kind, values.astype(PLAIN[kind]))
+        return Stored(kind, values)
     length, size = gguf.GGML_QUANT_SIZES[TYPES[kind]]
     if values.size == 0:
         shape = (*values.shape[:-1], values.shape[-1] // length * size)
         return Stored(kind, np.zeros(shape, np.uint8))
-    values = np.ascontiguousarray(values, np.float32)
     return Stored(kind, gguf.quantize(values, gguf.GGMLQuantizationType(TYPES[kind])))
 
 
@@ -193,8 +192,8 @@ class Graphs:
         return handle
 
     @contextlib.contextmanager
-    def graph(self):
-        graph = Graph(self)
+    def graph(self, scattered=False):
+        graph = Graph(self, scattered)
         try:
             yield graph
         finally:
@@ -202,14 +201,23 @@ class Graphs:
 
     def op(self, name, *inputs, params=None, destination=None, valid_length=0):
         """The result of one node. A destination is an array, which is not changed."""
-        with self.graph() as graph:
-            result = graph.op(name, *inputs, params=params, destination=destination)
-            return graph.run(result, valid_length=valid_length)[0]
+        return self.in_both_layouts(
+            lambda graph: graph.op(name, *inputs, params=params, destination=destination),
+            valid_length,
+        )
 
     def build(self, name, *arguments):
         """The result of the builder tenon_NAME."""
-        with self.graph() as graph:
-            return graph.run(graph.build(name, *arguments))[0]
+        return self.in_both_layouts(lambda graph: graph.build(name, *arguments))
+
+    def in_both_layouts(self, add_nodes, valid_length=0):
+        """Checks that scattered tensors give the same bits as dense ones."""
+        results = []
+        for scattered in [False, True]:
+            with self.graph(scattered) as graph:
+                results += graph.run(add_nodes(graph), valid_length=valid_length)
+        assert results[0].data.tobytes() == results[1].data.tobytes(), "strides change the result"
+        return results[0]
 
 
 class Tensor(ctypes.c_void_p):
@@ -217,9 +225,11 @@ class Tensor(ctypes.c_void_p):
 
 
 class Graph:
-    """Where a method wants a tensor it also takes a Stored, an array, or None for null."""
+    """Where a method wants a tensor it also takes a Stored, an array, or None for null.
+    If `scattered`, these are laid out outermost first, with gaps, at an odd offset."""
 
-    def __init__(self, graphs):
+    def __init__(self, graphs, scattered):
+        self.scattered = scattered
         self.graphs = graphs
         self.library = graphs.library
         self.handle = graphs.create("graph", graphs.context)
@@ -232,17 +242,30 @@ class Graph:
         if not isinstance(x, Stored):
             names = {np.dtype(dtype): name for name, dtype in PLAIN.items()}
             x = stored(x, names.get(np.asarray(x).dtype, "f32"))
-        return self.wrap(Stored(x.type, x.data.copy(order="C")))
-
-    def wrap(self, x):
-        shape = (*reversed(x.shape), 1, 1, 1, 1)[:4]
         length, size = gguf.GGML_QUANT_SIZES[TYPES[x.type]]
-        strides = np.cumprod([size, shape[0] // length, *shape[1:3]]).tolist()
-        layout = sized("operand", type=TYPES[x.type], shape=shape, strides=tuple(strides))
-        self.memory.append(x.data)
-        config = sized("buffer_config", bytes=x.data.nbytes, memory=x.data.ctypes.data)
+        shape = (1, 1, 1, 1, *x.shape)[-4:]
+        blocks = x.data.copy(order="C").reshape(-1).view(np.uint8)
+        blocks = blocks.reshape(*shape[:3], shape[3] // length, size)
+        if not self.scattered or blocks.size == 0:
+            return self.wrap(x.type, blocks, blocks)
+        # The blocks of a quantized row stay together.
+        order = (3, 2, 1, 0, 4) if length == 1 else (2, 1, 0, 3, 4)
+        first, second, third, *rest = blocks.transpose(order).shape
+        memory = np.full((first + 1, second, 2 * third, *rest), 0xFF, np.uint8)
+        view = memory[1:, :, 1::2].transpose(order)
+        view[...] = blocks
+        return self.wrap(x.type, view, memory)
+
+    def wrap(self, kind, blocks, memory):
+        """`blocks` lies in `memory`, and has the bytes of a block as its fifth dimension."""
+        length, size = gguf.GGML_QUANT_SIZES[TYPES[kind]]
+        shape = (blocks.shape[3] * length, *blocks.shape[2::-1])
+        strides = blocks.strides[3::-1] if blocks.size else (size, 0, 0, 0)
+        layout = sized("operand", type=TYPES[kind], shape=shape, strides=strides)
+        self.memory.append(memory)
+        config = sized("buffer_config", bytes=memory.nbytes, memory=memory.ctypes.data)
         buffer = self.graphs.create("buffer", self.graphs.context, ctypes.byref(config))
-        start = ctypes.c_uint64(0)
+        start = ctypes.c_uint64(blocks.ctypes.data - memory.ctypes.data)
         tensor = self.library.tenon_graph_tensor(self.handle, ctypes.byref(layout), buffer, start)
         self.library.tenon_buffer_destroy(buffer)
         return tensor
@@ -285,10 +308,11 @@ class Graph:
             layout = self.library.tenon_tensor_layout(result).contents
             kind = TYPE_NAMES[layout.type]
             length, size = gguf.GGML_QUANT_SIZES[layout.type]
-            shape = (*layout.shape[:0:-1], layout.shape[0] // length * size)
-            poison = np.full(shape, 0xFF, np.uint8)
-            outputs.append(Stored(kind, poison.view(PLAIN[kind]) if kind in PLAIN else poison))
-            self.op("copy", result, destination=self.wrap(outputs[-1]))
+            rows, count = layout.shape[:0:-1], layout.shape[0] // length
+            poison = np.full((*rows, count, size), 0xFF, np.uint8)
+            self.op("copy", result, destination=self.wrap(kind, poison, poison))
+            data = poison.reshape(*rows, count * size)
+            outputs.append(Stored(kind, data.view(PLAIN.get(kind, np.uint8))))
         plan = self.graphs.create("plan", self.graphs.stream, self.handle)
         try:
             config = sized("run_config", valid_length=valid_length)

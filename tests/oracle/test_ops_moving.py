@@ -9,7 +9,7 @@ from graphs import FLOATS, QUANTIZED, TenonError, covers, noise, random_blocks, 
 from numpy.testing import assert_array_equal
 
 INTEGERS = ["i8", "i16", "i32", "i64"]
-ENCODED = ["q4_0", "q5_0", "q8_0"]
+ENCODED = ["q4_0", "q4_1", "q5_0", "q5_1", "q8_0"]
 TORCH_FLOATS = {"f32": torch.float32, "f16": torch.float16, "bf16": torch.bfloat16}
 floats = pytest.mark.parametrize("kind", FLOATS)
 unquantized = pytest.mark.parametrize("kind", FLOATS + INTEGERS)
@@ -93,7 +93,7 @@ def test_set_rows(graphs, kind, target, index_type):
 def test_views(graphs, kind):
     x = sample((2, 3, 4, 5), kind)
     assert_holds(graphs.build("transpose", x), kind, x.values.swapaxes(2, 3))
-    assert_holds(graphs.build("reshape", x, 4, 10, 1, 3), kind, x.values.reshape(3, 1, 10, 4))
+    assert_holds(graphs.build("reshape_any", x, 4, 10, 1, 3), kind, x.values.reshape(3, 1, 10, 4))
     assert_holds(graphs.build("slice", x, 1, 1, 2), kind, x.values[:, :, 1:3])
     for order in itertools.permutations(range(4)):
         assert_holds(graphs.build("permute", x, *order), kind, x.values.T.transpose(order).T)
