@@ -1,10 +1,17 @@
 bin_PROGRAMS += tenon
 
 tenon_CPPFLAGS = $(AM_CPPFLAGS) $(MODELS_CPPFLAGS) $(JANSSON_CFLAGS)
-tenon_LDADD = clients/check/libconformance.la \
+tenon_LDADD = clients/check/libconformance.la clients/random-model/librandom-model.la \
 	clients/models/libtenon-models.la host/libtenon.la $(JANSSON_LIBS) -lm
 tenon_SOURCES = \
-	clients/cli/bench.c \
+	clients/cli/bench/arithmetic.c \
+	clients/cli/bench/cases.c \
+	clients/cli/bench/cases.h \
+	clients/cli/bench/ceilings.c \
+	clients/cli/bench/ceilings.h \
+	clients/cli/bench/model.c \
+	clients/cli/bench/ops.c \
+	clients/cli/bench/ops.h \
 	clients/cli/cli.h \
 	clients/cli/convert.c \
 	clients/cli/devices.c \

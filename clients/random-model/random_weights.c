@@ -74,9 +74,9 @@ static float draw_value(unsigned short state[3], const random_weights *w) {
     return w->mean + w->deviation * ((float)sum - 382.5f) / 128;
 }
 
-static tenon_status draw_pool(tenon_context *context, unsigned short state[3],
-                              const random_weights *w, int64_t count, uint8_t *pool,
-                              tenon_error *error) {
+tenon_status draw_random_weights(tenon_context *context, unsigned short state[3],
+                                 const random_weights *w, int64_t count, uint8_t *pool,
+                                 tenon_error *error) {
     if (w->type == TENON_TYPE_Q4_K || w->type == TENON_TYPE_Q6_K) {
         return draw_k_blocks(context, state, w, count / PIECE_LENGTH, pool, error);
     }
@@ -106,7 +106,7 @@ tenon_status write_random_weights(tenon_context *context, unsigned short state[3
     if (!pool) {
         return TENON_FAIL(error, TENON_NO_MEMORY, "out of memory for random weights");
     }
-    tenon_status status = draw_pool(context, state, weights, pooled, pool, error);
+    tenon_status status = draw_random_weights(context, state, weights, pooled, pool, error);
     status = status ? status : tenon_gguf_write_data(writer, pool, pool_bytes, error);
     for (int64_t done = pooled; done < weights->count && !status; done += PIECE_LENGTH) {
         size_t piece = (size_t)nrand48(state) % POOL_PIECES;

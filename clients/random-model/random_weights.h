@@ -12,7 +12,11 @@ typedef struct random_weights {
     float deviation;
 } random_weights;
 
-/* Appends one tensor's data. `state` is that of nrand48. */
+/* Encodes `count` fresh values, whatever the count in `w`. `state` is that of nrand48. */
+tenon_status draw_random_weights(tenon_context *context, unsigned short state[3],
+                                 const random_weights *w, int64_t count, uint8_t *pool,
+                                 tenon_error *error);
+/* Appends one tensor's data. */
 tenon_status write_random_weights(tenon_context *context, unsigned short state[3],
                                   const random_weights *weights, tenon_gguf_writer *writer,
                                   tenon_error *error);

@@ -1,6 +1,7 @@
 /* tenon bench, measured as llama-bench does: random tokens, a warm-up, and then the prompt and the
  * generation each timed alone. Sampling is left out. */
-#include "runner.h"
+#include "../runner.h"
+#include "ops.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -150,16 +151,30 @@ static int run_tests(bench *b) {
 
 int cli_bench(int argc, char **argv) {
     bench b = {CLI_RUNNER_INIT, .prompt = 512, .generated = 128, .repeats = 5};
-    const cli_option options[] = {
+    bool times_ops = false;
+    const char *only = NULL;
+    cli_option options[] = {
         CLI_RUNNER_OPTIONS(&b.runner),
         cli_count_option("n-prompt", "p", "prompt tokens; 0 skips (default: 512)", 0, &b.prompt),
         cli_count_option("n-gen", "n", "generated tokens; 0 skips (default: 128)", 0, &b.generated),
         cli_count_option("n-depth", "d", "tokens already in the cache (default: 0)", 0, &b.depth),
         cli_count_option("repetitions", "r", "timed runs of each (default: 5)", 1, &b.repeats),
+        {"ops", .help = "time single ops instead of a model", .on = &times_ops},
+        {"op", NULL, "NAME", "only these ops, such as matmul or matmul/q4_K/1", .text = &only},
         cli_json_option(&b.json),
     };
-    cli_parse(argc, argv, "Measure prompt and generation speed. Needs no tokenizer.", options,
-              CLI_COUNT(options));
+    options[0].required = false; /* the model */
+    cli_parse(argc, argv, "Measure prompt and generation speed, or single ops. Needs no tokenizer.",
+              options, CLI_COUNT(options));
+    if ((times_ops || only) && b.runner.path) {
+        return cli_usage("--ops takes no model");
+    }
+    if (times_ops || only) {
+        return bench_ops(&(bench_ops_options){only, b.runner.threads, b.repeats, b.json});
+    }
+    if (!b.runner.path) {
+        return cli_usage("-m FILE is required, or --ops; see 'tenon bench --help'");
+    }
     if (b.prompt == 0 && b.generated == 0) {
         return cli_usage("-p and -n are both 0, which leaves nothing to measure");
     }
