@@ -1,10 +1,23 @@
-/* tenon convert: a Hugging Face folder to a GGUF file. */
+/* tenon convert and tenon quantize: a Hugging Face folder or a GGUF file to a GGUF file. */
 #include "cli.h"
 
 #include <tenon/models/convert.h>
 
+#define TYPE_HELP                                                                                  \
+    "f32, f16, bf16, q4_0, q4_1, q5_0, q5_1, q8_0, q8_1, q2_K to q6_K, q8_K, iq4_nl, iq4_xs, "     \
+    "tq1_0, tq2_0, mxfp4, nvfp4, or a mix: q3_K_M, q4_K_S, q4_K_M, q5_K_M"
+
+typedef struct command {
+    const char *summary;
+    const char *activity;
+    const char *input, *input_help;
+    const char *default_type; /* null if a type is required */
+    const char *type_help;
+    tenon_status (*write)(tenon_context *, const tenon_convert_config *, tenon_error *);
+} command;
+
 static int32_t show_progress(void *user, uint64_t done, uint64_t total) {
-    cli_progress("converting", done, total);
+    cli_progress(((const command *)user)->activity, done, total);
     return cli_interrupted(user);
 }
 
@@ -13,41 +26,59 @@ static void show_notice(void *user, const char *message) {
     cli_note("%s", message);
 }
 
-int cli_convert(int argc, char **argv) {
-    tenon_convert_config config = TENON_INIT(tenon_convert_config);
-    config.progress = show_progress;
-    config.notice = show_notice;
-    const char *type = "f16";
+static int run(int argc, char **argv, command *what) {
+    tenon_convert_config config = {sizeof config, .type = what->default_type,
+                                   .progress = show_progress, .notice = show_notice, .user = what};
     int64_t threads = 0;
     const cli_option options[] = {
-        {.value = "DIR",
-         .help = "the folder with config.json, safetensors and the tokenizer",
-         .required = true,
-         .text = &config.folder},
+        {.value = what->input, .help = what->input_help, .required = true, .text = &config.input},
         {.value = "OUT.gguf",
          .help = "the file to write",
          .required = true,
          .text = &config.output},
-        {.value = "TYPE", .help = "f32, f16 (the default), bf16, q8_0 or q4_0", .text = &type},
+        {.value = "TYPE", .help = what->type_help, .required = !config.type, .text = &config.type},
         cli_threads_option(&threads),
     };
-    cli_parse(argc, argv, "Convert a Hugging Face model to GGUF.", options, CLI_COUNT(options));
-    if (tenon_type_from_name(config.output, &(uint32_t){0}) == TENON_OK) {
-        return cli_usage("OUT.gguf goes before the type '%s'; see 'tenon convert --help'",
-                         config.output);
+    cli_parse(argc, argv, what->summary, options, CLI_COUNT(options));
+    if (tenon_convert_check_type(config.output, NULL) == TENON_OK) {
+        return cli_usage("OUT.gguf goes before the type '%s'", config.output);
     }
-    if (tenon_type_from_name(type, &config.type) != TENON_OK ||
-        !tenon_convert_writes(config.type)) {
-        return cli_usage("convert writes f32, f16, bf16, q8_0 or q4_0, not '%s'", type);
+    tenon_error error = TENON_INIT(tenon_error);
+    if (tenon_convert_check_type(config.type, &error) != TENON_OK) {
+        return cli_usage("%s", error.message);
     }
 
-    tenon_error error = TENON_INIT(tenon_error);
     tenon_context *context;
     tenon_status status = cli_context_create(threads, &context, &error);
     if (status == TENON_OK) {
         cli_defer_interrupts();
-        status = tenon_convert(context, &config, &error);
+        status = what->write(context, &config, &error);
         tenon_context_destroy(context);
     }
     return cli_report(status, &error);
+}
+
+int cli_convert(int argc, char **argv) {
+    command convert = {
+        .summary = "Convert a Hugging Face model to GGUF.",
+        .activity = "converting",
+        .input = "DIR",
+        .input_help = "the folder with config.json, safetensors and the tokenizer",
+        .default_type = "f16",
+        .type_help = TYPE_HELP " (default: f16)",
+        .write = tenon_convert,
+    };
+    return run(argc, argv, &convert);
+}
+
+int cli_quantize(int argc, char **argv) {
+    command quantize = {
+        .summary = "Write a GGUF file's weights in another type.",
+        .activity = "quantizing",
+        .input = "IN.gguf",
+        .input_help = "the model, or any of its shards",
+        .type_help = TYPE_HELP,
+        .write = tenon_quantize,
+    };
+    return run(argc, argv, &quantize);
 }

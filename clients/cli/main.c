@@ -25,6 +25,7 @@ static const struct {
     {"tokenize", cli_tokenize, "print the token ids of a text"},
     {"inspect", cli_inspect, "list the metadata and tensors of a GGUF file"},
     {"convert", cli_convert, "turn a Hugging Face folder into a GGUF file"},
+    {"quantize", cli_quantize, "write a GGUF file's weights in another type"},
 };
 
 static int print_help(void) {

@@ -15,6 +15,7 @@ modelsinclude_HEADERS =
 clients_models_libtenon_models_la_SOURCES =
 
 include clients/models/gguf/local.mk
+include clients/models/quantize/local.mk
 include clients/models/convert/local.mk
 include clients/models/text/local.mk
 include clients/models/decoder/local.mk

@@ -11,6 +11,7 @@ static const char *const typed[][2] = {
     {"tenon convert . m.gguf", " f16      [64, 32]"},
     {"tenon convert ./ m.gguf Q4_0", " q4_0     [64, 32]"},
     {"tenon convert -t 2 \"$PWD\" m.gguf bf16", " bf16     [64, 32]"},
+    {"tenon convert . m.gguf Q4_K_M", " q8_0     [64, 32]"},
 };
 
 START_TEST(writes_the_type_asked_for) {
@@ -32,8 +33,8 @@ static const struct {
 } refused[] = {
     {"tenon convert .", 2, "OUT.gguf is required"},
     {"tenon convert . q8_0", 2, "OUT.gguf goes before the type"},
-    {"tenon convert . m.gguf q4_K", 2, "f32, f16, bf16, q8_0 or q4_0"},
-    {"tenon convert . m.gguf Q4_K_M", 2, "f32, f16, bf16, q8_0 or q4_0"},
+    {"tenon convert . m.gguf IQ1_S", 2, "iq1_s can be read and run but not written"},
+    {"tenon convert . m.gguf q4_K_L", 2, "q4_K_M q5_K_M"},
     {"tenon convert absent m.gguf", 1, "absent"},
     {"tenon convert config.json m.gguf", 1, "give the folder"},
     {"tenon convert . absent/m.gguf", 1, "absent/m.gguf"},

@@ -9,8 +9,6 @@ clients_models_libtenon_models_la_SOURCES += \
 	clients/models/convert/json.h \
 	clients/models/convert/manifest.c \
 	clients/models/convert/manifest.h \
-	clients/models/convert/recoder.c \
-	clients/models/convert/recoder.h \
 	clients/models/convert/rope.c \
 	clients/models/convert/rope.h \
 	clients/models/convert/safetensors.c \

@@ -8,9 +8,8 @@
 typedef struct builder {
     const model_settings *model;
     const checkpoint *weights;
-    uint32_t type;
     const char *folder;
-    manifest *list;
+    model_output *out;
     tenon_error *error;
 } builder;
 
@@ -45,8 +44,7 @@ static shape_text print_shape(const int64_t *shape, uint32_t rank) {
     return printed;
 }
 
-static tenon_status check_source(const builder *b, const manifest_entry *entry) {
-    const source_tensor *source = entry->source;
+static tenon_status check_source(const builder *b, const source_tensor *source, const planned_tensor *entry) {
     if (source->type == TENON_TYPE_LIMIT) {
         return TENON_FAIL(b->error, TENON_UNSUPPORTED,
                           "%s: tensor %s is %s, but only F32, F16 and BF16 can be converted",
@@ -62,29 +60,21 @@ static tenon_status check_source(const builder *b, const manifest_entry *entry) 
     return TENON_OK;
 }
 
-/* `type` is for a matrix whose rule and rows allow it. */
 static tenon_status add(builder *b, const source_tensor *source, const tensor_rule *rule,
-                        const char *target_prefix, uint32_t type) {
+                        const char *target_prefix) {
     const int64_t *extents = b->model->extents;
     bool interleaved = rule->flags & RULE_ROTATED && b->model->traits & TRAIT_ADJACENT_ROPE;
-    manifest_entry entry = {
-        .source = source,
-        .type = type,
+    planned_tensor entry = {
+        .source = {source->name, source->type, source->file, source->data, source->bytes},
+        .type = TENON_TYPE_F32,
         .rank = rule->shape[1] == EXTENT_NONE ? 1 : 2,
-        .shape = {extents[rule->shape[0]], extents[rule->shape[1]]},
+        .shape = {extents[rule->shape[0]], extents[rule->shape[1]], 1, 1},
         .transposed = rule->flags & RULE_TRANSPOSED,
         .interleaved_head = interleaved ? extents[EXTENT_HEAD] : 0,
     };
     snprintf(entry.name, sizeof entry.name, "%s%s", target_prefix, rule->target);
-    TRY(check_source(b, &entry));
-    if (entry.rank == 1 || rule->flags & RULE_KEEP_F32) {
-        entry.type = TENON_TYPE_F32;
-    } else if (entry.shape[0] % tenon_type(type)->block_length != 0) {
-        entry.type = TENON_TYPE_F16;
-        b->list->unquantized++;
-    }
-    b->list->values += entry.shape[0] * entry.shape[1];
-    b->list->entries[b->list->count++] = entry;
+    TRY(check_source(b, source, &entry));
+    b->out->tensors[b->out->count++] = entry;
     return TENON_OK;
 }
 
@@ -98,7 +88,7 @@ static tenon_status add_rules(builder *b, const tensor_rule *rule, const char *s
         snprintf(name, sizeof name, "%s%s", source_prefix, rule->source);
         const source_tensor *source = claim(b, name);
         if (!(rule->flags & RULE_IGNORED)) {
-            TRY(source ? add(b, source, rule, target_prefix, b->type) : fail_missing(b, name));
+            TRY(source ? add(b, source, rule, target_prefix) : fail_missing(b, name));
         }
     }
     return TENON_OK;
@@ -120,27 +110,25 @@ static tenon_status add_embeddings(builder *b) {
     const char *input_name = b->model->family->dialect->token_embedding;
     const source_tensor *input = claim(b, input_name);
     const source_tensor *output = claim(b, "lm_head.weight");
-    /* The logits take this matrix's error undamped, so it never has fewer than 8 bits. */
-    uint32_t output_type = b->type == TENON_TYPE_Q4_0 ? TENON_TYPE_Q8_0 : b->type;
     if (b->model->traits & TRAIT_TIED && (input || output)) {
         if (!input || !output || same_values(input, output)) {
-            return add(b, input ? input : output, &input_rule, "", output_type);
+            return add(b, input ? input : output, &input_rule, "");
         }
-        b->list->untied = true;
+        output_notice(b->out, "config.json ties the embeddings, but lm_head.weight differs and is kept");
     }
     if (!input || !output) {
         return fail_missing(b, input ? "lm_head.weight" : input_name);
     }
-    TRY(add(b, input, &input_rule, "", b->type));
-    return add(b, output, &output_rule, "", output_type);
+    TRY(add(b, input, &input_rule, ""));
+    return add(b, output, &output_rule, "");
 }
 
-tenon_status manifest_build(const model_settings *model, checkpoint *weights, uint32_t type,
-                            const char *folder, manifest *list, tenon_error *error) {
-    builder b = {model, weights, type, folder, list, error};
+tenon_status manifest_build(const model_settings *model, checkpoint *weights, model_output *out, tenon_error *error) {
+    const char *folder = out->config.input;
+    builder b = {model, weights, folder, out, error};
     const dialect *names = model->family->dialect;
-    list->entries = calloc(weights->tensor_count + 1, sizeof *list->entries);
-    if (!list->entries) {
+    out->tensors = calloc(weights->tensor_count + 1, sizeof *out->tensors);
+    if (!out->tensors) {
         return fail_memory(error, folder);
     }
     TRY(add_embeddings(&b));

@@ -40,6 +40,9 @@ const tenon_gguf_value *gguf_header_find(const gguf_header *header, const char *
  * completes "tensor NAME ..." if it is wrong, else null. */
 const char *gguf_measure_tensor(tenon_gguf_tensor *tensor);
 
+/* The mapped file of a shard that exists. */
+const mapping *gguf_shard_file(const tenon_gguf *gguf, uint32_t number);
+
 static inline uint64_t gguf_align(uint64_t offset, uint32_t alignment) {
     return (offset + alignment - 1) / alignment * alignment;
 }

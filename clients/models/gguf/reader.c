@@ -226,6 +226,10 @@ const tenon_gguf_tensor *tenon_gguf_tensor_at(const tenon_gguf *gguf, uint32_t i
     return index < gguf->summary.tensor_count ? gguf->tensors[index] : NULL;
 }
 
+const mapping *gguf_shard_file(const tenon_gguf *gguf, uint32_t number) {
+    return &gguf->shards[number].file;
+}
+
 void tenon_gguf_drop_pages(const tenon_gguf *gguf, const void *data, uint64_t bytes) {
     for (uint32_t i = 0; i < gguf->summary.shard_count; i++) {
         mapping_drop(&gguf->shards[i].file, data, bytes);

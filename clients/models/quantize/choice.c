@@ -1,0 +1,210 @@
+#include "choice.h"
+
+#include "gguf/failure.h"
+
+#include <fnmatch.h>
+#include <stdlib.h>
+
+/* Weights of several dimensions that ops other than a matmul read, or that are small and decide
+ * much. */
+/* clang-format off */
+static const char *const float_patterns[] = {
+    "*norm.*",
+    /* routers and other selectors */
+    "*ffn_gate_inp.*", "*ffn_router_*", "*engram_gate.*", "*indexer.[kq]_proj.*",
+    /* positions and other tables that are added */
+    "*position_embd*", "*pos_embd*", "token_types.*", "*attn_rel_b*", "*.rel_pos*",
+    /* convolutions, image patches and audio codebooks */
+    "*.dw.*", "*conv.weight", "*conv[0-9]*", "*conv_dw*", "*conv_grp*", "*.patch_embd*",
+    "*.patch_merger*", "*sam.neck.*", "*sam.net_*", "*.codebook*", "*.code_embd*",
+    /* RWKV's mixing vectors and low-rank pairs */
+    "*time_mix_first.*", "*time_mix_[wvag][012].*", "*time_mix_decay_w[12].*", "*time_mix_lerp*",
+    /* Gemma 3n's stream mixers */
+    "*altup*", "*laurel*", "*per_layer_model_proj*",
+};
+/* clang-format on */
+
+typedef enum role {
+    ROLE_OTHER,
+    ROLE_OUTPUT,
+    ROLE_EMBEDDING,
+    ROLE_VALUES,
+    ROLE_KEYS,
+    ROLE_ATTENTION_OUTPUT,
+    ROLE_DOWN
+} role;
+
+static const struct {
+    const char *pattern;
+    role role;
+} roles[] = {
+    {"output.weight", ROLE_OUTPUT},
+    {"token_embd.weight", ROLE_EMBEDDING},
+    {"per_layer_token_embd.weight", ROLE_EMBEDDING},
+    {"*attn_v.weight", ROLE_VALUES},
+    {"*attn_qkv.weight", ROLE_VALUES},
+    {"*attn_kv_b.weight", ROLE_VALUES},
+    {"*attn_k.weight", ROLE_KEYS},
+    {"*attn_output.weight", ROLE_ATTENTION_OUTPUT},
+    {"*ffn_down*", ROLE_DOWN},
+};
+
+/* A walk over the matrices, from the first layer to the last. */
+typedef struct walk {
+    const scheme *how;
+    const model_outline *model;
+    bool has_output; /* else the embedding serves as the output matrix */
+    int64_t value_matrices;
+    int64_t values_seen;
+    int64_t downs_seen;
+} walk;
+
+static bool matches(const planned_tensor *tensor, const char *pattern) {
+    return fnmatch(pattern, tensor->name, 0) == 0;
+}
+
+bool is_weight_matrix(const planned_tensor *tensor) {
+    for (size_t i = 0; i < sizeof float_patterns / sizeof *float_patterns; i++) {
+        if (matches(tensor, float_patterns[i])) {
+            return false;
+        }
+    }
+    return matches(tensor, "*weight") && planned_rows(tensor) > 1 && tensor->shape[3] == 1 &&
+           !tenon_type_is_integer(tensor->source.type);
+}
+
+static role role_of(const planned_tensor *tensor) {
+    for (size_t i = 0; i < sizeof roles / sizeof *roles; i++) {
+        if (matches(tensor, roles[i].pattern)) {
+            return roles[i].role;
+        }
+    }
+    return ROLE_OTHER;
+}
+
+/* -1 outside the layers. */
+static int64_t layer_of(const planned_tensor *tensor) {
+    return strncmp(tensor->name, "blk.", 4) == 0 ? strtoll(tensor->name + 4, NULL, 10) : -1;
+}
+
+static int by_layer(const void *a, const void *b) {
+    const planned_tensor *x = *(planned_tensor *const *)a;
+    const planned_tensor *y = *(planned_tensor *const *)b;
+    return layer_of(x) == layer_of(y)  ? strcmp(x->name, y->name)
+           : layer_of(x) < layer_of(y) ? -1
+                                       : 1;
+}
+
+static bool is(const walk *w, const char *architecture) {
+    return strcmp(w->model->architecture, architecture) == 0;
+}
+
+/* The first and the last eighth, and every third in between. */
+static bool is_favoured(int64_t index, int64_t count) {
+    return index < count / 8 || index >= count * 7 / 8 || (index - count / 8) % 3 == 2;
+}
+
+/* In these, many heads share each value matrix, so that its bits are cheap. */
+static bool has_70b_shape(const walk *w) {
+    if (w->model->layers == 80) {
+        return (is(w, "llama") && w->model->has_grouped_heads) || is(w, "qwen2") || is(w, "deci") ||
+               is(w, "olmo");
+    }
+    return w->model->layers == 68 && is(w, "jais2");
+}
+
+static uint32_t values_type(const walk *w, int64_t index) {
+    uint32_t least = has_70b_shape(w) ? TENON_TYPE_Q5_K : TENON_TYPE_Q4_K;
+    switch (w->how->mix) {
+    case MIX_Q3_K_M:
+        return index < 2 ? TENON_TYPE_Q5_K : least;
+    case MIX_Q4_K_S:
+        return index < 4 ? TENON_TYPE_Q5_K : least;
+    case MIX_Q4_K_M:
+        return is_favoured(index, w->value_matrices) ? TENON_TYPE_Q6_K : least;
+    default:
+        return is_favoured(index, w->value_matrices) ? TENON_TYPE_Q6_K : TENON_TYPE_Q5_K;
+    }
+}
+
+static uint32_t down_type(const walk *w, int64_t layer) {
+    int64_t layers = w->model->layers;
+    bool favoured = is_favoured(layer, layers);
+    bool is_falcon = is(w, "falcon");
+    if (w->how->mix == MIX_Q3_K_M) {
+        return layer < layers / 16      ? TENON_TYPE_Q5_K
+               : favoured || !is_falcon ? TENON_TYPE_Q4_K
+                                        : TENON_TYPE_Q3_K;
+    }
+    if (w->how->mix == MIX_Q4_K_S) {
+        return layer < layers / 8 && !is_falcon ? TENON_TYPE_Q5_K : TENON_TYPE_Q4_K;
+    }
+    if (w->how->mix == MIX_Q4_K_M && is_falcon && favoured && layer >= layers / 16) {
+        return TENON_TYPE_Q5_K;
+    }
+    return favoured ? TENON_TYPE_Q6_K : w->how->type;
+}
+
+static uint32_t mixed_type(walk *w, const planned_tensor *tensor, role part) {
+    /* Beside eight experts, attention is a small share of the file. */
+    bool has_eight_experts = w->model->experts == 8;
+    if (has_eight_experts && (part == ROLE_VALUES || part == ROLE_KEYS)) {
+        return TENON_TYPE_Q8_0;
+    }
+    if (part == ROLE_VALUES) {
+        return values_type(w, w->values_seen++);
+    }
+    if (part == ROLE_DOWN) {
+        return down_type(w, w->model->experts > 1 ? layer_of(tensor) : w->downs_seen++);
+    }
+    if (part == ROLE_ATTENTION_OUTPUT && !is(w, "falcon")) {
+        return has_eight_experts           ? TENON_TYPE_Q5_K
+               : w->how->mix == MIX_Q3_K_M ? TENON_TYPE_Q4_K
+                                           : w->how->type;
+    }
+    return w->how->type;
+}
+
+static uint32_t matrix_type(walk *w, const planned_tensor *tensor) {
+    uint32_t type = w->how->type;
+    role part = role_of(tensor);
+    if (part == ROLE_OUTPUT || (part == ROLE_EMBEDDING && !w->has_output)) {
+        /* The logits take this matrix's error undamped. */
+        if (tenon_type(type)->block_bytes >= tenon_type(type)->block_length) {
+            return type;
+        }
+        bool fits = tensor->shape[0] % tenon_type(TENON_TYPE_Q6_K)->block_length == 0;
+        return fits && !is(w, "falcon") ? TENON_TYPE_Q6_K : TENON_TYPE_Q8_0;
+    }
+    if (part == ROLE_EMBEDDING && (type == TENON_TYPE_TQ1_0 || type == TENON_TYPE_TQ2_0)) {
+        return TENON_TYPE_Q4_K; /* a ternary model's embedding is not ternary */
+    }
+    return w->how->mix == MIX_NONE ? type : mixed_type(w, tensor, part);
+}
+
+tenon_status choose_types(const scheme *how, const model_outline *model, planned_tensor *tensors,
+                          uint32_t count, tenon_error *error) {
+    planned_tensor **matrices = (planned_tensor **)calloc(count + 1, sizeof *matrices);
+    if (!matrices) {
+        return fail_memory(error, "the list of tensors");
+    }
+    walk w = {.how = how, .model = model};
+    uint32_t matrix_count = 0;
+    for (planned_tensor *tensor = tensors; tensor < tensors + count; tensor++) {
+        if (is_weight_matrix(tensor)) {
+            matrices[matrix_count++] = tensor;
+            w.has_output |= role_of(tensor) == ROLE_OUTPUT;
+            w.value_matrices += role_of(tensor) == ROLE_VALUES;
+        } else if (how->type == TENON_TYPE_F32 && !tenon_type_is_integer(tensor->type)) {
+            tensor->type = TENON_TYPE_F32;
+        }
+        tensor->wanted_type = tensor->type;
+    }
+    qsort((void *)matrices, matrix_count, sizeof *matrices, by_layer);
+    for (uint32_t i = 0; i < matrix_count; i++) {
+        matrices[i]->wanted_type = matrix_type(&w, matrices[i]);
+        matrices[i]->type = type_for_rows(matrices[i]->wanted_type, matrices[i]->shape[0]);
+    }
+    free((void *)matrices);
+    return TENON_OK;
+}

@@ -1,0 +1,24 @@
+/* Which type each tensor of a file gets. A mix gives the types that it has in llama.cpp. */
+#ifndef QUANTIZE_CHOICE_H
+#define QUANTIZE_CHOICE_H
+
+#include "planned.h"
+#include "schemes.h"
+
+/* What the mixes need to know of a model; 0 where it does not say. */
+typedef struct model_outline {
+    const char *architecture;
+    uint32_t layers;
+    uint32_t experts;
+    bool has_grouped_heads;
+} model_outline;
+
+/* Whether it is a weight matrix, or a stack of them, that a runtime can take quantized. */
+bool is_weight_matrix(const planned_tensor *tensor);
+
+/* Sets each tensor's `wanted_type` and `type`. One that is no weight matrix keeps the `type` that
+ * it comes with, unless the scheme is f32. */
+tenon_status choose_types(const scheme *how, const model_outline *model, planned_tensor *tensors,
+                          uint32_t count, tenon_error *error);
+
+#endif

@@ -1,0 +1,11 @@
+clients_models_libtenon_models_la_SOURCES += \
+	clients/models/quantize/choice.c \
+	clients/models/quantize/choice.h \
+	clients/models/quantize/output.c \
+	clients/models/quantize/output.h \
+	clients/models/quantize/planned.h \
+	clients/models/quantize/quantize.c \
+	clients/models/quantize/recoder.c \
+	clients/models/quantize/recoder.h \
+	clients/models/quantize/schemes.c \
+	clients/models/quantize/schemes.h

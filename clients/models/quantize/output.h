@@ -1,0 +1,32 @@
+/* The file that converting or quantizing makes: its tensors' types, and their data. */
+#ifndef QUANTIZE_OUTPUT_H
+#define QUANTIZE_OUTPUT_H
+
+#include "choice.h"
+#include "recoder.h"
+
+#include <tenon/models/convert.h>
+
+typedef struct model_output {
+    tenon_convert_config config;
+    scheme how;
+    /* The caller allocates and fills the list, and output_close frees it. */
+    planned_tensor *tensors;
+    uint32_t count;
+    tenon_gguf_writer *writer; /* the caller creates it, adds its metadata and finishes it */
+    recoder coder;
+} model_output;
+
+/* Fills a zeroed output from a config that it checks. Close it even after a failure. */
+tenon_status output_open(model_output *out, const tenon_convert_config *config, tenon_error *error);
+void output_close(model_output *out);
+
+__attribute__((format(printf, 2, 3))) void output_notice(const model_output *out,
+                                                         const char *format, ...);
+
+/* Chooses the tensors' types, and gives the writer the list and the keys that describe it. */
+tenon_status output_list(model_output *out, const model_outline *model, tenon_error *error);
+/* Gives the writer their data. */
+tenon_status output_write(model_output *out, tenon_context *context, tenon_error *error);
+
+#endif

@@ -1,0 +1,105 @@
+/* Streams a GGUF file into one of another type. */
+#include "gguf/failure.h"
+#include "gguf/header.h"
+#include "output.h"
+
+#include <stdlib.h>
+
+/* 0 if it is absent, or is given for each layer. */
+static uint32_t read_size(const tenon_gguf *from, const char *architecture, const char *name) {
+    char key[TENON_GGUF_MAX_NAME + 1];
+    uint32_t value = 0;
+    snprintf(key, sizeof key, "%s.%s", architecture, name);
+    tenon_gguf_get_u32(from, key, &value, NULL);
+    return value;
+}
+
+static model_outline read_outline(const tenon_gguf *from) {
+    const char *architecture = "";
+    tenon_gguf_get_string(from, "general.architecture", &architecture, NULL);
+    uint32_t key_heads = read_size(from, architecture, "attention.head_count_kv");
+    return (model_outline){
+        .architecture = architecture,
+        .layers = read_size(from, architecture, "block_count"),
+        .experts = read_size(from, architecture, "expert_count"),
+        .has_grouped_heads =
+            key_heads && key_heads != read_size(from, architecture, "attention.head_count"),
+    };
+}
+
+static tenon_status plan_tensors(model_output *out, const tenon_gguf *from, tenon_error *error) {
+    out->count = tenon_gguf_describe(from)->tensor_count;
+    out->tensors = calloc(out->count + 1, sizeof *out->tensors);
+    if (!out->tensors) {
+        return fail_memory(error, out->config.input);
+    }
+    for (uint32_t i = 0; i < out->count; i++) {
+        const tenon_gguf_tensor *source = tenon_gguf_tensor_at(from, i);
+        if (!tenon_type(source->type)) {
+            return TENON_FAIL(error, TENON_UNSUPPORTED, "%s: tensor %s has the unknown type %u",
+                              out->config.input, source->name, source->type);
+        }
+        planned_tensor *tensor = &out->tensors[i];
+        *tensor = (planned_tensor){
+            .rank = source->rank,
+            .type = source->type,
+            .source = {source->name, source->type, gguf_shard_file(from, source->shard),
+                       source->data, source->bytes},
+        };
+        snprintf(tensor->name, sizeof tensor->name, "%s", source->name);
+        memcpy(tensor->shape, source->shape, sizeof tensor->shape);
+    }
+    return TENON_OK;
+}
+
+/* The other shards would be left useless. */
+static tenon_status check_output_is_no_shard(const char *path, tenon_error *error) {
+    tenon_gguf *existing = NULL;
+    bool is_shard = tenon_gguf_open(path, &existing, NULL) == TENON_OK &&
+                    tenon_gguf_describe(existing)->shard_count > 1;
+    tenon_gguf_close(existing);
+    return is_shard ? TENON_FAIL(error, TENON_INVALID,
+                                 "%s is one shard of a split model, so it is not replaced", path)
+                    : TENON_OK;
+}
+
+static void report_sources(const model_output *out) {
+    bool has_matrices = false;
+    bool quantizes_again = false;
+    for (const planned_tensor *t = out->tensors; t < out->tensors + out->count; t++) {
+        has_matrices |= is_weight_matrix(t);
+        quantizes_again |= t->type != t->source.type && !tenon_type_is_float(t->type) &&
+                           !tenon_type_is_float(t->source.type);
+    }
+    if (!has_matrices && out->how.type != TENON_TYPE_F32) {
+        output_notice(out, "the input has no weight matrices, so its tensors keep their types");
+    }
+    if (quantizes_again) {
+        output_notice(out, "the input is already quantized; a float one gives a better result");
+    }
+}
+
+static tenon_status run(model_output *out, const tenon_gguf *from, tenon_context *context,
+                        tenon_error *error) {
+    const model_outline model = read_outline(from);
+    TRY(plan_tensors(out, from, error));
+    TRY(tenon_gguf_writer_create(out->config.output, &out->writer, error));
+    TRY(check_output_is_no_shard(out->config.output, error));
+    tenon_gguf_copy_metadata(out->writer, from);
+    TRY(output_list(out, &model, error));
+    report_sources(out);
+    TRY(output_write(out, context, error));
+    return tenon_gguf_writer_finish(out->writer, error);
+}
+
+tenon_status tenon_quantize(tenon_context *context, const tenon_convert_config *config,
+                            tenon_error *error) {
+    model_output out = {0};
+    tenon_gguf *from = NULL;
+    tenon_status status = output_open(&out, config, error);
+    status = status == TENON_OK ? tenon_gguf_open(out.config.input, &from, error) : status;
+    status = status == TENON_OK ? run(&out, from, context, error) : status;
+    output_close(&out);
+    tenon_gguf_close(from);
+    return on_one_line(status, error);
+}

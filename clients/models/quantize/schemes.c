@@ -1,0 +1,103 @@
+#include "schemes.h"
+
+#include "gguf/failure.h"
+
+#include <float.h>
+#include <strings.h>
+#include <tenon/models/convert.h>
+#include <tenon/tenon.h>
+
+#define F16_MAX 65504.0f
+#define BF16_MAX 0x1.fep127f
+
+/* Each type that encodes. Its reach is the largest scale times what the codes multiply that by;
+ * encoders saturate beyond it. q8_1 and q8_K have no file type, and borrow that of q8_0. */
+static const struct {
+    uint32_t file_type;
+    uint32_t fallback;
+    float reach;
+} writable[TENON_TYPE_LIMIT] = {
+    [TENON_TYPE_F32] = {0, TENON_TYPE_F32, FLT_MAX},
+    [TENON_TYPE_F16] = {1, TENON_TYPE_F16, F16_MAX},
+    [TENON_TYPE_BF16] = {32, TENON_TYPE_BF16, BF16_MAX},
+    [TENON_TYPE_Q4_0] = {2, TENON_TYPE_F16, F16_MAX * 7},
+    [TENON_TYPE_Q4_1] = {3, TENON_TYPE_F16, F16_MAX},
+    [TENON_TYPE_Q5_0] = {8, TENON_TYPE_F16, F16_MAX * 15},
+    [TENON_TYPE_Q5_1] = {9, TENON_TYPE_F16, F16_MAX},
+    [TENON_TYPE_Q8_0] = {7, TENON_TYPE_F16, F16_MAX * 127},
+    [TENON_TYPE_Q8_1] = {7, TENON_TYPE_F16, F16_MAX * 127},
+    [TENON_TYPE_Q2_K] = {10, TENON_TYPE_Q4_0, F16_MAX * 15},
+    [TENON_TYPE_Q3_K] = {11, TENON_TYPE_Q4_0, F16_MAX * 31 * 3},
+    [TENON_TYPE_Q4_K] = {14, TENON_TYPE_Q5_0, F16_MAX * 63},
+    [TENON_TYPE_Q5_K] = {16, TENON_TYPE_Q5_1, F16_MAX * 63},
+    [TENON_TYPE_Q6_K] = {18, TENON_TYPE_Q8_0, F16_MAX * 127 * 31},
+    [TENON_TYPE_Q8_K] = {7, TENON_TYPE_Q8_0, FLT_MAX},
+    [TENON_TYPE_IQ4_NL] = {25, TENON_TYPE_F16, F16_MAX * 113},
+    [TENON_TYPE_IQ4_XS] = {30, TENON_TYPE_IQ4_NL, F16_MAX * 31 * 113},
+    [TENON_TYPE_TQ1_0] = {36, TENON_TYPE_Q4_0, F16_MAX},
+    [TENON_TYPE_TQ2_0] = {37, TENON_TYPE_Q4_0, F16_MAX},
+    [TENON_TYPE_MXFP4] = {38, TENON_TYPE_F16, FLT_MAX},
+    [TENON_TYPE_NVFP4] = {39, TENON_TYPE_Q4_0, 448 * 6},
+};
+
+static const struct {
+    const char *name;
+    scheme scheme;
+} mixes[] = {
+    {"q3_K_M", {TENON_TYPE_Q3_K, 12, MIX_Q3_K_M}},
+    {"q4_K_S", {TENON_TYPE_Q4_K, 14, MIX_Q4_K_S}},
+    {"q4_K_M", {TENON_TYPE_Q4_K, 15, MIX_Q4_K_M}},
+    {"q5_K_M", {TENON_TYPE_Q5_K, 17, MIX_Q5_K_M}},
+};
+
+static tenon_status fail_unknown(const char *name, tenon_error *error) {
+    char names[256];
+    int used = 0;
+    for (uint32_t type = 0; type < TENON_TYPE_LIMIT; type++) {
+        if (type_reach(type) > 0) {
+            used += snprintf(names + used, sizeof names - used, " %s", tenon_type(type)->name);
+        }
+    }
+    for (size_t i = 0; i < sizeof mixes / sizeof *mixes; i++) {
+        used += snprintf(names + used, sizeof names - used, " %s", mixes[i].name);
+    }
+    return TENON_FAIL(error, TENON_INVALID, "'%.32s' is not a type for weights; there are%s", name,
+                      names);
+}
+
+tenon_status scheme_find(const char *name, scheme *found, tenon_error *error) {
+    name = name ? name : "";
+    for (size_t i = 0; i < sizeof mixes / sizeof *mixes; i++) {
+        if (strcasecmp(name, mixes[i].name) == 0) {
+            *found = mixes[i].scheme;
+            return TENON_OK;
+        }
+    }
+    uint32_t type;
+    if (tenon_type_from_name(name, &type) != TENON_OK || tenon_type_is_integer(type)) {
+        return fail_unknown(name, error);
+    }
+    if (type_reach(type) == 0) {
+        return TENON_FAIL(error, TENON_INVALID,
+                          "%s can be read and run but not written; q2_K and q3_K_M are the nearest",
+                          tenon_type(type)->name);
+    }
+    *found = (scheme){type, writable[type].file_type, MIX_NONE};
+    return TENON_OK;
+}
+
+tenon_status tenon_convert_check_type(const char *type, tenon_error *error) {
+    scheme found;
+    return on_one_line(scheme_find(type, &found, error), error);
+}
+
+uint32_t type_for_rows(uint32_t type, int64_t length) {
+    while (length % tenon_type(type)->block_length != 0) {
+        type = writable[type].fallback;
+    }
+    return type;
+}
+
+float type_reach(uint32_t type) {
+    return writable[type].reach;
+}
