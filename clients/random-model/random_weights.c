@@ -47,14 +47,31 @@ static tenon_status encode(tenon_context *context, float *values, int64_t count,
     return status;
 }
 
-/* Random bytes are valid q4_K and q6_K blocks once their f16 scales are set. The divisors are the
- * deviation of such blocks at a scale of 1, and q4_K's second scale centres its values on 0. */
-static tenon_status draw_k_blocks(tenon_context *context, unsigned short state[3],
-                                  const random_weights *w, int64_t blocks, uint8_t *out,
-                                  tenon_error *error) {
-    bool is_q4 = w->type == TENON_TYPE_Q4_K;
-    float scale = w->deviation / (is_q4 ? 258.3f : 1365.7f);
-    float scales[] = {scale, 7.5f * scale};
+/* For the types that have no encoder or a slow one, random bytes are valid blocks once their f16
+ * scales are set. These are the deviations of such blocks at a scale of 1. */
+static const float random_block_deviations[TENON_TYPE_LIMIT] = {
+    [TENON_TYPE_Q4_K] = 258.3f, [TENON_TYPE_Q6_K] = 1365.7f,   [TENON_TYPE_IQ1_S] = 7.21f,
+    [TENON_TYPE_IQ1_M] = 7.21f, [TENON_TYPE_IQ2_XXS] = 53.2f,  [TENON_TYPE_IQ2_XS] = 56.0f,
+    [TENON_TYPE_IQ2_S] = 56.4f, [TENON_TYPE_IQ3_XXS] = 142.2f, [TENON_TYPE_IQ3_S] = 139.9f,
+};
+
+static void set_scales(uint32_t type, uint8_t *block, const uint16_t halves[2]) {
+    uint8_t *end = block + tenon_type(type)->block_bytes;
+    if (type == TENON_TYPE_IQ1_M) { /* the top nibbles of its last four 16-bit words */
+        for (int i = 0; i < 4; i++) {
+            uint8_t *high = &end[2 * i - 7];
+            *high = (uint8_t)((*high & 15) | (halves[0] >> 4 * i & 15) << 4);
+        }
+    } else {
+        memcpy(type == TENON_TYPE_Q6_K ? end - 2 : block, halves, type == TENON_TYPE_Q4_K ? 4 : 2);
+    }
+}
+
+static tenon_status draw_blocks(tenon_context *context, unsigned short state[3],
+                                const random_weights *w, int64_t blocks, uint8_t *out,
+                                tenon_error *error) {
+    float scale = w->deviation / random_block_deviations[w->type];
+    float scales[] = {scale, 7.5f * scale}; /* the second centres the values of q4_K on 0 */
     uint16_t halves[2] = {0};
     tenon_status status = encode(context, scales, 2, TENON_TYPE_F16, halves, error);
     size_t bytes = tenon_type(w->type)->block_bytes;
@@ -62,7 +79,7 @@ static tenon_status draw_k_blocks(tenon_context *context, unsigned short state[3
         for (size_t i = 0; i < bytes; i++) {
             block[i] = (uint8_t)(nrand48(state) >> 16);
         }
-        memcpy(is_q4 ? block : block + bytes - 2, halves, is_q4 ? 4 : 2);
+        set_scales(w->type, block, halves);
     }
     return status;
 }
@@ -77,8 +94,8 @@ static float draw_value(unsigned short state[3], const random_weights *w) {
 tenon_status draw_random_weights(tenon_context *context, unsigned short state[3],
                                  const random_weights *w, int64_t count, uint8_t *pool,
                                  tenon_error *error) {
-    if (w->type == TENON_TYPE_Q4_K || w->type == TENON_TYPE_Q6_K) {
-        return draw_k_blocks(context, state, w, count / PIECE_LENGTH, pool, error);
+    if (random_block_deviations[w->type] > 0) {
+        return draw_blocks(context, state, w, count / PIECE_LENGTH, pool, error);
     }
     float *values = malloc((size_t)count * sizeof *values);
     if (!values) {

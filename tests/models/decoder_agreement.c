@@ -19,6 +19,12 @@ static const struct {
     {"qwen3", "q6_K", "f16", QUANTIZED_BOUND},   {"gpt2", "q8_0", "f16", QUANTIZED_BOUND},
 };
 
+/* One model of each, on the best tier; `tenon check` holds the other tiers to the same types. */
+static const char *const other_types[] = {
+    "q4_1",   "q5_1",  "q8_1",    "q2_K",  "q3_K",   "q5_K",   "q8_K",  "iq1_s", "iq1_m", "iq2_xxs",
+    "iq2_xs", "iq2_s", "iq3_xxs", "iq3_s", "iq4_nl", "iq4_xs", "tq1_0", "tq2_0", "mxfp4", "nvfp4",
+};
+
 static const char *const tiers[] = {"baseline", "avx2", NULL};
 static const uint32_t more_threads[] = {2, 3, 8};
 
@@ -41,19 +47,38 @@ static void check_tier(const char *tier, tenon_sequence_config config, double bo
     tiny_close(&t);
 }
 
-START_TEST(agrees_with_the_reference_and_itself) {
-    tenon_sequence_config config = {.key_type = models[_i].cache, .value_type = models[_i].cache};
-    tiny_make(models[_i].architecture, models[_i].weights);
+static void ask_the_reference(const char *architecture, const char *weights,
+                              tenon_sequence_config config) {
+    tiny_make(architecture, weights);
     tiny t;
     ASSERT_OK(tiny_load(&t, "reference", NULL));
     tiny_logits(&t, config, 1, wanted);
     tiny_close(&t);
+}
+
+START_TEST(agrees_with_the_reference_and_itself) {
+    tenon_sequence_config config = {.key_type = models[_i].cache, .value_type = models[_i].cache};
+    ask_the_reference(models[_i].architecture, models[_i].weights, config);
     for (int i = 0; i < COUNT(tiers); i++) {
         config.batch = PROMPT_LENGTH;
         check_tier(tiers[i], config, models[_i].bound);
         config.batch = 1;
         check_tier(tiers[i], config, models[_i].bound);
     }
+}
+END_TEST
+
+START_TEST(agrees_in_every_other_type) {
+    ask_the_reference("llama", other_types[_i], (tenon_sequence_config){0});
+    tiny t;
+    ASSERT_OK(tiny_load(&t, "cpu", NULL));
+    for (uint32_t batch = 1; batch <= PROMPT_LENGTH; batch += PROMPT_LENGTH - 1) {
+        tiny_logits(&t, (tenon_sequence_config){.batch = batch}, 1, got);
+        double error = relative_error(got, wanted, LOGIT_COUNT);
+        ck_assert_msg(error < QUANTIZED_BOUND, "%s, batch %u: an error of %g", other_types[_i],
+                      batch, error);
+    }
+    tiny_close(&t);
 }
 END_TEST
 
@@ -82,6 +107,7 @@ END_TEST
 static TCase *agreement(void) {
     TCase *tests = scratch_case("agreement");
     tcase_add_loop_test(tests, agrees_with_the_reference_and_itself, 0, COUNT(models));
+    tcase_add_loop_test(tests, agrees_in_every_other_type, 0, COUNT(other_types));
     tcase_add_loop_test(tests, leaves_nothing_to_the_reference, 0, COUNT(models));
     return tests;
 }

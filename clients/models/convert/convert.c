@@ -29,11 +29,12 @@ static tenon_status write_metadata(conversion *job, tenon_error *error) {
     tenon_gguf_set_string(writer, "general.architecture", job->model.family->architecture);
     settings_write(&job->model, writer);
     tenon_error fault = TENON_INIT(tenon_error);
-    tenon_status status = import_tokenizer(
-        job->out.config.input, job->model.extents[EXTENT_VOCABULARY], writer, &fault);
+    tenon_status status = import_tokenizer(job->out.config.input,
+                                           job->model.extents[EXTENT_VOCABULARY], writer, &fault);
     if (status == TENON_NOT_FOUND) {
         tenon_gguf_set_string(writer, "tokenizer.ggml.model", "none");
-        output_notice(&job->out, "the folder has no tokenizer, so the model will take token ids but not text");
+        output_notice(&job->out,
+                      "the folder has no tokenizer, so the model will take token ids but not text");
         return TENON_OK;
     }
     return status == TENON_OK ? status : TENON_FAIL(error, status, "%s", fault.message);

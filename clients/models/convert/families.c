@@ -51,7 +51,7 @@ static const fixed_setting gpt2_fixed[] = {
 };
 
 static const tensor_rule gpt2_model_tensors[] = {
-    {"wpe.weight",  "position_embd.weight", {EMBEDDING, EXTENT_CONTEXT}, 0,             0},
+    {"wpe.weight",  "position_embd.weight", {EMBEDDING, EXTENT_CONTEXT}, 0, 0},
     {"ln_f.weight", "output_norm.weight",   {EMBEDDING},                 0, 0},
     {"ln_f.bias",   "output_norm.bias",     {EMBEDDING},                 0, 0},
     {0},

@@ -36,7 +36,7 @@ enum {
 enum {
     RULE_ROTATED = 1,    /* its outputs go into RoPE */
     RULE_TRANSPOSED = 2, /* stored with its outputs innermost */
-    RULE_IGNORED = 4 /* a buffer that old checkpoints carry and nothing reads */
+    RULE_IGNORED = 4     /* a buffer that old checkpoints carry and nothing reads */
 };
 
 typedef struct tensor_rule {

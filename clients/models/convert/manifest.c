@@ -44,7 +44,8 @@ static shape_text print_shape(const int64_t *shape, uint32_t rank) {
     return printed;
 }
 
-static tenon_status check_source(const builder *b, const source_tensor *source, const planned_tensor *entry) {
+static tenon_status check_source(const builder *b, const source_tensor *source,
+                                 const planned_tensor *entry) {
     if (source->type == TENON_TYPE_LIMIT) {
         return TENON_FAIL(b->error, TENON_UNSUPPORTED,
                           "%s: tensor %s is %s, but only F32, F16 and BF16 can be converted",
@@ -114,7 +115,8 @@ static tenon_status add_embeddings(builder *b) {
         if (!input || !output || same_values(input, output)) {
             return add(b, input ? input : output, &input_rule, "");
         }
-        output_notice(b->out, "config.json ties the embeddings, but lm_head.weight differs and is kept");
+        output_notice(b->out,
+                      "config.json ties the embeddings, but lm_head.weight differs and is kept");
     }
     if (!input || !output) {
         return fail_missing(b, input ? "lm_head.weight" : input_name);
@@ -123,7 +125,8 @@ static tenon_status add_embeddings(builder *b) {
     return add(b, output, &output_rule, "");
 }
 
-tenon_status manifest_build(const model_settings *model, checkpoint *weights, model_output *out, tenon_error *error) {
+tenon_status manifest_build(const model_settings *model, checkpoint *weights, model_output *out,
+                            tenon_error *error) {
     const char *folder = out->config.input;
     builder b = {model, weights, folder, out, error};
     const dialect *names = model->family->dialect;
