@@ -1,4 +1,4 @@
-"""What the oracle tests share: the command, the library, two real models and their converted files."""
+"""What the oracle tests share: the command, the library, two real models and llama.cpp."""
 
 import functools
 import os
@@ -6,6 +6,7 @@ import subprocess
 from collections.abc import Callable
 from pathlib import Path
 
+import numpy as np
 import pytest
 from graphs import Graphs
 from huggingface_hub import snapshot_download
@@ -17,6 +18,7 @@ MODEL_FILES = [
     "tokenizer.json",
     "tokenizer_config.json",
 ]
+PROMPT = "The Eiffel Tower stands beside the river Seine, in the city of"
 
 
 @pytest.fixture(scope="session")
@@ -25,8 +27,12 @@ def run() -> Callable[..., str]:
 
     def run_program(*command: object) -> str:
         words = [str(word) for word in command]
-        done = subprocess.run(words, stdin=subprocess.DEVNULL, capture_output=True, check=False)
-        assert done.returncode == 0, f"{words}: {done.stderr.decode(errors='replace')[-2000:]}"
+        done = subprocess.run(
+            words, stdin=subprocess.DEVNULL, capture_output=True, check=False
+        )
+        assert done.returncode == 0, (
+            f"{words}: {done.stderr.decode(errors='replace')[-2000:]}"
+        )
         return done.stdout.decode(errors="replace")
 
     return run_program
@@ -74,3 +80,29 @@ def converted(tenon, tmp_path_factory):
     yield convert
     for path in paths:  # pytest would keep these gigabytes for three sessions
         path.unlink()
+
+
+@pytest.fixture
+def llama_cpp(run, tmp_path):
+    """llama_cpp(file) gives the ids of PROMPT, and the logits that follow it."""
+
+    def evaluate(path: Path) -> tuple[list[int], np.ndarray]:
+        exact = [
+            "-ctk",
+            "f32",
+            "-ctv",
+            "f32",
+            "-fa",
+            "off",
+            "-c",
+            256,
+            "--tensor-filter",
+            "none",
+        ]
+        saved = ["--save-logits", "--logits-output-dir", tmp_path]
+        run("llama-debug", "-m", path, "-p", PROMPT, *exact, *saved)
+        stem = tmp_path / f"llamacpp-{path.stem}"
+        ids = np.fromfile(f"{stem}-tokens.bin", np.int32)
+        return ids.tolist(), np.fromfile(f"{stem}.bin", np.float32)
+
+    return evaluate
