@@ -59,6 +59,8 @@ host_libcore_la_SOURCES = \
 	host/space.c \
 	host/space.h \
 	host/steps.c \
+	host/stopwatch.c \
+	host/stopwatch.h \
 	host/stream.c \
 	host/stream.h \
 	host/weights.c

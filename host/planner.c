@@ -144,6 +144,7 @@ static tenon_status prepare_segment(struct planner *planner, struct schedule *sc
             return TENON_FAIL(planner->error, status, "%s: %s", device->name, cause.message);
         }
         steps[0]->prepared_steps = count;
+        steps[0]->prepared_nodes = nodes;
     }
     uint64_t *workspace = &schedule->needs[device->space->index].workspace_bytes;
     *workspace = max_u64(*workspace, bid.workspace_bytes);

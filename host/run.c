@@ -1,6 +1,6 @@
 /* Submitting a plan's steps to their devices. */
 #include "op_rules.h"
-#include "plan.h"
+#include "stopwatch.h"
 
 static struct location locate(const tenon_stream *stream, const tenon_operand *x) {
     const struct space *space = place_of(x)->region->space;
@@ -34,6 +34,7 @@ static tenon_status launch_step(const tenon_stream *stream, const struct step *s
 void run_steps(const tenon_plan *plan, const tenon_run_config *config) {
     tenon_stream *stream = plan->stream;
     const struct schedule *schedule = &plan->schedule;
+    struct stopwatch watch = {.stream = stream, .config = config};
     tenon_launch launch = {.size = sizeof launch,
                            .threads = config->threads,
                            .valid_length = config->valid_length,
@@ -41,10 +42,15 @@ void run_steps(const tenon_plan *plan, const tenon_run_config *config) {
                            .thread_workspace_stride = schedule->thread_workspace_stride,
                            .storage_version = plan->storage_version,
                            .should_abort = config->should_abort,
-                           .abort_user = config->abort_user};
+                           .abort_user = config->abort_user,
+                           .submitted = config->timed ? stopwatch_lap : NULL,
+                           .submitted_user = &watch};
     tenon_error error = {sizeof error, "it failed"};
     for (uint32_t i = 0; i < schedule->step_count && stream->status == TENON_OK;) {
         const struct step *step = schedule->steps[i];
+        if (config->timed) {
+            stopwatch_start(&watch, step);
+        }
         tenon_status status;
         if (config->should_abort && config->should_abort(config->abort_user)) {
             status = TENON_CANCELLED;
@@ -57,6 +63,9 @@ void run_steps(const tenon_plan *plan, const tenon_run_config *config) {
             tenon_error_format(&error, "the run was cancelled");
         }
         stream_record(stream, status, &error);
+        if (config->timed) {
+            stopwatch_stop(&watch);
+        }
         i += (uint32_t)max_u64(step->prepared_steps, 1);
     }
 }

@@ -44,6 +44,7 @@ struct step {
     int32_t producers[TENON_MAX_INPUTS];
     /* On the first step of a segment that its device took whole. */
     uint32_t prepared_steps;
+    const tenon_node *const *prepared_nodes;
     void *prepared;
 };
 

@@ -34,6 +34,15 @@ typedef struct tenon_binding {
     uint64_t offset;
 } tenon_binding;
 
+/* The time of nodes that a device ran as one, or of a transfer. */
+typedef struct tenon_timing {
+    uint32_t size;
+    uint32_t node_count; /* 0 for a transfer */
+    const tenon_node *const *nodes;
+    const char *device; /* for a transfer, where it goes: a device's name or "host" */
+    uint64_t nanoseconds;
+} tenon_timing;
+
 typedef struct tenon_run_config {
     uint32_t size;
     uint32_t threads;     /* 0 for the context's default */
@@ -44,6 +53,10 @@ typedef struct tenon_run_config {
     void *abort_user;
     const tenon_binding *const *bindings;
     uint32_t binding_count;
+    /* May be null. Profiles the run: the calling thread waits for each step and reports it here, in
+     * order, until one fails. Of Tenon's functions it may call only tenon_op_name. */
+    void (*timed)(void *user, const tenon_timing *timing);
+    void *timed_user;
 } tenon_run_config;
 
 /* Queues one run; work in host memory is done before this returns. A failure here means that

@@ -45,6 +45,10 @@ typedef struct tenon_launch {
      * TENON_CANCELLED. */
     int32_t (*should_abort)(void *user);
     void *abort_user;
+    /* Null unless the run is profiled. A segment's `run` may call it, on the launching thread, each
+     * time that it has done or queued its next `node_count` nodes. It waits for the queue. */
+    void (*submitted)(void *user, uint32_t node_count);
+    void *submitted_user;
 } tenon_launch;
 
 /* `size` and `abi_version` keep their places in every major version. The host zeroes each

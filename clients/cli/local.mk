@@ -12,6 +12,8 @@ tenon_SOURCES = \
 	clients/cli/bench/model.c \
 	clients/cli/bench/ops.c \
 	clients/cli/bench/ops.h \
+	clients/cli/bench/profile.c \
+	clients/cli/bench/profile.h \
 	clients/cli/cli.h \
 	clients/cli/convert.c \
 	clients/cli/devices.c \

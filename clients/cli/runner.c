@@ -80,6 +80,8 @@ tenon_status cli_runner_feed(const cli_runner *runner, const int32_t *tokens, in
     feed.should_abort = cli_interrupted;
     feed.progress = label ? show_progress : NULL;
     feed.user = (void *)label;
+    feed.timed = runner->timed;
+    feed.timed_user = runner->timed_user;
     tenon_status status = tenon_sequence_feed(runner->sequence, &feed, error);
     if (label) {
         cli_progress_end();

@@ -17,6 +17,10 @@ typedef struct cli_runner {
     tenon_model *model;
     const tenon_model_summary *summary;
     tenon_sequence *sequence;
+
+    /* May be null. Profiles each feed. */
+    void (*timed)(void *user, const tenon_timing *timing);
+    void *timed_user;
 } cli_runner;
 
 #define CLI_RUNNER_INIT                                                                            \

@@ -6,6 +6,7 @@
 
 typedef struct step {
     const tenon_node *node; /* or the group's first matmul */
+    uint32_t node_count;
     bool is_group;
     cpu_matmul_group group;
 } step;
@@ -32,7 +33,8 @@ static tenon_status prepare(void *device, const tenon_segment *segment, tenon_bi
         if (fused) {
             cpu_matmul_reserve(cpu, &s->group, bid);
         }
-        i += fused ? fused : 1;
+        s->node_count = fused ? fused : 1;
+        i += s->node_count;
     }
     *prepared = p;
     return TENON_OK;
@@ -50,6 +52,9 @@ static tenon_status run(void *device, void *prepared, const tenon_launch *launch
                                   : cpu_run(device, s->node, launch, error);
         if (status != TENON_OK) {
             return TENON_FAIL(error, status, "%s: %s", s->node->name, error->message);
+        }
+        if (launch->submitted) {
+            launch->submitted(launch->submitted_user, s->node_count);
         }
     }
     return TENON_OK;

@@ -230,6 +230,80 @@ START_TEST(bench_has_a_row_for_each_test) {
 }
 END_TEST
 
+/* The entries of a list of ops, such as "mul matmul[q4_K 256x512] add". */
+static int count_ops(const char *ops) {
+    int count = 1;
+    for (; *ops; ops++) {
+        count += (*ops == ' ') - (*ops == '[');
+    }
+    return count;
+}
+
+START_TEST(a_profile_accounts_for_every_node_and_all_the_time) {
+    succeed("tenon bench -m tiny.gguf -p 4 -n 0 -r 1 --profile");
+    assert_contains(tenon_stdout, " matmul[q4_K ");
+    assert_contains(tenon_stdout, "host: (outside the ops)\n");
+    json_t *tests = json_from("tenon bench -m tiny.gguf -p 1 -n 3 -d 2 -r 2 --profile --json");
+    double nodes[2] = {0}, operations[2] = {0};
+    for (int t = 0; t < 2; t++) {
+        json_t *rows = json_object_get(json_array_get(tests, t), "profile");
+        double percent = 0, layers = 0;
+        for (size_t i = 0; i < json_array_size(rows); i++) {
+            json_t *row = json_array_get(rows, i);
+            percent += number_at(row, "percent");
+            nodes[t] += number_at(row, "calls") * count_ops(text_at(row, "ops"));
+            operations[t] += number_at(row, "operations");
+            layers += strstr(text_at(row, "ops"), "attention") ? number_at(row, "calls") : 0;
+        }
+        ck_assert_double_eq_tol(percent, 100, 1e-6);
+        ck_assert_double_eq(layers, 2);
+    }
+    ck_assert_double_gt(operations[0], 0);
+    ck_assert_double_eq(operations[0], operations[1]);
+    ck_assert_double_eq(nodes[0], nodes[1]);
+    json_decref(tests);
+    /* Fusion groups the same nodes. */
+    tests = json_from(
+        "TENON_BACKEND=reference tenon bench -m tiny.gguf -p 1 -n 0 -r 1 --profile --json");
+    json_t *rows = json_object_get(json_array_get(tests, 0), "profile");
+    for (size_t i = 0; i < json_array_size(rows); i++) {
+        nodes[0] -= number_at(json_array_get(rows, i), "calls");
+    }
+    ck_assert_double_eq(nodes[0], 0);
+    json_decref(tests);
+}
+END_TEST
+
+START_TEST(bench_ops_gives_rates_that_agree_with_its_ceilings) {
+    json_t *devices = json_from("tenon bench --ops --op rms_norm -t 1 -r 1 --json");
+    json_t *device = json_array_get(devices, 0), *row = NULL;
+    ck_assert_int_eq(json_unpack(device, "{s[o!]}", "rows", &row), 0);
+    ck_assert_double_eq(number_at(device, "threads"), 1);
+    ck_assert_str_eq(text_at(row, "name"), "rms_norm/f32/512");
+    ck_assert_str_eq(text_at(row, "ceiling"), "read");
+    ck_assert_double_gt(number_at(row, "estimate_us"), 0);
+    ck_assert_double_eq_tol(number_at(row, "gb_s") * number_at(row, "us") * 1e3,
+                            2 * 2048 * 512 * sizeof(float), 1);
+    ck_assert_double_eq_tol(number_at(row, "percent") / 100 *
+                                number_at(json_object_get(device, "ceilings"), "read"),
+                            number_at(row, "gb_s"), 1e-6);
+    json_decref(devices);
+}
+END_TEST
+
+START_TEST(bench_ops_takes_the_named_device_and_rows) {
+    succeed("TENON_BACKEND=reference tenon bench --op norm/F32 -r 1");
+    ck_assert_int_eq(strncmp(tenon_stdout, "reference", 9), 0);
+    assert_contains(tenon_stdout, "\n  ceilings: read ");
+    assert_contains(tenon_stdout, "\n  norm/f32/512 ");
+    ck_assert_ptr_null(strstr(tenon_stdout, "rms_norm"));
+    assert_refused("tenon bench --ops --op matm", 2, "the ops are: matmul matmul_id conv_2d ");
+    assert_refused("tenon bench --ops -m tiny.gguf", 2, "neither -m nor --profile");
+    assert_refused("tenon bench --profile", 2, "-m FILE is required");
+    assert_refused("TENON_BACKEND=absent tenon bench --ops", 1, "absent");
+}
+END_TEST
+
 static TCase *running(void) {
     TCase *tests = scratch_case("running");
     tcase_add_checked_fixture(tests, prepare, NULL);
@@ -244,6 +318,9 @@ static TCase *running(void) {
     tcase_add_test(tests, progress_is_shown_on_a_terminal_alone);
     tcase_add_test(tests, explain_names_each_node_and_bid);
     tcase_add_test(tests, bench_has_a_row_for_each_test);
+    tcase_add_test(tests, a_profile_accounts_for_every_node_and_all_the_time);
+    tcase_add_test(tests, bench_ops_gives_rates_that_agree_with_its_ceilings);
+    tcase_add_test(tests, bench_ops_takes_the_named_device_and_rows);
     return tests;
 }
 

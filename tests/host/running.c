@@ -34,6 +34,29 @@ START_TEST(a_cancelled_run_leaves_the_plan_usable) {
 }
 END_TEST
 
+static void list_step(void *list, const tenon_timing *timing) {
+    fprintf(list, "%s(", timing->node_count ? "" : timing->device);
+    for (uint32_t i = 0; i < timing->node_count; i++) {
+        fprintf(list, "%s%s", i ? " " : "", tenon_op_name(timing->nodes[i]->op));
+    }
+    fputs(")", list);
+}
+
+START_TEST(a_profile_has_each_step_once_and_in_order) {
+    open_variant(_i);
+    tenon_tensor *x = variable("x", 2, 1);
+    tenon_copy(rig.graph, binary(TENON_OP_ADD, x, x), variable("out", 2, 1));
+    ASSERT_OK(make_plan());
+    char steps[128] = "";
+    FILE *list = fmemopen(steps, sizeof steps, "w");
+    ASSERT_OK(run_plan(
+        &(tenon_run_config){sizeof(tenon_run_config), .timed = list_step, .timed_user = list}));
+    fclose(list);
+    ck_assert_str_eq(steps, _i & 2 ? "(add copy)" : "(add)(copy)");
+    ck_assert_str_eq(values("out"), "2 4");
+}
+END_TEST
+
 START_TEST(an_index_out_of_range_is_reported_once_at_wait) {
     open_variant(_i);
     tenon_tensor *out = tenon_tensor_name(variable("out", 2, 1), "embedding");
@@ -178,6 +201,7 @@ END_TEST
 TCase *running_tests(void) {
     TCase *tests = rig_case("running");
     tcase_add_loop_test(tests, a_cancelled_run_leaves_the_plan_usable, 0, 4);
+    tcase_add_loop_test(tests, a_profile_has_each_step_once_and_in_order, 0, 4);
     tcase_add_loop_test(tests, an_index_out_of_range_is_reported_once_at_wait, 0, 2);
     tcase_add_test(tests, the_valid_length_is_given_per_run);
     tcase_add_test(tests, a_warm_plan_allocates_nothing);

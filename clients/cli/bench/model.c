@@ -2,6 +2,7 @@
  * generation each timed alone. Sampling is left out. */
 #include "../runner.h"
 #include "ops.h"
+#include "profile.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -10,10 +11,11 @@
 typedef struct bench {
     cli_runner runner;
     int64_t prompt, generated, depth, repeats;
-    bool json;
+    bool json, profiles;
     int32_t *tokens; /* a context of them */
     float *logits;
-    double *rates; /* tokens a second, for each repeat of the latest test */
+    double *rates;         /* tokens a second, for each repeat of the latest test */
+    bench_profile profile; /* of all those repeats */
 } bench;
 
 /* `count` tokens, fed in one call or one at a time. */
@@ -52,17 +54,26 @@ static tenon_status run_once(const bench *b, test t, tenon_error *error) {
     return status;
 }
 
-static tenon_status measure(const bench *b, test t, const char *name, tenon_error *error) {
+static tenon_status measure(bench *b, test t, const char *name, tenon_error *error) {
     cli_progress(name, 0, 1);
     tenon_status status = run_once(b, (test){t.is_prompt ? t.count : 1, t.is_prompt}, error);
+    bench_profile_clear(&b->profile); /* of the warm-up */
+    double total = 0;
     for (int64_t i = 0; i < b->repeats && status == TENON_OK; i++) {
         cli_progress(name, (uint64_t)i, (uint64_t)b->repeats);
         double start = cli_seconds();
         status = run_once(b, t, error);
-        b->rates[i] = (double)t.count / (cli_seconds() - start);
+        double seconds = cli_seconds() - start;
+        b->rates[i] = (double)t.count / seconds;
+        total += seconds;
     }
     cli_progress_end();
-    return status;
+    return status || !b->profiles ? status : bench_profile_finish(&b->profile, total, error);
+}
+
+/* A profile is of one prompt, or of one generated token. */
+static double profiled_runs(const bench *b, test t) {
+    return (double)b->repeats * (double)(t.is_prompt ? 1 : t.count);
 }
 
 static double mean_rate(const bench *b) {
@@ -88,8 +99,10 @@ static json_t *row_json(const bench *b, test t) {
     for (int64_t i = 0; i < b->repeats; i++) {
         cli_json_append(&samples, json_real(b->rates[i]));
     }
+    json_t *profile =
+        b->profiles ? bench_profile_json(&b->profile, profiled_runs(b, t)) : json_null();
     /* clang-format off */
-    return json_pack("{so sI sI si sI ss ss sI sI sI sf sf so}",
+    return json_pack("{so sI sI si sI ss ss sI sI sI sf sf so so}",
                      "model_filename", cli_json_text(runner->path),
                      "model_size", (json_int_t)runner->summary->weight_bytes,
                      "model_n_params", (json_int_t)runner->summary->parameter_count,
@@ -102,7 +115,8 @@ static json_t *row_json(const bench *b, test t) {
                      "n_depth", (json_int_t)b->depth,
                      "avg_ts", mean_rate(b),
                      "stddev_ts", rate_deviation(b),
-                     "samples_ts", samples);
+                     "samples_ts", samples,
+                     "profile", profile);
     /* clang-format on */
 }
 
@@ -114,7 +128,7 @@ static void print_heading(const cli_runner *runner) {
            tenon_context_threads(runner->context));
 }
 
-static tenon_status run_test(const bench *b, test t, json_t **rows, tenon_error *error) {
+static tenon_status run_test(bench *b, test t, json_t **rows, tenon_error *error) {
     if (t.count == 0) {
         return TENON_OK;
     }
@@ -128,6 +142,9 @@ static tenon_status run_test(const bench *b, test t, json_t **rows, tenon_error 
         cli_json_append(rows, row_json(b, t));
     } else if (status == TENON_OK) {
         printf("  %-16s %10.2f +/- %.2f tokens/s\n", name, mean_rate(b), rate_deviation(b));
+        if (b->profiles) {
+            bench_profile_print(&b->profile, profiled_runs(b, t));
+        }
         status = cli_flush_stdout(error);
     }
     return status;
@@ -159,6 +176,7 @@ int cli_bench(int argc, char **argv) {
         cli_count_option("n-gen", "n", "generated tokens; 0 skips (default: 128)", 0, &b.generated),
         cli_count_option("n-depth", "d", "tokens already in the cache (default: 0)", 0, &b.depth),
         cli_count_option("repetitions", "r", "timed runs of each (default: 5)", 1, &b.repeats),
+        {"profile", .help = "show the time of each op of the model", .on = &b.profiles},
         {"ops", .help = "time single ops instead of a model", .on = &times_ops},
         {"op", NULL, "NAME", "only these ops, such as matmul or matmul/q4_K/1", .text = &only},
         cli_json_option(&b.json),
@@ -166,8 +184,8 @@ int cli_bench(int argc, char **argv) {
     options[0].required = false; /* the model */
     cli_parse(argc, argv, "Measure prompt and generation speed, or single ops. Needs no tokenizer.",
               options, CLI_COUNT(options));
-    if ((times_ops || only) && b.runner.path) {
-        return cli_usage("--ops takes no model");
+    if ((times_ops || only) && (b.runner.path || b.profiles)) {
+        return cli_usage("--ops goes with neither -m nor --profile");
     }
     if (times_ops || only) {
         return bench_ops(&(bench_ops_options){only, b.runner.threads, b.repeats, b.json});
@@ -178,7 +196,10 @@ int cli_bench(int argc, char **argv) {
     if (b.prompt == 0 && b.generated == 0) {
         return cli_usage("-p and -n are both 0, which leaves nothing to measure");
     }
+    b.runner.timed = b.profiles ? bench_profile_add : NULL;
+    b.runner.timed_user = &b.profile;
     int result = run_tests(&b);
+    bench_profile_clear(&b.profile);
     free(b.rates);
     free(b.logits);
     free(b.tokens);

@@ -204,6 +204,8 @@ static tenon_status run_batch(tenon_sequence *sequence, const tenon_feed *feed,
     run.valid_length = sequence->length;
     run.should_abort = feed->should_abort;
     run.abort_user = feed->user;
+    run.timed = feed->timed;
+    run.timed_user = feed->timed_user;
     uint64_t bytes = count * sizeof *tokens;
     tenon_status status = tenon_buffer_write(sequence->state.tokens, 0, tokens, bytes, error);
     if (status == TENON_OK) {

@@ -76,6 +76,9 @@ typedef struct tenon_feed {
     int32_t (*should_abort)(void *user);
     void (*progress)(void *user, uint64_t done, uint64_t total);
     void *user;
+    /* As in tenon_run_config, for every batch. */
+    void (*timed)(void *user, const tenon_timing *timing);
+    void *timed_user;
 } tenon_feed;
 
 /* Appends tokens. One outside the vocabulary, or more than the context has room for, is
