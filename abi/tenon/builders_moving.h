@@ -1,4 +1,5 @@
-/* Builders that rearrange values. Results keep their input's type. Any dimension may be 0. */
+/* Builders that rearrange values. Results keep their input's type, and share no bytes with it
+ * unless they are said to. Any dimension may be 0. */
 #ifndef TENON_BUILDERS_MOVING_H
 #define TENON_BUILDERS_MOVING_H
 
@@ -116,8 +117,8 @@ static inline tenon_tensor *tenon_window_partition(tenon_graph *graph, tenon_ten
     }
     tenon_tensor *strips =
         tenon_reshape_any(graph, padded, n[0] * (across ? side : 0), across, side, down * n[3]);
-    return tenon_reshape_any(graph, tenon_permute(graph, strips, 0, 2, 1, 3), n[0], side, side,
-                             across * down * n[3]);
+    tenon_tensor *windows = tenon_copy(graph, tenon_permute(graph, strips, 0, 2, 1, 3), NULL);
+    return tenon_reshape(graph, windows, n[0], side, side, across * down * n[3]);
 }
 
 /* The inverse: x [c, side, side, windows * b] -> [c, width, height, b]. An empty image has no
@@ -137,8 +138,8 @@ static inline tenon_tensor *tenon_window_merge(tenon_graph *graph, tenon_tensor 
     }
     int64_t images = windows ? (int64_t)(given / windows) : 1;
     tenon_tensor *strips = tenon_reshape_any(graph, x, n[0] * side, side, across, down * images);
-    tenon_tensor *padded = tenon_reshape_any(graph, tenon_permute(graph, strips, 0, 2, 1, 3), n[0],
-                                             across * side, down * side, images);
+    tenon_tensor *lines = tenon_copy(graph, tenon_permute(graph, strips, 0, 2, 1, 3), NULL);
+    tenon_tensor *padded = tenon_reshape(graph, lines, n[0], across * side, down * side, images);
     tenon_tensor *inside =
         tenon_slice(graph, tenon_slice(graph, padded, 1, 0, width), 2, 0, height);
     return tenon_dense_as(graph, inside, tenon_tensor_layout(x)->type);

@@ -4,7 +4,8 @@
  * Each comment gives inputs -> output, shapes innermost first. An input marked ? may be null.
  * "float" is f32, f16 or bf16; "numeric" adds the quantized types. Arithmetic is in f32 or better
  * whatever the types. A result has the type of input 0 unless stated, and a float result may go to
- * a destination of any float type. An op with an empty output does nothing.
+ * a destination of any float type. An op with an empty output does nothing. In any other, a row,
+ * expert or state index that is negative or too large is TENON_OUT_OF_RANGE.
  *
  * "In place" names the inputs that a plugin may find at exactly the output's place and layout.
  * The host removes any other overlap by copying the input first. */
@@ -20,7 +21,7 @@ enum {
     /* x -> x's values in the destination's type and strides; the shapes are equal. Floats round
      * to nearest even; equal types copy bits. To an integer type, values are truncated toward zero
      * and saturate, and a NaN is 0. Encoding a NaN or an infinity as a quantized type is
-     * TENON_NOT_FINITE. */
+     * TENON_NOT_FINITE. The 1 to 3-bit IQ types have no encoder, so they only copy bits. */
     TENON_OP_COPY = 16,
     /* table [n, r, b2, b3], indices [c, b2, b3] of i32 or i64 -> [n, c, b2, b3], f32 for a numeric
      * table: out[:, i, j, k] = table[:, indices[i, j, k], j, k]. */
@@ -125,7 +126,8 @@ enum {
     /* q [d, n, h, b] float, k [d, c, hk, bk] and v [dv, c, hk, bk] numeric, mask? [c, n, m2, m3]
      * float, sinks? [h] f32 -> [dv, n, h, b] f32: the rows of v weighted as by SOFTMAX of the
      * scores q . k. Head i uses key head i / (h / hk), and batches likewise. A query that sees
-     * no key gives zeros. Masked cells of k and v must be finite. tenon_attention_params. */
+     * no key gives zeros. Masked cells of k and v must be finite. Unless k and v are both f32, a
+     * backend may round q and the softmax's weights to f16. tenon_attention_params. */
     TENON_OP_ATTENTION = 148,
 
     /* Windows over images x [w, h, c, b] of floats. tenon_window_params, which defines the sizes
@@ -174,8 +176,8 @@ enum {
      * is the sum of the taps that fall on it. tenon_window_params. */
     TENON_OP_IM2COL_BACK = 194,
     /* q, k, v, grad [dv, n, h, b] float, mask?, sinks? -> f32 in the shape of q, of k or of v: the
-     * gradient there. Cells that no query sees, such as those past the valid length, get 0.
-     * tenon_attention_params. */
+     * gradient there. Cells that no query sees, such as those past the valid length, get 0. A
+     * backend may round as in ATTENTION. tenon_attention_params. */
     TENON_OP_ATTENTION_BACK_Q = 195,
     TENON_OP_ATTENTION_BACK_K = 196,
     TENON_OP_ATTENTION_BACK_V = 197

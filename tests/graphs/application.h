@@ -19,6 +19,7 @@ tenon_tensor *blank(uint32_t type, int64_t n0, int64_t n1, int64_t n2, int64_t n
 /* Runs the graph, which is planned once. */
 tenon_status run_application(void);
 
+TCase *aliasing_tests(void);
 TCase *custom_tests(void);
 TCase *mistake_tests(void);
 TCase *training_tests(void);

@@ -7,6 +7,7 @@ tests_graphs_graphs_LDADD = $(TEST_LIBS)
 EXTRA_tests_graphs_graphs_DEPENDENCIES = tests/graphs/tenon-acme.la
 tests_graphs_graphs_SOURCES = \
 	tests/graphs/acme.c \
+	tests/graphs/aliasing.c \
 	tests/graphs/application.c \
 	tests/graphs/application.h \
 	tests/graphs/custom.c \
