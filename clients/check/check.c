@@ -130,7 +130,7 @@ static int run(check_session *session, tenon_error *error) {
 }
 
 int check_main(const char *command, int argc, char **argv) {
-    check_session session = {.command = command, .seed = 1, .seconds = 60};
+    check_session session = {.command = command, .seed = 1, .seconds = DEFAULT_SECONDS};
     tenon_error error = TENON_INIT(tenon_error);
     int status = parse(&session, argc, argv, &error);
     status = status == GO_ON ? run(&session, &error) : status;

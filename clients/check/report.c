@@ -90,6 +90,9 @@ static void print_command(const report *it, size_t number) {
     }
     print_for_shell(" --device ", it->device, "");
     printf(" --seed %" PRIu64, session->seed);
+    if (session->seconds != DEFAULT_SECONDS) {
+        printf(" --timeout %" PRIu64, session->seconds);
+    }
     if (number) {
         printf(" --case %zu", number);
     }

@@ -41,6 +41,37 @@ static bool add_types(check_requirement *line, const char *word) {
     return is_known;
 }
 
+bool check_has_dense_rows(const check_case *c) {
+    for (int t = 1; t <= c->tensor_count; t++) {
+        if (c->tensors[t].view >= STRIDED) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static bool covers(const check_requirement *line, const check_case *c, const check_node *node) {
+    bool is_covered = line->ops[node->op] && line->types[c->tensors[node->output].type] &&
+                      (line->covers_strided_rows || check_has_dense_rows(c));
+    for (int i = 0; i < TENON_MAX_INPUTS; i++) {
+        uint32_t type = c->tensors[node->inputs[i]].type;
+        bool is_index = i > 0 && tenon_type_is_integer(type);
+        is_covered &= !node->inputs[i] || is_index || line->types[type];
+    }
+    return is_covered;
+}
+
+static bool covers_any(const check_requirement *line, const check_list *list) {
+    for (const check_case *c = list->cases; c < list->cases + list->count; c++) {
+        for (int n = 0; n < c->node_count; n++) {
+            if (covers(line, c, &c->nodes[n])) {
+                return true;
+            }
+        }
+    }
+    return false;
+}
+
 static bool read_line(check_session *session, char *text, tenon_error *error) {
     text[strcspn(text, "#")] = '\0';
     if (!text[strspn(text, SPACES)]) {
@@ -61,7 +92,9 @@ static bool read_line(check_session *session, char *text, tenon_error *error) {
             }
         }
     }
-    return true;
+    return covers_any(line, &session->list) ||
+           TENON_FAIL(error, false,
+                      "it covers no case; name the ops, and the types of all their operands");
 }
 
 bool check_read_requirements(check_session *session, tenon_error *error) {
@@ -85,26 +118,6 @@ bool check_read_requirements(check_session *session, tenon_error *error) {
     free(text);
     fclose(file);
     return is_sound;
-}
-
-bool check_has_dense_rows(const check_case *c) {
-    for (int t = 1; t <= c->tensor_count; t++) {
-        if (c->tensors[t].view >= STRIDED) {
-            return false;
-        }
-    }
-    return true;
-}
-
-static bool covers(const check_requirement *line, const check_case *c, const check_node *node) {
-    bool is_covered = line->ops[node->op] && line->types[c->tensors[node->output].type] &&
-                      (line->covers_strided_rows || check_has_dense_rows(c));
-    for (int i = 0; i < TENON_MAX_INPUTS; i++) {
-        uint32_t type = c->tensors[node->inputs[i]].type;
-        bool is_index = i > 0 && tenon_type_is_integer(type);
-        is_covered &= !node->inputs[i] || is_index || line->types[type];
-    }
-    return is_covered;
 }
 
 bool check_is_required(const check_session *session, const check_case *c) {

@@ -11,7 +11,7 @@ typedef struct check_requirement {
     bool covers_strided_rows;
 } check_requirement;
 
-enum { REQUIREMENT_LIMIT = 64, DEVICE_LIMIT = 64, NAME_LIMIT = 256 };
+enum { REQUIREMENT_LIMIT = 64, DEVICE_LIMIT = 64, NAME_LIMIT = 256, DEFAULT_SECONDS = 60 };
 
 typedef struct check_session {
     const char *command;

@@ -57,6 +57,7 @@ expect 1 'it crashed: Abort' with_fault crash --op add
 grep -q '^FAIL wrong case [0-9]*: add(#1 f32\[100003\]' "$work/out"
 grep -qx "$totals" "$work/out"
 expect 1 'it hung' with_fault hang --op add --timeout 3
+grep -q '^  repeat: .* --timeout 3 ' "$work/out"
 grep -qx "$totals" "$work/out"
 
 printf '\357\273\277# saved on Windows\r\nADD, mul: f32 strided\r\n' >"$work/met"
@@ -65,6 +66,10 @@ echo 'add: floats' >"$work/unmet"
 expect 1 'it is required, and was refused' with_fault none --op add --require "$work/unmet"
 echo 'add: f23' >"$work/mistyped"
 expect 1 "mistyped:1: unknown type 'f23'" with_fault none --require "$work/mistyped"
+for line in 'matmul: q4_0' 'add:' ': f32'; do
+    printf 'add: f32\n%s\n' "$line" >"$work/idle"
+    expect 1 'idle:2: it covers no case' with_fault none --require "$work/idle"
+done
 
 expect 1 'absent.so' tenon check --plugin "$work/absent.so"
 expect 1 'nowhere' tenon check --device nowhere
