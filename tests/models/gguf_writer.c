@@ -195,6 +195,16 @@ START_TEST(two_writers_of_one_path_do_not_meet) {
 }
 END_TEST
 
+START_TEST(keeps_the_permissions_of_what_it_replaces) {
+    umask(022);
+    write_sample("a.gguf", 32, DATA_BYTES);
+    ck_assert_int_eq(chmod("a.gguf", 0600), 0);
+    write_sample("a.gguf", 32, DATA_BYTES);
+    struct stat about;
+    ck_assert(stat("a.gguf", &about) == 0 && (about.st_mode & 0777) == 0600);
+}
+END_TEST
+
 START_TEST(replaces_no_other_kind_of_file) {
     tenon_gguf_writer *writer;
     save_text("notes", "mine");
@@ -218,6 +228,7 @@ static TCase *writer_case(void) {
     tcase_add_test(tests, holds_as_many_keys_as_the_reader);
     tcase_add_loop_test(tests, a_full_disk_keeps_the_old_file, 0, COUNT(tensor_sizes));
     tcase_add_test(tests, two_writers_of_one_path_do_not_meet);
+    tcase_add_test(tests, keeps_the_permissions_of_what_it_replaces);
     tcase_add_test(tests, replaces_no_other_kind_of_file);
     return tests;
 }

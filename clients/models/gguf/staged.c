@@ -3,9 +3,18 @@
 #include "failure.h"
 
 #include <stdlib.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 enum { NAME_ATTEMPTS = 1000 };
+
+/* A private file stays so. Some file systems have no permissions, so a refusal is no failure. */
+static void inherit_permissions(const staged_file *file) {
+    struct stat replaced;
+    if (stat(file->path, &replaced) == 0) {
+        fchmod(fileno(file->stream), replaced.st_mode & 0777);
+    }
+}
 
 /* Not mkstemp, whose file ignores the umask and would be private to its owner. */
 tenon_status staged_open(staged_file *file, const char *path, tenon_error *error) {
@@ -21,6 +30,7 @@ tenon_status staged_open(staged_file *file, const char *path, tenon_error *error
         file->stream = fopen(temporary, "wbxe");
         if (file->stream) {
             file->temporary = temporary;
+            inherit_permissions(file);
             return TENON_OK;
         }
         if (errno != EEXIST) {
