@@ -26,9 +26,11 @@ TENON_PLUGIN([reference], [BUILD_REFERENCE], [:])
 TENON_CHECK_INLINING
 AC_SUBST([AVX2_CFLAGS], ['-mavx2 -mfma -mf16c'])
 AC_SUBST([AVX512_CFLAGS], ['-mavx512f -mavx512bw -mavx512dq -mavx512vl -mavx512vnni -mfma -mf16c'])
+AC_SUBST([AVX_VNNI_CFLAGS], ["$AVX2_CFLAGS -mavxvnni"])
+AC_SUBST([AVX512_BF16_CFLAGS], ["$AVX512_CFLAGS -mavx512bf16"])
 TENON_PLUGIN([cpu-x86], [BUILD_CPU_X86], [
   AS_CASE([$host_cpu],
-    [x86_64|amd64], [TENON_NEED_CFLAGS([$AVX512_CFLAGS])],
+    [x86_64|amd64], [TENON_NEED_CFLAGS([$AVX512_BF16_CFLAGS -mavxvnni])],
     [why_not="the target is $host_cpu, not x86-64"])])
 
 PKG_CHECK_MODULES([CHECK], [check >= 0.13], [why_not=], [why_not="Check 0.13 or later not found"])

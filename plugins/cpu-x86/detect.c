@@ -19,9 +19,13 @@ uint32_t x86_usable_tiers(const x86_probe *probe) {
         return tiers;
     }
     tiers |= 1 << X86_AVX2;
+    uint32_t newer = extended.eax >= 1 ? probe->cpuid(7, 1).eax : 0;
+    if (has(newer, bit_AVXVNNI)) {
+        tiers |= 1 << X86_AVX_VNNI;
+    }
     if (has(probe->xcr0(), XCR0_ZMM) && has(extended.ecx, bit_AVX512VNNI) &&
         has(extended.ebx, bit_AVX512F | bit_AVX512BW | bit_AVX512DQ | (uint32_t)bit_AVX512VL)) {
-        tiers |= 1 << X86_AVX512;
+        tiers |= 1 << X86_AVX512 | has(newer, bit_AVX512BF16) << X86_AVX512_BF16;
     }
     return tiers;
 }

@@ -1,16 +1,19 @@
 if BUILD_CPU_X86
 plugin_LTLIBRARIES += plugins/tenon-cpu-x86.la
-noinst_LTLIBRARIES += plugins/libavx2.la plugins/libavx512.la
+x86_tiers = plugins/libavx2.la plugins/libavx_vnni.la plugins/libavx512.la plugins/libavx512_bf16.la
+noinst_LTLIBRARIES += $(x86_tiers)
 
 plugins_tenon_cpu_x86_la_CPPFLAGS = $(PLUGIN_CPPFLAGS)
 plugins_tenon_cpu_x86_la_LDFLAGS = $(MODULE_FLAGS)
-plugins_tenon_cpu_x86_la_LIBADD = plugins/libavx2.la plugins/libavx512.la plugins/libcpu.la
+plugins_tenon_cpu_x86_la_LIBADD = $(x86_tiers) plugins/libcpu.la
 plugins_tenon_cpu_x86_la_SOURCES = \
 	plugins/cpu-x86/baseline.c \
 	plugins/cpu-x86/detect.c \
 	plugins/cpu-x86/detect.h \
 	plugins/cpu-x86/plugin.c \
-	plugins/cpu-x86/tiers.h
+	plugins/cpu-x86/tiers.h \
+	plugins/cpu-x86/ymm.h \
+	plugins/cpu-x86/zmm.h
 
 plugins_libavx2_la_CPPFLAGS = $(PLUGIN_CPPFLAGS)
 plugins_libavx2_la_CFLAGS = $(AM_CFLAGS) $(AVX2_CFLAGS)
@@ -19,4 +22,12 @@ plugins_libavx2_la_SOURCES = plugins/cpu-x86/avx2.c
 plugins_libavx512_la_CPPFLAGS = $(PLUGIN_CPPFLAGS)
 plugins_libavx512_la_CFLAGS = $(AM_CFLAGS) $(AVX512_CFLAGS)
 plugins_libavx512_la_SOURCES = plugins/cpu-x86/avx512.c
+
+plugins_libavx_vnni_la_CPPFLAGS = $(PLUGIN_CPPFLAGS)
+plugins_libavx_vnni_la_CFLAGS = $(AM_CFLAGS) $(AVX_VNNI_CFLAGS)
+plugins_libavx_vnni_la_SOURCES = plugins/cpu-x86/avx_vnni.c
+
+plugins_libavx512_bf16_la_CPPFLAGS = $(PLUGIN_CPPFLAGS)
+plugins_libavx512_bf16_la_CFLAGS = $(AM_CFLAGS) $(AVX512_BF16_CFLAGS)
+plugins_libavx512_bf16_la_SOURCES = plugins/cpu-x86/avx512_bf16.c
 endif

@@ -37,11 +37,24 @@ typedef struct cpu_gemm {
     size_t strip_stride;
 } cpu_gemm;
 
-/* Adds the products of consecutive strips, `depth` values long, with one prepared column. */
-typedef void cpu_gemv_kernel(float *sums, const void *strips, int64_t strip_count, int64_t depth,
-                             const void *column);
-/* Makes a panel from `depth` values of one tile. */
-typedef void cpu_unpack_kernel(void *panel, const void *strips, size_t strip_stride, int64_t depth);
+/* Puts `depth` values of one strip in a panel. The tile's next strip goes `panel_strip_bytes`
+ * further on. */
+typedef void cpu_unpack_kernel(void *panel, const char *strip, int64_t depth);
+
+/* Consecutive strips times a few prepared columns. The fields are as in cpu_gemm. */
+typedef struct cpu_gemv {
+    float *sums;
+    size_t sums_stride;
+
+    const char *strips;
+    int64_t strip_count;
+    const char *columns;
+    size_t span_stride;
+    int64_t depth;
+    int64_t column_count;
+} cpu_gemv;
+
+typedef void cpu_gemv_kernel(const cpu_gemv *call);
 
 /* Weights are read in strips: `strip_rows` rows interleaved block by block, so that one vector
  * holds the same field of every row. Inside a block the first `lead_bytes` are one field, each
@@ -51,9 +64,11 @@ typedef struct cpu_weight_kernels {
     uint32_t lead_bytes;
     uint32_t tile_rows;
     uint32_t tile_columns; /* a GEMM is fastest on a multiple of these */
+    uint32_t gemv_columns; /* at most; with more, the GEMM is faster */
     uint32_t panel_depth;  /* values of each row in a panel: whole spans */
+    uint32_t panel_strip_bytes;
     cpu_column_form form;
-    cpu_gemv_kernel *gemv;
+    cpu_gemv_kernel *gemv; /* null if `gemv_columns` is 0 */
     cpu_unpack_kernel *unpack;
     void (*gemm)(const cpu_gemm *call);
 } cpu_weight_kernels;

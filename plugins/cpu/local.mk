@@ -45,14 +45,17 @@ plugins_libcpu_la_SOURCES = \
 	plugins/cpu/vector/elementwise_kernels.h \
 	plugins/cpu/vector/fields.h \
 	plugins/cpu/vector/float_matmul.h \
+	plugins/cpu/vector/float_tiles.h \
 	plugins/cpu/vector/functions.h \
 	plugins/cpu/vector/integer_matmul.h \
 	plugins/cpu/vector/k_blocks.h \
 	plugins/cpu/vector/layouts.h \
 	plugins/cpu/vector/primitives.h \
+	plugins/cpu/vector/quantized.h \
 	plugins/cpu/vector/quantizer.h \
 	plugins/cpu/vector/row_kernels.h \
 	plugins/cpu/vector/small_blocks.h \
 	plugins/cpu/vector/streams.h \
+	plugins/cpu/vector/strips.h \
 	plugins/cpu/vector/table_blocks.h \
 	plugins/cpu/vector/whole_sums.h

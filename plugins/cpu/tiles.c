@@ -47,13 +47,17 @@ static void multiply_panel(const cpu_kernels *kernels, const cpu_tiles *t, int64
         .depth = cpu_min(k->panel_depth, w->shape[0] - start),
         .column_count = t->column_count,
     };
+    const char *strip = scratch + CPU_PANEL_BYTES;
+    int64_t row_bytes = tenon_row_bytes(w->type, call.depth);
     if (row < packed_rows(k, t)) {
-        k->unpack(scratch, strips_at(k, t, row, start), w->strides[1] * k->strip_rows, call.depth);
+        strip = strips_at(k, t, row, start);
+        row_bytes = w->strides[1];
     } else {
-        char *staged = scratch + CPU_PANEL_BYTES;
         cpu_pack_tile(kernels, w, strips_at(k, t, row, 0), cpu_min(k->tile_rows, t->rows - row),
-                      start, call.depth, staged);
-        k->unpack(scratch, staged, tenon_row_bytes(w->type, call.depth) * k->strip_rows,
+                      start, call.depth, scratch + CPU_PANEL_BYTES);
+    }
+    for (int64_t i = 0; i * k->strip_rows < k->tile_rows; i++) {
+        k->unpack(scratch + i * k->panel_strip_bytes, strip + i * k->strip_rows * row_bytes,
                   call.depth);
     }
     look_ahead(k, t, row, start, &call);
@@ -64,11 +68,12 @@ void cpu_multiply_tiles(const cpu_kernels *kernels, const cpu_tiles *t, void *sc
     const cpu_weight_kernels *k = &kernels->weights[t->weight->type];
     int64_t depth = t->weight->shape[0], done = 0;
     memset(t->sums, 0, t->column_count * t->sums_stride * sizeof(float));
-    if (t->column_count == 1 && t->span_stride == k->form.span_bytes && depth > 0) {
+    if (t->column_count <= k->gemv_columns && depth > 0) {
         done = packed_rows(k, t);
     }
     if (done > 0) {
-        k->gemv(t->sums, strips_at(k, t, 0, 0), done / k->strip_rows, depth, t->columns);
+        k->gemv(&(cpu_gemv){t->sums, t->sums_stride, strips_at(k, t, 0, 0), done / k->strip_rows,
+                            t->columns, t->span_stride, depth, t->column_count});
     }
     /* Depth is the outer loop, so that a slice of the columns stays in the second-level cache. */
     for (int64_t start = 0; done < t->rows && start < depth; start += k->panel_depth) {

@@ -1,6 +1,6 @@
 #include "cpu.h"
 
-static const char *const tiers[] = {"baseline", "avx2", "avx512"};
+static const char *const tiers[] = {"baseline", "avx2", "avx-vnni", "avx512"};
 enum { THREAD_COUNTS = 2 };
 
 bool use_setting(int index) {

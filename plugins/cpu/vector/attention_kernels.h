@@ -12,9 +12,10 @@ INLINE void product_tile(const void *argument, int64_t first, int columns,
     float_tile tile;
     clear_tile(tile, columns);
     if (p->column_step == 1) { /* constant offsets leave the address registers free */
-        accumulate_tile(tile, columns, p->panel, x, 1, p->depth_step, p->depth);
+        accumulate_tile(tile, columns, p->panel, x, 1, p->depth_step, p->depth, multiply_add);
     } else {
-        accumulate_tile(tile, columns, p->panel, x, p->column_step, p->depth_step, p->depth);
+        accumulate_tile(tile, columns, p->panel, x, p->column_step, p->depth_step, p->depth,
+                        multiply_add);
     }
     write_tile(tile, columns, p->sums + first * TILE_ROWS, TILE_ROWS, p->accumulate);
 }

@@ -167,77 +167,43 @@ static const strip_format iq3_xxs = {TENON_TYPE_IQ3_XXS,
 static const strip_format iq3_s = {
     TENON_TYPE_IQ3_S, 2, IQ3_S_OFFSET, &by_32, {.codes = iq3_s_codes, leading_scale, iq3_s_factor}};
 
-static void gemv_iq1_s(float *sums, const void *strips, int64_t count, int64_t depth,
-                       const void *x) {
-    gemv_strips(sums, strips, count, depth, x, &iq1_s);
+static void unpack_iq1_s(void *panel, const char *strip, int64_t depth) {
+    unpack_strip(panel, strip, depth, &iq1_s);
 }
 
-static void unpack_iq1_s(void *panel, const void *strips, size_t stride, int64_t depth) {
-    unpack_strips(panel, strips, stride, depth, &iq1_s);
+static void unpack_iq1_m(void *panel, const char *strip, int64_t depth) {
+    unpack_strip(panel, strip, depth, &iq1_m);
 }
 
-static void gemv_iq1_m(float *sums, const void *strips, int64_t count, int64_t depth,
-                       const void *x) {
-    gemv_strips(sums, strips, count, depth, x, &iq1_m);
+static void unpack_iq2_xxs(void *panel, const char *strip, int64_t depth) {
+    unpack_strip(panel, strip, depth, &iq2_xxs);
 }
 
-static void unpack_iq1_m(void *panel, const void *strips, size_t stride, int64_t depth) {
-    unpack_strips(panel, strips, stride, depth, &iq1_m);
+static void unpack_iq2_xs(void *panel, const char *strip, int64_t depth) {
+    unpack_strip(panel, strip, depth, &iq2_xs);
 }
 
-static void gemv_iq2_xxs(float *sums, const void *strips, int64_t count, int64_t depth,
-                         const void *x) {
-    gemv_strips(sums, strips, count, depth, x, &iq2_xxs);
+static void unpack_iq2_s(void *panel, const char *strip, int64_t depth) {
+    unpack_strip(panel, strip, depth, &iq2_s);
 }
 
-static void unpack_iq2_xxs(void *panel, const void *strips, size_t stride, int64_t depth) {
-    unpack_strips(panel, strips, stride, depth, &iq2_xxs);
+static void unpack_iq3_xxs(void *panel, const char *strip, int64_t depth) {
+    unpack_strip(panel, strip, depth, &iq3_xxs);
 }
 
-static void gemv_iq2_xs(float *sums, const void *strips, int64_t count, int64_t depth,
-                        const void *x) {
-    gemv_strips(sums, strips, count, depth, x, &iq2_xs);
+static void unpack_iq3_s(void *panel, const char *strip, int64_t depth) {
+    unpack_strip(panel, strip, depth, &iq3_s);
 }
 
-static void unpack_iq2_xs(void *panel, const void *strips, size_t stride, int64_t depth) {
-    unpack_strips(panel, strips, stride, depth, &iq2_xs);
-}
-
-static void gemv_iq2_s(float *sums, const void *strips, int64_t count, int64_t depth,
-                       const void *x) {
-    gemv_strips(sums, strips, count, depth, x, &iq2_s);
-}
-
-static void unpack_iq2_s(void *panel, const void *strips, size_t stride, int64_t depth) {
-    unpack_strips(panel, strips, stride, depth, &iq2_s);
-}
-
-static void gemv_iq3_xxs(float *sums, const void *strips, int64_t count, int64_t depth,
-                         const void *x) {
-    gemv_strips(sums, strips, count, depth, x, &iq3_xxs);
-}
-
-static void unpack_iq3_xxs(void *panel, const void *strips, size_t stride, int64_t depth) {
-    unpack_strips(panel, strips, stride, depth, &iq3_xxs);
-}
-
-static void gemv_iq3_s(float *sums, const void *strips, int64_t count, int64_t depth,
-                       const void *x) {
-    gemv_strips(sums, strips, count, depth, x, &iq3_s);
-}
-
-static void unpack_iq3_s(void *panel, const void *strips, size_t stride, int64_t depth) {
-    unpack_strips(panel, strips, stride, depth, &iq3_s);
-}
-
+/* Their gathers take so long that a GEMV of their own would gain nothing. */
 static void install_codebook_blocks(cpu_kernels *kernels) {
-    install_format(kernels, &iq1_s, gemv_iq1_s, unpack_iq1_s);
-    install_format(kernels, &iq1_m, gemv_iq1_m, unpack_iq1_m);
-    install_format(kernels, &iq2_xxs, gemv_iq2_xxs, unpack_iq2_xxs);
-    install_format(kernels, &iq2_xs, gemv_iq2_xs, unpack_iq2_xs);
-    install_format(kernels, &iq2_s, gemv_iq2_s, unpack_iq2_s);
-    install_format(kernels, &iq3_xxs, gemv_iq3_xxs, unpack_iq3_xxs);
-    install_format(kernels, &iq3_s, gemv_iq3_s, unpack_iq3_s);
+    install_format(kernels, &iq1_s, NULL, unpack_iq1_s);
+    install_format(kernels, &iq1_m, NULL, unpack_iq1_m);
+    install_format(kernels, &iq2_xxs, NULL, unpack_iq2_xxs);
+    install_format(kernels, &iq2_xs, NULL, unpack_iq2_xs);
+    install_format(kernels, &iq2_s, NULL, unpack_iq2_s);
+    install_format(kernels, &iq3_xxs, NULL, unpack_iq3_xxs);
+    install_format(kernels, &iq3_s, NULL, unpack_iq3_s);
 }
 
 #endif

@@ -1,15 +1,9 @@
-/* Matmul of f32, f16 and bf16 weights, in f32. A panel is [depth][row of the tile]. */
+/* Matmul of f32, f16 and bf16 weights, in f32. */
 #ifndef CPU_VECTOR_FLOAT_MATMUL_H
 #define CPU_VECTOR_FLOAT_MATMUL_H
 
 #include "codecs.h"
-#include "streams.h"
-
-enum {
-    FLOAT_SPAN = 64,
-    FLOAT_SPAN_BYTES = FLOAT_SPAN * sizeof(float),
-    FLOAT_PANEL_DEPTH = 16 * 1024 / (TILE_VECTORS * VECTOR_BYTES)
-};
+#include "float_tiles.h"
 
 typedef struct float_format {
     uint32_t type;
@@ -19,8 +13,6 @@ typedef struct float_format {
 static const float_format f32 = {TENON_TYPE_F32, read_f32};
 static const float_format f16 = {TENON_TYPE_F16, read_f16};
 static const float_format bf16 = {TENON_TYPE_BF16, read_bf16};
-
-typedef vfloat float_tile[FLOAT_COLUMNS][TILE_VECTORS];
 
 static void prepare_floats(void *to, size_t span_stride, const float *x, int64_t count,
                            int32_t offset) {
@@ -32,64 +24,21 @@ static void prepare_floats(void *to, size_t span_stride, const float *x, int64_t
     memcpy(span, x, count * sizeof(float));
 }
 
-INLINE void clear_tile(float_tile tile, int columns) {
-    UNROLLED for (int c = 0; c < columns; c++) {
-        UNROLLED for (int v = 0; v < TILE_VECTORS; v++) {
-            tile[c][v] = splat(0);
-        }
-    }
-}
-
-INLINE void accumulate_tile(float_tile tile, int columns, const float *panel, const float *x,
-                            size_t column_step, size_t depth_step, int64_t depth) {
-    _Pragma("GCC unroll 2") for (int64_t k = 0; k < depth; k++) {
-        UNROLLED for (int c = 0; c < columns; c++) {
-            vfloat value = splat(x[c * column_step + k * depth_step]);
-            UNROLLED for (int64_t v = 0; v < TILE_VECTORS; v++) {
-                tile[c][v] =
-                    multiply_add(load(panel + k * TILE_ROWS + v * LANES), value, tile[c][v]);
-            }
-        }
-    }
-}
-
-INLINE void write_tile(float_tile tile, int columns, float *sums, size_t stride, bool accumulate) {
-    UNROLLED for (int c = 0; c < columns; c++) {
-        UNROLLED for (int64_t v = 0; v < TILE_VECTORS; v++) {
-            float *to = sums + c * stride + v * LANES;
-            store(to, accumulate ? load(to) + tile[c][v] : tile[c][v]);
-        }
-    }
-}
-
-INLINE void gemm_tile_f32(const void *argument, int64_t first, int columns,
-                          UNUSED const void *kind) {
-    const cpu_gemm *call = argument;
-    const char *span = call->columns + first * FLOAT_SPAN_BYTES;
-    float_tile tile;
-    clear_tile(tile, columns);
-    for (int64_t k = 0; k < call->depth; k += FLOAT_SPAN, span += call->span_stride) {
-        int64_t left = call->depth - k;
-        accumulate_tile(tile, columns, (const float *)call->panel + k * TILE_ROWS,
-                        (const float *)span, FLOAT_SPAN, 1, left < FLOAT_SPAN ? left : FLOAT_SPAN);
-    }
-    write_tile(tile, columns, call->sums + first * call->sums_stride, call->sums_stride, true);
+INLINE void gemm_tile_f32(const void *call, int64_t first, int columns, UNUSED const void *kind) {
+    gemm_words(call, first, columns, ((const cpu_gemm *)call)->depth, multiply_add);
 }
 
 static void gemm_f32(const cpu_gemm *call) {
     gemm_by_tiles(call, FLOAT_COLUMNS, gemm_tile_f32, NULL);
 }
 
-INLINE void unpack_floats(float *panel, const char *strips, size_t strip_stride, int64_t depth,
-                          row_reader *read) {
+INLINE void unpack_floats(float *panel, const char *strip, int64_t depth, row_reader *read) {
     for (int64_t k = 0; k < depth; k++) {
-        UNROLLED for (int64_t v = 0; v < TILE_VECTORS; v++) {
-            store(panel + k * TILE_ROWS + v * LANES, read(strips + v * strip_stride, k * LANES));
-        }
+        store(panel + k * TILE_ROWS, read(strip, k * LANES));
     }
 }
 
-INLINE vfloat multiply_floats(vfloat sums, const char *strip, const char *column, int64_t count,
+INLINE vfloat multiply_column(vfloat sums, const char *strip, const char *column, int64_t count,
                               const void *kind) {
     enum { CHAINS = 4 };
     row_reader *read = ((const float_format *)kind)->read;
@@ -109,35 +58,40 @@ INLINE vfloat multiply_floats(vfloat sums, const char *strip, const char *column
     return sums + ((parts[0] + parts[1]) + (parts[2] + parts[3]));
 }
 
-INLINE void gemv_floats(float *sums, const void *strips, int64_t count, int64_t depth,
-                        const void *x, const float_format *kind) {
-    gemv_by_spans(sums, strips, count, depth, x, kind->type, FLOAT_SPAN, FLOAT_SPAN_BYTES,
-                  multiply_floats, kind);
+INLINE void multiply_floats(const cpu_gemv *call, float *sums, const char *strip,
+                            const char *columns, int64_t count, const void *kind) {
+    for (int64_t c = 0; c < call->column_count; c++, sums += call->sums_stride) {
+        store(sums,
+              multiply_column(load(sums), strip, columns + c * FLOAT_SPAN_BYTES, count, kind));
+    }
 }
 
-static void gemv_f32(float *sums, const void *strips, int64_t count, int64_t depth, const void *x) {
-    gemv_floats(sums, strips, count, depth, x, &f32);
+INLINE void gemv_floats(const cpu_gemv *call, const float_format *kind) {
+    gemv_by_spans(call, kind->type, FLOAT_SPAN, multiply_floats, kind);
 }
 
-static void gemv_f16(float *sums, const void *strips, int64_t count, int64_t depth, const void *x) {
-    gemv_floats(sums, strips, count, depth, x, &f16);
+static void gemv_f32(const cpu_gemv *call) {
+    gemv_floats(call, &f32);
 }
 
-static void gemv_bf16(float *sums, const void *strips, int64_t count, int64_t depth,
-                      const void *x) {
-    gemv_floats(sums, strips, count, depth, x, &bf16);
+static void gemv_f16(const cpu_gemv *call) {
+    gemv_floats(call, &f16);
 }
 
-static void unpack_f32(void *panel, const void *strips, size_t stride, int64_t depth) {
-    unpack_floats(panel, strips, stride, depth, read_f32);
+static void gemv_bf16(const cpu_gemv *call) {
+    gemv_floats(call, &bf16);
 }
 
-static void unpack_f16(void *panel, const void *strips, size_t stride, int64_t depth) {
-    unpack_floats(panel, strips, stride, depth, read_f16);
+static void unpack_f32(void *panel, const char *strip, int64_t depth) {
+    unpack_floats(panel, strip, depth, read_f32);
 }
 
-static void unpack_bf16(void *panel, const void *strips, size_t stride, int64_t depth) {
-    unpack_floats(panel, strips, stride, depth, read_bf16);
+static void unpack_f16(void *panel, const char *strip, int64_t depth) {
+    unpack_floats(panel, strip, depth, read_f16);
+}
+
+static void unpack_bf16(void *panel, const char *strip, int64_t depth) {
+    unpack_floats(panel, strip, depth, read_bf16);
 }
 
 static void install_float_matmul(cpu_kernels *kernels) {
@@ -146,7 +100,9 @@ static void install_float_matmul(cpu_kernels *kernels) {
         .strip_rows = LANES,
         .tile_rows = TILE_ROWS,
         .tile_columns = FLOAT_COLUMNS,
+        .gemv_columns = 4,
         .panel_depth = FLOAT_PANEL_DEPTH,
+        .panel_strip_bytes = VECTOR_BYTES,
         .form = {prepare_floats, 0, FLOAT_SPAN, FLOAT_SPAN_BYTES},
         .gemv = gemv_f32,
         .unpack = unpack_f32,

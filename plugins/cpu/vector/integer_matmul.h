@@ -139,6 +139,10 @@ static const block_reader float_scaled_panel = {panel_codes, panel_group_scale, 
 static const block_reader factored_panel = {panel_codes, panel_scale, panel_factor, panel_min_scale,
                                             panel_mins};
 
+INLINE const block_reader *panel_reader(layout shape) {
+    return shape.float_scales ? &float_scaled_panel : &factored_panel;
+}
+
 /* In halves, wide codes need more registers. */
 INLINE int tile_columns(const layout *shape) {
     return INTEGER_COLUMNS - (shape->wide ? DOT_IN_HALVES : 0);
@@ -147,7 +151,7 @@ INLINE int tile_columns(const layout *shape) {
 INLINE void gemm_tile(const void *argument, int64_t first, int columns, const void *kind) {
     const cpu_gemm *call = argument;
     const layout shape = *(const layout *)kind;
-    const block_reader *read = shape.float_scales ? &float_scaled_panel : &factored_panel;
+    const block_reader *read = panel_reader(shape);
     const panel_span *panel = call->panel;
     float *sums = call->sums + first * call->sums_stride;
     integer_tile t;
@@ -180,87 +184,6 @@ INLINE void gemm_tile(const void *argument, int64_t first, int columns, const vo
 
 INLINE void gemm_panel(const cpu_gemm *call, const layout *shape) {
     gemm_by_tiles(call, tile_columns(shape), gemm_tile, shape);
-}
-
-/* A block format, as these kernels see it. Only float scales allow a block shorter than a span. */
-typedef struct strip_format {
-    uint32_t type;
-    uint32_t lead_bytes;
-    int32_t offset;
-    const layout *shape;
-    block_reader read;
-} strip_format;
-
-INLINE vfloat multiply_span(vfloat sums, const char *strip, const char *column, int64_t count,
-                            const void *argument) {
-    const strip_format *kind = argument;
-    const layout shape = *kind->shape;
-    const int length = tenon_type(kind->type)->block_length, groups = length / shape.group;
-    const int64_t bytes = (int64_t)LANES * tenon_type(kind->type)->block_bytes;
-    integer_tile t;
-    t.vectors = t.columns = 1;
-    t.x = (const column_span *)column;
-    t.sums[0][0] = sums;
-    start_span(&t);
-    int block = 0;
-    do {
-        t.blocks[0] = strip + block * bytes;
-        UNROLLED for (int g = 0; g < groups; g++) {
-            prefetch_after(t.blocks[0] + bytes, (int)(g * bytes / groups),
-                           (int)((g + 1) * bytes / groups));
-            add_group(&t, shape, &kind->read, g, block * groups + g);
-            t.scaled[0][0] = in_order(t.scaled[0][0]); /* or the prefetches come in one burst */
-        }
-        block++;
-    } while (length < SPAN && block < count / length);
-    finish_span(&t, shape, &kind->read);
-    return t.sums[0][0];
-}
-
-INLINE void gemv_strips(float *sums, const void *strips, int64_t count, int64_t depth,
-                        const void *x, const strip_format *kind) {
-    gemv_by_spans(sums, strips, count, depth, x, kind->type, SPAN, sizeof(column_span),
-                  multiply_span, kind);
-}
-
-/* Unpacks a block to the place of a span's group `first`. */
-INLINE void unpack_block(panel_span *to, int first, const char *block, const strip_format *kind) {
-    const layout shape = *kind->shape;
-    const block_reader *read = &kind->read;
-    const int quads = shape.group / 4;
-    const int groups = (int)tenon_type(kind->type)->block_length / shape.group;
-    UNROLLED for (int g = 0; g < groups; g++) {
-        vint codes[8]; /* read before any is stored, so that they share their work */
-        UNROLLED for (int q = 0; q < quads; q++) {
-            codes[q] = read->codes(block, g * quads + q);
-        }
-        UNROLLED for (int q = 0; q < quads; q++) {
-            to->codes[(first + g) * quads + q] = codes[q];
-        }
-        to->multipliers[first + g] =
-            shape.float_scales ? (vint)read->scale(block, g) : read->factor(block, g);
-        if (shape.mins && shape.float_scales) {
-            to->mins[first + g] = (vint)read->min_scale(block, g);
-        } else if (shape.mins && g % 2 == 0) {
-            to->mins[g / 2] = read->mins(block, g / 2);
-        }
-    }
-    if (!shape.float_scales) {
-        to->scale = read->scale(block, 0);
-        to->min_scale = shape.mins ? read->min_scale(block, 0) : splat(0);
-    }
-}
-
-INLINE void unpack_strips(panel_span *panel, const char *strips, size_t strip_stride, int64_t depth,
-                          const strip_format *kind) {
-    const tenon_type_info *type = tenon_type(kind->type);
-    for (uint64_t start = 0; start < (uint64_t)depth; start += type->block_length) {
-        _Pragma("GCC unroll 1") for (int v = 0; v < TILE_VECTORS; v++) {
-            unpack_block(&panel[start / SPAN * TILE_VECTORS + v],
-                         (int)(start % SPAN) / kind->shape->group, strips + v * strip_stride, kind);
-        }
-        strips += (size_t)LANES * type->block_bytes;
-    }
 }
 
 #endif

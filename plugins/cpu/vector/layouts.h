@@ -2,7 +2,7 @@
 #ifndef CPU_VECTOR_LAYOUTS_H
 #define CPU_VECTOR_LAYOUTS_H
 
-#include "integer_matmul.h"
+#include "strips.h"
 
 static const layout scaled = {.group = 32, .float_scales = true, .offset = true};
 static const layout scaled_mins = {.group = 32, .float_scales = true, .offset = true, .mins = true};
@@ -111,7 +111,9 @@ static void install_format(cpu_kernels *kernels, const strip_format *kind, cpu_g
         .lead_bytes = kind->lead_bytes,
         .tile_rows = TILE_ROWS,
         .tile_columns = tile_columns(kind->shape),
+        .gemv_columns = gemv ? MOST_PASSES * pass_columns(kind) : 0,
         .panel_depth = PANEL_SPANS * SPAN,
+        .panel_strip_bytes = sizeof(panel_span),
         .form = {layouts[i].quantize, kind->offset, SPAN, sizeof(column_span)},
         .gemv = gemv,
         .unpack = unpack,

@@ -16,24 +16,24 @@ INLINE void prefetch_after(const char *base, int from, int to) {
     }
 }
 
-/* Adds to `sums` the products of one strip's span, of `count` values, with the column's. */
-typedef vfloat span_product(vfloat sums, const char *strip, const char *column, int64_t count,
-                            const void *kind);
+/* Adds the products of one strip's span, of `count` values, with the columns' spans. */
+typedef void span_product(const cpu_gemv *call, float *sums, const char *strip, const char *columns,
+                          int64_t count, const void *kind);
 
-INLINE void gemv_by_spans(float *sums, const char *strips, int64_t strip_count, int64_t depth,
-                          const char *column, uint32_t type, int64_t span_length,
-                          int64_t span_bytes, span_product *multiply, const void *kind) {
-    int64_t strip_bytes = LANES * tenon_row_bytes(type, depth);
+INLINE void gemv_by_spans(const cpu_gemv *given, uint32_t type, int64_t span_length,
+                          span_product *multiply, const void *kind) {
+    const cpu_gemv call = *given;
+    int64_t strip_bytes = LANES * tenon_row_bytes(type, call.depth);
     int64_t step = LANES * tenon_row_bytes(type, span_length);
-    int64_t run = (strip_count + GEMV_STREAMS - 1) / GEMV_STREAMS;
+    int64_t run = (call.strip_count + GEMV_STREAMS - 1) / GEMV_STREAMS;
     for (int64_t first = 0; first < run; first++) {
-        for (int64_t span = 0; span * span_length < depth; span++) {
-            int64_t left = depth - span * span_length;
-            for (int64_t strip = first; strip < strip_count; strip += run) {
-                float *to = sums + strip * LANES;
-                store(to, multiply(load(to), strips + strip * strip_bytes + span * step,
-                                   column + span * span_bytes,
-                                   left < span_length ? left : span_length, kind));
+        for (int64_t span = 0; span * span_length < call.depth; span++) {
+            int64_t left = call.depth - span * span_length;
+            for (int64_t strip = first; strip < call.strip_count; strip += run) {
+                multiply(&call, call.sums + strip * LANES,
+                         call.strips + strip * strip_bytes + span * step,
+                         call.columns + span * call.span_stride,
+                         left < span_length ? left : span_length, kind);
             }
         }
     }

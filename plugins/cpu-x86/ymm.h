@@ -1,0 +1,93 @@
+/* The primitives of the 256-bit tiers, but for their dot products of bytes. */
+#ifndef CPU_X86_YMM_H
+#define CPU_X86_YMM_H
+
+#include "cpu/vector/primitives.h"
+
+#include <immintrin.h>
+
+INLINE vfloat multiply_add(vfloat a, vfloat b, vfloat c) {
+    return _mm256_fmadd_ps(a, b, c);
+}
+
+INLINE vfloat larger(vfloat a, vfloat b) {
+    return _mm256_max_ps(a, b);
+}
+
+INLINE vfloat smaller(vfloat a, vfloat b) {
+    return _mm256_min_ps(a, b);
+}
+
+INLINE vint larger_int(vint a, vint b) {
+    return (vint)_mm256_max_epi32((__m256i)a, (__m256i)b);
+}
+
+INLINE vfloat square_root(vfloat x) {
+    return _mm256_sqrt_ps(x);
+}
+
+INLINE vint nearest_int(vfloat x) {
+    return (vint)_mm256_cvtps_epi32(x);
+}
+
+INLINE vint in_order(vint x) {
+    __asm__ volatile("" : "+x"(x));
+    return x;
+}
+
+INLINE vint evens(vint a, vint b) {
+    return (vint)_mm256_permute4x64_epi64((__m256i)_mm256_shuffle_ps((vfloat)a, (vfloat)b, 0x88),
+                                          0xd8);
+}
+
+INLINE vint odds(vint a, vint b) {
+    return (vint)_mm256_permute4x64_epi64((__m256i)_mm256_shuffle_ps((vfloat)a, (vfloat)b, 0xdd),
+                                          0xd8);
+}
+
+INLINE vint load_i8(const void *from) {
+    return (vint)_mm256_cvtepi8_epi32(_mm_loadl_epi64(from));
+}
+
+INLINE vint load_u16(const void *from) {
+    return (vint)_mm256_cvtepu16_epi32(_mm_loadu_si128(from));
+}
+
+INLINE vfloat load_f16(const void *from) {
+    return _mm256_cvtph_ps(_mm_loadu_si128(from));
+}
+
+INLINE void store_u16(void *to, vint x) {
+    _mm_storeu_si128(to, _mm_packus_epi32(_mm256_castsi256_si128((__m256i)x),
+                                          _mm256_extracti128_si256((__m256i)x, 1)));
+}
+
+INLINE void store_f16(void *to, vfloat x) {
+    _mm_storeu_si128(to, _mm256_cvtps_ph(x, _MM_FROUND_TO_NEAREST_INT));
+}
+
+INLINE vint to_bytes(const vint x[4]) {
+    __m256i bytes = _mm256_packs_epi16(_mm256_packs_epi32((__m256i)x[0], (__m256i)x[1]),
+                                       _mm256_packs_epi32((__m256i)x[2], (__m256i)x[3]));
+    return (vint)_mm256_permutevar8x32_epi32(bytes, _mm256_setr_epi32(0, 4, 1, 5, 2, 6, 3, 7));
+}
+
+INLINE vint look_up(const int8_t table[16], vint nibbles) {
+    __m256i both = _mm256_broadcastsi128_si256(_mm_loadu_si128((const void *)table));
+    return (vint)_mm256_shuffle_epi8(both, (__m256i)nibbles);
+}
+
+INLINE vint gather(const uint32_t *table, vint indices) {
+    return (vint)_mm256_i32gather_epi32((const int *)table, (__m256i)indices, 4);
+}
+
+INLINE vint spread_byte(vint bytes, int index) {
+    vint picks = ((vint){0, 4, 8, 12, 0, 4, 8, 12} + index) * 0x01010101;
+    return (vint)_mm256_shuffle_epi8((__m256i)bytes, (__m256i)picks);
+}
+
+INLINE vint dot_pairs(vint a, vint b) {
+    return (vint)_mm256_madd_epi16((__m256i)a, (__m256i)b);
+}
+
+#endif
