@@ -32,6 +32,7 @@ check         check          check-devel         check
 curl          curl,ca-certificates curl          curl
 clang-format  clang-format   clang-tools-extra   clang
 clang-tidy    clang-tidy     clang-tools-extra   clang
+qemu-x86_64   qemu-user      qemu-user           qemu-user
 shellcheck    shellcheck     ShellCheck          shellcheck
 mypy          mypy           python3-mypy        mypy
 python3       python3        python3             python

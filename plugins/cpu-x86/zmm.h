@@ -38,7 +38,9 @@ INLINE vint every_other(vint a, vint b, int first) {
 }
 
 INLINE vint in_order(vint x) {
+#ifdef __AVX512F__ /* the tests also build this tier on emulated instructions */
     __asm__ volatile("" : "+v"(x));
+#endif
     return x;
 }
 

@@ -10,7 +10,7 @@ check() {
 
 check reference
 if "$top_builddir/tenon" devices | grep -q cpu-x86; then
-    for tier in baseline avx2 avx512; do
+    for tier in baseline avx2 avx-vnni avx512 avx512-bf16; do
         echo "at most $tier"
         TENON_CPU_ISA=$tier check cpu-x86
     done

@@ -19,7 +19,8 @@
 #define INLINE static inline __attribute__((always_inline))
 #endif
 #define UNUSED __attribute__((unused))
-#ifdef __SANITIZE_ADDRESS__ /* instrumenting the unrolled kernels takes minutes */
+/* Instrumenting or emulating the unrolled kernels takes minutes. */
+#if defined __SANITIZE_ADDRESS__ || defined NO_UNROLLING
 #define UNROLLED
 #else
 #define UNROLLED _Pragma("GCC unroll 16")

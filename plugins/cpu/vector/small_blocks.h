@@ -7,7 +7,7 @@
 
 /* Four bits of the word at `offset`, each as bit 4 of a byte. */
 INLINE vint fifth_bits_at(const char *block, int offset, int quad) {
-    return (vint)((vuint)bits_at(block, offset, 4 * quad, 4) * (0x00204081u << 4)) & 0x10101010;
+    return (vint)(bit_masks(word_at(block, offset), quad / 2, quad % 2) & 16);
 }
 
 INLINE vint q4_0_codes(const char *block, int quad) {
