@@ -5,11 +5,11 @@
 #include <cpuid.h>
 
 static const cpu_tier tiers[X86_TIER_COUNT] = {
-    [X86_BASELINE] = {"baseline", x86_install_baseline, 12},
-    [X86_AVX2] = {"avx2", x86_install_avx2, 40},
-    [X86_AVX_VNNI] = {"avx-vnni", x86_install_avx_vnni, 40},
-    [X86_AVX512] = {"avx512", x86_install_avx512, 60},
-    [X86_AVX512_BF16] = {"avx512-bf16", x86_install_avx512_bf16, 60},
+    [X86_BASELINE] = {"baseline", x86_install_baseline, 12, false},
+    [X86_AVX2] = {"avx2", x86_install_avx2, 40, false},
+    [X86_AVX_VNNI] = {"avx-vnni", x86_install_avx_vnni, 40, false},
+    [X86_AVX512] = {"avx512", x86_install_avx512, 60, false},
+    [X86_AVX512_BF16] = {"avx512-bf16", x86_install_avx512_bf16, 60, true},
 };
 
 static x86_registers read_cpuid(uint32_t leaf, uint32_t subleaf) {

@@ -48,7 +48,8 @@ static tenon_status read_cap(const char *cap, const cpu_processor *processor, ui
 tenon_status cpu_open(const tenon_host *host, const cpu_processor *processor,
                       tenon_device_traits *traits, void **device, tenon_error *error) {
     uint32_t allowed;
-    tenon_status status = read_cap(host->option(host, "isa"), processor, &allowed, error);
+    const char *cap = host->option(host, "isa");
+    tenon_status status = read_cap(cap, processor, &allowed, error);
     if (status != TENON_OK) {
         return status;
     }
@@ -67,7 +68,8 @@ tenon_status cpu_open(const tenon_host *host, const cpu_processor *processor,
     }
     cpu->tier = &processor->tiers[0];
     for (uint32_t i = 0; i < allowed; i++) {
-        if (processor->usable >> i & 1) {
+        bool is_named = cap && i + 1 == allowed;
+        if (processor->usable >> i & 1 && (is_named || !processor->tiers[i].only_if_named)) {
             cpu->tier = &processor->tiers[i];
             cpu->tier->install(&cpu->kernels);
         }

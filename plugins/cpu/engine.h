@@ -12,6 +12,7 @@ typedef struct cpu_tier {
     /* Overwrites what this tier does better than those before it. */
     void (*install)(cpu_kernels *kernels);
     uint32_t float_rate; /* nominal f32 multiply-adds a nanosecond, on one thread */
+    bool only_if_named;  /* it is faster at a cost in precision */
 } cpu_tier;
 
 typedef struct cpu_processor {

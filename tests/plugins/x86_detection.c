@@ -32,6 +32,18 @@ START_TEST(a_tier_needs_the_system_to_save_its_registers) {
 }
 END_TEST
 
+START_TEST(the_tier_that_rounds_to_bf16_is_not_the_default) {
+    tenon_context_config config = {sizeof config, .backend = "cpu"};
+    tenon_context *context;
+    tenon_device_report device = TENON_INIT(tenon_device_report);
+    ASSERT_OK(tenon_context_create(&config, &context, &test_error));
+    ck_assert_int_eq(tenon_context_device(context, 0, &device), TENON_OK);
+    ck_assert_str_eq(device.name, "cpu-x86");
+    ck_assert_str_ne(device.tier, "avx512-bf16");
+    tenon_context_destroy(context);
+}
+END_TEST
+
 START_TEST(an_unknown_tier_is_an_error) {
     tenon_context_config config = {sizeof config, .cpu_isa = "avx3"};
     tenon_context *context;
@@ -43,6 +55,7 @@ END_TEST
 TCase *x86_detection_tests(void) {
     TCase *tests = tcase_create("detection");
     tcase_add_test(tests, a_tier_needs_the_system_to_save_its_registers);
+    tcase_add_test(tests, the_tier_that_rounds_to_bf16_is_not_the_default);
     tcase_add_test(tests, an_unknown_tier_is_an_error);
     return tests;
 }

@@ -67,6 +67,16 @@ typedef struct cell_call {
     row_reader *read;
 } cell_call;
 
+/* Fetches the cell two batches on, as far as an f16 one reaches. The address may be past the cache.
+ */
+INLINE void prefetch_cell(const cpu_cells *cells, const char *cell) {
+    size_t bytes =
+        cells->stride < 2 * (size_t)cells->length ? cells->stride : 2 * (size_t)cells->length;
+    for (size_t at = 0; at < bytes; at += LINE_BYTES) {
+        __builtin_prefetch(cell + cells->stride * 2 * CELL_BATCH + at, 0, 2);
+    }
+}
+
 INLINE void score_rows(const void *argument, int64_t first, int rows, UNUSED const void *kind) {
     const cell_call *call = argument;
     const cpu_cells *keys = &call->cells;
@@ -77,6 +87,10 @@ INLINE void score_rows(const void *argument, int64_t first, int rows, UNUSED con
         int64_t last = keys->count - 1;
         const char *cells[2] = {keys->first + (key < last ? key : last) * keys->stride,
                                 keys->first + (key + 1 < last ? key + 1 : last) * keys->stride};
+        if (first == 0) {
+            prefetch_cell(keys, cells[0]);
+            prefetch_cell(keys, cells[1]);
+        }
         vfloat sums[QUERY_ROWS][2] = {{{0}}};
         for (int64_t i = 0; i < keys->length; i += LANES) {
             vfloat a = call->read(cells[0], i), b = call->read(cells[1], i);
@@ -108,6 +122,9 @@ INLINE void weigh_vectors(const cell_call *call, int64_t first, int rows, int64_
         }
     }
     for (int64_t key = 0; key < values->count; key++) {
+        if (first == 0 && start == 0) {
+            prefetch_cell(values, values->first + key * values->stride);
+        }
         UNROLLED for (int64_t v = 0; v < vectors; v++) {
             vfloat value = call->read(values->first + key * values->stride, start + v * LANES);
             UNROLLED for (int r = 0; r < rows; r++) {
@@ -139,9 +156,6 @@ INLINE void weigh_rows(const void *argument, int64_t first, int rows, UNUSED con
 INLINE void for_cell_batches(cell_call call, int64_t rows, bool scoring, tile_function *function) {
     for (int64_t left = call.cells.count; left > 0; left -= CELL_BATCH) {
         call.cells.count = left < CELL_BATCH ? left : CELL_BATCH;
-        for (size_t at = 0; at < CELL_BATCH * call.cells.stride && at < 8192; at += LINE_BYTES) {
-            __builtin_prefetch(call.cells.first + 2 * call.cells.stride * CELL_BATCH + at);
-        }
         int64_t first = 0;
         for (; first + QUERY_ROWS <= rows; first += QUERY_ROWS) {
             function(&call, first, QUERY_ROWS, NULL);
