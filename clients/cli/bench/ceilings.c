@@ -10,7 +10,13 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-enum { LINE = 64, HUGE_PAGE = 2 << 20, MOST_AHEAD = 2048, READ_ROUNDS = 4, ARITHMETIC_ROUNDS = 100 };
+enum {
+    LINE = 64,
+    HUGE_PAGE = 2 << 20,
+    MOST_AHEAD = 2048,
+    READ_ROUNDS = 4,
+    ARITHMETIC_ROUNDS = 100
+};
 
 /* Either `arithmetic`, or reading `bytes` a thread in several sequential streams. */
 typedef struct trial {
