@@ -56,11 +56,11 @@ static void multiply_panel(const cpu_kernels *kernels, const cpu_tiles *t, int64
         cpu_pack_tile(kernels, w, strips_at(k, t, row, 0), cpu_min(k->tile_rows, t->rows - row),
                       start, call.depth, scratch + CPU_PANEL_BYTES);
     }
+    look_ahead(k, t, row, start, &call);
     for (int64_t i = 0; i * k->strip_rows < k->tile_rows; i++) {
         k->unpack(scratch + i * k->panel_strip_bytes, strip + i * k->strip_rows * row_bytes,
                   call.depth);
     }
-    look_ahead(k, t, row, start, &call);
     k->gemm(&call);
 }
 

@@ -283,7 +283,7 @@ START_TEST(bench_ops_gives_rates_that_agree_with_its_ceilings) {
     ck_assert_str_eq(text_at(row, "ceiling"), "read");
     ck_assert_double_gt(number_at(row, "estimate_us"), 0);
     ck_assert_double_eq_tol(number_at(row, "gb_s") * number_at(row, "us") * 1e3,
-                            2 * 2048 * 512 * sizeof(float), 1);
+                            sizeof(float) * 2 * 2048 * 512, 1);
     ck_assert_double_eq_tol(number_at(row, "percent") / 100 *
                                 number_at(json_object_get(device, "ceilings"), "read"),
                             number_at(row, "gb_s"), 1e-6);

@@ -110,7 +110,7 @@ const bench_tier *bench_find_tier(const char *name) {
         {"avx512", f32_avx512, int8_avx512},
         {"avx512-bf16", f32_avx512, int8_avx512},
 #endif
-        {NULL},
+        {0},
     };
     const bench_tier *tier = tiers;
     while (tier->name && strcmp(tier->name, name) != 0) {
