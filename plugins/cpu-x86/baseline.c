@@ -96,6 +96,16 @@ INLINE vint gather(const uint32_t *table, vint indices) {
                          table[indices[3]]};
 }
 
+INLINE vint gather_by_byte(const uint32_t *table, const void *lanes, int byte) {
+    const uint8_t *at = (const uint8_t *)lanes + byte;
+    return (vint)(vuint){table[at[0]], table[at[4]], table[at[8]], table[at[12]]};
+}
+
+INLINE vint with_signs(vint bytes, vint signs) {
+    vbyte masks = (vbyte)((vbyte)signs > 127);
+    return (vint)(((vbyte)bytes ^ masks) - masks);
+}
+
 INLINE vint spread_byte(vint bytes, int index) {
     bytes = shift_right(bytes, 8 * index) & 0xff;
     bytes |= bytes << 8;

@@ -77,8 +77,39 @@ INLINE vint look_up(const int8_t table[16], vint nibbles) {
     return (vint)_mm256_shuffle_epi8(both, (__m256i)nibbles);
 }
 
+/* vpgatherdd is no faster than this on AMD's processors, and takes twice as long on those of
+ * Intel's that have the Downfall microcode. A broadcast is only a load, and a blend has any port.
+ */
+INLINE vint blend_lanes(const vint x[LANES]) {
+    __m256i halves[2];
+    UNROLLED for (ptrdiff_t i = 0; i < 2; i++) {
+        __m256i low = _mm256_blend_epi32((__m256i)x[4 * i], (__m256i)x[4 * i + 1], 0xaa);
+        __m256i high = _mm256_blend_epi32((__m256i)x[4 * i + 2], (__m256i)x[4 * i + 3], 0xaa);
+        halves[i] = _mm256_blend_epi32(low, high, 0xcc);
+    }
+    return (vint)_mm256_blend_epi32(halves[0], halves[1], 0xf0);
+}
+
 INLINE vint gather(const uint32_t *table, vint indices) {
-    return (vint)_mm256_i32gather_epi32((const int *)table, (__m256i)indices, 4);
+    vuint stored = (vuint)indices;
+    __asm__("" : "+m"(stored)); /* a load is cheaper than an extraction */
+    vint entries[LANES];
+    UNROLLED for (int lane = 0; lane < LANES; lane++) {
+        entries[lane] = splat_word(&table[stored[lane]]);
+    }
+    return blend_lanes(entries);
+}
+
+INLINE vint gather_by_byte(const uint32_t *table, const void *lanes, int byte) {
+    vint entries[LANES];
+    UNROLLED for (int lane = 0; lane < LANES; lane++) {
+        entries[lane] = splat_word(&table[((const uint8_t *)lanes)[4 * lane + byte]]);
+    }
+    return blend_lanes(entries);
+}
+
+INLINE vint with_signs(vint bytes, vint signs) {
+    return (vint)_mm256_sign_epi8((__m256i)bytes, (__m256i)signs);
 }
 
 INLINE vint spread_byte(vint bytes, int index) {

@@ -88,6 +88,15 @@ INLINE vint gather(const uint32_t *table, vint indices) {
     return (vint)_mm512_i32gather_epi32((__m512i)indices, table, 4);
 }
 
+INLINE vint gather_by_byte(const uint32_t *table, const void *lanes, int byte) {
+    return gather(table, shift_right(load_int(lanes), 8 * byte) & 0xff);
+}
+
+INLINE vint with_signs(vint bytes, vint signs) {
+    return (vint)_mm512_mask_sub_epi8((__m512i)bytes, _mm512_movepi8_mask((__m512i)signs),
+                                      _mm512_setzero_si512(), (__m512i)bytes);
+}
+
 INLINE vint spread_byte(vint bytes, int index) {
     vint picks = ((vint){0, 4, 8, 12, 0, 4, 8, 12, 0, 4, 8, 12, 0, 4, 8, 12} + index) * 0x01010101;
     return (vint)_mm512_shuffle_epi8((__m512i)bytes, (__m512i)picks);

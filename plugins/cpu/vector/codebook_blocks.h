@@ -22,9 +22,10 @@ INLINE vint spread_signs(vint word) {
     return with_parity((pairs & 0x007f007f) | (shift_left(pairs, 1) & 0x7f007f00));
 }
 
-/* The magnitudes, negative where `masks` is set, plus an offset. */
-INLINE vint with_signs(vint magnitudes, vbyte masks, int offset) {
-    return plus_bytes((vint)(((vbyte)magnitudes ^ masks) - masks), offset);
+/* Bytes that are negative where a bit is set and positive elsewhere: for the four values from bit
+ * 4 * `half` of each lane's byte `index`. */
+INLINE vint signs_in(vint bytes, int index, int half) {
+    return plus_bytes(spread_byte(bytes, index) & (int32_t)(0x08040201u << 4 * half), 127);
 }
 
 INLINE vint odd_number(vint half) {
@@ -35,49 +36,63 @@ INLINE vfloat eighth_of_leading_scale(const char *block, int group) {
     return leading_scale(block, group) * 0.125f;
 }
 
-/* `signs` has the byte of this run of eight at `sign_byte`. */
-INLINE vint iq2_codes(const uint32_t *levels, vint index, vint signs, int sign_byte, int quad) {
-    static const int8_t values[16] = {-WIDE_OFFSET + 8, -WIDE_OFFSET + 25, -WIDE_OFFSET + 43, 0,
-                                      WIDE_OFFSET - 8,  WIDE_OFFSET - 25,  WIDE_OFFSET - 43};
-    vint sign = (vint)(bit_masks(signs, sign_byte, quad % 2) & 4);
-    return look_up(values, byte_bits(gather(levels, index), quad % 2 * 4, 2, 0) | sign);
+/* For an index that is byte `number` of the words at `offset`. */
+INLINE vint entries_by_byte(const uint32_t *table, const char *block, int offset, int number) {
+    return gather_by_byte(table, block + (ptrdiff_t)(offset + number / 4 * 4) * LANES, number % 4);
 }
 
-INLINE vint iq2_xxs_codes(const char *block, int quad) {
-    int at = 2 + quad / 8 * 8, run = quad / 2 % 4;
-    return iq2_codes(cpu_levels.iq2_xxs, bits_at(block, at, 8 * run, 8),
-                     spread_signs(word_at(block, at + 4)), run, quad);
+INLINE void iq2_magnitudes(vint quads[2], vint levels) {
+    static const int8_t magnitudes[16] = {8, 25, 43};
+    quads[0] = look_up(magnitudes, byte_bits(levels, 0, 2, 0));
+    quads[1] = look_up(magnitudes, byte_bits(levels, 4, 2, 0));
+}
+
+INLINE void iq2_xxs_run(vint quads[2], const char *block, int run) {
+    iq2_magnitudes(quads, entries_by_byte(cpu_levels.iq2_xxs, block, 2 + run / 4 * 8, run % 4));
+}
+
+INLINE vint iq2_xxs_signs(const char *block, int quad) {
+    return signs_in(spread_signs(word_at(block, 6 + quad / 8 * 8)), quad / 2 % 4, quad % 2);
 }
 
 INLINE vint iq2_xxs_factor(const char *block, int group) {
     return odd_number(bits_at(block, 6 + 8 * group, 28, 4));
 }
 
-INLINE vint iq2_xs_codes(const char *block, int quad) {
-    vint word = word_at(block, 2 + quad / 4 * 4);
-    int run = quad / 2 % 2;
-    return iq2_codes(cpu_levels.iq2_xs, bits_of(word, 16 * run, 9),
-                     with_parity(byte_bits(word, 1, 7, 0)), 2 * run + 1, quad);
+INLINE void iq2_xs_run(vint quads[2], const char *block, int run) {
+    iq2_magnitudes(quads, gather(cpu_levels.iq2_xs, bits_at(block, 2, 16 * run, 9)));
+}
+
+INLINE vint iq2_xs_signs(const char *block, int quad) {
+    vint signs = with_parity(byte_bits(word_at(block, 2 + quad / 4 * 4), 1, 7, 0));
+    return signs_in(signs, quad / 2 % 2 * 2 + 1, quad % 2);
 }
 
 INLINE vint iq2_xs_factor(const char *block, int group) {
     return odd_number(bits_at(block, 66, 4 * group, 4));
 }
 
-INLINE vint iq2_s_codes(const char *block, int quad) {
-    int run = quad / 2;
+INLINE void iq2_s_run(vint quads[2], const char *block, int run) {
     vint index = bits_at(block, 2, 8 * run, 8) | bits_at(block, 66, 2 * run, 2) << 8;
-    return iq2_codes(cpu_levels.iq2_s, index, word_at(block, 34 + run / 4 * 4), run % 4, quad);
+    iq2_magnitudes(quads, gather(cpu_levels.iq2_s, index));
+}
+
+INLINE vint iq2_s_signs(const char *block, int quad) {
+    return signs_in(word_at(block, 34 + quad / 8 * 4), quad / 2 % 4, quad % 2);
 }
 
 INLINE vint iq2_s_factor(const char *block, int group) {
     return odd_number(bits_at(block, 74, 4 * group, 4));
 }
 
-INLINE vint iq3_xxs_codes(const char *block, int quad) {
-    vint signs = spread_signs(word_at(block, 66 + quad / 8 * 4));
-    return with_signs(gather(iq3_xxs_codebook, bits_at(block, 2, 8 * quad, 8)),
-                      bit_masks(signs, quad / 2 % 4, quad % 2), WIDE_OFFSET);
+INLINE void iq3_xxs_run(vint quads[2], const char *block, int run) {
+    UNROLLED for (int i = 0; i < 2; i++) {
+        quads[i] = entries_by_byte(iq3_xxs_codebook, block, 2, 2 * run + i);
+    }
+}
+
+INLINE vint iq3_xxs_signs(const char *block, int quad) {
+    return signs_in(spread_signs(word_at(block, 66 + quad / 8 * 4)), quad / 2 % 4, quad % 2);
 }
 
 INLINE vint iq3_xxs_factor(const char *block, int group) {
@@ -88,11 +103,16 @@ INLINE vfloat iq3_xxs_scale(const char *block, int group) {
     return leading_scale(block, group) * 0.25f;
 }
 
-INLINE vint iq3_s_codes(const char *block, int quad) {
-    vint index = bits_at(block, 2, 8 * quad, 8) | bits_at(block, 66, quad, 1) << 8;
-    vint signs = word_at(block, 74 + quad / 8 * 4);
-    return with_signs(gather(iq3_s_codebook, index), bit_masks(signs, quad / 2 % 4, quad % 2),
-                      IQ3_S_OFFSET);
+INLINE void iq3_s_run(vint quads[2], const char *block, int run) {
+    UNROLLED for (int i = 0; i < 2; i++) {
+        int quad = 2 * run + i;
+        vint index = bits_at(block, 2, 8 * quad, 8) | bits_at(block, 66, quad, 1) << 8;
+        quads[i] = gather(iq3_s_codebook, index);
+    }
+}
+
+INLINE vint iq3_s_signs(const char *block, int quad) {
+    return signs_in(word_at(block, 74 + quad / 8 * 4), quad / 2 % 4, quad % 2);
 }
 
 INLINE vint iq3_s_factor(const char *block, int group) {
@@ -100,27 +120,28 @@ INLINE vint iq3_s_factor(const char *block, int group) {
 }
 
 /* In eighths, a value is -8, 0 or 8, plus 1, or less 1 if bit `shift_bit` of `word` is set. */
-INLINE vint iq1_codes(vint index, vint word, int shift_bit, int quad) {
+INLINE void iq1_codes(vint quads[2], vint index, vint word, int shift_bit) {
     vint shift = byte_bits(spread_byte(~word, shift_bit / 8), shift_bit % 8, 1, 1);
-    return byte_bits(gather(cpu_levels.iq1, index), quad % 2 * 4, 2, 3) | shift;
+    vint levels = gather(cpu_levels.iq1, index);
+    quads[0] = byte_bits(levels, 0, 2, 3) | shift;
+    quads[1] = byte_bits(levels, 4, 2, 3) | shift;
 }
 
-INLINE vint iq1_s_codes(const char *block, int quad) {
-    int run = quad / 2, first = quad / 8 % 2 * 16;
-    vint word = word_at(block, 34 + quad / 16 * 4);
+INLINE void iq1_s_run(vint quads[2], const char *block, int run) {
+    int first = run / 4 % 2 * 16;
+    vint word = word_at(block, 34 + run / 8 * 4);
     vint index = bits_at(block, 2, 8 * run, 8) | bits_of(word, first + run % 4 * 3, 3) << 8;
-    return iq1_codes(index, word, first + 15, quad);
+    iq1_codes(quads, index, word, first + 15);
 }
 
 INLINE vint iq1_s_factor(const char *block, int group) {
     return dot_factor(odd_number(bits_at(block, 34, 16 * group + 12, 3)), 0);
 }
 
-INLINE vint iq1_m_codes(const char *block, int quad) {
-    int run = quad / 2, first = run % 8 * 4;
+INLINE void iq1_m_run(vint quads[2], const char *block, int run) {
+    int first = run % 8 * 4;
     vint word = word_at(block, 32 + run / 8 * 4);
-    return iq1_codes(bits_at(block, 0, 8 * run, 8) | bits_of(word, first, 3) << 8, word, first + 3,
-                     quad);
+    iq1_codes(quads, bits_at(block, 0, 8 * run, 8) | bits_of(word, first, 3) << 8, word, first + 3);
 }
 
 INLINE vint iq1_m_factor(const char *block, int group) {
@@ -135,37 +156,47 @@ INLINE vfloat iq1_m_scale(const char *block, UNUSED int group) {
     return from_f16_bits(bits) * 0.125f;
 }
 
-static const strip_format iq1_s = {TENON_TYPE_IQ1_S,
-                                   2,
+static const strip_format iq1_s = {
+    TENON_TYPE_IQ1_S,
+    2,
+    IQ1_OFFSET,
+    &by_32,
+    {.scale = eighth_of_leading_scale, iq1_s_factor, .run = iq1_s_run}};
+static const strip_format iq1_m = {TENON_TYPE_IQ1_M,
+                                   0,
                                    IQ1_OFFSET,
-                                   &by_32,
-                                   {.codes = iq1_s_codes, eighth_of_leading_scale, iq1_s_factor}};
-static const strip_format iq1_m = {
-    TENON_TYPE_IQ1_M, 0, IQ1_OFFSET, &by_16, {.codes = iq1_m_codes, iq1_m_scale, iq1_m_factor}};
+                                   &by_16,
+                                   {.scale = iq1_m_scale, iq1_m_factor, .run = iq1_m_run}};
 static const strip_format iq2_xxs = {
     TENON_TYPE_IQ2_XXS,
     2,
     WIDE_OFFSET,
     &by_32_wide,
-    {.codes = iq2_xxs_codes, eighth_of_leading_scale, iq2_xxs_factor}};
+    {.scale = eighth_of_leading_scale, iq2_xxs_factor, .run = iq2_xxs_run, iq2_xxs_signs}};
 static const strip_format iq2_xs = {
     TENON_TYPE_IQ2_XS,
     2,
     WIDE_OFFSET,
     &by_16_wide,
-    {.codes = iq2_xs_codes, eighth_of_leading_scale, iq2_xs_factor}};
-static const strip_format iq2_s = {TENON_TYPE_IQ2_S,
-                                   2,
-                                   WIDE_OFFSET,
-                                   &by_16_wide,
-                                   {.codes = iq2_s_codes, eighth_of_leading_scale, iq2_s_factor}};
-static const strip_format iq3_xxs = {TENON_TYPE_IQ3_XXS,
-                                     2,
-                                     WIDE_OFFSET,
-                                     &by_32_wide,
-                                     {.codes = iq3_xxs_codes, iq3_xxs_scale, iq3_xxs_factor}};
+    {.scale = eighth_of_leading_scale, iq2_xs_factor, .run = iq2_xs_run, iq2_xs_signs}};
+static const strip_format iq2_s = {
+    TENON_TYPE_IQ2_S,
+    2,
+    WIDE_OFFSET,
+    &by_16_wide,
+    {.scale = eighth_of_leading_scale, iq2_s_factor, .run = iq2_s_run, iq2_s_signs}};
+static const strip_format iq3_xxs = {
+    TENON_TYPE_IQ3_XXS,
+    2,
+    WIDE_OFFSET,
+    &by_32_wide,
+    {.scale = iq3_xxs_scale, iq3_xxs_factor, .run = iq3_xxs_run, iq3_xxs_signs}};
 static const strip_format iq3_s = {
-    TENON_TYPE_IQ3_S, 2, IQ3_S_OFFSET, &by_32, {.codes = iq3_s_codes, leading_scale, iq3_s_factor}};
+    TENON_TYPE_IQ3_S,
+    2,
+    IQ3_S_OFFSET,
+    &by_32,
+    {.scale = leading_scale, iq3_s_factor, .run = iq3_s_run, iq3_s_signs}};
 
 static void unpack_iq1_s(void *panel, const char *strip, int64_t depth) {
     unpack_strip(panel, strip, depth, &iq1_s);
@@ -195,15 +226,42 @@ static void unpack_iq3_s(void *panel, const char *strip, int64_t depth) {
     unpack_strip(panel, strip, depth, &iq3_s);
 }
 
-/* Their gathers take so long that a GEMV of their own would gain nothing. */
+static void gemv_iq1_s(const cpu_gemv *call) {
+    gemv_strips(call, &iq1_s);
+}
+
+static void gemv_iq1_m(const cpu_gemv *call) {
+    gemv_strips(call, &iq1_m);
+}
+
+static void gemv_iq2_xxs(const cpu_gemv *call) {
+    gemv_strips(call, &iq2_xxs);
+}
+
+static void gemv_iq2_xs(const cpu_gemv *call) {
+    gemv_strips(call, &iq2_xs);
+}
+
+static void gemv_iq2_s(const cpu_gemv *call) {
+    gemv_strips(call, &iq2_s);
+}
+
+static void gemv_iq3_xxs(const cpu_gemv *call) {
+    gemv_strips(call, &iq3_xxs);
+}
+
+static void gemv_iq3_s(const cpu_gemv *call) {
+    gemv_strips(call, &iq3_s);
+}
+
 static void install_codebook_blocks(cpu_kernels *kernels) {
-    install_format(kernels, &iq1_s, NULL, unpack_iq1_s);
-    install_format(kernels, &iq1_m, NULL, unpack_iq1_m);
-    install_format(kernels, &iq2_xxs, NULL, unpack_iq2_xxs);
-    install_format(kernels, &iq2_xs, NULL, unpack_iq2_xs);
-    install_format(kernels, &iq2_s, NULL, unpack_iq2_s);
-    install_format(kernels, &iq3_xxs, NULL, unpack_iq3_xxs);
-    install_format(kernels, &iq3_s, NULL, unpack_iq3_s);
+    install_format(kernels, &iq1_s, gemv_iq1_s, unpack_iq1_s);
+    install_format(kernels, &iq1_m, gemv_iq1_m, unpack_iq1_m);
+    install_format(kernels, &iq2_xxs, gemv_iq2_xxs, unpack_iq2_xxs);
+    install_format(kernels, &iq2_xs, gemv_iq2_xs, unpack_iq2_xs);
+    install_format(kernels, &iq2_s, gemv_iq2_s, unpack_iq2_s);
+    install_format(kernels, &iq3_xxs, gemv_iq3_xxs, unpack_iq3_xxs);
+    install_format(kernels, &iq3_s, gemv_iq3_s, unpack_iq3_s);
 }
 
 #endif

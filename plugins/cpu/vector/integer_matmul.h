@@ -15,6 +15,10 @@ typedef struct block_reader {
     vint (*factor)(const char *block, int group); /* from dot_factor, or an i32 if wide */
     vfloat (*min_scale)(const char *block, int group);
     vint (*mins)(const char *block, int pair); /* of groups 2 * pair and the next, as i16 */
+    /* In place of `codes`, where eight values share a codebook entry. With `signs`, whose bytes are
+     * positive or negative, it gives magnitudes below 64. */
+    void (*run)(vint quads[2], const char *block, int run);
+    vint (*signs)(const char *block, int quad);
 } block_reader;
 
 /* One span of one strip, unpacked. A panel is [span][strip]. */
@@ -134,10 +138,10 @@ INLINE vfloat panel_min_scale(const char *span, int group) {
     return ((const panel_span *)span)->min_scale;
 }
 
-static const block_reader float_scaled_panel = {panel_codes, panel_group_scale, NULL,
-                                                panel_group_min_scale, NULL};
-static const block_reader factored_panel = {panel_codes, panel_scale, panel_factor, panel_min_scale,
-                                            panel_mins};
+static const block_reader float_scaled_panel = {
+    .codes = panel_codes, panel_group_scale, .min_scale = panel_group_min_scale};
+static const block_reader factored_panel = {
+    .codes = panel_codes, panel_scale, panel_factor, panel_min_scale, panel_mins};
 
 INLINE const block_reader *panel_reader(layout shape) {
     return shape.float_scales ? &float_scaled_panel : &factored_panel;

@@ -111,7 +111,7 @@ static void install_format(cpu_kernels *kernels, const strip_format *kind, cpu_g
         .lead_bytes = kind->lead_bytes,
         .tile_rows = TILE_ROWS,
         .tile_columns = tile_columns(kind->shape),
-        .gemv_columns = gemv ? MOST_PASSES * pass_columns(kind) : 0,
+        .gemv_columns = kind->read.run ? 1 : MOST_PASSES * pass_columns(kind),
         .panel_depth = PANEL_SPANS * SPAN,
         .panel_strip_bytes = sizeof(panel_span),
         .form = {layouts[i].quantize, kind->offset, SPAN, sizeof(column_span)},

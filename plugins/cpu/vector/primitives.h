@@ -59,8 +59,11 @@ INLINE vint to_bytes(const vint x[4]);
 
 /* table[byte] for each byte, which is below 16. */
 INLINE vint look_up(const int8_t table[16], vint nibbles);
-/* table[lane] for each lane. */
+/* table[lane] for each lane; and the same for one byte of each lane of a vector in memory. */
 INLINE vint gather(const uint32_t *table, vint indices);
+INLINE vint gather_by_byte(const uint32_t *table, const void *lanes, int byte);
+/* Each byte, negated where that of `signs`, which is not 0, is negative. */
+INLINE vint with_signs(vint bytes, vint signs);
 /* One byte of each lane, in all four. */
 INLINE vint spread_byte(vint bytes, int index);
 

@@ -37,6 +37,27 @@ INLINE void prefetch_for(const char *block, int g, const strip_format *kind) {
     prefetch_after(block + bytes, g * bytes / groups, (g + 1) * bytes / groups);
 }
 
+/* add_group for one column and a reader of runs. Signs go to the column, which leaves the
+ * magnitudes unsigned; wide ones fill a sum in halves after one run. */
+INLINE void add_runs(integer_tile *t, layout shape, const block_reader *read, int g) {
+    const int runs = shape.group / 8, summed = shape.wide && DOT_IN_HALVES ? 1 : runs;
+    vint factor = read->factor(t->blocks[0], g), sum = splat_int(read->signs ? 0 : t->x->starts[g]);
+    factor = shape.wide ? dot_factor(factor, 0) : factor;
+    UNROLLED for (int run = g * runs; run < (g + 1) * runs; run++) {
+        vint quads[2];
+        read->run(quads, t->blocks[0], run);
+        UNROLLED for (int i = 0; i < 2; i++) {
+            vint x = splat_word(&t->x->codes[(ptrdiff_t)4 * (2 * run + i)]);
+            x = read->signs ? with_signs(x, read->signs(t->blocks[0], 2 * run + i)) : x;
+            sum = dot_add(sum, quads[i], x);
+        }
+        if ((run + 1) % summed == 0) {
+            t->scaled[0][0] += dot_scaled(sum, factor);
+            sum = splat_int(0);
+        }
+    }
+}
+
 INLINE void multiply_columns(float *sums, size_t sums_stride, const char *block,
                              const column_span *x, int columns, int64_t count,
                              const strip_format *kind) {
@@ -54,7 +75,11 @@ INLINE void multiply_columns(float *sums, size_t sums_stride, const char *block,
         t.blocks[0] = block;
         UNROLLED for (int g = 0; g < groups; g++) {
             prefetch_for(block, g, kind);
-            add_group(&t, *kind->shape, &kind->read, g, first + g);
+            if (kind->read.run) {
+                add_runs(&t, *kind->shape, &kind->read, g);
+            } else {
+                add_group(&t, *kind->shape, &kind->read, g, first + g);
+            }
             UNROLLED for (int c = 0; c < columns; c++) { /* or the prefetches come in one burst */
                 t.scaled[c][0] = in_order(t.scaled[c][0]);
             }
@@ -90,12 +115,22 @@ INLINE void gemv_strips(const cpu_gemv *call, const strip_format *kind) {
 }
 
 /* Unpacks group `g` of a block to a place in a span. */
-INLINE void unpack_group(panel_span *to, int place, const char *block, int g, layout shape,
-                         const block_reader *read) {
+INLINE void unpack_group(panel_span *to, int place, const char *block, int g,
+                         const strip_format *kind) {
+    const layout shape = *kind->shape;
+    const block_reader *read = &kind->read;
     const int quads = shape.group / 4;
     vint codes[8]; /* read before any is stored, so that they share their work */
     UNROLLED for (int q = 0; q < quads; q++) {
-        codes[q] = read->codes(block, g * quads + q);
+        if (!read->run) {
+            codes[q] = read->codes(block, g * quads + q);
+        } else if (q % 2 == 0) {
+            read->run(&codes[q], block, (g * quads + q) / 2);
+        }
+        if (read->signs) {
+            vint values = with_signs(codes[q], read->signs(block, g * quads + q));
+            codes[q] = (vint)((vbyte)values + (uint8_t)kind->offset);
+        }
     }
     UNROLLED for (int q = 0; q < quads; q++) {
         to->codes[place * quads + q] = codes[q];
@@ -117,7 +152,7 @@ INLINE void unpack_strip(panel_span *panel, const char *block, int64_t depth,
         const int first = length < SPAN ? (int)(start % SPAN) / shape.group : 0;
         UNROLLED for (int g = 0; g < groups; g++) {
             prefetch_for(block, g, kind);
-            unpack_group(to, first + g, block, g, shape, &kind->read);
+            unpack_group(to, first + g, block, g, kind);
         }
         if (!shape.float_scales) {
             UNROLLED for (int pair = 0; pair < pairs; pair++) {
