@@ -96,8 +96,15 @@ static attention describe(const cpu_kernels *kernels, const tenon_node *node) {
     };
 }
 
+/* Few tiles over a long cache would leave most cores idle. Only shapes decide, so that the bits do
+ * not depend on the threads. */
 static bool is_tiled(const attention *a) {
-    return a->rows >= a->kernels->attention.tile_rows;
+    enum { LONG_CACHE = 1024, MOST_SPLIT_ROWS = 64, FEW_TILES = 8 };
+    int64_t tile_rows = a->kernels->attention.tile_rows;
+    bool is_narrow =
+        a->k->shape[1] >= LONG_CACHE && a->rows <= MOST_SPLIT_ROWS &&
+        (a->q->shape[1] == 1 || a->lanes * cpu_divide_up(a->rows, tile_rows) < FEW_TILES);
+    return a->rows >= tile_rows && !is_narrow;
 }
 
 static const char *query(const cpu_device *device, const tenon_node *node, tenon_bid *bid) {

@@ -46,7 +46,7 @@ cpu_cells attention_decode_cells(const attention *a, const tenon_operand *cache,
 void attention_tiled_reserve(const attention *a, tenon_bid *bid);
 void attention_tiled_run(cpu_job *job);
 
-/* For fewer rows than a tile: parts of the keys go to different threads, and are then merged. */
+/* For few rows: parts of the keys go to different threads, and are then merged. */
 void attention_split_reserve(const attention *a, tenon_bid *bid);
 void attention_split_run(cpu_job *job);
 

@@ -17,7 +17,8 @@ static const cpu_op *const ops[TENON_OP_LIMIT] = {
     [TENON_OP_IM2COL] = &cpu_im2col,       [TENON_OP_MAX_POOL] = &cpu_pool,
     [TENON_OP_MEAN_POOL] = &cpu_pool,      [TENON_OP_MATMUL_ID] = &cpu_matmul,
     [TENON_OP_L2_NORM] = &cpu_norm,        [TENON_OP_LOG_SOFTMAX] = &cpu_softmax,
-    [TENON_OP_SUM_ROWS] = &cpu_sum_rows,
+    [TENON_OP_SUM_ROWS] = &cpu_sum_rows,   [TENON_OP_CONV_TRANSPOSE_2D] = &cpu_conv_transpose_2d,
+    [TENON_OP_SSM_SCAN] = &cpu_recurrence, [TENON_OP_RWKV_WKV6] = &cpu_recurrence,
 };
 
 static const cpu_op *op_of(const cpu_device *device, uint32_t op) {

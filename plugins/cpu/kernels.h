@@ -142,6 +142,14 @@ typedef struct cpu_kernels {
     /* to[i] = x[i] * cosines[i] + x[partner of i] * sines[i], by TENON_ROPE_* pairing */
     void (*rotate[2])(float *to, const float *x, const float *cosines, const float *sines,
                       int64_t count);
+
+    /* The counts of these two are whole vectors. */
+    /* state = state * decay + x * b; returns state . c */
+    float (*scan_row)(float *state, const float *decay, const float *b, const float *c, float x,
+                      int64_t count);
+    /* results += r * state; then state = state * decay + k * v */
+    void (*mix_row)(float *results, float *state, const float *v, float r, float k, float decay,
+                    int64_t count);
 } cpu_kernels;
 
 #endif

@@ -13,6 +13,7 @@ plugins_libcpu_la_SOURCES = \
 	plugins/cpu/conv_im2col.c \
 	plugins/cpu/conv_taps.c \
 	plugins/cpu/conv_taps.h \
+	plugins/cpu/conv_transpose.c \
 	plugins/cpu/elementwise.c \
 	plugins/cpu/engine.c \
 	plugins/cpu/engine.h \
@@ -31,6 +32,7 @@ plugins_libcpu_la_SOURCES = \
 	plugins/cpu/packing.c \
 	plugins/cpu/packing.h \
 	plugins/cpu/pool.c \
+	plugins/cpu/recurrences.c \
 	plugins/cpu/rope.c \
 	plugins/cpu/rows.c \
 	plugins/cpu/rows.h \
@@ -53,6 +55,7 @@ plugins_libcpu_la_SOURCES = \
 	plugins/cpu/vector/primitives.h \
 	plugins/cpu/vector/quantized.h \
 	plugins/cpu/vector/quantizer.h \
+	plugins/cpu/vector/recurrence_kernels.h \
 	plugins/cpu/vector/row_kernels.h \
 	plugins/cpu/vector/small_blocks.h \
 	plugins/cpu/vector/streams.h \

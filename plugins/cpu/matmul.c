@@ -194,7 +194,7 @@ static void run_blocks(cpu_job *job, int64_t begin, int64_t end, void *scratch) 
 }
 
 /* Returns the number of blocks. A value's sum runs in one order however the rows are cut. */
-static int64_t cut_blocks(matmul_state *s, int64_t threads) {
+static int64_t cut_blocks(matmul_state *s, const cpu_kernels *kernels, int64_t threads) {
     const cpu_matmul_group *group = s->group;
     uint32_t outputs = group->join ? 1 : group->count;
     int64_t rows = 0;
@@ -203,8 +203,12 @@ static int64_t cut_blocks(matmul_state *s, int64_t threads) {
     }
     int64_t even = cpu_divide_up(rows * s->columns.run_count, threads * BLOCKS_PER_THREAD);
     int64_t fitting = cpu_min(BLOCK_ROWS, BLOCK_SUMS / s->columns.longest_run);
-    s->block_rows =
-        cpu_max(cpu_min(cpu_min(even, rows), fitting) / CPU_MOST_TILE_ROWS, 1) * CPU_MOST_TILE_ROWS;
+    bool has_plenty = rows * s->columns.run_count >= threads * 4 * CPU_MOST_TILE_ROWS;
+    int64_t unit = has_plenty ? CPU_MOST_TILE_ROWS : 1;
+    for (uint32_t i = 0; i < group->count; i++) {
+        unit = cpu_max(unit, kernels->weights[weight_of(group, i)->type].tile_rows);
+    }
+    s->block_rows = cpu_max(cpu_min(cpu_min(even, rows), fitting) / unit, 1) * unit;
     for (uint32_t i = 0; i < outputs; i++) {
         s->row_blocks[i] = cpu_divide_up(weight_of(group, i)->shape[1], s->block_rows);
         s->all_row_blocks += s->row_blocks[i];
@@ -224,7 +228,7 @@ tenon_status cpu_matmul_run(const cpu_device *device, const cpu_matmul_group *gr
     if (w->shape[0] > 0) {
         cpu_for_ranges(&job, s.columns.count, w->shape[0], prepare_range);
     }
-    cpu_for_each(&job, cut_blocks(&s, launch->threads), run_blocks);
+    cpu_for_each(&job, cut_blocks(&s, job.kernels, launch->threads), run_blocks);
     return TENON_OK;
 }
 

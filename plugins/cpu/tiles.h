@@ -7,7 +7,7 @@
 typedef struct cpu_tiles {
     const tenon_operand *weight;
     const char *matrix; /* the weight's row 0, in the batch that is wanted */
-    int64_t first_row;  /* a multiple of CPU_MOST_TILE_ROWS */
+    int64_t first_row;  /* a whole number of tiles */
     int64_t rows;
     const char *columns; /* as for cpu_gemm */
     size_t span_stride;

@@ -24,8 +24,13 @@ END_TEST
 START_TEST(large_products_are_cut_into_blocks) {
     assert_product_agrees(as_weight(noise(TENON_TYPE_Q4_0, SHAPE(32, 200), 1)),
                           exact_columns(SHAPE(32, 701), 2));
-    assert_product_agrees(as_weight(noise(TENON_TYPE_Q4_K, SHAPE(256, 2500), 1)),
-                          exact_columns(SHAPE(256), 2));
+    /* One thread and three cut these differently: 256 rows and 64, and then 64 and one tile. */
+    for (int64_t rows = 8300; rows > 0; rows -= 8000) {
+        assert_product_agrees(as_weight(noise(TENON_TYPE_Q4_K, SHAPE(256, rows), 1)),
+                              exact_columns(SHAPE(256), 2));
+        assert_product_agrees(as_weight(noise(F16, SHAPE(32, rows), 1)),
+                              exact_columns(SHAPE(32, 9), 2));
+    }
 }
 END_TEST
 

@@ -1,6 +1,7 @@
 /* Cases of attention and its gradients. */
 #include "../case.h"
 
+#include <float.h>
 #include <math.h>
 
 enum { Q = 1, K, V, OUT }; /* the tensors' numbers */
@@ -141,6 +142,10 @@ static double first_queries_masked(check_spot *spot) {
     return spot->at[1] < 14 ? -INFINITY : 0;
 }
 
+static double first_keys_lowest(check_spot *spot) {
+    return spot->at[0] < 300 ? -FLT_MAX : 0;
+}
+
 static double zeros_then_ones(check_spot *spot) {
     return spot->at[1] >= 14;
 }
@@ -186,9 +191,20 @@ void check_list_attention(check_list *list) {
         list_features(list, TENON_OP_ATTENTION, type, 1, check_draw(list, 257, 300));
         list_features(list, TENON_OP_ATTENTION, type, 19, check_draw(list, 65, 75));
     }
-    setting grouped = usual(F16, 64, 1, 1031);
-    grouped.heads = 16;
-    check_add(list, attention(TENON_OP_ATTENTION, grouped));
+    for (int64_t queries = 1; queries <= 3; queries += 2) {
+        setting grouped = usual(F16, 64, queries, 1031);
+        grouped.heads = 17;
+        grouped.params.flags = TENON_ATTENTION_CAUSAL;
+        check_add(list, attention(TENON_OP_ATTENTION, grouped));
+    }
+    for (int64_t queries = 1; queries <= 33; queries += 32) {
+        setting padded = usual(F32, 16, queries, 600);
+        padded.note = "a mask of the lowest f32 over the first keys";
+        padded.masked = true;
+        check_case c = attention(TENON_OP_ATTENTION, padded);
+        c.tensors[OUT + 1].value = first_keys_lowest;
+        check_add(list, c);
+    }
     setting prompt = usual(F32, 16, 131, 131);
     prompt.params.flags = TENON_ATTENTION_CAUSAL;
     check_add(list, attention(TENON_OP_ATTENTION, prompt));

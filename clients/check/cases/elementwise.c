@@ -84,6 +84,13 @@ void check_list_elementwise(check_list *list) {
         list_broadcasts(list, op);
         check_add(list, with_extremes(make_binary(op, F32, 19), 2));
     }
+    for (uint32_t op = TENON_OP_SIN; op <= TENON_OP_COS; op++) {
+        check_case turns = make_unary(op, F32, 257);
+        turns.note = "thousands of turns";
+        turns.tensors[1].low = -16000;
+        turns.tensors[1].high = 16000;
+        check_add(list, turns);
+    }
     check_add(list, lengthened(make_binary(TENON_OP_ADD, F32, 1), 100003, 1));
     check_add(list, lengthened(make_binary(TENON_OP_SWIGLU, F32, 1), 3, 65537));
     check_case c = lengthened(make_binary(TENON_OP_ADD, F32, 1), 33553921, 1);

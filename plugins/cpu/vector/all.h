@@ -5,6 +5,7 @@
 #include "attention_kernels.h"
 #include "elementwise_kernels.h"
 #include "quantized.h"
+#include "recurrence_kernels.h"
 #include "row_kernels.h"
 
 static void install_all(cpu_kernels *kernels) {
@@ -14,6 +15,7 @@ static void install_all(cpu_kernels *kernels) {
     install_float_matmul(kernels);
     install_quantized(kernels);
     install_attention(kernels);
+    install_recurrences(kernels);
 }
 
 #endif

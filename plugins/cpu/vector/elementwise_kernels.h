@@ -193,6 +193,14 @@ static void map_exp(float *to, const float *a, const float *b, int64_t n, UNUSED
     map(to, a, b, n, (constants){.of = whole_exp_of}, unary_lanes);
 }
 
+static void map_sin(float *to, const float *a, const float *b, int64_t n, UNUSED const void *p) {
+    map(to, a, b, n, (constants){.of = sin_of}, unary_lanes);
+}
+
+static void map_cos(float *to, const float *a, const float *b, int64_t n, UNUSED const void *p) {
+    map(to, a, b, n, (constants){.of = cos_of}, unary_lanes);
+}
+
 static void map_swiglu(float *to, const float *a, const float *b, int64_t n, UNUSED const void *p) {
     map(to, a, b, n, (constants){.of = silu_of}, gated_lanes);
 }
@@ -242,6 +250,8 @@ static void install_elementwise(cpu_kernels *kernels) {
     kernels->maps[TENON_OP_SQRT] = map_sqrt;
     kernels->maps[TENON_OP_LOG] = map_log;
     kernels->maps[TENON_OP_EXP] = map_exp;
+    kernels->maps[TENON_OP_SIN] = map_sin;
+    kernels->maps[TENON_OP_COS] = map_cos;
     kernels->maps[TENON_OP_SWIGLU] = map_swiglu;
     kernels->maps[TENON_OP_GEGLU] = map_geglu;
     kernels->maps[TENON_OP_GEGLU_ERF] = map_geglu_erf;

@@ -83,6 +83,38 @@ INLINE vfloat log_of(vfloat x) {
     return choose(x == INFINITY, x, y);
 }
 
+/* The sine of x plus a number of quarter turns, for x within ±8192. */
+INLINE vfloat sine_of(vfloat x, int quarters) {
+    static const float sine[] = {1.0f / 362880, -1.0f / 5040, 1.0f / 120, -1.0f / 6, 1};
+    static const float cosine[] = {1.0f / 40320, -1.0f / 720, 1.0f / 24, -0.5f, 1};
+    vint turned = nearest_int(x * 0.636619772f);
+    vfloat n = to_float(turned); /* pi / 2 in three parts, two of them short enough to be exact */
+    vfloat r = x - n * 1.5703125f - n * 4.837512969970703125e-4f - n * 7.54978995e-8f;
+    turned = (vint)((vuint)turned + quarters);
+    vfloat y =
+        choose((turned & 1) == 0, r * polynomial(r * r, sine, 5), polynomial(r * r, cosine, 5));
+    return (vfloat)((vint)y ^ shift_left(turned & 2, 30));
+}
+
+INLINE vfloat any_sine_of(vfloat x, int quarters, float (*exact)(float)) {
+    vfloat y = sine_of(x, quarters);
+    vint is_large = abs_of(x) > 8192;
+    if (fold_lanes(choose(is_large, splat(1), splat(0)), larger_as_floats) > 0) {
+        for (int lane = 0; lane < LANES; lane++) {
+            y[lane] = is_large[lane] ? exact(x[lane]) : y[lane];
+        }
+    }
+    return y;
+}
+
+INLINE vfloat sin_of(vfloat x) {
+    return any_sine_of(x, 0, sinf);
+}
+
+INLINE vfloat cos_of(vfloat x) {
+    return any_sine_of(x, 1, cosf);
+}
+
 /* x itself, but that -infinity times a factor of 0 is then 0. */
 INLINE vfloat bounded_below(vfloat x) {
     return larger(splat(-FLT_MAX), x);
