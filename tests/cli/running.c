@@ -245,7 +245,7 @@ START_TEST(a_profile_accounts_for_every_node_and_all_the_time) {
     assert_contains(tenon_stdout, "host: (outside the ops)\n");
     if (strstr(tenon_stdout, "cpu-")) { /* a row is what ran fused */
         assert_contains(tenon_stdout,
-                        ": rms_norm mul matmul[q4_K 512x256] matmul[q4_K 512x256] swiglu\n");
+                        ": rms_norm mul matmul[q4_K 256x512] matmul[q4_K 256x512] swiglu\n");
         assert_contains(tenon_stdout, ": matmul[q4_K 256x256] add\n");
     }
     json_t *tests = json_from("tenon bench -m tiny.gguf -p 1 -n 3 -d 2 -r 2 --profile --json");
