@@ -33,6 +33,11 @@ TENON_PLUGIN([cpu-x86], [BUILD_CPU_X86], [
     [x86_64|amd64], [TENON_NEED_CFLAGS([$AVX512_BF16_CFLAGS -mavxvnni])],
     [why_not="the target is $host_cpu, not x86-64"])])
 
+TENON_PLUGIN([vulkan], [BUILD_VULKAN], [TENON_CHECK_VULKAN])
+TENON_VULKAN_PATH([integer dot], [GLSL_INTEGER_DOT], [GL_EXT_integer_dot_product], [])
+TENON_VULKAN_PATH([matrices], [GLSL_COOPERATIVE_MATRIX], [GL_KHR_cooperative_matrix],
+  [VK_KHR_cooperative_matrix])
+
 PKG_CHECK_MODULES([CHECK], [check >= 0.13], [why_not=], [why_not="Check 0.13 or later not found"])
 AM_CONDITIONAL([HAVE_CHECK], [test -z "$why_not"])
 TENON_SUMMARY([tests], [$why_not])

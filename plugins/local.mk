@@ -5,6 +5,7 @@ include plugins/formats/local.mk
 include plugins/reference/local.mk
 include plugins/cpu/local.mk
 include plugins/cpu-x86/local.mk
+include plugins/vulkan/local.mk
 
 # The host looks for tenon-1/ beside itself, so this link lets the build tree run uninstalled.
 all-local: host/libtenon.la

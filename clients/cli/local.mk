@@ -9,6 +9,7 @@ tenon_SOURCES = \
 	clients/cli/bench/cases.h \
 	clients/cli/bench/ceilings.c \
 	clients/cli/bench/ceilings.h \
+	clients/cli/bench/device_copy.c \
 	clients/cli/bench/model.c \
 	clients/cli/bench/ops.c \
 	clients/cli/bench/ops.h \

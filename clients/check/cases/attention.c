@@ -205,6 +205,13 @@ void check_list_attention(check_list *list) {
         c.tensors[OUT + 1].value = first_keys_lowest;
         check_add(list, c);
     }
+    for (int i = 0; i < 4; i++) {
+        setting s = usual(i < 2 ? F16 : TENON_TYPE_Q8_0, 64, i % 2 ? 19 : 1, 300);
+        s.note = "queries that rounding changes";
+        check_case c = attention(TENON_OP_ATTENTION, s);
+        c.tensors[Q].value = fill_uneven;
+        check_add(list, c);
+    }
     setting prompt = usual(F32, 16, 131, 131);
     prompt.params.flags = TENON_ATTENTION_CAUSAL;
     check_add(list, attention(TENON_OP_ATTENTION, prompt));

@@ -89,8 +89,12 @@ static bool is_on_device(const subject *s, const tenon_plan *plan, row *r) {
     return true;
 }
 
-static void compare_with_ceilings(const bench_ceilings *ceilings, uint32_t type, row *r) {
-    bool is_float = tenon_type_is_float(type);
+static void compare_with_ceilings(const bench_ceilings *ceilings, const bench_case *c, row *r) {
+    if (ceilings->copy > 0 && (c->is_uncached || r->work.operations == 0)) {
+        r->ceiling = "copy";
+        r->percent = 100 * r->work.bytes / ceilings->copy / r->nanoseconds;
+    }
+    bool is_float = tenon_type_is_float(c->type);
     double rate = is_float ? ceilings->f32 : ceilings->int8;
     if (ceilings->read == 0 || (rate == 0 && r->work.operations > 0)) {
         return;
@@ -110,7 +114,7 @@ static tenon_status measure(const subject *s, const bench_case *c, row *r, tenon
     status = status ? status : tenon_plan_create(stream, r->work.graph, &plan, error);
     if (status == TENON_OK && is_on_device(s, plan, r)) {
         status = time_plan(stream, plan, (size_t)s->options->repeats, r, error);
-        compare_with_ceilings(&s->ceilings, c->type, r);
+        compare_with_ceilings(&s->ceilings, c, r);
     }
     tenon_plan_destroy(plan);
     tenon_stream_destroy(stream);
@@ -169,6 +173,9 @@ static void print_heading(const subject *s) {
         printf(", %u threads\n  ceilings: read %.1f GB/s", tenon_context_threads(s->context),
                s->ceilings.read);
     }
+    if (s->ceilings.copy > 0) {
+        printf("\n  ceiling: copy %.1f GB/s", s->ceilings.copy);
+    }
     if (s->ceilings.f32 > 0) {
         printf(", f32 %.0f GOP/s, int8 %.0f GOP/s", s->ceilings.f32, s->ceilings.int8);
     }
@@ -177,13 +184,14 @@ static void print_heading(const subject *s) {
 
 static json_t *subject_json(const subject *s, json_t *rows) {
     /* clang-format off */
-    return json_pack("{so so si s{so so so} so}",
+    return json_pack("{so so si s{so so so so} so}",
                      "device", cli_json_text(s->device.name),
                      "tier", cli_json_text(s->device.tier),
                      "threads", tenon_context_threads(s->context),
                      "ceilings", "read", known(s->ceilings.read),
                                  "f32", known(s->ceilings.f32),
                                  "int8", known(s->ceilings.int8),
+                                 "copy", known(s->ceilings.copy),
                      "rows", rows);
     /* clang-format on */
 }
@@ -204,7 +212,7 @@ static tenon_status open_subject(subject *s, const char *name, tenon_error *erro
         return TENON_FAIL(error, TENON_NOT_FOUND, "the device %s has gone", name);
     }
     if (s->device.role == TENON_ROLE_ACCELERATOR) {
-        return TENON_OK;
+        return bench_measure_copy(s->context, &s->device, &s->ceilings, error);
     }
     return bench_measure_ceilings(s->device.tier, tenon_context_threads(s->context), &s->ceilings,
                                   error);

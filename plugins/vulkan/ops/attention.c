@@ -1,0 +1,61 @@
+#include "ops.h"
+
+enum { LONGEST_KEY = 1024, LONGEST_VALUE = 512, WANTED_WORKGROUPS = 256, MOST_PARTS = 32 };
+
+/* As many as leave the queries in shared memory and the sums in registers. */
+static uint32_t choose_row_quads(int64_t rows, int64_t key_groups, int64_t value_groups) {
+    uint32_t quads = rows <= 4 ? 1 : rows <= 8 ? 2 : 4;
+    while (quads > 1 && (quads * key_groups > 32 || quads * value_groups > 16)) {
+        quads /= 2;
+    }
+    return quads;
+}
+
+void add_attention(program *p, const tenon_node *node) {
+    const tenon_attention_params *params = node->params;
+    const tenon_operand *result = node->output, *q = node->inputs[0], *k = node->inputs[1],
+                        *v = node->inputs[2];
+    const tenon_operand *mask = node->inputs[3], *sinks = node->inputs[4];
+    if (!is_readable(k->type) || !is_readable(v->type)) {
+        p->refusal = "it cannot read a cache of this type";
+        return;
+    }
+    if (k->shape[0] == 0) {
+        p->refusal = "the head size is 0";
+        return;
+    }
+    if (k->shape[0] > LONGEST_KEY || v->shape[0] > LONGEST_VALUE) {
+        p->refusal = "a head is larger than shared memory";
+        return;
+    }
+    uint32_t key_groups = howmany(k->shape[0], 32), value_groups = howmany(v->shape[0], 32);
+    int64_t rows = q->shape[2] / k->shape[2] * q->shape[1];
+    uint32_t row_quads = choose_row_quads(rows, key_groups, value_groups);
+    int64_t tiles = howmany(rows, 4 * (int64_t)row_quads) * k->shape[2] * q->shape[3];
+    int64_t parts =
+        MAX(MIN(MIN(WANTED_WORKGROUPS / tiles, howmany(k->shape[1], THREADS)), MOST_PARTS), 1);
+    tenon_operand target = *result;
+    if (parts > 1) {
+        target = program_workspace(
+            p, 0, tenon_dense(TENON_TYPE_F32, v->shape[0] + 2, parts, tenon_rows(result), 1));
+    }
+    program_add(p, &(work){{SHADER_ATTENTION,
+                            {THREADS, format_constant(k), format_constant(v), key_groups,
+                             value_groups, 4 * row_quads}},
+                           tiles * parts,
+                           {&target, q, k, v, mask, sinks},
+                           {{(uint32_t)parts},
+                            {(params->flags & TENON_ATTENTION_CAUSAL) != 0},
+                            {(params->flags & TENON_ATTENTION_VALID_LENGTH) != 0},
+                            {params->window},
+                            {.real = params->scale},
+                            {.real = params->max_bias},
+                            {.real = params->softcap}},
+                           .operations = 2.0 * (double)tenon_rows(q) * (double)k->shape[1] *
+                                         (double)(k->shape[0] + v->shape[0])});
+    if (parts > 1) {
+        program_add(p, &(work){{SHADER_ATTENTION_MERGE, {THREADS}},
+                               workgroups_over(p, result, 1),
+                               .operands = {result, &target, sinks}});
+    }
+}

@@ -1,0 +1,36 @@
+/* The steps of each op. The same code answers queries, so its refusals and its workspace must not
+ * depend on where operands lie. */
+#ifndef VULKAN_OPS_OPS_H
+#define VULKAN_OPS_OPS_H
+
+#include "vulkan/formats.h"
+#include "vulkan/program.h"
+
+#include <sys/param.h>
+
+enum { THREADS = 128 }; /* the largest workgroup that every device has */
+
+/* Adds the first node, and perhaps the next with it. Returns how many it took. */
+uint32_t add_nodes(program *p, const tenon_node *const *nodes, uint32_t count);
+
+/* The workgroups that give each thread `width` values of a row, as find_own_values expects. */
+uint64_t workgroups_over(program *p, const tenon_operand *x, int64_t width);
+/* For a kernel whose workgroup has a row. */
+uint32_t threads_for_row(const program *p, int64_t length);
+
+void add_move(program *p, const tenon_node *node);
+void add_elementwise(program *p, const tenon_node *node);
+/* `weight` multiplies the rows, and may be null. */
+void add_norm(program *p, const tenon_node *node, const tenon_operand *result,
+              const tenon_operand *weight);
+void add_softmax(program *p, const tenon_node *node);
+void add_rope(program *p, const tenon_node *node);
+void add_hadamard(program *p, const tenon_node *node);
+void add_argsort(program *p, const tenon_node *node);
+/* `addend` is f32, and may be null. */
+void add_product(program *p, const tenon_node *node, const tenon_operand *result,
+                 const tenon_operand *addend);
+void add_attention(program *p, const tenon_node *node);
+void add_window(program *p, const tenon_node *node);
+
+#endif

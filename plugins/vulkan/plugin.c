@@ -1,0 +1,37 @@
+#include "formats.h"
+#include "ops/ops.h"
+#include "segment.h"
+#include "transfers.h"
+
+static void describe(tenon_plugin_info *info) {
+    info->role = TENON_ROLE_ACCELERATOR;
+    info->description = "GPUs with Vulkan 1.2";
+    info->device_limit = 64;
+}
+
+static const char *query(void *device, const tenon_node *node, tenon_bid *bid) {
+    program estimate = {.device = device, .is_estimate = true};
+    add_nodes(&estimate, &node, 1);
+    bid->nanoseconds = (uint64_t)estimate.nanoseconds;
+    bid->workspace_bytes = estimate.workspace_bytes;
+    return estimate.refusal;
+}
+
+static const void *extension(void *device, const char *name) {
+    (void)device;
+    if (strcmp(name, TENON_EXTENSION_MEMORY) == 0) {
+        return &vulkan_memory_table;
+    }
+    if (strcmp(name, TENON_EXTENSION_SEGMENT) == 0) {
+        return &vulkan_segment_table;
+    }
+    return strcmp(name, TENON_EXTENSION_PACKING) == 0 ? &vulkan_packing_table : NULL;
+}
+
+const tenon_plugin *tenon_plugin_entry(uint32_t abi_version, const tenon_host *host) {
+    (void)abi_version, (void)host;
+    static const tenon_plugin plugin = {sizeof plugin, TENON_ABI_VERSION, describe,
+                                        device_open,   device_close,      query,
+                                        run_node,      extension};
+    return &plugin;
+}

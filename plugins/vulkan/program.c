@@ -1,0 +1,131 @@
+#include "program.h"
+
+#include "formats.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <sys/param.h>
+
+_Static_assert(sizeof(step_parameters) == 512, "a multiple of any uniform buffer's alignment");
+
+enum { DISPATCH_NANOSECONDS = 3000, LONGEST_RUN = 32 };
+
+uint64_t address_of(const tenon_operand *x) {
+    const allocation *piece = x->memory;
+    return (piece ? piece->address : 0) + x->offset;
+}
+
+address_range range_of(const tenon_operand *x) {
+    return (address_range){address_of(x), address_of(x) + tenon_span(x)};
+}
+
+static bool meet(address_range a, address_range b) {
+    return MAX(a.start, b.start) < MIN(a.end, b.end);
+}
+
+static bool depend(const step *a, const step *b) {
+    for (int i = 0; i < STEP_OPERANDS; i++) {
+        if (meet(a->ranges[0], b->ranges[i]) || meet(b->ranges[0], a->ranges[i])) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* The search is bounded, so that a program takes time in proportion to its length. */
+static bool needs_barrier(const program *p, const step *next) {
+    for (size_t i = p->count; i-- > 0;) {
+        if (p->count - i > LONGEST_RUN || depend(&p->steps[i], next)) {
+            return true;
+        }
+        if (p->steps[i].needs_barrier) {
+            break;
+        }
+    }
+    return false;
+}
+
+static void describe_operands(step *s, const work *wanted) {
+    for (int i = 0; i < STEP_OPERANDS; i++) {
+        const tenon_operand *x = wanted->operands[i];
+        if (!x) {
+            continue;
+        }
+        s->ranges[i] = range_of(x);
+        s->parameters.operands[i].address = address_of(x);
+        s->parameters.operands[i].type = x->type;
+        s->parameters.operands[i].unit_rows = packing_unit_rows(x);
+        for (int d = 0; d < TENON_RANK; d++) {
+            s->parameters.operands[i].shape[d] = (uint32_t)x->shape[d];
+            s->parameters.operands[i].strides[d] = (uint32_t)x->strides[d];
+        }
+    }
+}
+
+static bool make_room(program *p) {
+    if (p->count == p->capacity) {
+        step *steps = reallocarray(p->steps, 2 * p->capacity + 16, sizeof *steps);
+        if (!steps) {
+            return false;
+        }
+        p->steps = steps;
+        p->capacity = 2 * p->capacity + 16;
+    }
+    return true;
+}
+
+/* Returns the operands' bytes, and refuses what the shaders' 32-bit arithmetic cannot reach. */
+static double measure_operands(program *p, const work *wanted) {
+    double bytes = 0;
+    for (int i = 0; i < STEP_OPERANDS; i++) {
+        const tenon_operand *x = wanted->operands[i];
+        if (!x) {
+            continue;
+        }
+        if (tenon_span(x) > p->device->can.largest_buffer) {
+            p->refusal = "a tensor is larger than the device's largest buffer";
+        } else if (x->shape[0] > INT32_MAX || tenon_rows(x) > INT32_MAX) {
+            p->refusal = "a tensor has 2^31 rows, or values in a row";
+        }
+        bytes += (double)tenon_row_bytes(x->type, x->shape[0]) * (double)tenon_rows(x);
+    }
+    if (wanted->workgroups > UINT32_MAX) {
+        p->refusal = "it needs 2^32 workgroups";
+    }
+    return bytes;
+}
+
+void program_add(program *p, const work *wanted) {
+    double bytes = measure_operands(p, wanted);
+    nominal_rates rates = p->device->rates;
+    double time = fmax((wanted->bytes > 0 ? wanted->bytes : bytes) / rates.bytes,
+                       wanted->operations / rates.operations) +
+                  DISPATCH_NANOSECONDS;
+    p->nanoseconds += time;
+    if (p->is_estimate || wanted->workgroups == 0) {
+        return;
+    }
+    if (!make_room(p)) {
+        p->lacks_memory = true;
+        return;
+    }
+    step *s = &p->steps[p->count];
+    *s = (step){
+        .kernel = wanted->kernel, .workgroups = (uint32_t)wanted->workgroups, .nanoseconds = time};
+    describe_operands(s, wanted);
+    memcpy(s->parameters.scalars, wanted->scalars, sizeof wanted->scalars);
+    strncpy(s->parameters.node_name, p->node_name ? p->node_name : "a node", NODE_NAME_BYTES - 1);
+    s->needs_barrier = needs_barrier(p, s);
+    if (p->columns &&
+        (meet(s->ranges[0], range_of(p->columns)) || meet(s->ranges[0], p->columns_range))) {
+        p->columns = NULL;
+    }
+    p->count++;
+}
+
+tenon_operand program_workspace(program *p, uint64_t offset, tenon_operand x) {
+    x.memory = p->workspace;
+    x.offset = roundup(offset, MEMORY_ALIGNMENT);
+    p->workspace_bytes = MAX(p->workspace_bytes, x.offset + MAX(tenon_span(&x), 1));
+    return x;
+}

@@ -1,0 +1,91 @@
+#include "recording.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <sys/param.h>
+
+/* 100 ms on a device with an eighth of the nominal rates. */
+static const double BATCH_NANOSECONDS = 100e6 / 8;
+
+/* A run of one step's workgroups. */
+typedef struct piece {
+    const step *step;
+    uint32_t first, count;
+} piece;
+
+static uint32_t cut_batch(const program *p, program_cursor *cursor, piece pieces[BATCH_STEPS]) {
+    /* A step is never cut so fine that cores would idle. */
+    bool is_large = p->device->can.properties.deviceType == VK_PHYSICAL_DEVICE_TYPE_DISCRETE_GPU;
+    uint32_t fewest = is_large ? 128 : 8, count = 0;
+    for (double time = 0; count < BATCH_STEPS && cursor->step < p->count; count++) {
+        const step *s = &p->steps[cursor->step];
+        double each = s->nanoseconds / s->workgroups;
+        uint32_t left = s->workgroups - cursor->workgroup;
+        if (count > 0 && time + left * each > BATCH_NANOSECONDS) {
+            break;
+        }
+        uint32_t taken = (uint32_t)fmin(left, fmax(BATCH_NANOSECONDS / each, fewest));
+        pieces[count] = (piece){s, cursor->workgroup, taken};
+        time += taken * each;
+        *cursor = taken == left ? (program_cursor){cursor->step + 1, 0}
+                                : (program_cursor){cursor->step, cursor->workgroup + taken};
+    }
+    return count;
+}
+
+static tenon_status record_parameters(const vulkan_queue *queue, VkCommandBuffer commands,
+                                      const piece *pieces, uint32_t count, tenon_error *error) {
+    step_parameters *all = malloc(BATCH_STEPS * sizeof *all);
+    if (!all) {
+        return status_of(VK_ERROR_OUT_OF_HOST_MEMORY, "record commands", error);
+    }
+    for (uint32_t i = 0; i < count; i++) {
+        all[i] = pieces[i].step->parameters;
+    }
+    vkCmdUpdateBuffer(commands, queue->parameters.handle, 0, count * sizeof *all, all);
+    free(all);
+    commands_barrier(commands, VK_PIPELINE_STAGE_TRANSFER_BIT,
+                     VK_PIPELINE_STAGE_COMPUTE_SHADER_BIT);
+    return TENON_OK;
+}
+
+static tenon_status record_piece(const vulkan_queue *queue, VkCommandBuffer commands, piece own,
+                                 uint32_t place, tenon_error *error) {
+    vulkan_device *device = queue->device;
+    VkPipelineLayout layout = device->pipelines.layout;
+    VkPipeline pipeline;
+    TRY(pipeline_for(device, &own.step->kernel, &pipeline, error));
+    vkCmdBindPipeline(commands, VK_PIPELINE_BIND_POINT_COMPUTE, pipeline);
+    vkCmdBindDescriptorSets(commands, VK_PIPELINE_BIND_POINT_COMPUTE, layout, 0, 1,
+                            &queue->descriptors, 1, &(uint32_t){place * sizeof(step_parameters)});
+    while (own.count > 0) {
+        uint32_t count = MIN(own.count, device->can.workgroup_limit);
+        vkCmdPushConstants(commands, layout, VK_SHADER_STAGE_COMPUTE_BIT, 0, sizeof own.first,
+                           &own.first);
+        vkCmdDispatch(commands, count, 1, 1);
+        own.first += count;
+        own.count -= count;
+    }
+    return TENON_OK;
+}
+
+tenon_status record_batch(const vulkan_queue *queue, VkCommandBuffer commands, const program *p,
+                          program_cursor *cursor, tenon_error *error) {
+    piece pieces[BATCH_STEPS];
+    uint32_t count = cut_batch(p, cursor, pieces);
+    TRY(record_parameters(queue, commands, pieces, count, error));
+    for (uint32_t start = 0, end; start < count; start = end) {
+        for (end = start + 1; end < count && !pieces[end].step->needs_barrier;) {
+            end++;
+        }
+        if (start > 0) {
+            commands_barrier(commands, VK_PIPELINE_STAGE_COMPUTE_SHADER_BIT,
+                             VK_PIPELINE_STAGE_COMPUTE_SHADER_BIT);
+        }
+        for (uint32_t i = start; i < end; i++) {
+            uint32_t place = queue->device->can.reverses ? start + end - 1 - i : i;
+            TRY(record_piece(queue, commands, pieces[place], place, error));
+        }
+    }
+    return TENON_OK;
+}

@@ -1,0 +1,97 @@
+#include "shaders.h"
+
+static const uint32_t attention_code[] = {
+#include "shaders/attention.spirv"
+};
+static const uint32_t attention_merge_code[] = {
+#include "shaders/attention_merge.spirv"
+};
+static const uint32_t columns_code[] = {
+#include "shaders/columns.spirv"
+};
+static const uint32_t conv_code[] = {
+#include "shaders/conv.spirv"
+};
+static const uint32_t convert_code[] = {
+#include "shaders/convert.spirv"
+};
+static const uint32_t decode_code[] = {
+#include "shaders/decode.spirv"
+};
+static const uint32_t elementwise_code[] = {
+#include "shaders/elementwise.spirv"
+};
+static const uint32_t encode_code[] = {
+#include "shaders/encode.spirv"
+};
+static const uint32_t gemm_code[] = {
+#include "shaders/gemm.spirv"
+};
+static const uint32_t gemv_code[] = {
+#include "shaders/gemv.spirv"
+};
+static const uint32_t hadamard_code[] = {
+#include "shaders/hadamard.spirv"
+};
+static const uint32_t norms_code[] = {
+#include "shaders/norms.spirv"
+};
+static const uint32_t rope_code[] = {
+#include "shaders/rope.spirv"
+};
+static const uint32_t route_code[] = {
+#include "shaders/route.spirv"
+};
+static const uint32_t select_code[] = {
+#include "shaders/select.spirv"
+};
+static const uint32_t softmax_code[] = {
+#include "shaders/softmax.spirv"
+};
+static const uint32_t sort_code[] = {
+#include "shaders/sort.spirv"
+};
+static const uint32_t windows_code[] = {
+#include "shaders/windows.spirv"
+};
+#if HAVE_GLSL_INTEGER_DOT
+static const uint32_t gemm_dot_code[] = {
+#include "shaders/gemm_dot.spirv"
+};
+static const uint32_t gemv_dot_code[] = {
+#include "shaders/gemv_dot.spirv"
+};
+#endif
+#if HAVE_GLSL_COOPERATIVE_MATRIX
+static const uint32_t gemm_matrix_code[] = {
+#include "shaders/gemm_matrix.spirv"
+};
+#endif
+
+const shader_code shader_codes[SHADER_COUNT] = {
+    [SHADER_ATTENTION] = {attention_code, sizeof attention_code},
+    [SHADER_ATTENTION_MERGE] = {attention_merge_code, sizeof attention_merge_code},
+    [SHADER_COLUMNS] = {columns_code, sizeof columns_code},
+    [SHADER_CONV] = {conv_code, sizeof conv_code},
+    [SHADER_CONVERT] = {convert_code, sizeof convert_code},
+    [SHADER_DECODE] = {decode_code, sizeof decode_code},
+    [SHADER_ELEMENTWISE] = {elementwise_code, sizeof elementwise_code},
+    [SHADER_ENCODE] = {encode_code, sizeof encode_code},
+    [SHADER_GEMM] = {gemm_code, sizeof gemm_code},
+    [SHADER_GEMV] = {gemv_code, sizeof gemv_code},
+    [SHADER_HADAMARD] = {hadamard_code, sizeof hadamard_code},
+    [SHADER_NORMS] = {norms_code, sizeof norms_code},
+    [SHADER_ROPE] = {rope_code, sizeof rope_code},
+    [SHADER_ROUTE] = {route_code, sizeof route_code},
+    [SHADER_SELECT] = {select_code, sizeof select_code},
+    [SHADER_SOFTMAX] = {softmax_code, sizeof softmax_code},
+    [SHADER_SORT] = {sort_code, sizeof sort_code},
+    [SHADER_WINDOWS] = {windows_code, sizeof windows_code},
+#if HAVE_GLSL_INTEGER_DOT
+    [SHADER_GEMM_DOT] = {gemm_dot_code, sizeof gemm_dot_code},
+    [SHADER_GEMV_DOT] = {gemv_dot_code, sizeof gemv_dot_code},
+#endif
+#if HAVE_GLSL_COOPERATIVE_MATRIX
+    [SHADER_GEMM_MATRIX] = {gemm_matrix_code, sizeof gemm_matrix_code},
+#endif
+};

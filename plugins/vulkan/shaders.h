@@ -1,0 +1,40 @@
+/* The SPIR-V of shaders/, embedded. */
+#ifndef VULKAN_SHADERS_H
+#define VULKAN_SHADERS_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+enum {
+    SHADER_ATTENTION,
+    SHADER_ATTENTION_MERGE,
+    SHADER_COLUMNS,
+    SHADER_CONV,
+    SHADER_CONVERT,
+    SHADER_DECODE,
+    SHADER_ELEMENTWISE,
+    SHADER_ENCODE,
+    SHADER_GEMM,
+    SHADER_GEMM_DOT,
+    SHADER_GEMM_MATRIX,
+    SHADER_GEMV,
+    SHADER_GEMV_DOT,
+    SHADER_HADAMARD,
+    SHADER_NORMS,
+    SHADER_ROPE,
+    SHADER_ROUTE,
+    SHADER_SELECT,
+    SHADER_SOFTMAX,
+    SHADER_SORT,
+    SHADER_WINDOWS,
+    SHADER_COUNT
+};
+
+typedef struct shader_code {
+    const uint32_t *words; /* null if this build's glslc could not compile it */
+    size_t bytes;
+} shader_code;
+
+extern const shader_code shader_codes[SHADER_COUNT];
+
+#endif

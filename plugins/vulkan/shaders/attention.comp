@@ -1,0 +1,260 @@
+/* Flash attention. A workgroup has a few rows, which are (head, query) pairs of one key head, and
+ * one part of the keys that they see. In each step a thread scores one key against every row, and
+ * then adds the step's values to four rows of four sums. */
+#version 460
+#include "common.glsl"
+#include "floats.glsl"
+#include "formats/all.glsl"
+#include "functions.glsl"
+
+layout(constant_id = 1) const uint KEY_FORMAT = 0;
+layout(constant_id = 2) const uint VALUE_FORMAT = 0;
+layout(constant_id = 3) const uint KEY_GROUPS = 1; /* of 32, in a row */
+layout(constant_id = 4) const uint VALUE_GROUPS = 1;
+layout(constant_id = 5) const uint ROWS = 4;
+
+const uint ROW_QUADS = ROWS / 4, VALUE_QUADS = 8 * VALUE_GROUPS;
+/* A patch is four rows of four sums. If there are few, several threads take turns at each. */
+const uint PATCHES = ROW_QUADS * VALUE_QUADS, OWN_PATCHES = (PATCHES + THREADS - 1) / THREADS;
+const uint TURNS = PATCHES < THREADS ? THREADS / PATCHES : 1;
+const uint STAGED_KEYS = IS_QUANTIZED(VALUE_FORMAT) ? THREADS / VALUE_GROUPS : THREADS;
+const uint STAGED_GROUPS = IS_QUANTIZED(VALUE_FORMAT) ? THREADS : 1;
+
+PARAMETERS {
+    /* With several parts: [dv + 2, parts, rows], each row's sums, total weight and peak score. */
+    operand result;
+    operand queries, keys, values, mask, sinks;
+    SCALARS uint parts;
+    bool is_causal, has_valid_length;
+    uint window;
+    float scale, max_bias, softcap;
+};
+
+layout(binding = 1, std140) uniform run {
+    uint valid_length;
+};
+
+shared vec4 staged_queries[KEY_GROUPS * 8][ROWS];
+shared float weights[ROWS][THREADS]; /* scores at first */
+shared uint peaks[ROWS]; /* as ranks */
+shared uvec2 visible[ROWS], mask_rows[ROWS];
+shared float slopes[ROWS];
+shared uint staged_codes[STAGED_GROUPS][8];
+shared vec4 staged_scales[STAGED_GROUPS];
+
+uint sharing_heads, first_row, key_head, batch, key_batch;
+
+mat4 sums[OWN_PATCHES];
+vec4 totals[OWN_PATCHES], summed_peaks[OWN_PATCHES];
+
+/* Of the queries; past the last row, its first part is too large. */
+uvec3 query_index(uint place) {
+    uint number = first_row + place;
+    return uvec3(number / sharing_heads, key_head * sharing_heads + number % sharing_heads, batch);
+}
+
+uvec2 keys_seen_by(uint query) {
+    int cells = int(has_valid_length ? valid_length : keys.shape.y);
+    int end = is_causal ? max(cells - int(queries.shape.y - 1 - query), 0) : cells;
+    return uvec2(is_causal && window != 0 ? end - min(end, window) : 0, end);
+}
+
+void stage_rows() {
+    for (uint i = THREAD; i < ROWS * KEY_GROUPS * 32; i += THREADS) {
+        uint place = i / (KEY_GROUPS * 32), d = i % (KEY_GROUPS * 32);
+        uvec3 at = query_index(place);
+        float value = 0;
+        if (at.x < queries.shape.y && d < queries.shape.x) {
+            value = scale * load(queries, uvec4(d, at));
+        }
+        staged_queries[d / 4][place][d % 4] = value;
+    }
+    if (THREAD < ROWS) {
+        uvec3 at = query_index(THREAD);
+        peaks[THREAD] = rank_of(LOWEST_FLOAT); /* finite, so that differences are never NaN */
+        visible[THREAD] = at.x < queries.shape.y ? keys_seen_by(at.x) : uvec2(0);
+        mask_rows[THREAD] = address_of(mask, uvec4(0, at % max(mask.shape.yzw, 1)));
+        slopes[THREAD] = slope_of(at.y, queries.shape.z, max_bias);
+    }
+    barrier();
+}
+
+vec4 peaks_of(uint row_quad) {
+    vec4 four;
+    [[unroll]] for (uint i = 0; i < 4; i++) {
+        four[i] = from_rank(peaks[4 * row_quad + i]);
+    }
+    return four;
+}
+
+/* Leaves this key's weights in shared memory, relative to the rows' peaks so far. */
+void weigh_key(uint key, uint end) {
+    barrier(); /* the last step's peaks and weights have been read */
+    row key_row = row_of(KEY_FORMAT, keys, uvec3(min(key, end - 1), key_head, key_batch));
+    [[dont_unroll]] for (uint g = 0; g < KEY_GROUPS; g++) {
+        vec4 k[8];
+        load_group(KEY_FORMAT, keys, key_row, g, k);
+        [[dont_unroll]] for (uint r = 0; r < ROWS; r++) {
+            vec4 products = vec4(g == 0 ? 0 : weights[r][THREAD], 0, 0, 0);
+            [[unroll]] for (uint quad = 0; quad < 8; quad++) {
+                products += k[quad] * staged_queries[8 * g + quad][r];
+            }
+            weights[r][THREAD] = products.x + products.y + (products.z + products.w);
+        }
+    }
+    [[dont_unroll]] for (uint r = 0; r < ROWS; r++) {
+        float score = MINUS_INFINITY;
+        if (key >= visible[r].x && key < min(visible[r].y, end)) {
+            score = weights[r][THREAD];
+            if (softcap != 0) {
+                score = softcap * hyperbolic_tangent(score / softcap);
+            }
+            if (is_present(mask)) {
+                score = masked(score, slopes[r], load_float(mask.type, advance(mask_rows[r], key * mask.strides.x)));
+            }
+        }
+        weights[r][THREAD] = score;
+        uint peak = subgroupMax(rank_of(score));
+        if (subgroupElect()) {
+            atomicMax(peaks[r], peak);
+        }
+    }
+    barrier();
+    [[dont_unroll]] for (uint r = 0; r < ROWS; r++) {
+        float score = weights[r][THREAD];
+        weights[r][THREAD] = is_minus_infinity(score) ? 0 : exp(score - from_rank(peaks[r]));
+    }
+}
+
+row value_row(uint key) {
+    return row_of(VALUE_FORMAT, values, uvec3(key, key_head, key_batch));
+}
+
+/* Each thread decodes one group of the next few values. */
+void stage_values(uint first_key, uint end) {
+    uint key = first_key + THREAD / VALUE_GROUPS;
+    group g = decode_group(VALUE_FORMAT, value_row(min(key, end - 1)), THREAD % VALUE_GROUPS);
+    barrier();
+    [[unroll]] for (uint i = 0; i < 4; i++) {
+        staged_codes[THREAD][i] = centred(g.low, g.zero)[i];
+        staged_codes[THREAD][4 + i] = centred(g.high, g.zero)[i];
+    }
+    staged_scales[THREAD] = vec4(g.scale, g.offset);
+}
+
+vec4 value_quad(uint first_key, uint place, uint quad) {
+    if (IS_QUANTIZED(VALUE_FORMAT)) {
+        uint g = place * VALUE_GROUPS + quad / 8;
+        vec2 line = quad % 8 < 4 ? staged_scales[g].xz : staged_scales[g].yw;
+        return line.x * signed_bytes(staged_codes[g][quad % 8]) + line.y;
+    }
+    return load_four(VALUE_FORMAT, values, value_row(first_key + place), quad);
+}
+
+/* Its quad of values, its quad of rows, and this thread's turn, which is TURNS or more if none. */
+uvec3 own_patch(uint i) {
+    uint number = i * THREADS + THREAD;
+    return uvec3(number % VALUE_QUADS, number % PATCHES / VALUE_QUADS, number / PATCHES);
+}
+
+void add_values(uint first_key, uint count) {
+    [[unroll]] for (uint i = 0; i < OWN_PATCHES; i++) {
+        vec4 now = peaks_of(own_patch(i).y), fading = exp(summed_peaks[i] - now);
+        summed_peaks[i] = now;
+        totals[i] *= fading;
+        sums[i] = mat4(sums[i][0] * fading, sums[i][1] * fading, sums[i][2] * fading, sums[i][3] * fading);
+    }
+    for (uint done = 0; done < count; done += STAGED_KEYS) {
+        if (IS_QUANTIZED(VALUE_FORMAT)) {
+            stage_values(first_key + done, first_key + count);
+        }
+        barrier();
+        [[unroll]] for (uint i = 0; i < OWN_PATCHES; i++) {
+            uvec3 own = own_patch(i);
+            for (uint place = own.z; own.z < TURNS && place < min(count - done, STAGED_KEYS); place += TURNS) {
+                uint r = 4 * own.y, key = done + place;
+                vec4 four = vec4(weights[r][key], weights[r + 1][key], weights[r + 2][key], weights[r + 3][key]);
+                totals[i] += four;
+                sums[i] += outerProduct(four, value_quad(first_key + done, place, own.x));
+            }
+        }
+    }
+}
+
+/* Gives the thread of the first turn the sum of all turns. */
+vec4 over_turns(vec4 own) {
+    barrier();
+    [[unroll]] for (uint i = 0; i < 4; i++) {
+        weights[i][THREAD] = own[i];
+    }
+    barrier();
+    [[dont_unroll]] for (uint from = THREAD + PATCHES; from < TURNS * PATCHES; from += PATCHES) {
+        own += vec4(weights[0][from], weights[1][from], weights[2][from], weights[3][from]);
+    }
+    return own;
+}
+
+void store_row(uvec3 at, uint part, uint first, vec4 four, float total, float peak) {
+    uint length = values.shape.x;
+    if (parts > 1) {
+        at = uvec3(part, at.x + queries.shape.y * (at.y + queries.shape.z * at.z), 0);
+        if (first == 0) {
+            words_at(address_of(result, uvec4(length, at))).at[0] = floatBitsToUint(total);
+            words_at(address_of(result, uvec4(length, at))).at[1] = floatBitsToUint(peak);
+        }
+    } else if (total != 0 || is_nan(total)) {
+        if (is_present(sinks)) {
+            total += exponential(load(sinks, uvec4(at.y, 0, 0, 0)) - peak);
+        }
+        four /= total;
+    }
+    [[dont_unroll]] for (uint i = 0; i < 4 && first + i < length; i++) {
+        store(result, uvec4(first + i, at), four[i]);
+    }
+}
+
+void main() {
+    sharing_heads = queries.shape.z / keys.shape.z;
+    uvec4 tile = index_of(WORKGROUP, uvec4(pieces(sharing_heads * queries.shape.y, ROWS), parts, keys.shape.z, queries.shape.w));
+    first_row = tile.x * ROWS;
+    key_head = tile.z;
+    batch = tile.w;
+    key_batch = batch / (queries.shape.w / keys.shape.w);
+    stage_rows();
+    [[unroll]] for (uint i = 0; i < OWN_PATCHES; i++) {
+        sums[i] = mat4(0);
+        totals[i] = vec4(0);
+        summed_peaks[i] = vec4(LOWEST_FLOAT);
+    }
+
+    uint start = visible[0].x, end = keys_seen_by(min(query_index(ROWS - 1).x, queries.shape.y - 1)).y;
+    uint share = pieces(pieces(end - start, THREADS), parts) * THREADS;
+    start += tile.y * share;
+    end = min(end, start + share);
+    for (uint key = start; key < end; key += THREADS) {
+        weigh_key(key + THREAD, end);
+        add_values(key, min(end - key, THREADS));
+    }
+
+    if (TURNS > 1) {
+        totals[0] = over_turns(totals[0]);
+        [[unroll]] for (uint i = 0; i < 4; i++) {
+            sums[0][i] = over_turns(sums[0][i]);
+        }
+    }
+    [[dont_unroll]] for (uint i = 0; i < 4 * OWN_PATCHES; i++) {
+        uvec3 own = own_patch(i / 4), at = query_index(4 * own.y + i % 4);
+        vec4 four;
+        float total, peak;
+        [[unroll]] for (uint j = 0; j < 4 * OWN_PATCHES; j++) { /* constant indices keep registers */
+            if (j == 0 || j == i) {
+                four = transpose(sums[j / 4])[j % 4];
+                total = totals[j / 4][j % 4];
+                peak = summed_peaks[j / 4][j % 4];
+            }
+        }
+        if (own.z == 0 && at.x < queries.shape.y) {
+            store_row(at, tile.y, 4 * own.x, four, total, peak);
+        }
+    }
+}

@@ -1,0 +1,81 @@
+/* What every kernel has: its step's parameters, its place in the grid, and memory by address.
+ * program.h is the host's side of this. Specialization constant 0 is the workgroup's size. */
+#extension GL_EXT_buffer_reference : require
+#extension GL_EXT_buffer_reference_uvec2 : require
+#extension GL_EXT_control_flow_attributes : require
+#extension GL_EXT_shader_16bit_storage : require
+#extension GL_EXT_shader_8bit_storage : require
+#extension GL_KHR_shader_subgroup_arithmetic : require
+
+layout(local_size_x_id = 0) in;
+#define THREADS gl_WorkGroupSize.x
+#define THREAD gl_LocalInvocationID.x
+
+/* Type numbers, as in <tenon/types.h>. */
+const uint F32 = 0, F16 = 1, Q4_0 = 2, Q4_1 = 3, Q5_0 = 6, Q5_1 = 7, Q8_0 = 8, Q8_1 = 9, Q2_K = 10,
+           Q3_K = 11, Q4_K = 12, Q5_K = 13, Q6_K = 14, Q8_K = 15, IQ2_XXS = 16, IQ2_XS = 17,
+           IQ3_XXS = 18, IQ1_S = 19, IQ4_NL = 20, IQ3_S = 21, IQ2_S = 22, IQ4_XS = 23, I8 = 24,
+           I16 = 25, I32 = 26, I64 = 27, IQ1_M = 29, BF16 = 30, TQ1_0 = 34, TQ2_0 = 35, MXFP4 = 39,
+           NVFP4 = 40;
+
+const uint NONE = ~0u;
+
+/* It spans less than 4 GiB. An absent one is all zeros. */
+struct operand {
+    uvec2 address;
+    uint type;
+    uint unit_rows; /* if it is packed */
+    uvec4 shape, strides;
+};
+
+/* A kernel names its operands, the written one first, and then its scalars. */
+#define PARAMETERS layout(binding = 0, std140) uniform parameters
+#define SCALARS layout(offset = 336)
+
+/* A step may be cut into several dispatches. */
+layout(push_constant) uniform dispatch {
+    uint first_workgroup;
+};
+#define WORKGROUP (first_workgroup + gl_WorkGroupID.x)
+
+layout(buffer_reference, buffer_reference_align = 1) buffer bytes_at { uint8_t at[]; };
+layout(buffer_reference, buffer_reference_align = 2) buffer halves_at { uint16_t at[]; };
+layout(buffer_reference, buffer_reference_align = 4) buffer words_at { uint at[]; };
+layout(buffer_reference, buffer_reference_align = 8) buffer pairs_at { uvec2 at[]; };
+layout(buffer_reference, buffer_reference_align = 16) buffer quads_at { uvec4 at[]; };
+
+uvec2 advance(uvec2 address, uint bytes) {
+    uint carry;
+    uint low = uaddCarry(address.x, bytes, carry);
+    return uvec2(low, address.y + carry);
+}
+
+bool is_present(operand x) {
+    return x.shape.y != 0;
+}
+
+uvec2 address_of(operand x, uvec4 index) {
+    uvec4 parts = index * x.strides;
+    return advance(x.address, parts.x + parts.y + parts.z + parts.w);
+}
+
+uint pieces(uint count, uint size) {
+    return (count + size - 1) / size;
+}
+
+/* The index of the `number`th value in a shape; past the end, its last part is too large. */
+uvec4 index_of(uint number, uvec4 shape) {
+    uint row = number / shape.x, matrix = row / shape.y, batch = matrix / shape.z;
+    return uvec4(number - row * shape.x, row - matrix * shape.y, matrix - batch * shape.z, batch);
+}
+
+/* The start of the row that this workgroup has to itself. */
+uvec4 own_row(uvec4 shape) {
+    return index_of(WORKGROUP, uvec4(1, shape.yzw));
+}
+
+/* Gives each thread `width` values of a row, and counts the index's first part in those. */
+bool find_own_values(uvec4 shape, uint width, out uvec4 index) {
+    index = index_of(WORKGROUP * THREADS + THREAD, uvec4(pieces(shape.x, width), shape.yzw));
+    return index.w < shape.w;
+}

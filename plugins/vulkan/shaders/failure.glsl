@@ -1,0 +1,31 @@
+/* How a kernel reports bad data. The queue reads this record when it is waited for. */
+const uint OUT_OF_RANGE = 7, NOT_FINITE = 10; /* as in <tenon/base.h> */
+
+layout(binding = 0, std140) uniform naming {
+    layout(offset = 448) uvec4 node_name[4];
+};
+
+layout(binding = 2, std430) buffer failure {
+    uvec4 failed_node[4];
+    uint failed_status;
+};
+
+void fail(uint status) {
+    if (atomicCompSwap(failed_status, 0, status) == 0) {
+        failed_node = node_name;
+    }
+}
+
+/* An i32 or i64 below `limit`, or else NONE after failing. */
+uint load_index(operand indices, uvec4 at, uint limit) {
+    words_at words = words_at(address_of(indices, at));
+    uint index = words.at[0];
+    if (indices.type == I64) {
+        index = words.at[1] == 0 ? index : NONE;
+    }
+    if (index >= limit) {
+        fail(OUT_OF_RANGE);
+        return NONE;
+    }
+    return index;
+}

@@ -1,0 +1,43 @@
+/* The formats with one scale for plain codes. plugins/formats/ draws every layout. */
+
+/* q4_0, q4_1, q5_0 and q5_1. */
+group decode_nibbles(block b, bool has_minimum, bool has_fifth_bit) {
+    uvec4 codes = body_quad(b, 0);
+    group g = scaled(fields(codes, 0, 4), fields(codes, 4, 4), has_fifth_bit ? 16 : 8, vec2(f16_at(b.head, 0)));
+    if (has_minimum) {
+        g.zero = 0;
+        g.offset = vec2(f16_at(b.head, 2));
+    }
+    if (has_fifth_bit) {
+        uvec4 bits = uvec4(word_at(b.head, has_minimum ? 4 : 2)) >> uvec4(0, 4, 8, 12);
+        g.low |= spread_bits(bits) << 4;
+        g.high |= spread_bits(bits >> 16) << 4;
+    }
+    return g;
+}
+
+/* q8_0, q8_1 and q8_K. */
+group decode_bytes(block b, uint number, bool has_f32_scale) {
+    float scale = has_f32_scale ? uintBitsToFloat(word_at(b.head, 0)) : f16_at(b.head, 0);
+    return scaled(body_quad(b, 32 * number), body_quad(b, 32 * number + 16), 0, vec2(scale));
+}
+
+/* The leading base-3 digit of each byte times its word's power of three. */
+uvec4 ternary_digits(uvec4 bytes, uvec4 powers) {
+    const uint EVEN = 0x00ff00ff;
+    uvec4 even = ((bytes & EVEN) * powers & EVEN) * 3, odd = ((bytes >> 8 & EVEN) * powers & EVEN) * 3;
+    return even >> 8 & EVEN | odd & ~EVEN;
+}
+
+uvec4 tq1_0_sixteen(block b, uint number) {
+    if (number == 15) {
+        return ternary_digits(uvec4(word_at(b.tail, 0)), uvec4(1, 3, 9, 27));
+    }
+    uint digit = number < 10 ? number / 2 : number - 10;
+    uint power = digit == 4 ? 81 : 0x1b090301 >> 8 * digit & 255;
+    return ternary_digits(body_quad(b, number < 10 ? number % 2 * 16 : 32), uvec4(power));
+}
+
+group decode_tq1_0(block b, uint number) {
+    return scaled(tq1_0_sixteen(b, 2 * number), tq1_0_sixteen(b, 2 * number + 1), 1, vec2(f16_at(b.tail, 4)));
+}

@@ -1,0 +1,30 @@
+/* Where the kernels that move rows find them. Their threads cover `rows`. */
+#include "failure.glsl"
+
+const uint COPY = 16, GET_ROWS = 17, SET_ROWS = 18, FILL = 19, REPEAT = 20; /* <tenon/ops.h> */
+
+PARAMETERS {
+    operand result, source, indices;
+    SCALARS uint op;
+    float fill_value;
+};
+
+uvec4 moved_shape() {
+    return op == SET_ROWS ? source.shape : result.shape;
+}
+
+/* False if the row's index is out of range. */
+bool find_ends(uvec4 at, out uvec4 from, out uvec4 to) {
+    from = to = at;
+    if (op == GET_ROWS || op == SET_ROWS) {
+        uint limit = op == GET_ROWS ? source.shape.y : result.shape.y;
+        uint row = load_index(indices, uvec4(at.y, at.zw % indices.shape.yz, 0), limit);
+        from.y = op == GET_ROWS ? row : at.y;
+        to.y = op == SET_ROWS ? row : at.y;
+        return row != NONE;
+    }
+    if (op == REPEAT) {
+        from %= source.shape;
+    }
+    return true;
+}

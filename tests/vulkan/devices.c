@@ -1,0 +1,116 @@
+/* Finding devices, losing them, and the pipeline cache. */
+#include "rig.h"
+
+#include <glob.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+static stored add_sum(void) {
+    stored sum = filled(64, 1, 0);
+    tenon_binary_into(graph, TENON_OP_ADD, filled(64, 1, 1).tensor, filled(64, 1, 2).tensor,
+                      sum.tensor);
+    return sum;
+}
+
+START_TEST(no_driver_is_an_error_only_if_vulkan_is_named) {
+    setenv("VK_ICD_FILENAMES", "/nonexistent.json", 1);
+    setenv("VK_DRIVER_FILES", "/nonexistent.json", 1);
+    ck_assert_int_ne(open_rig(NULL), TENON_OK);
+    ck_assert_ptr_nonnull(strstr(test_error.message, "no Vulkan driver"));
+
+    ASSERT_OK(tenon_context_create(NULL, &context, &test_error));
+    tenon_plugin_report report = TENON_INIT(tenon_plugin_report);
+    for (uint32_t i = 0; i == 0 || strcmp(report.name, "vulkan") != 0; i++) {
+        ASSERT_OK(tenon_context_plugin(context, i, &report));
+    }
+    ck_assert_ptr_nonnull(strstr(report.skipped, "no Vulkan driver"));
+    close_rig();
+}
+END_TEST
+
+START_TEST(a_wrong_option_is_named) {
+    ASSERT_FAILS(open_rig("vulkan.integer_dot=yes"), TENON_INVALID,
+                 "integer_dot takes 0 to 1, not 'yes'");
+}
+END_TEST
+
+START_TEST(two_devices_share_a_graph) {
+    spy.has_two_devices = true;
+    tenon_context_config config = {sizeof config, .backend = "vulkan",
+                                   .ops = "add=vulkan:0,mul=vulkan:1", .strict = 1};
+    ASSERT_OK(tenon_context_create(&config, &context, &test_error));
+    ASSERT_OK(tenon_graph_create(context, &graph, &test_error));
+    ASSERT_OK(tenon_stream_create(context, &stream, &test_error));
+    stored a = filled(64, 1, 1), b = filled(64, 1, 5), product = filled(64, 1, 0);
+    tenon_binary_into(graph, TENON_OP_MUL, tenon_binary(graph, TENON_OP_ADD, a.tensor, a.tensor),
+                      b.tensor, product.tensor);
+    ASSERT_OK(run_rig(NULL));
+    ck_assert_str_eq(tenon_buffer_home(a.buffer), "vulkan:0");
+    ck_assert_str_eq(tenon_buffer_home(product.buffer), "vulkan:1");
+    assert_filled(product, 10);
+    close_rig();
+}
+END_TEST
+
+/* Before the first run, before the one that records, and before a replay. */
+START_TEST(a_lost_device_is_a_status) {
+    ASSERT_OK(open_rig(NULL));
+    stored sum = add_sum();
+    ASSERT_OK(tenon_plan_create(stream, graph, &plan, &test_error));
+    for (int run = 0; run < _i; run++) {
+        ASSERT_OK(run_rig(NULL));
+    }
+    spy.is_lost = true;
+    ASSERT_FAILS(run_rig(NULL), TENON_DEVICE_FAILED, "the device was lost");
+    float value;
+    ASSERT_FAILS(tenon_buffer_read(sum.buffer, 0, &value, sizeof value, &test_error),
+                 TENON_DEVICE_FAILED, "the device was lost");
+    close_rig();
+}
+END_TEST
+
+static void run_with_cache(const char *loaded, const char *saved) {
+    spy = (spy_record){.cache_data = saved};
+    ASSERT_OK(open_rig(NULL));
+    stored sum = add_sum();
+    ASSERT_OK(tenon_plan_create(stream, graph, &plan, &test_error));
+    ck_assert_uint_eq(spy.pipelines, 0);
+    ASSERT_OK(run_rig(NULL));
+    ck_assert_uint_eq(spy.pipelines, 1);
+    assert_filled(sum, 3);
+    close_rig();
+    ck_assert_str_eq(spy.loaded_cache, loaded);
+}
+
+START_TEST(pipelines_are_cached_and_a_damaged_file_is_ignored) {
+    char folder[] = "/tmp/tenon-vulkan-XXXXXX", path[128];
+    ck_assert_ptr_nonnull(mkdtemp(folder));
+    setenv("XDG_CACHE_HOME", folder, 1);
+    setenv("MESA_SHADER_CACHE_DISABLE", "true", 1);
+    run_with_cache("", "compiled");
+    run_with_cache("compiled", "compiled more");
+    glob_t files;
+    snprintf(path, sizeof path, "%s/tenon/vulkan/*", folder);
+    ck_assert_int_eq(glob(path, 0, NULL, &files), 0);
+    ck_assert_uint_eq(files.gl_pathc, 1);
+    ck_assert_int_eq(truncate(files.gl_pathv[0], 12), 0);
+    run_with_cache("", "again");
+    run_with_cache("again", "again");
+
+    snprintf(path, sizeof path, "%s", files.gl_pathv[0]);
+    globfree(&files);
+    for (; strlen(path) >= strlen(folder); *strrchr(path, '/') = '\0') {
+        remove(path);
+    }
+}
+END_TEST
+
+TCase *device_tests(void) {
+    TCase *tests = tcase_create("devices");
+    tcase_add_test(tests, no_driver_is_an_error_only_if_vulkan_is_named);
+    tcase_add_test(tests, a_wrong_option_is_named);
+    tcase_add_test(tests, two_devices_share_a_graph);
+    tcase_add_loop_test(tests, a_lost_device_is_a_status, 0, 3);
+    tcase_add_test(tests, pipelines_are_cached_and_a_damaged_file_is_ignored);
+    return tests;
+}

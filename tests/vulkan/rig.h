@@ -1,0 +1,35 @@
+/* One context, graph and plan on the Vulkan plugin. */
+#ifndef TESTS_VULKAN_RIG_H
+#define TESTS_VULKAN_RIG_H
+
+#include "spy.h"
+#include "support/suite.h"
+
+#include <tenon/builders.h>
+
+extern tenon_context *context;
+extern tenon_graph *graph;
+extern tenon_stream *stream;
+extern tenon_plan *plan;
+
+/* Strict, so that nothing runs elsewhere. `options` may be null. */
+tenon_status open_rig(const char *options);
+void close_rig(void);
+
+typedef struct stored {
+    tenon_buffer *buffer;
+    tenon_tensor *tensor;
+} stored;
+
+/* An f32 matrix that holds one value, in a buffer that the graph keeps alive. */
+stored filled(int64_t n0, int64_t n1, float value);
+stored zeroed(uint32_t type, int64_t n0, int64_t n1, uint32_t flags);
+void assert_filled(stored x, float value);
+/* Plans the graph if that has not been done, runs it and waits. */
+tenon_status run_rig(const tenon_run_config *config);
+
+TCase *device_tests(void);
+TCase *memory_tests(void);
+TCase *recording_tests(void);
+
+#endif
