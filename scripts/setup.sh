@@ -33,6 +33,10 @@ curl          curl,ca-certificates curl          curl
 clang-format  clang-format   clang-tools-extra   clang
 clang-tidy    clang-tidy     clang-tools-extra   clang
 qemu-x86_64   qemu-user      qemu-user           qemu-user
+vulkan        libvulkan-dev  vulkan-loader-devel vulkan-headers,vulkan-icd-loader
+glslc         glslc          glslc               shaderc
+lavapipe      mesa-vulkan-drivers mesa-vulkan-drivers vulkan-swrast
+validation    vulkan-validationlayers vulkan-validation-layers vulkan-validation-layers
 shellcheck    shellcheck     ShellCheck          shellcheck
 mypy          mypy           python3-mypy        mypy
 python3       python3        python3             python
@@ -45,7 +49,9 @@ is_met() {
     cc) echo '#include <stdio.h>' | ${CC:-cc} -E - >/dev/null 2>&1 ;;
     libtool) has_program libtoolize ;;
     pkg-config) ${PKG_CONFIG:-pkg-config} --version >/dev/null 2>&1 ;;
-    libpcre2-8 | jansson | check) ${PKG_CONFIG:-pkg-config} --exists "$1" 2>/dev/null ;;
+    libpcre2-8 | jansson | check | vulkan) ${PKG_CONFIG:-pkg-config} --exists "$1" 2>/dev/null ;;
+    lavapipe) ls /usr/share/vulkan/icd.d/lvp_icd*.json >/dev/null 2>&1 ;;
+    validation) [ -f /usr/share/vulkan/explicit_layer.d/VkLayer_khronos_validation.json ] ;;
     *) has_program "$1" ;;
     esac
 }
@@ -123,8 +129,8 @@ build_tenon() (
         say 'generating configure'
         quietly "$PWD/autoreconf.out" autoreconf -i "$source"
     fi
-    # Check is optional, so a folder that was configured before it came must be configured again.
-    recipe="$* $(is_met check && echo with || echo without) Check"
+    # These are optional, so a folder that was configured before one came must be configured again.
+    recipe="$* with $(for need in check vulkan glslc; do ! is_met $need || printf '%s ' $need; done)"
     if [ ! -f Makefile ] || [ "$(cat configured-as 2>/dev/null)" != "$recipe" ]; then
         say "configuring in $PWD"
         if [ -f Makefile ] && [ $# -eq 0 ]; then # keep the options that it was given before

@@ -1,7 +1,9 @@
 if BUILD_REFERENCE
 TESTS += tests/check/backends.sh tests/check/faults.sh
 if BUILD_CPU_X86
+if BUILD_VULKAN
 TESTS += tests/check/table.sh
+endif
 endif
 endif
 

@@ -4,7 +4,12 @@ set -eu
 : "${top_srcdir:?}" "${top_builddir:?}"
 page=$top_srcdir/docs/ops.md
 
-table=$("$top_builddir/tenon-check" --table --device reference,cpu-x86)
+unset VK_LOADER_DRIVERS_DISABLE
+if ! "$top_builddir/tenon" devices | grep -q 'device  *vulkan:0'; then
+    echo 'the table needs a Vulkan driver, such as lavapipe'
+    exit 77
+fi
+table=$("$top_builddir/tenon-check" --table --device reference,cpu-x86,vulkan:0)
 fresh=$(sed '/^| op | error bound |/,$d' "$page" && printf '%s\n' "$table")
 if [ "${1:-}" = --update ]; then
     printf '%s\n' "$fresh" >"$page"

@@ -13,7 +13,7 @@ START_TEST(small_buffers_share_allocations) {
     }
     unsigned before = spy.allocations;
     ASSERT_OK(run_rig(NULL));
-    ck_assert_uint_le(spy.allocations - before, 4);
+    ck_assert_uint_le(spy.allocations - before, 6); /* a block, a queue's three and staging */
     for (int i = 0; i < BUFFERS; i++) {
         assert_filled(results[i], (float)i);
     }
