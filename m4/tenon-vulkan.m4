@@ -6,7 +6,7 @@ AC_DEFUN([TENON_CHECK_VULKAN], [
   PKG_CHECK_MODULES([VULKAN], [vulkan >= 1.3], [], [why_not="the Vulkan loader 1.3 or later not found"])
   AS_IF([test -n "$why_not"], [],
     [test -z "$GLSLC"], [why_not="glslc not found"],
-    [TENON_TRY_GLSL([GL_EXT_buffer_reference_uvec2])])
+    [TENON_TRY_GLSL([GL_EXT_buffer_reference])])
   AC_C_BIGENDIAN([why_not="the target is big-endian"], [:], [:], [:])
   test -n "$why_not" || builds_vulkan=yes
 ])

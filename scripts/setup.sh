@@ -36,7 +36,6 @@ qemu-x86_64   qemu-user      qemu-user           qemu-user
 vulkan        libvulkan-dev  vulkan-loader-devel vulkan-headers,vulkan-icd-loader
 glslc         glslc          glslc               shaderc
 lavapipe      mesa-vulkan-drivers mesa-vulkan-drivers vulkan-swrast
-validation    vulkan-validationlayers vulkan-validation-layers vulkan-validation-layers
 shellcheck    shellcheck     ShellCheck          shellcheck
 mypy          mypy           python3-mypy        mypy
 python3       python3        python3             python
@@ -51,7 +50,6 @@ is_met() {
     pkg-config) ${PKG_CONFIG:-pkg-config} --version >/dev/null 2>&1 ;;
     libpcre2-8 | jansson | check | vulkan) ${PKG_CONFIG:-pkg-config} --exists "$1" 2>/dev/null ;;
     lavapipe) ls /usr/share/vulkan/icd.d/lvp_icd*.json >/dev/null 2>&1 ;;
-    validation) [ -f /usr/share/vulkan/explicit_layer.d/VkLayer_khronos_validation.json ] ;;
     *) has_program "$1" ;;
     esac
 }

@@ -63,8 +63,8 @@ static const char *read_essentials(VkPhysicalDevice physical, device_abilities *
         physical, &(VkPhysicalDeviceProperties2){STRUCT(PROPERTIES_2), .pNext = &limits});
     VkPhysicalDeviceVulkan12Features newer = {STRUCT(VULKAN_1_2_FEATURES)};
     VkPhysicalDeviceVulkan11Features older = {STRUCT(VULKAN_1_1_FEATURES), .pNext = &newer};
-    vkGetPhysicalDeviceFeatures2(physical,
-                                 &(VkPhysicalDeviceFeatures2){STRUCT(FEATURES_2), .pNext = &older});
+    VkPhysicalDeviceFeatures2 first = {STRUCT(FEATURES_2), .pNext = &older};
+    vkGetPhysicalDeviceFeatures2(physical, &first);
     memcpy(can->uuid, limits.deviceUUID, sizeof can->uuid);
     can->subgroup_size = limits.subgroupSize;
     /* The shaders' offsets have 32 bits. */
@@ -75,8 +75,8 @@ static const char *read_essentials(VkPhysicalDevice physical, device_abilities *
             physical, &(VkPhysicalDeviceProperties2){STRUCT(PROPERTIES_2), .pNext = &more});
         can->largest_buffer = MIN(can->largest_buffer, more.maxBufferSize & ~UINT64_C(0xffff));
     }
-    if (!newer.bufferDeviceAddress) {
-        return "buffer device addresses";
+    if (!newer.bufferDeviceAddress || !first.features.shaderInt64) {
+        return "buffer device addresses and 64-bit integers";
     }
     if (!newer.storageBuffer8BitAccess || !older.storageBuffer16BitAccess) {
         return "8-bit and 16-bit storage";
@@ -268,6 +268,8 @@ tenon_status create_logical_device(VkPhysicalDevice physical, const device_abili
                                .queueCreateInfoCount = 1,
                                .pQueueCreateInfos = &queue,
                                .enabledExtensionCount = count,
-                               .ppEnabledExtensionNames = extensions};
+                               .ppEnabledExtensionNames = extensions,
+                               .pEnabledFeatures =
+                                   &(VkPhysicalDeviceFeatures){.shaderInt64 = true}};
     return status_of(vkCreateDevice(physical, &info, NULL, logical), "open the device", error);
 }

@@ -37,7 +37,8 @@ layout(binding = 1, std140) uniform run {
 shared vec4 staged_queries[KEY_GROUPS * 8][ROWS];
 shared float weights[ROWS][THREADS]; /* scores at first */
 shared uint peaks[ROWS]; /* as ranks */
-shared uvec2 visible[ROWS], mask_rows[ROWS];
+shared uvec2 visible[ROWS];
+shared uint64_t mask_rows[ROWS];
 shared float slopes[ROWS];
 shared uint staged_codes[STAGED_GROUPS][8];
 shared vec4 staged_scales[STAGED_GROUPS];

@@ -61,7 +61,7 @@ uvec2 write_halves(pairs_at to, vec4 values[8], float factor) {
 
 void main() {
     row source = row_of(FORMAT, x, own_row(x.shape).yzw);
-    uvec2 column = advance(columns.address, WORKGROUP * columns.strides.y);
+    uint64_t column = advance(columns.address, WORKGROUP * columns.strides.y);
     uint groups = pieces(x.shape.x, 32), exponent = FORM == AS_F16 ? f16_exponent(source) : 0;
     pairs_at notes = group_notes(column, FORM, groups);
     for (uint g = THREAD; g < groups; g += THREADS) {

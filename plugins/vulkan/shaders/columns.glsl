@@ -6,6 +6,6 @@
  *                halves; then that power */
 const uint AS_F32 = 0, AS_BYTES = 1, AS_F16 = 2;
 
-pairs_at group_notes(uvec2 column, uint form, uint groups) {
+pairs_at group_notes(uint64_t column, uint form, uint groups) {
     return pairs_at(advance(column, groups * (form == AS_F16 ? 64 : 32)));
 }

@@ -1,10 +1,10 @@
 /* What every kernel has: its step's parameters, its place in the grid, and memory by address.
  * program.h is the host's side of this. Specialization constant 0 is the workgroup's size. */
 #extension GL_EXT_buffer_reference : require
-#extension GL_EXT_buffer_reference_uvec2 : require
 #extension GL_EXT_control_flow_attributes : require
 #extension GL_EXT_shader_16bit_storage : require
 #extension GL_EXT_shader_8bit_storage : require
+#extension GL_EXT_shader_explicit_arithmetic_types_int64 : require
 #extension GL_KHR_shader_subgroup_arithmetic : require
 
 layout(local_size_x_id = 0) in;
@@ -22,7 +22,7 @@ const uint NONE = ~0u;
 
 /* It spans less than 4 GiB. An absent one is all zeros. */
 struct operand {
-    uvec2 address;
+    uint64_t address;
     uint type;
     uint unit_rows; /* if it is packed */
     uvec4 shape, strides;
@@ -44,17 +44,15 @@ layout(buffer_reference, buffer_reference_align = 4) buffer words_at { uint at[]
 layout(buffer_reference, buffer_reference_align = 8) buffer pairs_at { uvec2 at[]; };
 layout(buffer_reference, buffer_reference_align = 16) buffer quads_at { uvec4 at[]; };
 
-uvec2 advance(uvec2 address, uint bytes) {
-    uint carry;
-    uint low = uaddCarry(address.x, bytes, carry);
-    return uvec2(low, address.y + carry);
+uint64_t advance(uint64_t address, uint bytes) {
+    return address + bytes;
 }
 
 bool is_present(operand x) {
     return x.shape.y != 0;
 }
 
-uvec2 address_of(operand x, uvec4 index) {
+uint64_t address_of(operand x, uvec4 index) {
     uvec4 parts = index * x.strides;
     return advance(x.address, parts.x + parts.y + parts.z + parts.w);
 }

@@ -5,7 +5,7 @@
 #include "floats.glsl"
 #include "moves.glsl"
 
-void copy_bits(uvec2 to, uvec2 from) {
+void copy_bits(uint64_t to, uint64_t from) {
     if (result.type == I8) {
         bytes_at(to).at[0] = bytes_at(from).at[0];
     } else if (result.type == I64) {
@@ -26,7 +26,7 @@ void main() {
     if (!find_own_values(moved_shape(), 1, at) || !find_ends(at, from, to)) {
         return;
     }
-    uvec2 target = address_of(result, to), origin = address_of(source, from);
+    uint64_t target = address_of(result, to), origin = address_of(source, from);
     float value = fill_value;
     if (op != FILL) {
         if (source.type == result.type) {

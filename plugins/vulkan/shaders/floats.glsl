@@ -58,7 +58,7 @@ vec2 from_halves(uint type, uint bits) {
     return type == F16 ? unpackHalf2x16(bits) : uintBitsToFloat(uvec2(bits << 16, bits & 0xffff0000));
 }
 
-float load_float(uint type, uvec2 address) {
+float load_float(uint type, uint64_t address) {
     if (type == F32) {
         return uintBitsToFloat(words_at(address).at[0]);
     }
@@ -66,7 +66,7 @@ float load_float(uint type, uvec2 address) {
     return type == F16 ? from_f16(bits) : uintBitsToFloat(bits << 16);
 }
 
-void store_float(uint type, uvec2 address, float value) {
+void store_float(uint type, uint64_t address, float value) {
     if (type == F32) {
         words_at(address).at[0] = floatBitsToUint(value);
     } else {

@@ -30,7 +30,7 @@ void main() {
         return;
     }
     row own_row = weight_row(THREAD % SIDE);
-    uvec2 own_column = column_address(THREAD % SIDE);
+    uint64_t own_column = column_address(THREAD % SIDE);
     clear_sums();
     for (uint g = 0; g < groups; g += 2) {
         uint own_group = min(g + THREAD / SIDE, groups - 1);

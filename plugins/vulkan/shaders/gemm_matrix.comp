@@ -26,7 +26,7 @@ const uint LINE = 40;                            /* 32 values, padded against ba
 shared f16vec4 staged_rows[TILE_ROWS * LINE / 4], staged_columns[TILE_COLUMNS * LINE / 4];
 shared float scales[2 * TILE_ROWS], offsets[2 * TILE_ROWS], column_sums[2 * TILE_COLUMNS];
 shared float finished[SUBGROUPS * M * N];
-shared uvec2 column_addresses[TILE_COLUMNS];
+shared uint64_t column_addresses[TILE_COLUMNS];
 
 void stage_row(uint place, uint g) {
     vec4 values[8];

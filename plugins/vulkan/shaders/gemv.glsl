@@ -4,7 +4,7 @@
 const uint SUMS = TILE_ROWS * TILE_COLUMNS;
 
 row rows[TILE_ROWS];
-uvec2 own_columns[TILE_COLUMNS];
+uint64_t own_columns[TILE_COLUMNS];
 float sums[TILE_COLUMNS][TILE_ROWS];
 
 shared float subgroup_sums[THREADS * SUMS];

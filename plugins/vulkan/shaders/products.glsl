@@ -55,7 +55,7 @@ uint result_row(uint place) {
     return column < result.shape.y ? column + result.shape.y * (batch.x + result.shape.z * batch.y) : NONE;
 }
 
-uvec2 column_address(uint place) {
+uint64_t column_address(uint place) {
     uint number = result_row(place);
     number = number == NONE ? result_row(0) : number;
     number /= result.shape.y / columns.shape.y; /* a token's experts may share a column */
@@ -64,7 +64,7 @@ uvec2 column_address(uint place) {
 
 /* Where a column of the tile goes. */
 struct target {
-    uvec2 row, addend_row;
+    uint64_t row, addend_row;
     bool exists;
 };
 
@@ -96,7 +96,7 @@ struct byte_group {
     uvec2 notes;
 };
 
-byte_group load_byte_group(uvec2 column, uint g) {
+byte_group load_byte_group(uint64_t column, uint g) {
     return byte_group(quads_at(column).at[2 * g], quads_at(column).at[2 * g + 1], group_notes(column, AS_BYTES, groups).at[g]);
 }
 

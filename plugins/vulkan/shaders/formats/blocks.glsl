@@ -13,11 +13,11 @@ uint block_groups(uint format) { return format >> 24 & 15; } /* 0 for a float ty
 #define HAS_OFFSETS(format) (((format) >> 31) != 0)
 
 struct row {
-    uvec2 bodies, rests;
+    uint64_t bodies, rests;
 };
 
 struct block {
-    uvec2 head, body, tail;
+    uint64_t head, body, tail;
     bool is_wide;
 };
 
@@ -30,36 +30,36 @@ struct group {
 
 row row_of(uint format, operand x, uvec3 index) {
     if (!IS_PACKED(format)) {
-        uvec2 start = address_of(x, uvec4(0, index));
+        uint64_t start = address_of(x, uvec4(0, index));
         return row(advance(start, head_bytes(format)), start);
     }
     uint place = index.x & (x.unit_rows - 1), blocks = x.shape.x / (32 * block_groups(format));
     uint bodies = blocks * body_bytes(format), rests = blocks * block_bytes(format) - bodies;
-    uvec2 unit = address_of(x, uvec4(0, index.x - place, index.yz));
+    uint64_t unit = address_of(x, uvec4(0, index.x - place, index.yz));
     return row(advance(unit, place * bodies), advance(unit, x.unit_rows * bodies + place * rests));
 }
 
 block block_of(uint format, row r, uint number) {
     uint body = body_bytes(format), whole = block_bytes(format);
-    uvec2 head = advance(r.rests, number * (IS_PACKED(format) ? whole - body : whole));
+    uint64_t head = advance(r.rests, number * (IS_PACKED(format) ? whole - body : whole));
     return block(head, advance(r.bodies, number * (IS_PACKED(format) ? body : whole)),
                  advance(head, head_bytes(format) + (IS_PACKED(format) ? 0 : body)), IS_WIDE(format));
 }
 
-uint byte_at(uvec2 part, uint offset) {
+uint byte_at(uint64_t part, uint offset) {
     return uint(bytes_at(part).at[offset]);
 }
 
-uint half_at(uvec2 part, uint offset) {
+uint half_at(uint64_t part, uint offset) {
     return uint(halves_at(part).at[offset / 2]);
 }
 
 /* At an even address. */
-uint word_at(uvec2 part, uint offset) {
+uint word_at(uint64_t part, uint offset) {
     return half_at(part, offset) | uint(halves_at(part).at[offset / 2 + 1]) << 16;
 }
 
-float f16_at(uvec2 part, uint offset) {
+float f16_at(uint64_t part, uint offset) {
     return from_f16(half_at(part, offset));
 }
 
