@@ -77,9 +77,8 @@ INLINE vint look_up(const int8_t table[16], vint nibbles) {
     return (vint)_mm256_shuffle_epi8(both, (__m256i)nibbles);
 }
 
-/* vpgatherdd is no faster than this on AMD's processors, and takes twice as long on those of
- * Intel's that have the Downfall microcode. A broadcast is only a load, and a blend has any port.
- */
+/* In place of vpgatherdd, which is slower on Zen 5 and Ice Lake: a broadcast is only a load, and a
+ * blend has any port. */
 INLINE vint blend_lanes(const vint x[LANES]) {
     __m256i halves[2];
     UNROLLED for (ptrdiff_t i = 0; i < 2; i++) {

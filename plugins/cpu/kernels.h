@@ -68,7 +68,7 @@ typedef struct cpu_weight_kernels {
     uint32_t panel_depth;  /* values of each row in a panel: whole spans */
     uint32_t panel_strip_bytes;
     cpu_column_form form;
-    cpu_gemv_kernel *gemv; /* null if `gemv_columns` is 0 */
+    cpu_gemv_kernel *gemv;
     cpu_unpack_kernel *unpack;
     void (*gemm)(const cpu_gemm *call);
 } cpu_weight_kernels;

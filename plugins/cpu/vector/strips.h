@@ -2,6 +2,7 @@
 #ifndef CPU_VECTOR_STRIPS_H
 #define CPU_VECTOR_STRIPS_H
 
+#include "fields.h"
 #include "integer_matmul.h"
 
 /* Only float scales allow a block shorter than a span. */
@@ -129,7 +130,7 @@ INLINE void unpack_group(panel_span *to, int place, const char *block, int g,
         }
         if (read->signs) {
             vint values = with_signs(codes[q], read->signs(block, g * quads + q));
-            codes[q] = (vint)((vbyte)values + (uint8_t)kind->offset);
+            codes[q] = plus_bytes(values, kind->offset);
         }
     }
     UNROLLED for (int q = 0; q < quads; q++) {
