@@ -20,6 +20,7 @@ static const struct {
     {"op", "NAME", "only the cases that hold this op", 'o'},
     {"seed", "N", "draws the values and sizes (default: 1)", 's'},
     {"case", "N", "only the case of this number", 'c'},
+    {"shard", "I/N", "only every Nth case, starting at case I", 'S'},
     {"large", NULL, "add the cases that need gigabytes or many seconds", 'l'},
     {"require", "FILE", "fail if a case that this list covers is refused", 'r'},
     {"timeout", "SECONDS", "when a case counts as hung (default: 60)", 't'},
@@ -53,6 +54,20 @@ static int read_number(const char *flag, uint64_t low, uint64_t high, uint64_t *
     return GO_ON;
 }
 
+static int read_shard(check_session *session, tenon_error *error) {
+    char *end;
+    errno = 0;
+    session->shard = strtoull(optarg, &end, 10);
+    bool has_both =
+        isdigit((unsigned char)*optarg) && *end == '/' && isdigit((unsigned char)end[1]);
+    session->shard_count = has_both ? strtoull(end + 1, &end, 10) : 0;
+    if (*end || errno || session->shard < 1 || session->shard > session->shard_count) {
+        return TENON_FAIL(error, MISUSED, "--shard takes I/N, with I from 1 to N, not '%s'",
+                          optarg);
+    }
+    return GO_ON;
+}
+
 static int apply_flag(check_session *session, int key, const char *word, tenon_error *error) {
     switch (key) {
     case 'p':
@@ -73,6 +88,8 @@ static int apply_flag(check_session *session, int key, const char *word, tenon_e
         return read_number("seed", 0, UINT64_MAX, &session->seed, error);
     case 'c':
         return read_number("case", 1, UINT32_MAX, &session->only_case, error);
+    case 'S':
+        return read_shard(session, error);
     case 't':
         return read_number("timeout", 1, 86400, &session->seconds, error);
     case 'l':
@@ -119,7 +136,7 @@ static int run(check_session *session, tenon_error *error) {
     if (session->list.lacks_memory) {
         return TENON_FAIL(error, FAILED, "out of memory");
     }
-    if (session->only_case > session->list.count) {
+    if (session->only_case > session->list.count || session->shard > session->list.count) {
         return TENON_FAIL(error, MISUSED, "the last case is %zu", session->list.count);
     }
     if ((session->requirements_path && !check_read_requirements(session, error)) ||
@@ -130,7 +147,8 @@ static int run(check_session *session, tenon_error *error) {
 }
 
 int check_main(const char *command, int argc, char **argv) {
-    check_session session = {.command = command, .seed = 1, .seconds = DEFAULT_SECONDS};
+    check_session session = {
+        .command = command, .seed = 1, .shard = 1, .shard_count = 1, .seconds = DEFAULT_SECONDS};
     tenon_error error = TENON_INIT(tenon_error);
     int status = parse(&session, argc, argv, &error);
     status = status == GO_ON ? run(&session, &error) : status;

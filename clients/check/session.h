@@ -18,6 +18,7 @@ typedef struct check_session {
     const char *plugin, *devices, *requirements_path; /* each may be null */
     uint32_t op;                                      /* 0 for all */
     uint64_t seed, only_case, seconds;                /* cases count from 1; 0 for all */
+    uint64_t shard, shard_count;                      /* the first case, and the step */
     bool large, verbose, table;
 
     check_list list;

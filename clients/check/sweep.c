@@ -20,7 +20,8 @@ static bool is_selected(const check_session *session, size_t index) {
     for (int n = 0; n < c->node_count; n++) {
         has_op |= c->nodes[n].op == session->op;
     }
-    return has_op && (session->large || !c->is_large);
+    bool is_in_shard = index % session->shard_count + 1 == session->shard;
+    return has_op && is_in_shard && (session->large || !c->is_large);
 }
 
 static size_t next_selected(const check_session *session, size_t index) {

@@ -60,10 +60,26 @@ expect 1 'it hung' with_fault hang --op add --timeout 3
 grep -q '^  repeat: .* --timeout 3 ' "$work/out"
 grep -qx "$totals" "$work/out"
 
+# The shards hold each case once, under its own number, and only one of them meets a fault.
+expect 0 ' 0 failed' with_fault none --op add --verbose
+grep ' case [0-9]*: ' "$work/out" | sort >"$work/whole"
+for shard in 1 2 3; do
+    expect 0 '^[1-9][0-9]* passed' with_fault none --op add --verbose --shard $shard/3
+    awk -v shard=$shard '$3 == "case" && $4 % 3 == shard % 3 { print; next }
+        $3 == "case" { print "in the wrong shard:", $0 }' "$work/out" >>"$work/shards"
+done
+sort "$work/shards" | diff "$work/whole" -
+number=${command##* }
+expect 1 ' 1 failed' with_fault element --op scale --seed 7 --shard $(((number - 1) % 2 + 1))/2
+grep -qxF "$failure" "$work/out"
+expect 0 ' 0 failed' with_fault element --op scale --seed 7 --shard $((number % 2 + 1))/2
+
 printf '\357\273\277# saved on Windows\r\nADD, mul: f32 strided\r\n' >"$work/met"
 expect 0 ' 0 failed' with_fault none --op add --require "$work/met"
 echo 'add: floats' >"$work/unmet"
 expect 1 'it is required, and was refused' with_fault none --op add --require "$work/unmet"
+expect 1 'it is required, and was refused' with_fault none --shard 2/3 --require "$work/unmet"
+expect 0 ' 0 failed' with_fault none --shard 1/1000000 --require "$work/met"
 echo 'add: f23' >"$work/mistyped"
 expect 1 "mistyped:1: unknown type 'f23'" with_fault none --require "$work/mistyped"
 for line in 'matmul: q4_0' 'add:' ': f32'; do
@@ -78,3 +94,7 @@ expect 2 "not '-1'" tenon check --seed -1
 expect 2 'needs a value' tenon check --plugin
 expect 2 "unexpected argument 'add'" tenon check add
 expect 2 'the last case is' tenon check --case 1000000
+expect 2 'the last case is' tenon check --shard 1000000/1000000
+for shard in '' 1 1/ /2 0/2 3/2 1/0 -1/2 1/-2 1/2/3 1/99999999999999999999; do
+    expect 2 "takes I/N.* not '$shard'" tenon check --shard "$shard"
+done
