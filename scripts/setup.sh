@@ -32,6 +32,7 @@ check         check          check-devel         check
 curl          curl,ca-certificates curl          curl
 clang-format  clang-format   clang-tools-extra   clang
 clang-tidy    clang-tidy     clang-tools-extra   clang
+flock         util-linux     util-linux          util-linux
 qemu-x86_64   qemu-user      qemu-user           qemu-user
 vulkan        libvulkan-dev  vulkan-loader-devel vulkan-headers,vulkan-icd-loader
 glslc         glslc          glslc               shaderc
