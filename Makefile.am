@@ -15,6 +15,7 @@ check_PROGRAMS =
 pkgconfig_DATA =
 TESTS =
 CLEANFILES =
+SUFFIXES =
 EXTRA_DIST = LICENSE README.md docs scripts
 
 include abi/local.mk

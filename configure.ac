@@ -38,6 +38,9 @@ TENON_VULKAN_PATH([integer dot], [GLSL_INTEGER_DOT], [GL_EXT_integer_dot_product
 TENON_VULKAN_PATH([matrices], [GLSL_COOPERATIVE_MATRIX], [GL_KHR_cooperative_matrix],
   [VK_KHR_cooperative_matrix])
 
+TENON_PLUGIN([cuda], [BUILD_CUDA], [TENON_CHECK_CUDA])
+AM_CONDITIONAL([BUILD_STAND_IN], [test -z "$why_not" && test "$host_cpu" = x86_64])
+
 PKG_CHECK_MODULES([CHECK], [check >= 0.13], [why_not=], [why_not="Check 0.13 or later not found"])
 AM_CONDITIONAL([HAVE_CHECK], [test -z "$why_not"])
 TENON_SUMMARY([tests], [$why_not])

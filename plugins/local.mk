@@ -5,7 +5,9 @@ include plugins/formats/local.mk
 include plugins/reference/local.mk
 include plugins/cpu/local.mk
 include plugins/cpu-x86/local.mk
+include plugins/gpu/local.mk
 include plugins/vulkan/local.mk
+include plugins/cuda/local.mk
 
 # The host looks for tenon-1/ beside itself, so this link lets the build tree run uninstalled.
 all-local: host/libtenon.la

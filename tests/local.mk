@@ -1,11 +1,11 @@
 TEST_CPPFLAGS = $(AM_CPPFLAGS) -I$(srcdir)/tests $(CHECK_CFLAGS)
 TEST_LIBS = tests/libsupport.la host/libtenon.la $(CHECK_LIBS) -lm
 
-# Only the Vulkan plugin's own tests may find a GPU.
+# Only the Vulkan plugin's own tests may find a GPU. The CUDA plugin's have a stand-in.
 AM_TESTS_ENVIRONMENT = \
 	unset TENON_BACKEND TENON_OPS TENON_STRICT TENON_THREADS TENON_CPU_ISA TENON_OPTIONS \
 		TENON_LOG TENON_PLUGIN_PATH; \
-	export VK_LOADER_DRIVERS_DISABLE='*'; \
+	export VK_LOADER_DRIVERS_DISABLE='*' CUDA_VISIBLE_DEVICES=-1; \
 	export CK_DEFAULT_TIMEOUT=120 top_srcdir='$(abs_top_srcdir)' top_builddir='$(abs_top_builddir)';
 
 if HAVE_CHECK
@@ -20,6 +20,7 @@ include tests/models/local.mk
 include tests/cli/local.mk
 include tests/check/local.mk
 include tests/vulkan/local.mk
+include tests/cuda/local.mk
 else
 check-local:
 	@echo 'The tests need Check: install it and run configure again.' >&2; exit 1

@@ -46,7 +46,7 @@ if BUILD_VULKAN
 plugin_LTLIBRARIES += plugins/tenon-vulkan.la
 plugins_tenon_vulkan_la_CPPFLAGS = $(PLUGIN_CPPFLAGS) -Iplugins/vulkan $(VULKAN_CFLAGS)
 plugins_tenon_vulkan_la_LDFLAGS = $(MODULE_FLAGS)
-plugins_tenon_vulkan_la_LIBADD = $(VULKAN_LIBS) -lm
+plugins_tenon_vulkan_la_LIBADD = plugins/libgpu.la $(VULKAN_LIBS) -lm
 plugins_tenon_vulkan_la_SOURCES = \
 	plugins/formats/codebooks.c \
 	plugins/vulkan/abilities.c \
@@ -101,7 +101,7 @@ vulkan_spirv_object = plugins/vulkan/tenon_vulkan_la-shaders.lo
 $(vulkan_spirv_object): $(vulkan_spirv)
 
 # Not optimised: that would inline every format's decoder before the driver knows which one it is.
-SUFFIXES = .comp .spirv
+SUFFIXES += .comp .spirv
 .comp.spirv:
 	$(AM_V_GEN)$(MKDIR_P) $(@D) && $(GLSLC) --target-env=vulkan1.2 -Werror -mfmt=num -o $@ $<
 endif

@@ -25,7 +25,7 @@ static const void *extension(void *device, const char *name) {
     if (strcmp(name, TENON_EXTENSION_SEGMENT) == 0) {
         return &vulkan_segment_table;
     }
-    return strcmp(name, TENON_EXTENSION_PACKING) == 0 ? &vulkan_packing_table : NULL;
+    return strcmp(name, TENON_EXTENSION_PACKING) == 0 ? &gpu_packing_table : NULL;
 }
 
 const tenon_plugin *tenon_plugin_entry(uint32_t abi_version, const tenon_host *host) {

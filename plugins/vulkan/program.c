@@ -19,23 +19,11 @@ address_range range_of(const tenon_operand *x) {
     return (address_range){address_of(x), address_of(x) + tenon_span(x)};
 }
 
-static bool meet(address_range a, address_range b) {
-    return MAX(a.start, b.start) < MIN(a.end, b.end);
-}
-
-static bool depend(const step *a, const step *b) {
-    for (int i = 0; i < STEP_OPERANDS; i++) {
-        if (meet(a->ranges[0], b->ranges[i]) || meet(b->ranges[0], a->ranges[i])) {
-            return true;
-        }
-    }
-    return false;
-}
-
 /* The search is bounded, so that a program takes time in proportion to its length. */
 static bool needs_barrier(const program *p, const step *next) {
     for (size_t i = p->count; i-- > 0;) {
-        if (p->count - i > LONGEST_RUN || depend(&p->steps[i], next)) {
+        if (p->count - i > LONGEST_RUN ||
+            steps_depend(p->steps[i].ranges, next->ranges, STEP_OPERANDS)) {
             return true;
         }
         if (p->steps[i].needs_barrier) {
@@ -60,18 +48,6 @@ static void describe_operands(step *s, const work *wanted) {
             s->parameters.operands[i].strides[d] = (uint32_t)x->strides[d];
         }
     }
-}
-
-static bool make_room(program *p) {
-    if (p->count == p->capacity) {
-        step *steps = reallocarray(p->steps, 2 * p->capacity + 16, sizeof *steps);
-        if (!steps) {
-            return false;
-        }
-        p->steps = steps;
-        p->capacity = 2 * p->capacity + 16;
-    }
-    return true;
 }
 
 /* Returns the operands' bytes, and refuses what the shaders' 32-bit arithmetic cannot reach. */
@@ -105,10 +81,12 @@ void program_add(program *p, const work *wanted) {
     if (p->is_estimate || wanted->workgroups == 0) {
         return;
     }
-    if (!make_room(p)) {
+    step *steps = grown(p->steps, p->count, &p->capacity, sizeof *steps);
+    if (!steps) {
         p->lacks_memory = true;
         return;
     }
+    p->steps = steps;
     step *s = &p->steps[p->count];
     *s = (step){
         .kernel = wanted->kernel, .workgroups = (uint32_t)wanted->workgroups, .nanoseconds = time};
@@ -116,8 +94,8 @@ void program_add(program *p, const work *wanted) {
     memcpy(s->parameters.scalars, wanted->scalars, sizeof wanted->scalars);
     strncpy(s->parameters.node_name, p->node_name ? p->node_name : "a node", NODE_NAME_BYTES - 1);
     s->needs_barrier = needs_barrier(p, s);
-    if (p->columns &&
-        (meet(s->ranges[0], range_of(p->columns)) || meet(s->ranges[0], p->columns_range))) {
+    if (p->columns && (ranges_meet(s->ranges[0], range_of(p->columns)) ||
+                       ranges_meet(s->ranges[0], p->columns_range))) {
         p->columns = NULL;
     }
     p->count++;

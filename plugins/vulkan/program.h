@@ -33,10 +33,6 @@ typedef struct work {
     double bytes; /* 0 for those of all the operands */
 } work;
 
-typedef struct address_range {
-    uint64_t start, end;
-} address_range;
-
 typedef struct step {
     kernel kernel;
     uint32_t workgroups;

@@ -160,10 +160,7 @@ tenon_status queue_wait(vulkan_queue *queue, tenon_error *error) {
     failure_record *record = queue->failure.mapped;
     tenon_status status = record->status;
     if (status != TENON_OK) {
-        tenon_error_format(error, "%.*s: %s", NODE_NAME_BYTES, record->node,
-                           status == TENON_OUT_OF_RANGE
-                               ? "an index is out of range"
-                               : "a NaN or an infinity cannot be quantized");
+        describe_failure(error, status, record->node, NODE_NAME_BYTES);
         record->status = TENON_OK;
     }
     return status;

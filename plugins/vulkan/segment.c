@@ -142,13 +142,7 @@ static tenon_status run_segment(void *device, void *prepared, const tenon_launch
 }
 
 static prepared_segment segment_of(const tenon_node *const *nodes, uint32_t count) {
-    prepared_segment segment = {.nodes = nodes, .node_count = count};
-    for (uint32_t i = 0; i < count; i++) {
-        const tenon_attention_params *params = nodes[i]->params;
-        segment.has_valid_length |=
-            nodes[i]->op == TENON_OP_ATTENTION && params->flags & TENON_ATTENTION_VALID_LENGTH;
-    }
-    return segment;
+    return (prepared_segment){nodes, count, .has_valid_length = reads_valid_length(nodes, count)};
 }
 
 tenon_status run_node(void *device, const tenon_node *node, const tenon_launch *launch,

@@ -3,6 +3,7 @@
 #ifndef VULKAN_OPS_OPS_H
 #define VULKAN_OPS_OPS_H
 
+#include "gpu/nodes.h"
 #include "vulkan/formats.h"
 #include "vulkan/program.h"
 

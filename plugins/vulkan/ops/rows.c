@@ -30,31 +30,20 @@ void add_softmax(program *p, const tenon_node *node) {
     program_add(p, &rows);
 }
 
-/* The pair that makes this many turns over the original context. */
-static double yarn_pair(const tenon_rope_params *params, double turns) {
-    return params->dimensions * log(params->yarn_context / (2 * M_PI * turns)) /
-           (2 * log((double)params->base));
-}
-
 void add_rope(program *p, const tenon_node *node) {
     const tenon_rope_params *params = node->params;
-    double low = 0, high = 1;
-    if (params->yarn_mix != 0) {
-        low = fmax(0, floor(yarn_pair(params, params->yarn_beta_fast)));
-        high = fmin(params->dimensions - 1.0, ceil(yarn_pair(params, params->yarn_beta_slow)));
-    }
+    rope_terms terms = rope_terms_of(params);
     program_add(p, &(work){{SHADER_ROPE, {THREADS}},
                            workgroups_over(p, node->output, 2),
                            {node->output, node->inputs[0], node->inputs[1], node->inputs[2]},
                            .scalars = {{params->dimensions / 2},
                                        {params->pairing == TENON_ROPE_HALVES},
-                                       {.real = (float)(-2 * log2((double)params->base) /
-                                                        MAX(params->dimensions, 1))},
+                                       {.real = terms.exponent_step},
                                        {.real = params->frequency_scale},
                                        {.real = params->magnitude},
                                        {.real = params->yarn_mix},
-                                       {.real = (float)low},
-                                       {.real = (float)fmax(high - low, 0.001)}}});
+                                       {.real = terms.yarn_low},
+                                       {.real = terms.yarn_span}}});
 }
 
 void add_hadamard(program *p, const tenon_node *node) {

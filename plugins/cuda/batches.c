@@ -1,0 +1,106 @@
+#include "batches.h"
+
+#include <stdlib.h>
+
+static const double BATCH_NANOSECONDS = 10e6;
+
+static size_t end_of_batch(const program *p, size_t start) {
+    size_t end = start;
+    for (double time = 0; end < p->count && time < BATCH_NANOSECONDS; end++) {
+        time += p->steps[end].nanoseconds;
+    }
+    return end;
+}
+
+tenon_status launch_steps(const program *p, const tenon_launch *launch, tenon_error *error) {
+    cuda_queue *queue = launch->queue;
+    for (size_t i = 0, end = 0; i < p->count; i++) {
+        if (i == end) {
+            TRY(queue_poll_abort(queue, launch, error));
+            end = end_of_batch(p, i);
+        }
+        launch_shape own = p->steps[i].launch;
+        TRY(CALL(&p->device->driver,
+                 cuLaunchKernel(own.kernel, (uint32_t)own.blocks, 1, 1, own.threads, 1, 1,
+                                own.shared_bytes, queue->stream,
+                                (void *[]){&p->steps[i].parameters}, NULL),
+                 "launch a kernel", error));
+    }
+    return TENON_OK;
+}
+
+/* Nodes are added one by one. Capturing a stream would chain them all, and would fail whenever
+ * another thread waited for the card. */
+static tenon_status add_steps(const program *p, size_t start, size_t end, CUgraph graph,
+                              tenon_error *error) {
+    struct {
+        CUgraphNode nodes[WIDEST_PHASE];
+        size_t count;
+    } earlier = {0}, current = {0};
+    for (size_t i = start; i < end; i++) {
+        step *s = &p->steps[i];
+        if (s->starts_phase) {
+            earlier = current;
+            current.count = 0;
+        }
+        CUDA_KERNEL_NODE_PARAMS node = {s->launch.kernel,
+                                        (uint32_t)s->launch.blocks,
+                                        1,
+                                        1,
+                                        s->launch.threads,
+                                        1,
+                                        1,
+                                        s->launch.shared_bytes,
+                                        .kernelParams = (void *[]){&s->parameters}};
+        TRY(CALL(&p->device->driver,
+                 cuGraphAddKernelNode(&current.nodes[current.count++], graph,
+                                      earlier.count ? earlier.nodes : NULL, earlier.count, &node),
+                 "record a graph", error));
+    }
+    return TENON_OK;
+}
+
+static tenon_status record_batch(const program *p, size_t start, size_t end, CUgraphExec *recorded,
+                                 tenon_error *error) {
+    const cuda_driver *driver = &p->device->driver;
+    CUgraph graph;
+    TRY(CALL(driver, cuGraphCreate(&graph, 0), "record a graph", error));
+    tenon_status status = add_steps(p, start, end, graph, error);
+    if (status == TENON_OK) {
+        status =
+            CALL(driver, cuGraphInstantiateWithFlags(recorded, graph, 0), "record a graph", error);
+    }
+    driver->cuGraphDestroy(graph);
+    return status;
+}
+
+tenon_status graphs_record(const program *p, graph_list *list, tenon_error *error) {
+    for (size_t start = 0, end; start < p->count; start = end, list->count++) {
+        CUgraphExec *graphs = grown(list->graphs, list->count, &list->capacity, sizeof *graphs);
+        if (!graphs) {
+            return out_of_host_memory(error);
+        }
+        list->graphs = graphs;
+        end = end_of_batch(p, start);
+        TRY(record_batch(p, start, end, &graphs[list->count], error));
+    }
+    return TENON_OK;
+}
+
+tenon_status graphs_launch(const graph_list *list, const tenon_launch *launch, tenon_error *error) {
+    cuda_queue *queue = launch->queue;
+    for (size_t i = 0; i < list->count; i++) {
+        TRY(queue_poll_abort(queue, launch, error));
+        TRY(CALL(&queue->device->driver, cuGraphLaunch(list->graphs[i], queue->stream),
+                 "launch a graph", error));
+    }
+    return TENON_OK;
+}
+
+void graphs_destroy(const cuda_driver *driver, graph_list *list) {
+    for (size_t i = 0; i < list->count; i++) {
+        driver->cuGraphExecDestroy(list->graphs[i]);
+    }
+    free(list->graphs);
+    *list = (graph_list){0};
+}

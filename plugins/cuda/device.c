@@ -1,0 +1,128 @@
+#include "device.h"
+
+#include "queue.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+tenon_status device_enter(const cuda_device *device, tenon_error *error) {
+    return CALL(&device->driver, cuCtxPushCurrent(device->context), "use the card", error);
+}
+
+tenon_status device_leave(const cuda_device *device, tenon_status status) {
+    CUcontext own;
+    device->driver.cuCtxPopCurrent(&own);
+    return status;
+}
+
+static tenon_status find_card(cuda_device *device, uint32_t index, tenon_error *error) {
+    const cuda_driver *driver = &device->driver;
+    int count;
+    TRY(CALL(driver, cuDeviceGetCount(&count), "list the cards", error));
+    if (index >= (uint32_t)count) {
+        return TENON_FAIL(error, TENON_NOT_FOUND, "the NVIDIA driver has no card");
+    }
+    return CALL(driver, cuDeviceGet(&device->card, (int)index), "list the cards", error);
+}
+
+static tenon_status describe_card(cuda_device *device, tenon_device_traits *traits,
+                                  tenon_error *error) {
+    const cuda_driver *driver = &device->driver;
+    int major, minor, kilohertz, memory_kilohertz, bus_bits, is_integrated;
+    const struct {
+        int *value;
+        CUdevice_attribute attribute;
+    } facts[] = {{&major, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR},
+                 {&minor, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR},
+                 {&kilohertz, CU_DEVICE_ATTRIBUTE_CLOCK_RATE},
+                 {&memory_kilohertz, CU_DEVICE_ATTRIBUTE_MEMORY_CLOCK_RATE},
+                 {&bus_bits, CU_DEVICE_ATTRIBUTE_GLOBAL_MEMORY_BUS_WIDTH},
+                 {&is_integrated, CU_DEVICE_ATTRIBUTE_INTEGRATED},
+                 {&device->multiprocessors, CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT},
+                 {&device->shared_bytes, CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN}};
+    for (size_t i = 0; i < COUNT(facts); i++) {
+        TRY(CALL(driver, cuDeviceGetAttribute(facts[i].value, facts[i].attribute, device->card),
+                 "describe the card", error));
+    }
+    CUuuid uuid;
+    TRY(CALL(driver, cuDeviceGetUuid(&uuid, device->card), "describe the card", error));
+    TRY(CALL(driver, cuDeviceGetName(device->name, sizeof device->name, device->card),
+             "describe the card", error));
+    device->capability = 10 * major + minor;
+    /* The floors are above what the Vulkan plugin assumes of any card, so that of the two this one
+     * gets a card that both can use. */
+    device->bytes_per_nanosecond =
+        fmax(2e-6 * memory_kilohertz * bus_bits / 8, is_integrated ? 60 : 350);
+    device->operations_per_nanosecond =
+        fmax(128e-6 * kilohertz * device->multiprocessors, is_integrated ? 1200 : 9000);
+
+    memcpy(traits->uuid, uuid.bytes, sizeof traits->uuid);
+    traits->flags = is_integrated ? TENON_DEVICE_SHARED_MEMORY : 0;
+    traits->description = device->name;
+    traits->tier = device->tier;
+    traits->alignment = MEMORY_ALIGNMENT;
+    traits->link_bytes_per_second = UINT64_C(10000000000);
+    traits->switch_nanoseconds = 20000;
+    return TENON_OK;
+}
+
+static tenon_status furnish_context(cuda_device *device, tenon_device_traits *traits,
+                                    tenon_error *error) {
+    size_t free_bytes, all_bytes;
+    TRY(modules_load(device, error));
+    TRY(queue_create(device, &device->own_queue, error));
+    TRY(CALL(&device->driver, cuMemGetInfo(&free_bytes, &all_bytes), "describe the card", error));
+    traits->memory_bytes = free_bytes - free_bytes / 16; /* the driver rounds allocations up */
+    snprintf(device->tier, sizeof device->tier, "sm_%d, code for sm_%d", device->capability,
+             device->kernels.code_version);
+    return TENON_OK;
+}
+
+static tenon_status start_device(cuda_device *device, const tenon_host *host, uint32_t index,
+                                 tenon_device_traits *traits, tenon_error *error) {
+    const char *graphs = host->option(host, "graphs");
+    if (graphs && strcmp(graphs, "0") != 0 && strcmp(graphs, "1") != 0) {
+        return TENON_FAIL(error, TENON_INVALID, "the option graphs takes 0 or 1, not '%s'", graphs);
+    }
+    device->uses_graphs = !graphs || *graphs == '1';
+    TRY(driver_open(&device->driver, error));
+    TRY(find_card(device, index, error));
+    TRY(describe_card(device, traits, error));
+    CUcontext context;
+    TRY(CALL(&device->driver, cuDevicePrimaryCtxRetain(&context, device->card), "open the card",
+             error));
+    device->context = context;
+    TRY(device_enter(device, error));
+    return device_leave(device, furnish_context(device, traits, error));
+}
+
+tenon_status device_open(const tenon_host *host, uint32_t index, tenon_device_traits *traits,
+                         void **opened, tenon_error *error) {
+    cuda_device *device = calloc(1, sizeof *device);
+    if (!device) {
+        return out_of_host_memory(error);
+    }
+    pthread_mutex_init(&device->own_queue_lock, NULL);
+    tenon_status status = start_device(device, host, index, traits, error);
+    if (status == TENON_OK) {
+        *opened = device;
+    } else {
+        device_close(device);
+    }
+    return status;
+}
+
+void device_close(void *opened) {
+    cuda_device *device = opened;
+    if (device->context) {
+        if (device_enter(device, NULL) == TENON_OK) {
+            queue_destroy(device->own_queue);
+            modules_unload(device);
+            device_leave(device, TENON_OK);
+        }
+        device->driver.cuDevicePrimaryCtxRelease(device->card);
+    }
+    driver_close(&device->driver);
+    pthread_mutex_destroy(&device->own_queue_lock);
+    free(device);
+}

@@ -1,0 +1,36 @@
+/* An open card. It works in the card's primary context, which it shares with the application. */
+#ifndef CUDA_DEVICE_H
+#define CUDA_DEVICE_H
+
+#include "modules.h"
+
+#include <pthread.h>
+#include <tenon/plugin.h>
+
+struct cuda_device {
+    cuda_driver driver;
+    CUdevice card;
+    CUcontext context;
+    kernel_set kernels;
+
+    char name[256], tier[64];
+    int capability; /* 75 for 7.5 */
+    int multiprocessors;
+    int shared_bytes;                                       /* the most for one block */
+    double bytes_per_nanosecond, operations_per_nanosecond; /* the second in plain f32 */
+    bool uses_graphs;
+
+    pthread_mutex_t own_queue_lock;
+    struct cuda_queue *own_queue; /* for transfers that name no queue */
+};
+
+tenon_status device_open(const tenon_host *host, uint32_t index, tenon_device_traits *traits,
+                         void **opened, tenon_error *error);
+void device_close(void *opened);
+
+/* Calls to the driver stand between these two, which leave the thread's own context as it was.
+ * The second returns `status`. */
+tenon_status device_enter(const cuda_device *device, tenon_error *error);
+tenon_status device_leave(const cuda_device *device, tenon_status status);
+
+#endif

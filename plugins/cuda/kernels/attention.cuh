@@ -1,0 +1,133 @@
+/* What the flash attention kernels share. A block has a tile of rows, one part of the keys that
+ * they see, and one slice of the values. */
+#pragma once
+
+#include "reduce.cuh"
+#include "scores.cuh"
+
+struct KeyRange {
+    u32 start, end;
+
+    METHOD bool holds(u32 key) const {
+        return key >= start && key < end;
+    }
+};
+
+/* Peaks start here, so that their differences are never NaN. */
+constexpr float LOWEST_PEAK = -FLT_MAX;
+
+DEVICE float weight_of(float score, float peak) {
+    return quick_exp2((score - peak) * 1.44269504f);
+}
+
+/* Of a product of a query and a key. */
+DEVICE float capped_score(const attention_parameters &p, float product) {
+    float falling = weight_of(-2 * fabsf(product * (p.scale / p.softcap)), 0);
+    return copysignf(__fdividef(1 - falling, 1 + falling), product * p.scale) * fabsf(p.softcap);
+}
+
+DEVICE float with_sink(const kernel_operand &sinks, u32 head, float total, float peak) {
+    return is_present(sinks) ? total + expf(load_value(sinks, {head, 0, 0, 0}) - peak) : total;
+}
+
+/* What a row adds to its scores. */
+struct RowMask {
+    KeyRange seen;
+    const char *values; /* null if there are none */
+    float slope;
+
+    METHOD float at(const attention_parameters &p, u32 key) const {
+        return !seen.holds(key) ? -INFINITY
+               : values         ? load_float(p.mask.type, values + key * p.mask.strides[0])
+                                : 0;
+    }
+};
+
+/* Where a row's sums go, and what they are multiplied by. */
+struct RowOutput {
+    float *values;
+    float factor;
+};
+
+struct AttentionTile {
+    const attention_parameters &p;
+    u32 sharing_heads, row_tile, first_row, row_count, part, slice, key_head, batch;
+
+    /* The last rows come first, since under a causal mask they take longest. */
+    METHOD AttentionTile(const attention_parameters &parameters, u32 rows) : p(parameters) {
+        Index at =
+            index_of(blockIdx.x, p.parts * p.value_slices, p.keys.shape[2], p.queries.shape[3]);
+        sharing_heads = p.queries.shape[2] / p.keys.shape[2];
+        u32 all_rows = sharing_heads * p.queries.shape[1];
+        row_tile = pieces(all_rows, rows) - 1 - at.w;
+        first_row = row_tile * rows;
+        row_count = min(all_rows - first_row, rows);
+        part = at.x % p.parts;
+        slice = at.x / p.parts;
+        key_head = at.y;
+        batch = at.z;
+    }
+
+    /* A place past the last row stands for that row. */
+    METHOD Index query(u32 place) const {
+        u32 row = first_row + min(place, row_count - 1);
+        return {0, row / sharing_heads, key_head * sharing_heads + row % sharing_heads, batch};
+    }
+
+    /* Of the keys or the values. */
+    METHOD Index cell(u32 first_value, u32 key) const {
+        return {first_value, key, key_head, batch / (p.queries.shape[3] / p.keys.shape[3])};
+    }
+
+    METHOD KeyRange seen_by(u32 place) const {
+        u32 cells = p.has_valid_length ? load_constant<u32>(p.step.valid_length) : p.keys.shape[1];
+        u32 end = cells - (p.is_causal ? min(p.queries.shape[1] - 1 - query(place).y, cells) : 0);
+        return {p.is_causal && p.window ? end - min(end, p.window) : 0, end};
+    }
+
+    /* It starts at a multiple of `step`. */
+    METHOD KeyRange own_keys(u32 step) const {
+        u32 start = seen_by(0).start / step * step, end = seen_by(row_count).end;
+        u32 share = pieces(pieces(end - start, step), p.parts) * step;
+        start = min(start + part * share, end);
+        return {start, min(start + share, end)};
+    }
+
+    METHOD RowMask mask_of(u32 place) const {
+        Index at = query(place);
+        return {seen_by(place),
+                is_present(p.mask) ? row_address(p.mask, repeated(p.mask, at)) : nullptr,
+                p.max_bias != 0 ? slope_of(at.z, p.queries.shape[2], p.max_bias) : 1};
+    }
+
+    /* TILE_* for each tile of keys, or null without a mask. */
+    METHOD const char *map_row() const {
+        return is_present(p.tile_map)
+                   ? row_address(p.tile_map, repeated(p.tile_map, {0, row_tile, key_head, batch}))
+                   : nullptr;
+    }
+
+    /* One thread of the block must be the row's leader. */
+    METHOD RowOutput finish_row(u32 place, float peak, float total, bool is_leader) const {
+        Index at = query(place);
+        if (!p.is_partial) {
+            return {reinterpret_cast<float *>(row_address(p.result, at)),
+                    total == 0 ? 0 : 1 / with_sink(p.sinks, at.z, total, peak)};
+        }
+        u32 row = at.y + p.queries.shape[1] * (at.z + p.queries.shape[2] * at.w);
+        float *values = reinterpret_cast<float *>(row_address(p.result, {0, part, row, 0}));
+        if (is_leader && slice == 0) {
+            store(values + p.values.shape[0], total);
+            store(values + p.values.shape[0] + 1, peak);
+        }
+        return {values, 1};
+    }
+};
+
+/* The first key at or after `key` whose tile is not wholly masked; at least `end` if none. */
+DEVICE u32 next_visible(const char *map_row, u32 key, u32 end, u32 tile_keys) {
+    while (map_row && key < end && load_constant<u8>(map_row + key / tile_keys) == TILE_HIDDEN) {
+        key += tile_keys;
+    }
+    return key;
+}

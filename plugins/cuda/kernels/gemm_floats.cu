@@ -1,0 +1,113 @@
+/* Matmul of float weights: f16 and bf16 on the tensor cores, and any of the three without them. */
+#include "float_tile.cuh"
+#include "gemm.cuh"
+
+/* Eight weights from `first`, with zeros past the row's end. */
+DEVICE void start_weights(uint4 *to, const kernel_operand &weights, const char *row, u32 first) {
+    if (weights.is_wide) {
+        start_copy(to, row + 2ull * first, first < weights.shape[0]);
+        return;
+    }
+    ROLLED for (u32 i = 0; i < 4; i++) {
+        u32 word = 0;
+        UNROLLED for (u32 k = first + 2 * i; k < first + 2 * i + 2; k++) {
+            word |= k < weights.shape[0]
+                        ? (u32)load_constant<u16>(row + k * weights.strides[0]) << k % 2 * 16
+                        : 0;
+        }
+        (&to->x)[i] = word;
+    }
+}
+
+/* A step is 32 values. Two more are on their way while one is multiplied. */
+template <u32 TYPE> DEVICE void gemm_of_halves(const product_parameters &p) {
+    constexpr u32 TERMS = TYPE == TENON_TYPE_BF16 ? 2 : 1, STEPS = 3;
+    struct Step {
+        QuadPlane weights[4], columns[TERMS][4];
+    } *steps = shared_memory<Step>();
+    static_assert(STEPS * sizeof(Step) ==
+                  (TERMS == 2 ? GEMM_BF16_SHARED_BYTES : GEMM_SHARED_BYTES));
+    Tile tile(p, GEMM_SIDE, p.parts);
+    if (tile.is_idle()) {
+        return;
+    }
+    WarpTile w(tile);
+    u32 place = threadIdx.x / 4, quad = threadIdx.x % 4, groups = pieces(p.weights.shape[0], 32);
+    const char *rows[2], *columns[2];
+    UNROLLED for (u32 i = 0; i < 2; i++) {
+        rows[i] =
+            row_address(p.weights, tile.weight_row(tile.row_tile * GEMM_SIDE + place + 64 * i));
+        columns[i] = tile.column(place + 64 * i);
+    }
+    uint2 own = own_steps(tile, groups);
+    ROLLED for (u32 turn = own.x; turn < own.y + STEPS - 1; turn++) {
+        finish_copies<STEPS - 2>();
+        UNROLLED for (u32 i = 0; i < 2 && turn < own.y; i++) {
+            Step &next = steps[turn % STEPS];
+            start_weights(&next.weights[quad][place + 64 * i], p.weights, rows[i],
+                          32 * turn + 8 * quad);
+            UNROLLED for (u32 term = 0; term < TERMS; term++) {
+                start_copy(&next.columns[term][quad][place + 64 * i],
+                           columns[i] + 64ull * (TERMS * turn + term) + 16 * quad);
+            }
+        }
+        end_batch_of_copies();
+        const Step &step = steps[(turn + 1) % STEPS];
+        UNROLLED for (u32 quarter = 0; quarter < 2; quarter++) {
+            if (turn < own.x + STEPS - 1 || quarter >= w.live_quarters) {
+                break;
+            }
+            UNROLLED for (u32 k = 0; k < 4; k += 2) {
+                uint4 a[2] = {w.load_rows(step.weights + k, 0), w.load_rows(step.weights + k, 1)};
+                UNROLLED for (u32 i = 0; i < 2 * TERMS; i++) {
+                    u32 sixteen = 2 * quarter + i % 2;
+                    uint4 b = w.load_columns(step.columns[i / 2] + k, sixteen);
+                    UNROLLED for (u32 j = 0; j < 4; j++) {
+                        float *sums = w.sums[j / 2][2 * sixteen + j % 2];
+                        if (TYPE == TENON_TYPE_F16) {
+                            add_f16_product(sums, a[j / 2], half_of(b, j % 2));
+                        } else {
+                            mma_m16n8k16_bf16(sums, a[j / 2], half_of(b, j % 2));
+                        }
+                    }
+                }
+            }
+        }
+    }
+    w.keep(tile, [&](u32 column) {
+        return TERMS == 2 ? 1.0f : load<float>(tile.column(column) + 64ull * groups);
+    });
+}
+
+KERNEL(gemm_f16, product_parameters, THREADS, 2) {
+    gemm_of_halves<TENON_TYPE_F16>(p);
+}
+
+/* The host code launches it only where the module's code is for 8.0 or later. */
+KERNEL(gemm_bf16, product_parameters, THREADS, 2) {
+    if (compute_capability() >= 80) {
+        gemm_of_halves<TENON_TYPE_BF16>(p);
+    }
+}
+
+/* It reads the columns where they are. */
+KERNEL(gemm_f32, product_parameters, THREADS, 2) {
+    Tile tile(p, FLOAT_TILE_COLUMNS, 1);
+    if (tile.is_idle()) {
+        return;
+    }
+    u32 first_row = tile.row_tile * FLOAT_TILE_ROWS;
+    const char *column = tile.column(loaded_place()), *rows[2];
+    UNROLLED for (u32 i = 0; i < 2; i++) {
+        rows[i] = row_address(p.weights, tile.weight_row(first_row + loaded_place() + 64 * i));
+    }
+    multiply_float_tile(
+        p.weights.shape[0],
+        [&](u32 which, u32 first, float to[4]) { load_run<4>(p.weights, rows[which], first, to); },
+        [&](u32 first, float to[4]) { load_run<4>(p.columns, column, first, to); },
+        [&](u32 place) {
+            return [&, target = Target(tile, place)](u32 row, float value) {
+                target.keep(p, first_row + row, value);
+            };
+        });
+}

@@ -1,0 +1,123 @@
+/* Matmul of quantized weights on the integer tensor cores. A step is two groups of each row and
+ * column. While one step is multiplied, the next is fetched; then each thread decodes one group
+ * into shared memory. The codes multiply exactly, and meet their scales in f32. */
+#include "columns.cuh"
+#include "formats/all.cuh"
+#include "gemm.cuh"
+
+/* Sums start at the bits of this float, and so end as floats without a conversion. */
+constexpr float SUM_BASE = 0x1.8p23f;
+
+/* A span is the 16 or 32 values that share a scale. */
+template <u32 TYPE> struct Step {
+    static constexpr u32 SPANS = SCALES_BY_16<TYPE> ? 2 : 1;
+    QuadPlane weights[4], columns[4];
+    /* A scale and an offset. Rows 8 apart, which one lane has, are neighbours. */
+    float2 row_notes[2 * SPANS][GEMM_SIDE];
+    /* A scale, and the sum of the values if there are offsets, or else -SUM_BASE * scale. */
+    float2 column_notes[2 * SPANS][GEMM_SIDE];
+
+    METHOD void write(u32 place, u32 side, const Group &g, GroupNotes notes) {
+        weights[2 * side][place] = {g.codes[0], g.codes[1], g.codes[2], g.codes[3]};
+        weights[2 * side + 1][place] = {g.codes[4], g.codes[5], g.codes[6], g.codes[7]};
+        UNROLLED for (u32 span = 0; span < SPANS; span++) {
+            int sum = SPANS == 2 ? notes.sums[span] : notes.sums[0] + notes.sums[1];
+            row_notes[side * SPANS + span][place / 16 * 16 + place % 8 * 2 + place / 8 % 2] = {
+                g.scale[span], g.offset[span]};
+            column_notes[side * SPANS + span][place] = {
+                notes.scale, notes.scale * (HAS_OFFSETS<TYPE> ? (float)sum : -SUM_BASE)};
+        }
+    }
+
+    /* Both notes are those of a lane's two rows or columns. */
+    static METHOD void add_scaled(float sums[4], const int dots[4], float4 rows, float4 columns) {
+        UNROLLED for (int i = 0; i < 4; i++) {
+            float scale = i % 2 ? columns.z : columns.x, second = i % 2 ? columns.w : columns.y;
+            float product = fmaf(__int_as_float(dots[i]), scale,
+                                 HAS_OFFSETS<TYPE> ? -SUM_BASE * scale : second);
+            sums[i] = fmaf(product, i / 2 ? rows.z : rows.x, sums[i]);
+            if (HAS_OFFSETS<TYPE>) {
+                sums[i] = fmaf(second, i / 2 ? rows.w : rows.y, sums[i]);
+            }
+        }
+    }
+
+    METHOD void multiply(WarpTile &w, u32 side) const {
+        auto two_notes = [](const float2 *notes) {
+            return *reinterpret_cast<const float4 *>(notes);
+        };
+        uint4 a[2];
+        float4 rows[2][SPANS];
+        UNROLLED for (u32 m = 0; m < 2; m++) {
+            a[m] = w.load_rows(weights + 2 * side, m);
+            UNROLLED for (u32 span = 0; span < SPANS; span++) {
+                rows[m][span] = two_notes(
+                    &row_notes[side * SPANS + span][w.first_row + 16 * m + lane() / 4 * 2]);
+            }
+        }
+        uint4 two_b = {};
+        UNROLLED for (u32 n = 0; n < 8; n++) {
+            if (n == 4 && w.live_quarters < 2) {
+                return;
+            }
+            two_b = n % 2 ? two_b : w.load_columns(columns + 2 * side, n / 2);
+            uint2 b = half_of(two_b, n % 2);
+            UNROLLED for (u32 span = 0; span < SPANS; span++) {
+                float4 own = two_notes(
+                    &column_notes[side * SPANS + span][w.first_column + 8 * n + lane() % 4 * 2]);
+                UNROLLED for (u32 m = 0; m < 2; m++) {
+                    int base = __float_as_int(SUM_BASE), dots[4] = {base, base, base, base};
+                    if (SPANS == 2) {
+                        add_byte_product(dots, half_of(a[m], span), span ? b.y : b.x);
+                    } else {
+                        add_byte_product(dots, a[m], b);
+                    }
+                    add_scaled(w.sums[m][n], dots, rows[m][span], own);
+                }
+            }
+        }
+    }
+};
+
+template <u32 TYPE> DEVICE void gemm(const product_parameters &p) {
+    static_assert(2 * sizeof(Step<TYPE>) <= GEMM_SHARED_BYTES);
+    Step<TYPE> *steps = shared_memory<Step<TYPE>>();
+    Tile tile(p, GEMM_SIDE, p.parts);
+    if (tile.is_idle()) {
+        return;
+    }
+    WarpTile w(tile);
+    u32 place = threadIdx.x / 2, side = threadIdx.x % 2, groups = p.weights.shape[0] / 32;
+    Row row = row_of<Decoder<TYPE>>(p.weights, tile.weight_row(tile.row_tile * GEMM_SIDE + place));
+    PlanarColumn column = planar_column<AS_BYTES>(tile.column(place), p.weights.shape[0]);
+    uint2 own = own_steps(tile, pieces(groups, 2));
+    /* Turn t fills step t and multiplies step t - 1. */
+    ROLLED for (u32 turn = own.x; turn <= own.y && own.x < own.y; turn++) {
+        Step<TYPE> &next = steps[turn % 2];
+        u32 group = min(2 * turn + side, groups - 1);
+        Decoder<TYPE> decoder;
+        fetch_groups<1>(&decoder, &row, group, p.weights.is_wide);
+        uint2 notes = load_constant<uint2>(&column.notes(group));
+        UNROLLED for (u32 half = 0; half < 2; half++) {
+            start_copy(&next.columns[2 * side + half][place],
+                       reinterpret_cast<const char *>(&column.half(group, half)));
+        }
+        end_batch_of_copies();
+        if (turn > own.x && w.live_quarters > 0) {
+            ROLLED for (u32 each = 0; each < 2; each++) {
+                steps[~turn % 2].multiply(w, each);
+            }
+        }
+        float scale = 2 * turn + side < groups ? __uint_as_float(notes.x) : 0;
+        next.write(place, side, decode_centred(decoder, group),
+                   {scale, {(int16_t)notes.y, (int16_t)(notes.y >> 16)}});
+        finish_copies<0>();
+    }
+    w.keep(tile, [](u32) { return 1.0f; });
+}
+
+#define PARTS(name, NAME, head, body, traits)                                                      \
+    KERNEL(gemm_##name, product_parameters, THREADS, 2) {                                          \
+        gemm<NAME>(p);                                                                             \
+    }
+#include "gpu/block_parts.inc"

@@ -1,0 +1,159 @@
+/* copy, get_rows, set_rows, fill and repeat. */
+#include "formats/all.cuh"
+#include "reduce.cuh"
+
+/* Where a thread's values come from and go. False if it has none, or their index is bad. */
+DEVICE bool find_ends(const move_parameters &p, u32 width, Index &from, Index &to,
+                      u32 sharers = 1) {
+    bool gets = p.op == TENON_OP_GET_ROWS, sets = p.op == TENON_OP_SET_ROWS;
+    if (!find_own_values(sets ? p.source : p.result, width, to, sharers) ||
+        (p.stops_at_valid_length && to.y >= *p.step.valid_length)) {
+        return false;
+    }
+    from = p.op == TENON_OP_REPEAT ? repeated(p.source, to) : to;
+    if (gets || sets) {
+        u32 row = load_index(p.step, p.indices, repeated(p.indices, {to.y, to.z, to.w, 0}),
+                             gets ? p.source.shape[1] : p.result.shape[1]);
+        from.y = gets ? row : from.y;
+        to.y = sets ? row : to.y;
+        return row != NONE;
+    }
+    return true;
+}
+
+template <class T> DEVICE void copy_bits(char *to, const char *from) {
+    store(to, load<T>(from));
+}
+
+DEVICE int saturated(float x) {
+    return isnan(x) ? 0 : x >= 0x1p31f ? INT32_MAX : (int)fmaxf(x, -0x1p31f);
+}
+
+/* A thread has one value. Equal types copy bits; the others are floats or i32. */
+KERNEL(convert, move_parameters, THREADS, 1) {
+    Index from, to;
+    if (!find_ends(p, 1, from, to)) {
+        return;
+    }
+    char *target = address_of(p.result, to);
+    const char *origin = p.op == TENON_OP_FILL ? nullptr : address_of(p.source, from);
+    u32 type = p.result.type;
+    if (p.op == TENON_OP_FILL || p.source.type != type) {
+        float value = p.op == TENON_OP_FILL             ? p.fill_value
+                      : p.source.type == TENON_TYPE_I32 ? (float)load<int>(origin)
+                                                        : load_float(p.source.type, origin);
+        if (type == TENON_TYPE_I32) {
+            store(target, saturated(value));
+        } else {
+            store_float(type, target, value);
+        }
+    } else if (type == TENON_TYPE_I8) {
+        copy_bits<u8>(target, origin);
+    } else if (type == TENON_TYPE_I64) {
+        copy_bits<u64>(target, origin);
+    } else if (type == TENON_TYPE_F32 || type == TENON_TYPE_I32) {
+        copy_bits<u32>(target, origin);
+    } else {
+        copy_bits<u16>(target, origin);
+    }
+}
+
+/* A thread has a group of 32 values. */
+KERNEL(decode, move_parameters, THREADS, 1) {
+    Index from, to;
+    if (!find_ends(p, 32, from, to)) {
+        return;
+    }
+    Group g = load_any_group(p.source, from);
+    char *row = row_address(p.result, to);
+    UNROLLED for (u32 i = 0; i < 4; i++) {
+        float values[8];
+        decode_word(g.codes[2 * i], g.scale[i / 2], g.offset[i / 2], values);
+        decode_word(g.codes[2 * i + 1], g.scale[i / 2], g.offset[i / 2], values + 4);
+        if (p.result.is_wide && p.result.type == TENON_TYPE_F16) {
+            store(row + 2ull * (to.x + 8 * i), to_f16_quad(values));
+        } else {
+            store_four(p.result, row, to.x + 8 * i, values);
+            store_four(p.result, row, to.x + 8 * i + 4, values + 4);
+        }
+    }
+}
+
+DEVICE float inverse_of(float scale) {
+    return fabsf(scale) > 1e-30f ? 1 / scale : 0;
+}
+
+DEVICE float iq4_level(u32 code) {
+    return (float)(int8_t)four_levels<false>(code);
+}
+
+DEVICE u32 nearest_iq4(float steps) {
+    u32 code = 0;
+    UNROLLED for (u32 stride = 8; stride > 0; stride /= 2) {
+        code += 2 * steps > iq4_level(code + stride - 1) + iq4_level(code + stride) ? stride : 0;
+    }
+    return code;
+}
+
+/* Tries the extreme value near each end of the levels, and fits a scale to each trial's codes. */
+DEVICE float iq4_scale(float value, float extreme) {
+    constexpr u32 TRIALS = 8;
+    float share = value * inverse_of(extreme), best = 0, best_gain = 0;
+    ROLLED for (u32 trial = 0; trial < 2 * TRIALS; trial++) {
+        float reach =
+            iq4_level(trial < TRIALS ? 0 : 15) * (0.89f + 0.03f * (float)(trial % TRIALS));
+        float level = iq4_level(nearest_iq4(share * reach));
+        float products = over_lanes<Sum>(level * share), squares = over_lanes<Sum>(level * level);
+        if (products * products > best_gain * squares) {
+            best = products / squares;
+            best_gain = best * products;
+        }
+    }
+    return best * extreme;
+}
+
+DEVICE u32 to_finite_f16(float x) {
+    return to_f16(fminf(fmaxf(x, -65504.0f), 65504.0f));
+}
+
+/* A warp makes one block of 32 values. */
+KERNEL(encode, move_parameters, THREADS, 1) {
+    Index from, to;
+    if (!find_ends(p, 32, from, to, WARP)) {
+        return;
+    }
+    from.x += lane();
+    to.x /= 32;
+    float value = load_value(p.source, from);
+    if (__ballot_sync(ALL_LANES, magnitude_bits(value) >= INFINITY_BITS)) {
+        fail(p.step, TENON_NOT_FINITE);
+        return;
+    }
+    u32 type = p.result.type;
+    bool has_minimum = type == Q4_1 || type == Q5_1, has_fifth = type == Q5_0 || type == Q5_1;
+    float greatest = over_lanes<Greatest>(value), least = -over_lanes<Greatest>(-value);
+    float extreme = greatest > -least ? greatest : least, count = has_fifth ? 32 : 16;
+    u32 scale = to_finite_f16(type == IQ4_NL ? iq4_scale(value, extreme)
+                              : type == Q8_0 ? fabsf(extreme) / 127
+                              : has_minimum  ? (greatest - least) / (count - 1)
+                                             : extreme / (-count / 2));
+    u32 minimum = has_minimum ? to_finite_f16(least) : 0;
+    float steps = (value - from_f16(minimum)) * inverse_of(from_f16(scale));
+    u32 code = type == IQ4_NL ? nearest_iq4(steps)
+               : type == Q8_0
+                   ? (u32)(int)fminf(fmaxf(rintf(steps), -127), 127)
+                   : (u32)fminf(fmaxf(rintf(steps) + (has_minimum ? 0 : count / 2), 0), count - 1);
+
+    u32 fifths = __ballot_sync(ALL_LANES, code & 16), above = __shfl_xor_sync(ALL_LANES, code, 16);
+    u32 scale_halves = has_minimum ? 2 : 1, head_halves = scale_halves + (has_fifth ? 2 : 0);
+    char *block = address_of(p.result, to);
+    if (lane() < head_halves) {
+        store<u16>(block + 2 * lane(), lane() >= scale_halves
+                                           ? fifths >> 16 * (lane() - scale_halves)
+                                       : lane() == 0 ? scale
+                                                     : minimum);
+    }
+    if (type == Q8_0 || lane() < 16) {
+        store<u8>(block + 2 * head_halves + lane(), type == Q8_0 ? code : (code & 15) | above << 4);
+    }
+}

@@ -1,0 +1,85 @@
+/* What the matmul kernels share: which tile of the result a block has, and where its operands are.
+ * A tile that overhangs reads its last row or its first column again, and does not store them. */
+#pragma once
+
+#include "floats.cuh"
+
+struct Tile {
+    const product_parameters &p;
+    u32 width, row_tile, column_tile, part;
+    u32 first_column; /* of the batch, counted through all rows of the result */
+    u32 matrix[2];
+
+    /* Neighbouring blocks share their weights. */
+    METHOD Tile(const product_parameters &parameters, u32 columns, u32 block_parts)
+        : p(parameters), width(columns) {
+        Index at = index_of(blockIdx.x, p.column_tiles, p.row_tiles, block_parts);
+        column_tile = at.x;
+        row_tile = at.y;
+        part = at.z;
+        first_column = at.w * p.result.shape[1];
+        matrix[1] = 0;
+        if (p.routing == BATCHED) {
+            matrix[0] = at.w % p.result.shape[2] / (p.result.shape[2] / p.weights.shape[2]);
+            matrix[1] = at.w / p.result.shape[2] / (p.columns.shape[3] / p.weights.shape[3]);
+        } else if (p.routing == BY_IDS) {
+            u32 slots = p.routes.shape[0];
+            matrix[0] =
+                load_index(p.step, p.routes, {column_tile % slots, column_tile / slots, 0, 0},
+                           p.weights.shape[2]);
+        } else {
+            matrix[0] = load<u32>(row_address(p.routes, {0, column_tile, 0, 0}));
+        }
+    }
+
+    /* The same for the whole block. */
+    METHOD bool is_idle() const {
+        return matrix[0] == NONE;
+    }
+
+    METHOD Index weight_row(u32 row) const {
+        return {0, min(row, p.weights.shape[1] - 1), matrix[0], matrix[1]};
+    }
+
+    /* Which row of the result a column of the tile makes, or NONE. Those that exist come first. */
+    METHOD u32 result_row(u32 place) const {
+        if (p.routing == BY_ROUTES) {
+            return load<u32>(address_of(p.routes, {1 + place, column_tile, 0, 0}));
+        }
+        if (p.routing == BY_IDS) {
+            return place == 0 ? column_tile : NONE;
+        }
+        u32 column = column_tile * width + place;
+        return column < p.result.shape[1] ? first_column + column : NONE;
+    }
+
+    METHOD char *column(u32 place) const {
+        u32 number = result_row(place);
+        Index at = row_index(p.result, number == NONE ? result_row(0) : number);
+        at.y = min(at.y, p.columns.shape[1] - 1); /* a token's experts may share a column */
+        return row_address(p.columns, at);
+    }
+};
+
+/* Where a column of a tile goes. */
+struct Target {
+    char *row; /* null if nowhere */
+    const char *addend;
+
+    METHOD Target(const Tile &tile, u32 place) : row(nullptr), addend(nullptr) {
+        const product_parameters &p = tile.p;
+        u32 number = tile.result_row(place);
+        if (number != NONE) {
+            Index at = row_index(p.result, number);
+            row = row_address(p.result, at) + tile.part * p.part_bytes;
+            addend = is_present(p.addend) ? row_address(p.addend, repeated(p.addend, at)) : nullptr;
+        }
+    }
+
+    METHOD void keep(const product_parameters &p, u32 i, float value) const {
+        if (row && i < p.result.shape[0]) {
+            value += addend ? load<float>(addend + i * p.addend.strides[0]) : 0;
+            store_float(p.result.type, row + i * p.result.strides[0], value);
+        }
+    }
+};

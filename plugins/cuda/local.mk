@@ -1,0 +1,87 @@
+cuda_includes = \
+	plugins/cuda/kernels/attention.cuh \
+	plugins/cuda/kernels/columns.cuh \
+	plugins/cuda/kernels/common.cuh \
+	plugins/cuda/kernels/float_tile.cuh \
+	plugins/cuda/kernels/floats.cuh \
+	plugins/cuda/kernels/formats/all.cuh \
+	plugins/cuda/kernels/formats/blocks.cuh \
+	plugins/cuda/kernels/formats/codebooks.cuh \
+	plugins/cuda/kernels/formats/k.cuh \
+	plugins/cuda/kernels/formats/levels.cuh \
+	plugins/cuda/kernels/formats/small.cuh \
+	plugins/cuda/kernels/gemm.cuh \
+	plugins/cuda/kernels/gemv.cuh \
+	plugins/cuda/kernels/matrices.cuh \
+	plugins/cuda/kernels/products.cuh \
+	plugins/cuda/kernels/ptx.cuh \
+	plugins/cuda/kernels/reduce.cuh \
+	plugins/cuda/kernels/scores.cuh \
+	plugins/cuda/parameters.h \
+	plugins/gpu/block_parts.inc
+cuda_kernels = \
+	plugins/cuda/kernels/attention_plain.cu \
+	plugins/cuda/kernels/attention_steps.cu \
+	plugins/cuda/kernels/attention_tensor.cu \
+	plugins/cuda/kernels/attention_vector.cu \
+	plugins/cuda/kernels/elementwise.cu \
+	plugins/cuda/kernels/gemm_floats.cu \
+	plugins/cuda/kernels/gemm_quantized.cu \
+	plugins/cuda/kernels/gemv_few.cu \
+	plugins/cuda/kernels/gemv_one.cu \
+	plugins/cuda/kernels/moves.cu \
+	plugins/cuda/kernels/product_steps.cu \
+	plugins/cuda/kernels/rows.cu \
+	plugins/cuda/kernels/sort.cu \
+	plugins/cuda/kernels/windows.cu
+EXTRA_DIST += $(cuda_includes) $(cuda_kernels)
+
+if BUILD_CUDA
+plugin_LTLIBRARIES += plugins/tenon-cuda.la
+plugins_tenon_cuda_la_CPPFLAGS = $(PLUGIN_CPPFLAGS) -Iplugins/cuda $(CUDA_CFLAGS) \
+	-DCUDA_TARGETS='"$(CUDA_TARGETS)"'
+plugins_tenon_cuda_la_LDFLAGS = $(MODULE_FLAGS)
+plugins_tenon_cuda_la_LIBADD = plugins/libgpu.la -lm
+plugins_tenon_cuda_la_SOURCES = \
+	plugins/cuda/batches.c \
+	plugins/cuda/batches.h \
+	plugins/cuda/device.c \
+	plugins/cuda/device.h \
+	plugins/cuda/driver.c \
+	plugins/cuda/driver.h \
+	plugins/cuda/memory.c \
+	plugins/cuda/memory.h \
+	plugins/cuda/modules.c \
+	plugins/cuda/modules.h \
+	plugins/cuda/ops/attention.c \
+	plugins/cuda/ops/ops.c \
+	plugins/cuda/ops/ops.h \
+	plugins/cuda/ops/products.c \
+	plugins/cuda/ops/rows.c \
+	plugins/cuda/ops/sort.c \
+	plugins/cuda/ops/values.c \
+	plugins/cuda/ops/windows.c \
+	plugins/cuda/plugin.c \
+	plugins/cuda/program.c \
+	plugins/cuda/program.h \
+	plugins/cuda/queue.c \
+	plugins/cuda/queue.h \
+	plugins/cuda/segment.c \
+	plugins/cuda/segment.h
+
+cuda_images = $(cuda_kernels:.cu=.fatbin)
+CLEANFILES += $(cuda_images) plugins/cuda/images.inc
+$(cuda_images): $(cuda_includes)
+# Through a variable, or Automake would take this for the rule that compiles it.
+cuda_images_object = plugins/cuda/tenon_cuda_la-modules.lo
+$(cuda_images_object): $(cuda_images) plugins/cuda/images.inc
+
+plugins/cuda/images.inc: Makefile
+	$(AM_V_GEN)$(MKDIR_P) $(@D) && for image in $(cuda_images); do \
+		echo "IMAGE($$(basename $$image .fatbin), \"$$image\")"; done >$@
+
+SUFFIXES += .cu .fatbin
+.cu.fatbin:
+	$(AM_V_GEN)$(MKDIR_P) $(@D) && $(NVCC) -std=c++17 -fatbin -Xfatbin -compress-all $(CUDA_GENCODE) \
+		-I$(srcdir)/abi -I$(srcdir)/plugins -I$(srcdir)/plugins/cuda/kernels $(NVCCFLAGS) -o $@ $<
+endif

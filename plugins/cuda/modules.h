@@ -1,0 +1,59 @@
+/* The compiled kernels, which the plugin's file holds. */
+#ifndef CUDA_MODULES_H
+#define CUDA_MODULES_H
+
+#include "driver.h"
+#include "parameters.h"
+
+#include <tenon/types.h>
+
+#define SINGLE_KERNELS(EACH)                                                                       \
+    EACH(attention_plain)                                                                          \
+    EACH(attention_vector_1)                                                                       \
+    EACH(attention_vector_4)                                                                       \
+    EACH(convert)                                                                                  \
+    EACH(convolve)                                                                                 \
+    EACH(decode)                                                                                   \
+    EACH(elementwise)                                                                              \
+    EACH(encode)                                                                                   \
+    EACH(hadamard_in_registers)                                                                    \
+    EACH(hadamard_in_shared)                                                                       \
+    EACH(map_mask)                                                                                 \
+    EACH(merge_attention)                                                                          \
+    EACH(normalize)                                                                                \
+    EACH(prepare_columns)                                                                          \
+    EACH(reduce_rows)                                                                              \
+    EACH(rope)                                                                                     \
+    EACH(route)                                                                                    \
+    EACH(select_first)                                                                             \
+    EACH(softmax)                                                                                  \
+    EACH(sort_pass)                                                                                \
+    EACH(sum_parts)                                                                                \
+    EACH(windows)
+
+enum { MOST_MODULES = 32, ATTENTION_SHAPE_COUNT = 8 };
+
+typedef struct kernel_set {
+    CUmodule modules[MOST_MODULES];
+    uint32_t module_count;
+    int code_version; /* 80 if the code in use was written for compute capability 8.0 */
+
+#define FIELD(name) CUfunction name;
+    SINGLE_KERNELS(FIELD)
+#undef FIELD
+    CUfunction gemv_one[TENON_TYPE_LIMIT], gemv_few[TENON_TYPE_LIMIT], gemm[TENON_TYPE_LIMIT];
+    CUfunction attention_tensor[ATTENTION_SHAPE_COUNT];
+} kernel_set;
+
+/* In the order of attention_tensor. */
+extern const struct attention_shape {
+    uint32_t key_length, value_length, rows, keys;
+} attention_shapes[ATTENTION_SHAPE_COUNT];
+
+typedef struct cuda_device cuda_device;
+
+/* Both need the device's context to be current. Unload even after a failure. */
+tenon_status modules_load(cuda_device *device, tenon_error *error);
+void modules_unload(cuda_device *device);
+
+#endif

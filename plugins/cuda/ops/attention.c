@@ -1,0 +1,177 @@
+#include "ops.h"
+
+enum { FEWEST_KEYS_IN_A_PART = 128 };
+
+/* A kernel, and its tile. */
+typedef struct tiling {
+    CUfunction kernel;
+    uint32_t rows, keys, values, shared_bytes;
+    enum { VECTOR, TENSOR, PLAIN } family;
+} tiling;
+
+/* The types that caches are written in, which have one scale for 32 values. */
+static bool suits_vectors(const tenon_operand *x) {
+    return x->shape[0] <= VECTOR_LONGEST_HEAD &&
+           (is_encoded(x->type) ||
+            ((x->type == TENON_TYPE_F16 || x->type == TENON_TYPE_BF16) && is_wide(x)));
+}
+
+/* A quantized cache is first decoded to f16. That would lose the range of bf16 and f32. */
+static bool suits_tensor_cores(const tenon_operand *x) {
+    return is_quantized(x->type) || (x->type == TENON_TYPE_F16 && is_wide(x));
+}
+
+static tiling vector_tiling(const kernel_set *kernels, int64_t rows, int64_t longest_head) {
+    uint32_t lanes = 4;
+    while (8 * (int64_t)lanes < longest_head) {
+        lanes *= 2;
+    }
+    return (tiling){rows == 1 ? kernels->attention_vector_1 : kernels->attention_vector_4,
+                    rows == 1 ? 1 : VECTOR_ROWS,
+                    4 * ATTENTION_THREADS / lanes,
+                    VECTOR_LONGEST_HEAD,
+                    VECTOR_SHARED_BYTES,
+                    VECTOR};
+}
+
+static tiling plain_tiling(const kernel_set *kernels, const tenon_operand *k) {
+    int64_t query_bytes = PLAIN_ROWS * roundup(k->shape[0], 32) * (int64_t)sizeof(float);
+    return (tiling){kernels->attention_plain,
+                    PLAIN_ROWS,
+                    PLAIN_KEYS,
+                    PLAIN_VALUES,
+                    (uint32_t)MIN(PLAIN_SHARED_BYTES + query_bytes, UINT32_MAX),
+                    PLAIN};
+}
+
+/* `rows` is the queries times the heads that share a key head. */
+static tiling choose_tiling(const cuda_device *device, const tenon_operand *k,
+                            const tenon_operand *v, int64_t rows) {
+    bool needs_decoding = is_quantized(k->type) || is_quantized(v->type);
+    bool is_few = rows <= (needs_decoding ? 16 : 8);
+    if (is_few && suits_vectors(k) && suits_vectors(v)) {
+        return vector_tiling(&device->kernels, rows, MAX(k->shape[0], v->shape[0]));
+    }
+    if (suits_tensor_cores(k) && suits_tensor_cores(v) && !(is_few && needs_decoding)) {
+        for (size_t i = 0; i < COUNT(attention_shapes); i++) {
+            struct attention_shape s = attention_shapes[i];
+            uint32_t bytes = 2 * ((s.rows + s.keys) * s.key_length + s.keys * s.value_length);
+            if (k->shape[0] <= s.key_length && bytes <= (uint32_t)device->shared_bytes) {
+                return (tiling){device->kernels.attention_tensor[i],
+                                s.rows,
+                                s.keys,
+                                s.value_length,
+                                bytes,
+                                TENSOR};
+            }
+        }
+    }
+    return plain_tiling(&device->kernels, k);
+}
+
+static tenon_operand as_f16(program *p, uint64_t *end, const tenon_operand *cache,
+                            bool has_valid_length) {
+    if (cache->type == TENON_TYPE_F16) {
+        return *cache;
+    }
+    const int64_t *shape = cache->shape;
+    tenon_operand decoded = program_workspace(
+        p, end, tenon_dense(TENON_TYPE_F16, shape[0], shape[1], shape[2], shape[3]));
+    program_add(p, &(work){over_values(p, p->device->kernels.decode, cache, 32, 1),
+                           {&decoded, cache},
+                           .parameters.move = {.op = TENON_OP_COPY,
+                                               .stops_at_valid_length = has_valid_length}});
+    return decoded;
+}
+
+/* `attend` has all its operands but its result and the map. */
+static tenon_operand add_tile_map(program *p, uint64_t *end, work attend, int64_t row_tiles) {
+    const tenon_operand *k = attend.operands[2], *mask = attend.operands[4];
+    int64_t key_tiles = howmany(k->shape[1], (int64_t)attend.parameters.attention.tile_keys);
+    tenon_operand map =
+        program_workspace(p, end,
+                          tenon_dense(TENON_TYPE_I8, key_tiles, row_tiles,
+                                      mask->shape[2] == 1 ? 1 : k->shape[2], mask->shape[3]));
+    attend.launch = over_values(p, p->device->kernels.map_mask, &map, 1, WARP);
+    attend.operands[0] = &map;
+    attend.bytes = (double)tenon_span(mask) + 1;
+    program_add(p, &attend);
+    return map;
+}
+
+static int64_t rows_of(const tenon_node *node) {
+    return node->inputs[0]->shape[2] / node->inputs[1]->shape[2] * node->inputs[0]->shape[1];
+}
+
+/* If there are too few tiles to fill the card, the keys are split. Those parts, and any result that
+ * the kernel cannot write, pass through the workspace. */
+static void add_tiles(program *p, const tenon_node *node, tiling tile) {
+    const tenon_attention_params *params = node->params;
+    const tenon_operand *result = node->output, *q = node->inputs[0], *mask = node->inputs[3],
+                        *sinks = node->inputs[4];
+    tenon_operand k = *node->inputs[1], v = *node->inputs[2], target = *result, map;
+    bool has_valid_length = params->flags & TENON_ATTENTION_VALID_LENGTH;
+    uint64_t end = 0;
+    if (tile.family == TENSOR) {
+        k = as_f16(p, &end, node->inputs[1], has_valid_length);
+        v = as_f16(p, &end, node->inputs[2], has_valid_length);
+    }
+    int64_t row_tiles = howmany(rows_of(node), (int64_t)tile.rows),
+            slices = howmany(v.shape[0], (int64_t)tile.values);
+    int64_t tiles = row_tiles * slices * k.shape[2] * q->shape[3];
+    int64_t wanted =
+        (int64_t)p->device->multiprocessors * (tile.family == TENSOR && rows_of(node) > 32 ? 1 : 2);
+    int64_t parts =
+        MAX(MIN(MIN(wanted / tiles, k.shape[1] / FEWEST_KEYS_IN_A_PART), MOST_ATTENTION_PARTS), 1);
+    bool is_partial = parts > 1 || !is_dense_f32(result);
+    work attend = {{tile.kernel, tiles * parts, ATTENTION_THREADS, tile.shared_bytes},
+                   {&target, q, &k, &v, mask, sinks},
+                   .parameters.attention = {.is_partial = is_partial,
+                                            .parts = (uint32_t)parts,
+                                            .value_slices = (uint32_t)slices,
+                                            .tile_rows = tile.rows,
+                                            .tile_keys = tile.keys,
+                                            .is_causal = params->flags & TENON_ATTENTION_CAUSAL,
+                                            .has_valid_length = has_valid_length,
+                                            .window = params->window,
+                                            .scale = params->scale,
+                                            .max_bias = params->max_bias,
+                                            .softcap = params->softcap}};
+    if (mask && tile.family != VECTOR) {
+        map = add_tile_map(p, &end, attend, row_tiles);
+        attend.operands[6] = &map;
+    }
+    if (is_partial) {
+        target = program_workspace(
+            p, &end, tenon_dense(TENON_TYPE_F32, v.shape[0] + 2, parts, tenon_rows(result), 1));
+    }
+    attend.operations = 2.0 * (double)tenon_rows(q) * (double)k.shape[1] *
+                        (double)(k.shape[0] + v.shape[0]) /
+                        (tile.family == TENSOR ? TENSOR_SPEED : 1);
+    program_add(p, &attend);
+    if (is_partial) {
+        launch_shape launch = {p->device->kernels.merge_attention, tenon_rows(result),
+                               ATTENTION_THREADS,
+                               REDUCTION_BYTES + MOST_ATTENTION_PARTS * sizeof(float)};
+        program_add(p, &(work){launch, .operands = {result, &target, sinks}});
+    }
+}
+
+void add_attention(program *p, const tenon_node *node) {
+    tenon_operand k = *node->inputs[1], v = *node->inputs[2];
+    if (!is_readable(k.type) || !is_readable(v.type)) {
+        p->refusal = "it cannot read a cache of this type";
+        return;
+    }
+    if (k.shape[0] == 0) {
+        p->refusal = "the head size is 0";
+        return;
+    }
+    if (!p->queue) { /* a bid must hold whether the cache comes to be aligned or not */
+        double nanoseconds = p->nanoseconds;
+        add_tiles(p, node, plain_tiling(&p->device->kernels, &k));
+        p->nanoseconds = nanoseconds;
+        k.offset = v.offset = 0;
+    }
+    add_tiles(p, node, choose_tiling(p->device, &k, &v, rows_of(node)));
+}

@@ -1,0 +1,35 @@
+/* The launches of each op. The same code answers queries, so its refusals and its workspace must
+ * hold wherever the operands come to lie. */
+#ifndef CUDA_OPS_OPS_H
+#define CUDA_OPS_OPS_H
+
+#include "cuda/program.h"
+#include "gpu/blocks.h"
+#include "gpu/nodes.h"
+
+/* How many times faster than plain f32 the tensor cores and dp4a are taken to be. */
+enum { TENSOR_SPEED = 8, DOT_SPEED = 3 };
+
+/* Adds the first node, and perhaps the next with it. Returns how many it took. */
+uint32_t add_nodes(program *p, const tenon_node *const *nodes, uint32_t count);
+
+/* Gives each `sharers` threads `width` values of a row, as find_own_values expects. */
+launch_shape over_values(program *p, CUfunction kernel, const tenon_operand *x, int64_t width,
+                         uint32_t sharers);
+/* Gives each row a block, with a thread for about `width` values and room for reductions. */
+launch_shape over_rows(CUfunction kernel, const tenon_operand *x, int64_t width);
+/* The only kind of result that the tensor-core and attention kernels write themselves. */
+bool is_dense_f32(const tenon_operand *x);
+
+void add_move(program *p, const tenon_node *node);
+void add_elementwise(program *p, const tenon_node *node);
+void add_norm(program *p, const tenon_node *node, fusion fused);
+void add_softmax(program *p, const tenon_node *node);
+void add_rope(program *p, const tenon_node *node);
+void add_hadamard(program *p, const tenon_node *node);
+void add_argsort(program *p, const tenon_node *node);
+void add_product(program *p, const tenon_node *node, fusion fused);
+void add_attention(program *p, const tenon_node *node);
+void add_window(program *p, const tenon_node *node);
+
+#endif

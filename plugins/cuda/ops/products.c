@@ -1,0 +1,184 @@
+/* matmul and matmul_id. */
+#include "ops.h"
+
+enum { MOST_GEMV_SHARED_BYTES = 48 << 10, MOST_ROUTED_EXPERTS = 8192 };
+enum { MOST_GEMM_PARTS = 16, SHORTEST_GEMM_PART = 256 };
+
+typedef struct product {
+    program *p;
+    const tenon_operand *weights, *x, *ids;
+    fusion fused;
+    uint32_t routing;
+    int64_t column_count; /* that share a matrix of weights, or may */
+    uint64_t workspace_end;
+    tenon_operand columns, routes;
+    work main;
+} product;
+
+static int64_t column_bytes(const tenon_operand *x, uint32_t form) {
+    int64_t groups = howmany(x->shape[0], 32);
+    return roundup(form == AS_BYTES ? 40 * groups
+                   : form == AS_F16 ? 64 * groups + 4
+                                    : 128 * groups,
+                   16);
+}
+
+/* Products of the same columns, such as q, k and v, share one copy. */
+static void prepare_columns(product *it, uint32_t form) {
+    program *p = it->p;
+    const tenon_operand *x = it->x, *held = p->columns;
+    it->columns = program_workspace(
+        p, &it->workspace_end,
+        tenon_dense(TENON_TYPE_I8, column_bytes(x, form), x->shape[1], x->shape[2], x->shape[3]));
+    if (!held || p->columns_form != form || range_of(held).start != range_of(x).start ||
+        !tenon_same_layout(held, x)) {
+        launch_shape launch = over_rows(p->device->kernels.prepare_columns, x, 16);
+        launch.threads = MIN(launch.threads, THREADS);
+        program_add(p, &(work){launch, {&it->columns, x}, .parameters.columns.form = form});
+        p->columns = x;
+        p->columns_form = form;
+        p->columns_range = range_of(&it->columns);
+    }
+}
+
+/* Returns how many tiles of `width` columns there are in all batches. Each expert that is used
+ * leaves at most one partly empty. */
+static int64_t tile_columns(product *it, uint32_t width) {
+    int64_t all = tenon_rows(it->fused.result), experts = it->weights->shape[2], tiles = all,
+            batches = 1;
+    if (it->routing == BATCHED) {
+        tiles = howmany(it->column_count, width);
+        batches = all / it->column_count;
+    } else if (it->routing == BY_IDS) {
+        it->routes = *it->ids;
+    } else {
+        tiles = all / width + MIN(experts, all);
+        it->routes = program_workspace(it->p, &it->workspace_end,
+                                       tenon_dense(TENON_TYPE_I32, 1 + width, tiles, 1, 1));
+        program_add(it->p,
+                    &(work){{it->p->device->kernels.route, 1, 1024, experts * sizeof(uint32_t)},
+                            {&it->routes, it->ids},
+                            .parameters.route.experts = (uint32_t)experts});
+    }
+    it->main.parameters.product.column_tiles = (uint32_t)tiles;
+    double matrices_read = (double)(it->routing == BATCHED ? batches : tiles);
+    it->main.bytes = matrices_read * (double)it->weights->shape[1] *
+                         (double)tenon_row_bytes(it->weights->type, it->weights->shape[0]) +
+                     (double)tenon_span(it->fused.result);
+    return tiles * batches;
+}
+
+/* With few rows, several warps share each. With many, the blocks stay and take turns. */
+static void add_gemv(product *it) {
+    const cuda_device *device = it->p->device;
+    uint32_t type = it->weights->type, form = is_quantized(type) ? AS_BYTES : AS_F32;
+    int64_t shared_bytes = GEMV_SHARED_BYTES + column_bytes(it->x, form);
+    bool is_alone = it->column_count == 1 && shared_bytes <= MOST_GEMV_SHARED_BYTES;
+    if (!is_alone) {
+        prepare_columns(it, form);
+    }
+    int64_t others = tile_columns(it, is_alone ? 1 : GEMV_COLUMNS), parts = 1, tiles;
+    int64_t pieces = howmany(it->weights->shape[0], is_quantized(type) ? 32 : 8);
+    for (;; parts *= 2) {
+        tiles = howmany(it->weights->shape[1], GEMV_WARPS / parts * GEMV_WARP_ROWS);
+        if (parts == GEMV_WARPS || pieces <= parts * WARP ||
+            tiles * others > device->multiprocessors) {
+            break;
+        }
+    }
+    int64_t row_tiles =
+        howmany(tiles, howmany(tiles * others, 2 * (int64_t)device->multiprocessors));
+    it->main.launch =
+        (launch_shape){is_alone ? device->kernels.gemv_one[type] : device->kernels.gemv_few[type],
+                       row_tiles * others, THREADS, is_alone ? shared_bytes : GEMV_SHARED_BYTES};
+    it->main.parameters.product.row_tiles = (uint32_t)row_tiles;
+    it->main.parameters.product.parts = (uint32_t)parts;
+    it->main.operations /= is_quantized(type) ? DOT_SPEED : 1;
+    program_add(it->p, &it->main);
+}
+
+static void add_float_gemm(product *it) {
+    int64_t row_tiles = howmany(it->weights->shape[1], FLOAT_TILE_ROWS);
+    it->main.launch = (launch_shape){it->p->device->kernels.gemm[TENON_TYPE_F32],
+                                     row_tiles * tile_columns(it, FLOAT_TILE_COLUMNS), THREADS,
+                                     FLOAT_TILE_SHARED_BYTES};
+    it->main.parameters.product.row_tiles = (uint32_t)row_tiles;
+    program_add(it->p, &it->main);
+}
+
+/* If there are too few tiles to fill the card, several blocks share each. Their results, and any
+ * that the kernel cannot write, pass through the workspace. */
+static void add_tensor_gemm(product *it) {
+    program *p = it->p;
+    const tenon_operand *result = it->fused.result;
+    uint32_t type = it->weights->type;
+    prepare_columns(it, is_quantized(type)       ? AS_BYTES
+                        : type == TENON_TYPE_F16 ? AS_F16
+                                                 : AS_BF16_PAIRS);
+    int64_t row_tiles = howmany(it->weights->shape[1], GEMM_SIDE),
+            tiles = row_tiles * tile_columns(it, GEMM_SIDE);
+    int64_t wanted =
+        (int64_t)p->device->multiprocessors * (it->column_count <= GEMM_SIDE / 2 ? 2 : 1);
+    int64_t parts =
+        MIN(MIN(wanted / tiles, it->weights->shape[0] / SHORTEST_GEMM_PART), MOST_GEMM_PARTS);
+    parts = MAX(parts, 1);
+    it->main.launch =
+        (launch_shape){p->device->kernels.gemm[type], tiles * parts, THREADS,
+                       type == TENON_TYPE_BF16 ? GEMM_BF16_SHARED_BYTES : GEMM_SHARED_BYTES};
+    it->main.parameters.product.row_tiles = (uint32_t)row_tiles;
+    it->main.parameters.product.parts = (uint32_t)parts;
+    it->main.operations /= TENSOR_SPEED;
+    if (parts == 1 && is_dense_f32(result)) {
+        program_add(p, &it->main);
+        return;
+    }
+    const int64_t *shape = result->shape;
+    tenon_operand all = program_workspace(
+        p, &it->workspace_end, tenon_dense(TENON_TYPE_F32, shape[0], tenon_rows(result), parts, 1));
+    tenon_operand in_shape =
+        tenon_dense(TENON_TYPE_F32, shape[0], shape[1], shape[2], shape[3] * parts);
+    in_shape.memory = all.memory;
+    in_shape.offset = all.offset;
+    it->main.operands[0] = &in_shape;
+    it->main.operands[4] = NULL;
+    it->main.parameters.product.part_bytes = all.strides[2];
+    program_add(p, &it->main);
+    program_add(p, &(work){over_values(p, p->device->kernels.sum_parts, result, 4, 1),
+                           .operands = {result, &all, it->fused.partner}});
+}
+
+void add_product(program *p, const tenon_node *node, fusion fused) {
+    product it = {p,
+                  node->inputs[0],
+                  node->inputs[1],
+                  .fused = fused,
+                  .routing = BATCHED,
+                  .column_count = fused.result->shape[1],
+                  .columns = *node->inputs[1]};
+    uint32_t type = it.weights->type;
+    if (!is_readable(type)) {
+        p->refusal = "it cannot read weights of this type";
+        return;
+    }
+    if (node->op == TENON_OP_MATMUL_ID) { /* a tile pays once an expert has a few tokens */
+        int64_t experts = it.weights->shape[2], pairs = tenon_rows(fused.result);
+        it.ids = node->inputs[2];
+        it.routing = pairs > MAX(2 * experts, GEMV_COLUMNS) && experts <= MOST_ROUTED_EXPERTS
+                         ? BY_ROUTES
+                         : BY_IDS;
+        it.column_count = it.routing == BY_IDS ? 1 : pairs;
+    }
+    it.main = (work){.operands = {fused.result, it.weights, &it.columns, it.ids ? &it.routes : NULL,
+                                  fused.partner},
+                     .parameters.product = {.routing = it.routing},
+                     .operations =
+                         2 * (double)tenon_elements(fused.result) * (double)it.weights->shape[0]};
+    if (it.column_count <= GEMV_COLUMNS) {
+        add_gemv(&it);
+    } else if (type == TENON_TYPE_F32 ||
+               (type == TENON_TYPE_BF16 && p->device->kernels.code_version < 80)) {
+        add_float_gemm(&it);
+    } else {
+        add_tensor_gemm(&it);
+    }
+}

@@ -1,0 +1,57 @@
+/* The ops that work on whole rows. */
+#include "ops.h"
+
+#include <math.h>
+
+void add_norm(program *p, const tenon_node *node, fusion fused) {
+    const kernel_set *kernels = &p->device->kernels;
+    const tenon_norm_params *params = node->params;
+    const tenon_operand *x = node->inputs[0];
+    program_add(
+        p, &(work){over_rows(params ? kernels->normalize : kernels->reduce_rows, x, 4),
+                   {fused.result, x, fused.partner},
+                   .parameters.norm = {.op = node->op, .epsilon = params ? params->epsilon : 0}});
+}
+
+void add_softmax(program *p, const tenon_node *node) {
+    const tenon_operand *x = node->inputs[0];
+    work rows = {over_rows(p->device->kernels.softmax, x, 4),
+                 {node->output, x},
+                 .parameters.softmax = {.takes_logarithm = true, .scale = 1}};
+    if (node->op == TENON_OP_SOFTMAX) {
+        const tenon_softmax_params *params = node->params;
+        rows.operands[2] = node->inputs[1];
+        rows.operands[3] = node->inputs[2];
+        rows.parameters.softmax =
+            (softmax_parameters){.scale = params->scale, .max_bias = params->max_bias};
+    }
+    program_add(p, &rows);
+}
+
+void add_rope(program *p, const tenon_node *node) {
+    const tenon_rope_params *params = node->params;
+    rope_terms terms = rope_terms_of(params);
+    program_add(p, &(work){over_values(p, p->device->kernels.rope, node->output, 2, 1),
+                           {node->output, node->inputs[0], node->inputs[1], node->inputs[2]},
+                           .parameters.rope = {.pairs = params->dimensions / 2,
+                                               .pairs_halves = params->pairing == TENON_ROPE_HALVES,
+                                               .exponent_step = terms.exponent_step,
+                                               .frequency_scale = params->frequency_scale,
+                                               .magnitude = params->magnitude,
+                                               .yarn_mix = params->yarn_mix,
+                                               .yarn_low = terms.yarn_low,
+                                               .yarn_span = terms.yarn_span}});
+}
+
+void add_hadamard(program *p, const tenon_node *node) {
+    const kernel_set *kernels = &p->device->kernels;
+    const tenon_operand *x = node->inputs[0];
+    int64_t n = x->shape[0];
+    launch_shape launch = over_rows(kernels->hadamard_in_shared, x, 2);
+    launch.shared_bytes = (uint32_t)MIN(n * sizeof(float), UINT32_MAX);
+    program_add(p, &(work){n >= 64 && n <= 512
+                               ? over_values(p, kernels->hadamard_in_registers, x, n, WARP)
+                               : launch,
+                           {node->output, x},
+                           .parameters.hadamard.scale = (float)(1 / sqrt((double)n))});
+}

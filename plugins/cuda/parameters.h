@@ -1,0 +1,178 @@
+/* What the host code and the kernels agree on. Each kernel takes one of these structs by value.
+ * Each starts with a header and then its operands, the written one first. */
+#ifndef CUDA_PARAMETERS_H
+#define CUDA_PARAMETERS_H
+
+#include <stdint.h>
+
+enum { NODE_NAME_BYTES = 64, MOST_OPERANDS = 7 };
+
+/* The first bad data that a queue's kernels met. It is in host memory. */
+typedef struct failure_record {
+    uint32_t status;
+    char node_name[NODE_NAME_BYTES];
+} failure_record;
+
+typedef struct step_header {
+    failure_record *failure;
+    const uint32_t *valid_length;
+    char node_name[NODE_NAME_BYTES];
+} step_header;
+
+/* An absent one is all zeros. */
+typedef struct kernel_operand {
+    char *address;
+    int64_t strides[4];
+    uint32_t shape[4];
+    uint32_t type;
+    uint16_t is_wide;   /* as gpu/blocks.h defines it */
+    uint16_t unit_rows; /* of its packing */
+} kernel_operand;
+
+/* Kernels that give each thread a few values have blocks of this size. */
+enum { THREADS = 256, WARP = 32 };
+/* The shared memory of a sum or a maximum over a block. */
+enum { REDUCTION_BYTES = 8 * WARP };
+
+typedef struct move_parameters {
+    step_header step;
+    kernel_operand result, source, indices;
+    uint32_t op;
+    uint32_t stops_at_valid_length; /* later rows are left alone */
+    float fill_value;
+} move_parameters;
+
+typedef struct elementwise_parameters {
+    step_header step;
+    kernel_operand result, a, b;
+    uint32_t op;
+    uint32_t fields[2]; /* the bits of the op's own parameters */
+} elementwise_parameters;
+
+typedef struct norm_parameters {
+    step_header step;
+    kernel_operand result, x, weight;
+    uint32_t op;
+    float epsilon;
+} norm_parameters;
+
+typedef struct softmax_parameters {
+    step_header step;
+    kernel_operand result, x, mask, sinks;
+    uint32_t takes_logarithm;
+    float scale, max_bias;
+} softmax_parameters;
+
+typedef struct rope_parameters {
+    step_header step;
+    kernel_operand result, x, positions, factors;
+    uint32_t pairs, pairs_halves;
+    float exponent_step, frequency_scale, magnitude, yarn_mix, yarn_low, yarn_span;
+} rope_parameters;
+
+typedef struct hadamard_parameters {
+    step_header step;
+    kernel_operand result, x;
+    float scale;
+} hadamard_parameters;
+
+typedef struct sort_parameters {
+    step_header step;
+    kernel_operand result; /* i32 indices in the last pass, and else `entries` */
+    kernel_operand x, entries;
+    uint32_t descends;
+    uint32_t length; /* of a row of entries: a power of two */
+    uint32_t run;    /* the length of the runs that are being made; one tile's is made from x */
+    uint32_t gap;    /* between the entries compared; within a tile, all smaller gaps follow */
+} sort_parameters;
+
+typedef struct window_parameters {
+    step_header step;
+    kernel_operand result, image, filters;
+    uint32_t op;
+    uint32_t window[2], stride[2], dilation[2], padding[2];
+    uint32_t groups, skips_padding;
+} window_parameters;
+
+/* The forms in which products read their columns, padded with zeros to G groups of 32 values:
+ *
+ *     AS_F32         4G quads that start each 8 values, and then the 4G that end them
+ *     AS_BYTES       G quads of 8-bit codes that start each group, the G that end them, and G notes
+ *     AS_F16         the values over a power of two, and then that power
+ *     AS_BF16_PAIRS  for each group, its values rounded, and then what the rounding lost */
+enum { AS_F32, AS_BYTES, AS_F16, AS_BF16_PAIRS };
+
+typedef struct columns_parameters {
+    step_header step;
+    kernel_operand columns, x;
+    uint32_t form;
+} columns_parameters;
+
+/* A row of `routes` is a tile of a matmul_id: its expert and then its (slot, token) pairs, with all
+ * bits set wherever there is none. */
+typedef struct route_parameters {
+    step_header step;
+    kernel_operand routes, ids;
+    uint32_t experts;
+} route_parameters;
+
+enum { BATCHED, BY_IDS, BY_ROUTES }; /* the last two are matmul_id */
+
+enum { GEMV_WARPS = THREADS / WARP, GEMV_WARP_ROWS = 4, GEMV_COLUMNS = 8 };
+enum { GEMV_SHARED_BYTES = 2 * GEMV_WARPS * GEMV_WARP_ROWS * GEMV_COLUMNS * 4 };
+enum { GEMM_SIDE = 128, GEMM_SHARED_BYTES = 49920, GEMM_BF16_SHARED_BYTES = 74880 };
+enum { FLOAT_TILE_ROWS = 128, FLOAT_TILE_COLUMNS = 64, FLOAT_TILE_SHARED_BYTES = 12800 };
+
+typedef struct product_parameters {
+    step_header step;
+    kernel_operand result, weights, columns;
+    kernel_operand routes; /* the ids, or the table of route_parameters */
+    kernel_operand addend; /* it repeats, as in ADD */
+    uint32_t routing, row_tiles, column_tiles;
+    /* Of each dot product. A GEMV's go to the warps of a block. A GEMM's go to several blocks,
+     * whose results lie `part_bytes` apart, along the result's last dimension. */
+    uint32_t parts;
+    int64_t part_bytes;
+} product_parameters;
+
+typedef struct part_sum_parameters {
+    step_header step;
+    kernel_operand result, parts, addend; /* parts is [m, result's rows, count] */
+} part_sum_parameters;
+
+enum { ATTENTION_THREADS = 128, MOST_ATTENTION_PARTS = 64 };
+enum { VECTOR_ROWS = 4, VECTOR_LONGEST_HEAD = 256, VECTOR_SHARED_BYTES = 22528 };
+enum { PLAIN_ROWS = 16, PLAIN_KEYS = 32, PLAIN_VALUES = 128, PLAIN_SHARED_BYTES = 18944 };
+enum { TILE_HIDDEN, TILE_MIXED, TILE_CLEAR }; /* its mask is all -infinity, anything, all 0 */
+
+/* The tensor-core attention kernels: the longest key, the values in a slice, and a tile's rows and
+ * keys. Shared memory holds the queries, keys and values of one tile, in f16. */
+#define ATTENTION_SHAPES(SHAPE)                                                                    \
+    SHAPE(64, 64, 128, 64)                                                                         \
+    SHAPE(80, 80, 128, 64)                                                                         \
+    SHAPE(96, 96, 128, 64)                                                                         \
+    SHAPE(128, 128, 128, 32)                                                                       \
+    SHAPE(192, 128, 64, 64)                                                                        \
+    SHAPE(256, 256, 64, 32)                                                                        \
+    SHAPE(320, 256, 64, 32)                                                                        \
+    SHAPE(576, 256, 64, 16)
+
+/* A row is a (query, head) pair of one key head, with the head counting fastest. */
+typedef struct attention_parameters {
+    step_header step;
+    /* Dense rows of f32. If `is_partial`, it is [dv + 2, parts, rows]: the sums of each part of the
+     * keys, and then their total weight and their peak score. */
+    kernel_operand result;
+    kernel_operand queries, keys, values, mask, sinks;
+    kernel_operand tile_map; /* with a mask: TILE_* [key tiles, row tiles, key heads or 1, m3] */
+    uint32_t is_partial, parts, value_slices, tile_rows, tile_keys;
+    uint32_t is_causal, has_valid_length, window;
+    float scale, max_bias, softcap;
+} attention_parameters;
+
+typedef struct merge_parameters {
+    step_header step;
+    kernel_operand result, parts, sinks;
+} merge_parameters;
+
+#endif

@@ -1,0 +1,33 @@
+#include "memory.h"
+#include "ops/ops.h"
+#include "segment.h"
+
+static void describe(tenon_plugin_info *info) {
+    info->role = TENON_ROLE_ACCELERATOR;
+    info->description = "NVIDIA GPUs: " CUDA_TARGETS;
+    info->device_limit = 64;
+}
+
+static const char *query(void *device, const tenon_node *node, tenon_bid *bid) {
+    program estimate = {.device = device};
+    add_nodes(&estimate, &node, 1);
+    bid->nanoseconds = (uint64_t)estimate.nanoseconds;
+    bid->workspace_bytes = estimate.workspace_bytes;
+    return estimate.refusal;
+}
+
+static const void *extension(void *device, const char *name) {
+    (void)device;
+    return strcmp(name, TENON_EXTENSION_MEMORY) == 0    ? (const void *)&cuda_memory_table
+           : strcmp(name, TENON_EXTENSION_SEGMENT) == 0 ? (const void *)&cuda_segment_table
+           : strcmp(name, TENON_EXTENSION_PACKING) == 0 ? &gpu_packing_table
+                                                        : NULL;
+}
+
+const tenon_plugin *tenon_plugin_entry(uint32_t abi_version, const tenon_host *host) {
+    (void)abi_version, (void)host;
+    static const tenon_plugin plugin = {sizeof plugin, TENON_ABI_VERSION, describe,
+                                        device_open,   device_close,      query,
+                                        run_node,      extension};
+    return &plugin;
+}

@@ -1,0 +1,83 @@
+/* A program is the launches that run some nodes. They come in phases, within which no launch
+ * depends on another. */
+#ifndef CUDA_PROGRAM_H
+#define CUDA_PROGRAM_H
+
+#include "queue.h"
+
+enum { WIDEST_PHASE = 8 };
+
+typedef union step_parameters {
+    struct {
+        step_header step;
+        kernel_operand operands[MOST_OPERANDS];
+    } any;
+    move_parameters move;
+    elementwise_parameters elementwise;
+    norm_parameters norm;
+    softmax_parameters softmax;
+    rope_parameters rope;
+    hadamard_parameters hadamard;
+    sort_parameters sort;
+    window_parameters window;
+    columns_parameters columns;
+    route_parameters route;
+    product_parameters product;
+    part_sum_parameters part_sum;
+    attention_parameters attention;
+    merge_parameters merge;
+} step_parameters;
+
+typedef struct launch_shape {
+    CUfunction kernel;
+    uint64_t blocks;
+    uint32_t threads, shared_bytes;
+} launch_shape;
+
+/* What an op asks for. */
+typedef struct work {
+    launch_shape launch;
+    /* In the order of the kernel's parameters. It writes the first; the others may be null. */
+    const tenon_operand *operands[MOST_OPERANDS];
+    step_parameters parameters; /* but for the header and the operands */
+    double operations;          /* in plain f32, or their worth in time */
+    double bytes;               /* 0 for those of all the operands */
+} work;
+
+typedef struct step {
+    launch_shape launch;
+    bool starts_phase;
+    double nanoseconds;
+    address_range ranges[MOST_OPERANDS];
+    step_parameters parameters;
+} step;
+
+typedef struct program {
+    cuda_device *device;
+    const cuda_queue *queue; /* null for an estimate, which keeps no steps */
+    void *workspace;
+    const char *node_name; /* of the work that is being added */
+
+    step *steps; /* the owner frees them */
+    size_t count, capacity;
+    bool lacks_memory;
+    const char *refusal; /* why some work that was added cannot run */
+    double nanoseconds;
+    uint64_t workspace_bytes;
+
+    /* The columns that the workspace still holds, in a product's form. */
+    const tenon_operand *columns;
+    uint32_t columns_form;
+    address_range columns_range;
+} program;
+
+void program_add(program *p, const work *wanted);
+/* Places a layout in the workspace at or after `*end`, and moves that past it. Its contents last
+ * only until another node's steps. */
+tenon_operand program_workspace(program *p, uint64_t *end, tenon_operand x);
+
+address_range range_of(const tenon_operand *x);
+/* Whether it can be read 16 bytes at a time. */
+bool is_wide(const tenon_operand *x);
+
+#endif

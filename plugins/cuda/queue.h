@@ -1,0 +1,41 @@
+/* A stream of the driver's, with what its work needs. These need the context to be current. */
+#ifndef CUDA_QUEUE_H
+#define CUDA_QUEUE_H
+
+#include "device.h"
+
+enum { MEMORY_ALIGNMENT = 256, STAGING_SLOTS = 4, STAGING_BYTES = 4 << 20 };
+
+typedef struct cuda_queue {
+    cuda_device *device;
+    uint64_t identity; /* no other queue has had it */
+    CUstream stream;
+
+    failure_record *failure;
+    CUdeviceptr valid_length; /* where graphs read it */
+    int64_t last_valid_length;
+
+    char *staging; /* pinned; null until it is needed */
+    CUevent slot_ends[STAGING_SLOTS], batch_ends[2];
+    uint32_t next_slot, next_batch;
+} cuda_queue;
+
+tenon_status queue_create(cuda_device *device, cuda_queue **queue, tenon_error *error);
+/* It accepts null. */
+void queue_destroy(cuda_queue *queue);
+
+tenon_status queue_finish(cuda_queue *queue, tenon_error *error);
+/* Finishes the work, and reports once the first failure that a kernel met. */
+tenon_status queue_wait(cuda_queue *queue, tenon_error *error);
+/* For the work that is queued after this. */
+tenon_status queue_set_valid_length(cuda_queue *queue, int64_t length, tenon_error *error);
+/* Call it before each batch of work. If the run can be cancelled, it keeps the card at most two
+ * batches behind, or there would be nothing left to cancel. */
+tenon_status queue_poll_abort(cuda_queue *queue, const tenon_launch *launch, tenon_error *error);
+
+tenon_status queue_upload(cuda_queue *queue, CUdeviceptr to, const char *from, uint64_t bytes,
+                          tenon_error *error);
+tenon_status queue_download(cuda_queue *queue, char *to, CUdeviceptr from, uint64_t bytes,
+                            tenon_error *error);
+
+#endif

@@ -1,0 +1,55 @@
+#ifndef GPU_COMMON_H
+#define GPU_COMMON_H
+
+#include <stdbool.h>
+#include <stdlib.h>
+#include <sys/param.h>
+#include <tenon/base.h>
+
+#define COUNT(array) (sizeof(array) / sizeof *(array))
+
+/* Returns from the calling function unless the status is TENON_OK. */
+#define TRY(status)                                                                                \
+    do {                                                                                           \
+        tenon_status tried = (status);                                                             \
+        if (tried != TENON_OK) {                                                                   \
+            return tried;                                                                          \
+        }                                                                                          \
+    } while (0)
+
+/* The array of `count` items with room for one more, or null, which leaves it as it was. */
+static inline void *grown(void *items, size_t count, size_t *capacity, size_t item_bytes) {
+    if (count == *capacity) {
+        items = reallocarray(items, 2 * count + 16, item_bytes);
+        *capacity = items ? 2 * count + 16 : count;
+    }
+    return items;
+}
+
+/* The message for bad data that a kernel met. The name need not end within its bytes. */
+static inline void describe_failure(tenon_error *error, tenon_status status, const char *node_name,
+                                    int name_bytes) {
+    tenon_error_format(error, "%.*s: %s", name_bytes, node_name,
+                       status == TENON_OUT_OF_RANGE ? "an index is out of range"
+                                                    : "a NaN or an infinity cannot be quantized");
+}
+
+typedef struct address_range {
+    uint64_t start, end;
+} address_range;
+
+static inline bool ranges_meet(address_range a, address_range b) {
+    return MAX(a.start, b.start) < MIN(a.end, b.end);
+}
+
+/* Whether two steps must keep their order. Each has `count` ranges, and writes the first. */
+static inline bool steps_depend(const address_range *a, const address_range *b, int count) {
+    for (int i = 0; i < count; i++) {
+        if (ranges_meet(a[0], b[i]) || ranges_meet(b[0], a[i])) {
+            return true;
+        }
+    }
+    return false;
+}
+
+#endif

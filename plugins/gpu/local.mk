@@ -1,0 +1,9 @@
+noinst_LTLIBRARIES += plugins/libgpu.la
+plugins_libgpu_la_CPPFLAGS = $(PLUGIN_CPPFLAGS)
+plugins_libgpu_la_SOURCES = \
+	plugins/gpu/block_parts.inc \
+	plugins/gpu/blocks.c \
+	plugins/gpu/blocks.h \
+	plugins/gpu/common.h \
+	plugins/gpu/nodes.c \
+	plugins/gpu/nodes.h

@@ -1,0 +1,170 @@
+#include "gpu/nodes.h"
+
+#include "gpu/blocks.h"
+
+#include <math.h>
+#include <sys/param.h>
+
+op_family family_of(uint32_t op) {
+    static const struct {
+        uint32_t first, last;
+        op_family family;
+    } runs[] = {
+        {TENON_OP_COPY, TENON_OP_REPEAT, FAMILY_MOVE},
+        {TENON_OP_DIAGONAL_MASK, TENON_OP_DIAGONAL_MASK, FAMILY_ELEMENTWISE},
+        {TENON_OP_ADD, TENON_OP_DIV, FAMILY_ELEMENTWISE},
+        {TENON_OP_SCALE, TENON_OP_LEAKY_RELU, FAMILY_ELEMENTWISE},
+        {TENON_OP_SILU, TENON_OP_COS, FAMILY_ELEMENTWISE},
+        {TENON_OP_SWIGLU, TENON_OP_CLAMPED_SWIGLU, FAMILY_ELEMENTWISE},
+        {TENON_OP_NORM, TENON_OP_L2_NORM, FAMILY_NORM},
+        {TENON_OP_SOFTMAX, TENON_OP_LOG_SOFTMAX, FAMILY_SOFTMAX},
+        {TENON_OP_ROPE, TENON_OP_ROPE, FAMILY_ROPE},
+        {TENON_OP_HADAMARD, TENON_OP_HADAMARD, FAMILY_HADAMARD},
+        {TENON_OP_SUM_ROWS, TENON_OP_MAX_ROWS, FAMILY_NORM},
+        {TENON_OP_ARGSORT, TENON_OP_ARGSORT, FAMILY_ARGSORT},
+        {TENON_OP_MATMUL, TENON_OP_MATMUL_ID, FAMILY_PRODUCT},
+        {TENON_OP_ATTENTION, TENON_OP_ATTENTION, FAMILY_ATTENTION},
+        {TENON_OP_IM2COL, TENON_OP_CONV_2D, FAMILY_WINDOW},
+        {TENON_OP_MAX_POOL, TENON_OP_MEAN_POOL, FAMILY_WINDOW},
+    };
+    for (size_t i = 0; i < sizeof runs / sizeof *runs; i++) {
+        if (op >= runs[i].first && op <= runs[i].last) {
+            return runs[i].family;
+        }
+    }
+    return FAMILY_NONE;
+}
+
+static bool is_same_or_apart(const tenon_operand *a, const tenon_operand *b) {
+    return !tenon_overlap(a, b) || (a->offset == b->offset && tenon_same_layout(a, b));
+}
+
+/* If `next` is the only reader of the node's result, and joins whole rows of an operand to it by
+ * `op`: that operand. */
+static const tenon_operand *partner_in(const tenon_node *node, const tenon_node *next,
+                                       uint32_t op) {
+    const tenon_operand *inner = node->output;
+    if (next->op != op || !(inner->flags & TENON_OPERAND_INTERNAL) || inner->readers != 1 ||
+        inner->type != TENON_TYPE_F32 || !tenon_same_shape(inner, next->output) ||
+        (next->inputs[0] != inner && next->inputs[1] != inner)) {
+        return NULL;
+    }
+    const tenon_operand *partner = next->inputs[next->inputs[0] == inner];
+    return partner->type == TENON_TYPE_F32 && partner->shape[0] == inner->shape[0] ? partner : NULL;
+}
+
+fusion find_fusion(const tenon_node *const *nodes, uint32_t count) {
+    const tenon_node *node = nodes[0];
+    const tenon_operand *partner = NULL;
+    if (count > 1 && node->op >= TENON_OP_NORM && node->op <= TENON_OP_L2_NORM &&
+        is_same_or_apart(nodes[1]->output, node->inputs[0])) {
+        partner = partner_in(node, nodes[1], TENON_OP_MUL);
+    } else if (count > 1 && node->op == TENON_OP_MATMUL &&
+               !tenon_overlap(nodes[1]->output, node->inputs[0])) {
+        partner = partner_in(node, nodes[1], TENON_OP_ADD);
+    }
+    return (fusion){nodes[partner != NULL]->output, partner};
+}
+
+static bool is_converted(uint32_t type) {
+    return tenon_type_is_float(type) || type == TENON_TYPE_I32;
+}
+
+bool is_encoded(uint32_t type) {
+    return type == TENON_TYPE_Q4_0 || type == TENON_TYPE_Q4_1 || type == TENON_TYPE_Q5_0 ||
+           type == TENON_TYPE_Q5_1 || type == TENON_TYPE_Q8_0 || type == TENON_TYPE_IQ4_NL;
+}
+
+/* Rows of blocks as rows of the widest integers that are aligned. */
+static tenon_operand as_integers(const tenon_operand *x) {
+    uint32_t bytes = tenon_type(x->type)->block_bytes, width = MIN(bytes & -bytes, 4);
+    tenon_operand plain = *x;
+    plain.type = width == 4 ? TENON_TYPE_I32 : width == 2 ? TENON_TYPE_I16 : TENON_TYPE_I8;
+    plain.shape[0] = tenon_row_bytes(x->type, x->shape[0]) / width;
+    plain.strides[0] = width;
+    return plain;
+}
+
+const char *describe_move(const tenon_node *node, move *m) {
+    bool fills = node->op == TENON_OP_FILL, sets = node->op == TENON_OP_SET_ROWS;
+    *m = (move){.result = *node->output,
+                .source = fills ? tenon_dense(TENON_TYPE_F32, 0, 1, 1, 1) : *node->inputs[0],
+                .indices = sets || node->op == TENON_OP_GET_ROWS ? node->inputs[1] : NULL,
+                .moved = sets ? &m->source : &m->result,
+                .fill_value = fills ? ((const tenon_fill_params *)node->params)->value : 0};
+    if (m->source.type == m->result.type && tenon_type(m->source.type)->block_length > 1) {
+        m->source = as_integers(&m->source);
+        m->result = as_integers(&m->result);
+    }
+    uint32_t from = m->source.type, to = m->result.type;
+    int64_t length = m->moved->shape[0];
+    m->bytes = 1 + (double)(tenon_row_bytes(from, length) + tenon_row_bytes(to, length)) *
+                       (double)tenon_rows(m->moved);
+    if (from == to || (is_converted(from) && is_converted(to))) {
+        m->kind = MOVE_CONVERTS;
+    } else if (is_readable(from) && tenon_type_is_float(to)) {
+        m->kind = MOVE_DECODES;
+    } else if (tenon_type_is_float(from) && is_encoded(to)) {
+        m->kind = MOVE_ENCODES;
+        m->operations = (to == TENON_TYPE_IQ4_NL ? 1000 : 20) * (double)tenon_elements(m->moved);
+    } else {
+        return "it has no conversion between these types";
+    }
+    return NULL;
+}
+
+const char *describe_window(const tenon_node *node, windowing *w) {
+    enum { FEWEST_TILED_FILTERS = 8 };
+    bool convolves = node->op == TENON_OP_CONV_2D;
+    *w = (windowing){node->inputs[convolves], .filters = convolves ? node->inputs[0] : NULL};
+    tenon_read_sized(&w->params, sizeof w->params, node->params);
+    w->params.groups = MAX(w->params.groups, 1);
+    w->is_tiled = convolves && node->output->shape[2] / w->params.groups >= FEWEST_TILED_FILTERS;
+    double per_tap = node->op == TENON_OP_IM2COL ? 0
+                     : convolves                 ? 2 * (double)w->filters->shape[2]
+                                                 : 1;
+    /* Without tiles, each tap is two loads. */
+    w->operations = per_tap * (w->is_tiled ? 1 : 8) * (double)tenon_elements(node->output);
+    for (int d = 0; d < 2; d++) {
+        w->params.kernel[d] = convolves ? (uint32_t)w->filters->shape[d] : w->params.kernel[d];
+        w->operations *= w->params.kernel[d];
+        if (w->image->shape[d] + 2 * (int64_t)w->params.padding[d] > INT32_MAX) {
+            return "the padded image is 2^31 wide";
+        }
+    }
+    return NULL;
+}
+
+void read_elementwise_fields(const tenon_node *node, void *two_fields) {
+    struct {
+        uint32_t size, fields[2];
+    } params;
+    tenon_read_sized(&params, sizeof params, node->params);
+    memcpy(two_fields, params.fields, sizeof params.fields);
+}
+
+bool reads_valid_length(const tenon_node *const *nodes, uint32_t count) {
+    for (uint32_t i = 0; i < count; i++) {
+        const tenon_attention_params *params = nodes[i]->params;
+        if (nodes[i]->op == TENON_OP_ATTENTION && params->flags & TENON_ATTENTION_VALID_LENGTH) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* The pair that makes this many turns over the original context. */
+static double yarn_pair(const tenon_rope_params *params, double turns) {
+    return params->dimensions * log(params->yarn_context / (2 * M_PI * turns)) /
+           (2 * log((double)params->base));
+}
+
+rope_terms rope_terms_of(const tenon_rope_params *params) {
+    double low = 0, high = 1;
+    if (params->yarn_mix != 0) {
+        low = fmax(0, floor(yarn_pair(params, params->yarn_beta_fast)));
+        high = fmin(params->dimensions - 1.0, ceil(yarn_pair(params, params->yarn_beta_slow)));
+    }
+    return (rope_terms){(float)(-2 * log2((double)params->base) / MAX(params->dimensions, 1)),
+                        (float)low, (float)fmax(high - low, 0.001)};
+}

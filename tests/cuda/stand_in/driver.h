@@ -1,0 +1,52 @@
+/* What the parts of the stand-in's driver share. One lock covers every call. */
+#ifndef STAND_IN_DRIVER_H
+#define STAND_IN_DRIVER_H
+
+#pragma GCC visibility push(default)
+#include <cuda.h>
+#pragma GCC visibility pop
+
+#include "stand_in.h"
+
+#include <stdbool.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { MOST_CARDS = 4 };
+
+struct CUctx_st {
+    int references;
+    size_t allocated_bytes;
+};
+
+enum { ANY_TIME, AFTER_INIT, IN_CONTEXT, MAY_FAIL = 4 };
+
+CUresult begin_call(int needs);
+void end_call(const CUresult *begun);
+
+/* Starts a function of the API, and holds the lock until it returns. */
+#define API(needs)                                                                                 \
+    __attribute__((cleanup(end_call))) const CUresult begun = begin_call(needs);                   \
+    REQUIRE(begun == CUDA_SUCCESS, begun)
+
+#define REQUIRE(condition, failure)                                                                \
+    if (!(condition)) {                                                                            \
+        return (failure);                                                                          \
+    }
+
+CUcontext current_context(void);
+int shared_bytes_of_card(void);
+
+/* Zeroed, and counted in live_objects. */
+void *new_object(size_t bytes);
+void delete_object(void *object);
+
+/* The context whose device memory holds the range, or null. */
+CUcontext owner_of(CUdeviceptr start, size_t bytes);
+
+/* Queues work, of which `bytes` are copied. */
+typedef void stream_task(const void *work);
+CUresult stream_add(CUstream stream, stream_task *task, const void *work, size_t bytes);
+void finish_streams(CUcontext context);
+
+#endif

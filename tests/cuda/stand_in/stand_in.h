@@ -1,0 +1,30 @@
+/* A stand-in for libcuda.so.1 that runs the kernels' source on the CPU. It is for tests alone, and
+ * its timings mean nothing. Where NVIDIA's manuals leave a freedom, it takes the awkward choice:
+ * work runs as late as it may, graph nodes and warps run out of order, and new memory holds NaN.
+ *
+ * TENON_STAND_IN sets the first fields below, as in "cards=2,capability=75". A test that links the
+ * library may set them directly. */
+#ifndef STAND_IN_H
+#define STAND_IN_H
+
+#include <stdint.h>
+
+extern struct stand_in {
+    int64_t cards, capability, multiprocessors, megabytes;
+    int64_t driver; /* 12040 for CUDA 12.4 */
+
+    int64_t calls;        /* of functions that may run out of memory */
+    int64_t failing_call; /* unless 0, that one does */
+    int64_t is_lost;      /* as after a fault in a kernel: waiting for work fails */
+
+    int64_t live_objects; /* allocations, streams, events, modules, graphs and retained contexts */
+    int64_t launches, graph_launches, graph_nodes, graph_edges, peer_copies;
+    int64_t products; /* mma instructions */
+} stand_in __attribute__((visibility("default")));
+
+/* How many contexts this thread has pushed. */
+int stand_in_context_depth(void) __attribute__((visibility("default")));
+/* How often the kernels whose names start so have run. */
+int64_t stand_in_runs(const char *prefix) __attribute__((visibility("default")));
+
+#endif
