@@ -39,7 +39,7 @@ AC_DEFUN([TENON_CUDA_HEADER], [
 # Sets $CUDA_GENCODE for the wanted targets that $NVCC has.
 AC_DEFUN([TENON_CUDA_TARGETS], [
   known=$($NVCC --list-gpu-code 2>&AS_MESSAGE_LOG_FD)
-  CUDA_GENCODE= cuda_targets= newest=
+  CUDA_GENCODE= cuda_targets= newest= OLDEST_CUDA_TARGET=
   for target in $(echo "$with_cuda_targets" | tr ', ' '\n\n' | sed 's/^sm_//' | sort -nu); do
     AS_CASE([$target],
       [*@<:@!0-9@:>@*], [AC_MSG_ERROR([--with-cuda-targets takes numbers such as 75,80,90, not '$target'])])
@@ -48,10 +48,12 @@ AC_DEFUN([TENON_CUDA_TARGETS], [
       [echo "$known" | grep -qx "sm_$target"], [
         CUDA_GENCODE="$CUDA_GENCODE -gencode=arch=compute_$target,code=sm_$target"
         cuda_targets="${cuda_targets}sm_$target, "
-        newest=$target],
+        newest=$target OLDEST_CUDA_TARGET=${OLDEST_CUDA_TARGET:-$target}],
       [AC_MSG_WARN([leaving out sm_$target, which $NVCC lacks])])
   done
   AS_IF([test -z "$newest"], [why_not="$NVCC has none of the targets $with_cuda_targets"])
   AC_SUBST([CUDA_GENCODE], ["$CUDA_GENCODE -gencode=arch=compute_$newest,code=compute_$newest"])
+  AC_SUBST([OLDEST_CUDA_TARGET])
+  AC_SUBST([NEWEST_CUDA_TARGET], [$newest])
   AC_SUBST([CUDA_TARGETS], ["${cuda_targets}and PTX for later cards"])
 ])

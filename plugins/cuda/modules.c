@@ -6,7 +6,7 @@
 #define IMAGE(name, path)                                                                          \
     extern const char name##_image[] __attribute__((visibility("hidden")));                        \
     __asm__(".pushsection .rodata\n.balign 16\n" #name "_image: .incbin \"" path "\"\n."           \
-                                                                                 "popsection");
+            "popsection");
 #include "images.inc"
 #undef IMAGE
 

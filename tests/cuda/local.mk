@@ -1,7 +1,11 @@
-EXTRA_DIST += tests/check/cuda.txt tests/cuda/stand_in/ptx.cuh
+EXTRA_DIST += tests/check/cuda.txt tests/cuda/conformance.sh tests/cuda/stand_in/ptx.cuh
 if BUILD_STAND_IN
+CUDA_TEST_CPPFLAGS = -DOLDEST_CUDA_TARGET=$(OLDEST_CUDA_TARGET) \
+	-DNEWEST_CUDA_TARGET=$(NEWEST_CUDA_TARGET)
+AM_TESTS_ENVIRONMENT += export OLDEST_CUDA_TARGET=$(OLDEST_CUDA_TARGET);
+
 check_LTLIBRARIES += tests/cuda/libcuda.la
-tests_cuda_libcuda_la_CPPFLAGS = $(PLUGIN_CPPFLAGS) $(CUDA_CFLAGS)
+tests_cuda_libcuda_la_CPPFLAGS = $(PLUGIN_CPPFLAGS) $(CUDA_CFLAGS) $(CUDA_TEST_CPPFLAGS)
 tests_cuda_libcuda_la_LDFLAGS = -rpath /nowhere -version-info 1
 tests_cuda_libcuda_la_LIBADD = $(stand_in_kernels) -lm
 tests_cuda_libcuda_la_SOURCES = \
@@ -26,4 +30,23 @@ $(stand_in_kernels): $(cuda_includes) tests/cuda/stand_in/ptx.cuh tests/cuda/sta
 	$(AM_V_CC)$(LIBTOOL) $(AM_V_lt) --tag=CC --mode=compile $(CC) -x c++ -std=c++17 -fno-exceptions \
 		-fno-rtti -fno-strict-aliasing -fvisibility=hidden -Wall -Wextra -Wno-parentheses \
 		-I$(srcdir)/tests/cuda/stand_in $(PLUGIN_CPPFLAGS) $(CFLAGS) -O1 -g1 -c -o $@ $<
+
+check_PROGRAMS += tests/cuda/plugin
+TESTS += tests/cuda/plugin
+tests_cuda_plugin_CPPFLAGS = $(TEST_CPPFLAGS) -DGPU='"cuda"'
+tests_cuda_plugin_LDADD = tests/cuda/libcuda.la $(TEST_LIBS)
+tests_cuda_plugin_SOURCES = $(gpu_test_sources) \
+	tests/cuda/devices.c \
+	tests/cuda/main.c \
+	tests/cuda/memory.c \
+	tests/cuda/recording.c
+
+if BUILD_REFERENCE
+check_PROGRAMS += tests/cuda/models tests/cuda/shapes
+TESTS += tests/cuda/conformance.sh tests/cuda/models tests/cuda/shapes
+tests_cuda_models_CPPFLAGS = $(DECODER_TEST_CPPFLAGS) $(CUDA_TEST_CPPFLAGS)
+tests_cuda_models_LDADD = tests/cuda/libcuda.la $(DECODER_TEST_LIBS)
+tests_cuda_shapes_CPPFLAGS = $(TEST_CPPFLAGS) $(CUDA_TEST_CPPFLAGS)
+tests_cuda_shapes_LDADD = tests/cuda/libcuda.la tests/plugins/librig.la $(TEST_LIBS)
+endif
 endif

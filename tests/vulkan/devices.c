@@ -1,5 +1,6 @@
 /* Finding devices, losing them, and the pipeline cache. */
-#include "rig.h"
+#include "gpu/rig.h"
+#include "spy.h"
 
 #include <glob.h>
 #include <stdlib.h>
@@ -31,24 +32,6 @@ END_TEST
 START_TEST(a_wrong_option_is_named) {
     ASSERT_FAILS(open_rig("vulkan.integer_dot=yes"), TENON_INVALID,
                  "integer_dot takes 0 to 1, not 'yes'");
-}
-END_TEST
-
-START_TEST(two_devices_share_a_graph) {
-    spy.has_two_devices = true;
-    tenon_context_config config = {sizeof config, .backend = "vulkan",
-                                   .ops = "add=vulkan:0,mul=vulkan:1", .strict = 1};
-    ASSERT_OK(tenon_context_create(&config, &context, &test_error));
-    ASSERT_OK(tenon_graph_create(context, &graph, &test_error));
-    ASSERT_OK(tenon_stream_create(context, &stream, &test_error));
-    stored a = filled(64, 1, 1), b = filled(64, 1, 5), product = filled(64, 1, 0);
-    tenon_binary_into(graph, TENON_OP_MUL, tenon_binary(graph, TENON_OP_ADD, a.tensor, a.tensor),
-                      b.tensor, product.tensor);
-    ASSERT_OK(run_rig(NULL));
-    ck_assert_str_eq(tenon_buffer_home(a.buffer), "vulkan:0");
-    ck_assert_str_eq(tenon_buffer_home(product.buffer), "vulkan:1");
-    assert_filled(product, 10);
-    close_rig();
 }
 END_TEST
 
@@ -109,7 +92,6 @@ TCase *device_tests(void) {
     TCase *tests = tcase_create("devices");
     tcase_add_test(tests, no_driver_is_an_error_only_if_vulkan_is_named);
     tcase_add_test(tests, a_wrong_option_is_named);
-    tcase_add_test(tests, two_devices_share_a_graph);
     tcase_add_loop_test(tests, a_lost_device_is_a_status, 0, 3);
     tcase_add_test(tests, pipelines_are_cached_and_a_damaged_file_is_ignored);
     return tests;

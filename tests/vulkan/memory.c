@@ -1,7 +1,6 @@
-/* Allocation, transfers and packing. */
-#include "rig.h"
-
-#include <stdlib.h>
+/* Allocation. */
+#include "gpu/rig.h"
+#include "spy.h"
 
 START_TEST(small_buffers_share_allocations) {
     enum { BUFFERS = 300 };
@@ -18,74 +17,6 @@ START_TEST(small_buffers_share_allocations) {
         assert_filled(results[i], (float)i);
     }
     close_rig();
-}
-END_TEST
-
-static uint8_t *random_bytes(uint64_t count) {
-    uint8_t *bytes = malloc(count);
-    for (uint64_t i = 0, state = 1; i < count; i++) {
-        bytes[i] = (uint8_t)random_bits(&state);
-    }
-    return bytes;
-}
-
-static void assert_holds(stored x, const uint8_t *wanted) {
-    uint64_t count = tenon_buffer_bytes(x.buffer);
-    uint8_t *got = malloc(count);
-    ASSERT_OK(tenon_buffer_read(x.buffer, 0, got, count, &test_error));
-    bool is_same = memcmp(got, wanted, count) == 0;
-    free(got);
-    ck_assert(is_same);
-}
-
-START_TEST(transfers_take_any_offset_and_bounded_staging) {
-    const uint64_t count = (50 << 20) + 3;
-    ASSERT_OK(open_rig(NULL));
-    stored x = zeroed(TENON_TYPE_I8, (int64_t)count, 1, 0), other = zeroed(TENON_TYPE_I8, 16, 1, 0);
-    tenon_copy(graph, tenon_slice(graph, x.tensor, 0, 0, 16), other.tensor);
-    ASSERT_OK(run_rig(NULL));
-    ck_assert_str_eq(tenon_buffer_home(x.buffer), "vulkan:0");
-
-    uint8_t *wanted = random_bytes(count);
-    wanted[0] = 0;
-    ASSERT_OK(tenon_buffer_write(x.buffer, 1, wanted + 1, count - 1, &test_error));
-    for (uint64_t i = 0; i < 48; i++) { /* each alignment of the start and of the end */
-        ASSERT_OK(tenon_buffer_fill(x.buffer, 64 * i + i % 4, (uint8_t)i, 1 + i / 4, &test_error));
-        memset(wanted + 64 * i + i % 4, (int)i, 1 + i / 4);
-    }
-    ASSERT_OK(tenon_buffer_copy(x.buffer, 30000001, x.buffer, 7, 5000003, &test_error));
-    memcpy(wanted + 30000001, wanted + 7, 5000003);
-    assert_holds(x, wanted);
-    ck_assert_uint_lt(spy.mapped_bytes, 33 << 20);
-    free(wanted);
-    close_rig();
-}
-END_TEST
-
-static void assert_reads_back_plain(uint32_t type) {
-    ASSERT_OK(open_rig(NULL));
-    stored weight = zeroed(type, 768, 32, TENON_BUFFER_CONSTANT);
-    uint8_t *wanted = random_bytes(tenon_buffer_bytes(weight.buffer));
-    ASSERT_OK(tenon_buffer_write(weight.buffer, 0, wanted, tenon_buffer_bytes(weight.buffer),
-                                 &test_error));
-    tenon_binary_into(graph, TENON_OP_MATMUL, weight.tensor, filled(768, 1, 1).tensor,
-                      filled(32, 1, 0).tensor);
-    ASSERT_OK(tenon_plan_create(stream, graph, &plan, &test_error));
-    tenon_step_report step = TENON_INIT(tenon_step_report);
-    ASSERT_OK(tenon_plan_step(plan, 0, &step));
-    bool needs_packing = tenon_type(type)->block_bytes % 16 != 0;
-    ck_assert_int_eq((step.node->inputs[0]->flags & TENON_OPERAND_PACKED) != 0, needs_packing);
-    assert_holds(weight, wanted);
-    free(wanted);
-    close_rig();
-}
-
-START_TEST(packed_weights_read_back_plain) {
-    for (uint32_t type = 0; type < TENON_TYPE_LIMIT; type++) {
-        if (tenon_type(type) && tenon_type(type)->block_length > 1) {
-            assert_reads_back_plain(type);
-        }
-    }
 }
 END_TEST
 
@@ -133,8 +64,6 @@ END_TEST
 TCase *memory_tests(void) {
     TCase *tests = tcase_create("memory");
     tcase_add_test(tests, small_buffers_share_allocations);
-    tcase_add_test(tests, transfers_take_any_offset_and_bounded_staging);
-    tcase_add_test(tests, packed_weights_read_back_plain);
     tcase_add_test(tests, running_out_of_memory_is_a_status);
     tcase_add_test(tests, a_tensor_past_the_largest_buffer_is_refused);
     return tests;

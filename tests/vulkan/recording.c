@@ -1,5 +1,6 @@
 /* Barriers, replay, and how work is cut up. */
-#include "rig.h"
+#include "gpu/rig.h"
+#include "spy.h"
 
 START_TEST(a_third_run_records_nothing) {
     ASSERT_OK(open_rig(NULL));
@@ -15,23 +16,6 @@ START_TEST(a_third_run_records_nothing) {
     ck_assert_uint_eq(spy.recordings, 0);
     ck_assert_uint_eq(spy.submissions, 5);
     assert_filled(count, 7);
-    close_rig();
-}
-END_TEST
-
-START_TEST(a_recording_follows_a_binding) {
-    ASSERT_OK(open_rig(NULL));
-    stored both = filled(64, 2, 3), result = filled(64, 1, 0);
-    tenon_operand row = tenon_dense(TENON_TYPE_F32, 64, 1, 1, 1);
-    tenon_tensor *x = tenon_graph_tensor(graph, &row, both.buffer, 0);
-    tenon_binary_into(graph, TENON_OP_ADD, x, x, result.tensor);
-    ASSERT_OK(tenon_buffer_fill(both.buffer, 256, 0, 256, &test_error));
-    for (uint64_t run = 0; run < 9; run++) {
-        tenon_binding binding = {sizeof binding, x, both.buffer, run / 3 % 2 * 256};
-        ASSERT_OK(run_rig(&(tenon_run_config){sizeof(tenon_run_config),
-                                              .bindings = (const tenon_binding *[]){&binding}, 1}));
-        assert_filled(result, binding.offset ? 0 : 6);
-    }
     close_rig();
 }
 END_TEST
@@ -104,30 +88,11 @@ START_TEST(a_long_step_is_cut_up_and_can_be_cancelled) {
 }
 END_TEST
 
-START_TEST(a_bad_index_names_its_node_once) {
-    ASSERT_OK(open_rig(NULL));
-    stored index = zeroed(TENON_TYPE_I32, 1, 1, 0), row = filled(64, 1, 0);
-    tenon_tensor_name(tenon_binary_into(graph, TENON_OP_GET_ROWS, filled(64, 3, 5).tensor,
-                                        index.tensor, row.tensor),
-                      "embedding");
-    for (int32_t run = 0; run < 6; run++) {
-        ASSERT_OK(
-            tenon_buffer_write(index.buffer, 0, &(int32_t){3 - run % 2}, sizeof run, &test_error));
-        ASSERT_FAILS(run_rig(NULL), run % 2 ? TENON_OK : TENON_OUT_OF_RANGE,
-                     run % 2 ? "" : "embedding");
-    }
-    assert_filled(row, 5);
-    close_rig();
-}
-END_TEST
-
 TCase *recording_tests(void) {
     TCase *tests = tcase_create("recording");
     tcase_add_test(tests, a_third_run_records_nothing);
-    tcase_add_test(tests, a_recording_follows_a_binding);
     tcase_add_loop_test(tests, barriers_stand_only_between_dependent_steps, 0, 5);
     tcase_add_test(tests, products_share_their_columns_until_those_change);
     tcase_add_test(tests, a_long_step_is_cut_up_and_can_be_cancelled);
-    tcase_add_test(tests, a_bad_index_names_its_node_once);
     return tests;
 }

@@ -36,10 +36,18 @@ struct RowMask {
     const char *values; /* null if there are none */
     float slope;
 
+    METHOD float by_place(u32 key) const {
+        return seen.holds(key) ? 0 : -INFINITY;
+    }
+
+    /* It has no branch, so that the loads of many calls overlap. */
     METHOD float at(const attention_parameters &p, u32 key) const {
-        return !seen.holds(key) ? -INFINITY
-               : values         ? load_float(p.mask.type, values + key * p.mask.strides[0])
-                                : 0;
+        bool is_read = values && seen.holds(key), is_f32 = p.mask.type == TENON_TYPE_F32;
+        const char *from = values + (is_read ? key * p.mask.strides[0] : 0);
+        u32 word = is_read && is_f32 ? load_constant<u32>(from) : 0;
+        u32 half = is_read && !is_f32 ? load_constant<u16>(from) : 0;
+        return by_place(key) + (p.mask.type == TENON_TYPE_F16 ? from_f16(half)
+                                                              : __uint_as_float(word | half << 16));
     }
 };
 

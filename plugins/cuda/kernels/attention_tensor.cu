@@ -110,9 +110,14 @@ template <u32 KEY_LENGTH, u32 VALUE_LENGTH, u32 ROWS, u32 KEYS> struct TensorAtt
             AttentionTile tile(p, ROWS); /* found again, to spare the registers */
             UNROLLED for (u32 r = 0; r < 2 * M; r++) {
                 RowMask mask = tile.mask_of(own_row(r));
-                along(scores, r, [&](float &score, u32 key) {
-                    score = masked(score, mask.slope, mask.at(p, first_key + key));
-                });
+                if (is_present(p.mask)) {
+                    along(scores, r, [&](float &score, u32 key) {
+                        score = masked(score, mask.slope, mask.at(p, first_key + key));
+                    });
+                } else {
+                    along(scores, r,
+                          [&](float &score, u32 key) { score += mask.by_place(first_key + key); });
+                }
             }
         }
     }

@@ -39,25 +39,28 @@ struct WarpTile {
         }
         __syncthreads();
         u32 row = tile.row_tile * GEMM_SIDE + first_row + lane() / 4;
-        auto for_sums = [&](auto visit) {
-            UNROLLED for (u32 c = 0; c < 16; c++) {
-                Column column = columns[first_column + c / 2 * 8 + lane() % 4 * 2 + c % 2];
-                UNROLLED for (u32 r = 0; r < 4; r++) {
-                    visit(column, column.target.row && row + 8 * r < tile.p.result.shape[0],
-                          4ull * row + 32 * r, sums[r / 2][c / 2][r % 2 * 2 + c % 2]);
+        /* The addend may be the result, so no load can pass a store: they come 16 at a time. */
+        UNROLLED for (u32 first = 0; first < 16; first += 4) {
+            auto for_sums = [&](auto visit) {
+                UNROLLED for (u32 c = first; c < first + 4; c++) {
+                    Column column = columns[first_column + c / 2 * 8 + lane() % 4 * 2 + c % 2];
+                    UNROLLED for (u32 r = 0; r < 4; r++) {
+                        bool exists = column.target.row && row + 8 * r < tile.p.result.shape[0];
+                        visit(column, exists, 4ull * row + 32 * r,
+                              sums[r / 2][c / 2][r % 2 * 2 + c % 2]);
+                    }
                 }
-            }
-        };
-        /* The addend may be the result, so no load could pass a store. */
-        for_sums([](const Column &c, bool exists, u64 offset, float &sum) {
-            sum = fmaf(sum, c.factor,
-                       exists && c.target.addend ? load<float>(c.target.addend + offset) : 0);
-        });
-        for_sums([](const Column &c, bool exists, u64 offset, float sum) {
-            if (exists) {
-                store(c.target.row + offset, sum);
-            }
-        });
+            };
+            for_sums([](const Column &c, bool exists, u64 offset, float &sum) {
+                sum = fmaf(sum, c.factor,
+                           exists && c.target.addend ? load<float>(c.target.addend + offset) : 0);
+            });
+            for_sums([](const Column &c, bool exists, u64 offset, float sum) {
+                if (exists) {
+                    store(c.target.row + offset, sum);
+                }
+            });
+        }
     }
 };
 

@@ -1,6 +1,7 @@
 /* Matmul of quantized weights on the integer tensor cores. A step is two groups of each row and
- * column. While one step is multiplied, the next is fetched; then each thread decodes one group
- * into shared memory. The codes multiply exactly, and meet their scales in f32. */
+ * column. While one step is multiplied, the next one's columns are copied and later weights come
+ * into the L2 cache; then each thread decodes one group into shared memory. The codes multiply
+ * exactly, and meet their scales in f32. */
 #include "columns.cuh"
 #include "formats/all.cuh"
 #include "gemm.cuh"
@@ -10,12 +11,12 @@ constexpr float SUM_BASE = 0x1.8p23f;
 
 /* A span is the 16 or 32 values that share a scale. */
 template <u32 TYPE> struct Step {
-    static constexpr u32 SPANS = SCALES_BY_16<TYPE> ? 2 : 1;
+    static constexpr u32 SPANS = SCALES_BY_16<TYPE> ? 2 : 1, SUMS = HAS_OFFSETS<TYPE> ? SPANS : 1;
     QuadPlane weights[4], columns[4];
     /* A scale and an offset. Rows 8 apart, which one lane has, are neighbours. */
     float2 row_notes[2 * SPANS][GEMM_SIDE];
     /* A scale, and the sum of the values if there are offsets, or else -SUM_BASE * scale. */
-    float2 column_notes[2 * SPANS][GEMM_SIDE];
+    float2 column_notes[2 * SUMS][GEMM_SIDE];
 
     METHOD void write(u32 place, u32 side, const Group &g, GroupNotes notes) {
         weights[2 * side][place] = {g.codes[0], g.codes[1], g.codes[2], g.codes[3]};
@@ -24,7 +25,7 @@ template <u32 TYPE> struct Step {
             int sum = SPANS == 2 ? notes.sums[span] : notes.sums[0] + notes.sums[1];
             row_notes[side * SPANS + span][place / 16 * 16 + place % 8 * 2 + place / 8 % 2] = {
                 g.scale[span], g.offset[span]};
-            column_notes[side * SPANS + span][place] = {
+            column_notes[side * SUMS + span % SUMS][place] = {
                 notes.scale, notes.scale * (HAS_OFFSETS<TYPE> ? (float)sum : -SUM_BASE)};
         }
     }
@@ -63,8 +64,8 @@ template <u32 TYPE> struct Step {
             two_b = n % 2 ? two_b : w.load_columns(columns + 2 * side, n / 2);
             uint2 b = half_of(two_b, n % 2);
             UNROLLED for (u32 span = 0; span < SPANS; span++) {
-                float4 own = two_notes(
-                    &column_notes[side * SPANS + span][w.first_column + 8 * n + lane() % 4 * 2]);
+                float4 own = two_notes(&column_notes[side * SUMS + span % SUMS]
+                                                    [w.first_column + 8 * n + lane() % 4 * 2]);
                 UNROLLED for (u32 m = 0; m < 2; m++) {
                     int base = __float_as_int(SUM_BASE), dots[4] = {base, base, base, base};
                     if (SPANS == 2) {
@@ -79,40 +80,66 @@ template <u32 TYPE> struct Step {
     }
 };
 
+/* The products leave no registers to hold weights, or even addresses. */
 template <u32 TYPE> DEVICE void gemm(const product_parameters &p) {
-    static_assert(2 * sizeof(Step<TYPE>) <= GEMM_SHARED_BYTES);
-    Step<TYPE> *steps = shared_memory<Step<TYPE>>();
+    constexpr u32 GROUPS_AHEAD = 8;
+    struct Shared {
+        Step<TYPE> steps[2];
+        Row rows[GEMM_SIDE];
+        char *columns[GEMM_SIDE];
+        TilePlace place;
+        uint2 own;
+    } &shared = *shared_memory<Shared>();
+    static_assert(sizeof shared <= (TYPE == Q2_K ? GEMM_Q2_K_SHARED_BYTES : GEMM_SHARED_BYTES));
     Tile tile(p, GEMM_SIDE, p.parts);
     if (tile.is_idle()) {
         return;
     }
     WarpTile w(tile);
     u32 place = threadIdx.x / 2, side = threadIdx.x % 2, groups = p.weights.shape[0] / 32;
-    Row row = row_of<Decoder<TYPE>>(p.weights, tile.weight_row(tile.row_tile * GEMM_SIDE + place));
-    PlanarColumn column = planar_column<AS_BYTES>(tile.column(place), p.weights.shape[0]);
-    uint2 own = own_steps(tile, pieces(groups, 2));
+    const Row &row = shared.rows[place];
+    if (side == 0) {
+        shared.rows[place] =
+            row_of<Decoder<TYPE>>(p.weights, tile.weight_row(tile.row_tile * GEMM_SIDE + place));
+        shared.columns[place] = tile.column(place);
+    }
+    if (threadIdx.x == 0) {
+        shared.place = tile;
+        shared.own = own_steps(tile, pieces(groups, 2));
+    }
+    __syncthreads();
+    const uint2 &own = shared.own;
+    ROLLED for (u32 ahead = side; ahead < GROUPS_AHEAD && own.x < own.y; ahead += 2) {
+        prefetch_group<Decoder<TYPE>>(row, min(2 * own.x + ahead, groups - 1), p.weights.is_wide);
+    }
     /* Turn t fills step t and multiplies step t - 1. */
     ROLLED for (u32 turn = own.x; turn <= own.y && own.x < own.y; turn++) {
-        Step<TYPE> &next = steps[turn % 2];
+        Step<TYPE> &next = shared.steps[turn % 2];
+        PlanarColumn column = planar_column<AS_BYTES>(shared.columns[place], p.weights.shape[0]);
         u32 group = min(2 * turn + side, groups - 1);
-        Decoder<TYPE> decoder;
-        fetch_groups<1>(&decoder, &row, group, p.weights.is_wide);
-        uint2 notes = load_constant<uint2>(&column.notes(group));
+
         UNROLLED for (u32 half = 0; half < 2; half++) {
             start_copy(&next.columns[2 * side + half][place],
                        reinterpret_cast<const char *>(&column.half(group, half)));
         }
         end_batch_of_copies();
+        prefetch_group<Decoder<TYPE>>(row, min(group + GROUPS_AHEAD, groups - 1),
+                                      p.weights.is_wide);
         if (turn > own.x && w.live_quarters > 0) {
             ROLLED for (u32 each = 0; each < 2; each++) {
-                steps[~turn % 2].multiply(w, each);
+                shared.steps[~turn % 2].multiply(w, each);
             }
         }
+        column = planar_column<AS_BYTES>(shared.columns[place], p.weights.shape[0]);
+        uint2 notes = load_constant<uint2>(&column.notes(group));
+        Decoder<TYPE> decoder;
+        fetch_groups<1>(&decoder, &row, group, p.weights.is_wide);
         float scale = 2 * turn + side < groups ? __uint_as_float(notes.x) : 0;
         next.write(place, side, decode_centred(decoder, group),
                    {scale, {(int16_t)notes.y, (int16_t)(notes.y >> 16)}});
         finish_copies<0>();
     }
+    static_cast<TilePlace &>(tile) = shared.place;
     w.keep(tile, [](u32) { return 1.0f; });
 }
 

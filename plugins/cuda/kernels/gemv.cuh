@@ -23,6 +23,12 @@ template <u32 TYPE> struct QuantizedPieces {
         rows[r] = row_of<D>(weights, at);
     }
 
+    METHOD void prefetch(const kernel_operand &weights, u32 piece) const {
+        UNROLLED for (int r = 0; r < WARP_ROWS; r++) {
+            prefetch_group<D>(rows[r], piece, weights.is_wide);
+        }
+    }
+
     METHOD void fetch(const kernel_operand &weights, u32 piece) {
         fetch_groups<WARP_ROWS>(fetched, rows, piece, weights.is_wide);
     }
@@ -61,6 +67,12 @@ template <u32 TYPE> struct FloatPieces {
 
     METHOD void find_row(int r, const kernel_operand &weights, Index at) {
         rows[r] = row_address(weights, at);
+    }
+
+    METHOD void prefetch(const kernel_operand &weights, u32 piece) const {
+        UNROLLED for (int r = 0; r < WARP_ROWS; r++) {
+            prefetch_to_l2(rows[r] + 8 * piece * weights.strides[0]);
+        }
     }
 
     METHOD void fetch(const kernel_operand &weights, u32 piece) {
@@ -138,31 +150,35 @@ template <class Pieces, int COLUMNS> DEVICE void gemv(const product_parameters &
     u32 teams = GEMV_WARPS / p.parts, tile_rows = teams * WARP_ROWS;
     u32 team = warp() & (teams - 1), own_piece = warp() / teams * WARP + lane(), turn = 0;
     char *first_column = tile.column(0);
-    bool is_prepared = COLUMNS > 1;
+    u32 first_row = tile.row_tile * tile_rows, stride = p.parts * WARP;
     Pieces own;
-    for (u32 first_row = tile.row_tile * tile_rows; first_row < p.weights.shape[1];
-         first_row += p.row_tiles * tile_rows, turn ^= 1) {
-        float sums[COLUMNS][WARP_ROWS] = {};
+    auto find_rows = [&] {
         UNROLLED for (int r = 0; r < WARP_ROWS; r++) {
             own.find_row(r, p.weights, tile.weight_row(first_row + team * WARP_ROWS + r));
         }
-        ROLLED for (u32 done = 0; done < count; done += p.parts * WARP) {
-            u32 piece = done + own_piece;
-            own.fetch(p.weights, min(piece, count - 1));
-            if (!is_prepared) {
-                write_planar<Pieces::FORM>(shared + 1, p.columns, first_column);
-                __syncthreads();
-                is_prepared = true;
+    };
+    find_rows();
+    if (COLUMNS == 1) {
+        ROLLED for (u32 piece = own_piece; piece < min(count, 4 * stride); piece += stride) {
+            own.prefetch(p.weights, piece);
+        }
+        write_planar<Pieces::FORM>(shared + 1, p.columns, first_column);
+        __syncthreads();
+    }
+    for (; first_row < p.weights.shape[1];
+         first_row += p.row_tiles * tile_rows, turn ^= 1, find_rows()) {
+        float sums[COLUMNS][WARP_ROWS] = {};
+        ROLLED for (u32 piece = own_piece; piece < count; piece += stride) {
+            own.fetch(p.weights, piece);
+            if (COLUMNS > 1 && piece + stride < count) { /* too few warps fit to hide the wait */
+                own.prefetch(p.weights, piece + stride);
             }
-            if (piece < count) {
-                own.decode(piece);
-                UNROLLED for (u32 c = 0; c < COLUMNS; c++) {
-                    if (c < columns) {
-                        void *start = COLUMNS == 1 ? static_cast<void *>(shared + 1)
-                                                   : first_column + c * p.columns.strides[1];
-                        own.add_products(sums[c], planar_column<Pieces::FORM>(start, length),
-                                         piece);
-                    }
+            own.decode(piece);
+            UNROLLED for (u32 c = 0; c < COLUMNS; c++) {
+                if (c < columns) {
+                    void *start = COLUMNS == 1 ? static_cast<void *>(shared + 1)
+                                               : first_column + c * p.columns.strides[1];
+                    own.add_products(sums[c], planar_column<Pieces::FORM>(start, length), piece);
                 }
             }
         }

@@ -2,7 +2,7 @@
 #include "gemv.cuh"
 
 #define GEMV(name, Pieces)                                                                         \
-    KERNEL(gemv_few_##name, product_parameters, THREADS, 2) {                                      \
+    KERNEL(gemv_few_##name, product_parameters, THREADS, 1) {                                      \
         gemv<Pieces, GEMV_COLUMNS>(p);                                                             \
     }
 

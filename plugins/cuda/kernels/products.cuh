@@ -4,11 +4,14 @@
 
 #include "floats.cuh"
 
-struct Tile {
-    const product_parameters &p;
-    u32 width, row_tile, column_tile, part;
+struct TilePlace {
+    u32 row_tile, column_tile, part;
     u32 first_column; /* of the batch, counted through all rows of the result */
-    u32 matrix[2];
+};
+
+struct Tile : TilePlace {
+    const product_parameters &p;
+    u32 width, matrix[2];
 
     /* Neighbouring blocks share their weights. */
     METHOD Tile(const product_parameters &parameters, u32 columns, u32 block_parts)

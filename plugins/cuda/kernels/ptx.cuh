@@ -42,6 +42,10 @@ template <class T> DEVICE void store(void *to, T value) {
     *static_cast<T *>(to) = value;
 }
 
+DEVICE void prefetch_to_l2(const void *address) {
+    asm volatile("prefetch.global.L2 [%0];" ::"l"(address));
+}
+
 /* Of the low 16 bits. */
 DEVICE float from_f16(uint32_t bits) {
     float value;

@@ -12,5 +12,5 @@ DEVICE float slope_of(u32 head, u32 heads, float max_bias) {
 
 /* A slope may be so small that it is 0. */
 DEVICE float masked(float score, float slope, float mask) {
-    return mask == -INFINITY ? score + mask : fmaf(slope, mask, score);
+    return fmaf(mask == -INFINITY ? 1 : slope, mask, score);
 }

@@ -122,9 +122,10 @@ static void add_tensor_gemm(product *it) {
     int64_t parts =
         MIN(MIN(wanted / tiles, it->weights->shape[0] / SHORTEST_GEMM_PART), MOST_GEMM_PARTS);
     parts = MAX(parts, 1);
-    it->main.launch =
-        (launch_shape){p->device->kernels.gemm[type], tiles * parts, THREADS,
-                       type == TENON_TYPE_BF16 ? GEMM_BF16_SHARED_BYTES : GEMM_SHARED_BYTES};
+    it->main.launch = (launch_shape){p->device->kernels.gemm[type], tiles * parts, THREADS,
+                                     type == TENON_TYPE_BF16   ? GEMM_BF16_SHARED_BYTES
+                                     : type == TENON_TYPE_Q2_K ? GEMM_Q2_K_SHARED_BYTES
+                                                               : GEMM_SHARED_BYTES};
     it->main.parameters.product.row_tiles = (uint32_t)row_tiles;
     it->main.parameters.product.parts = (uint32_t)parts;
     it->main.operations /= TENSOR_SPEED;

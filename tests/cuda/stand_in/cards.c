@@ -5,7 +5,7 @@
 #include <stdio.h>
 
 struct stand_in stand_in = {.cards = 1,
-                            .capability = 90,
+                            .capability = NEWEST_CUDA_TARGET,
                             .multiprocessors = 132,
                             .megabytes = 8192,
                             .driver = CUDA_VERSION};

@@ -83,6 +83,7 @@ CUresult cuMemFree(CUdeviceptr dptr) {
 CUresult cuMemHostAlloc(void **pp, size_t bytesize, unsigned Flags) {
     API(IN_CONTEXT | MAY_FAIL);
     (void)Flags;
+    stand_in.pinned_bytes += (int64_t)bytesize;
     return allocate(NULL, bytesize, pp);
 }
 

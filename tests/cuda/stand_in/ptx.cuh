@@ -142,6 +142,10 @@ template <class T> DEVICE void store(void *to, T value) {
     *global_address<T>(to) = value;
 }
 
+DEVICE void prefetch_to_l2(const void *address) {
+    (void)*static_cast<const volatile char *>(address);
+}
+
 #define from_f16 half_bits_to_float
 #define to_f16 float_to_half_bits
 

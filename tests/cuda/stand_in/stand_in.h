@@ -18,6 +18,7 @@ extern struct stand_in {
     int64_t is_lost;      /* as after a fault in a kernel: waiting for work fails */
 
     int64_t live_objects; /* allocations, streams, events, modules, graphs and retained contexts */
+    int64_t pinned_bytes; /* ever allocated */
     int64_t launches, graph_launches, graph_nodes, graph_edges, peer_copies;
     int64_t products; /* mma instructions */
 } stand_in __attribute__((visibility("default")));

@@ -49,6 +49,14 @@ DEVICE void fetch_groups(D *decoders, const Row *rows, u32 index, bool is_wide) 
     }
 }
 
+/* Asks for a group's share of its block's bytes, so that all the groups ask for all of it. */
+template <class D> DEVICE void prefetch_group(Row row, u64 index, bool is_wide) {
+    prefetch_to_l2(row.bodies + index * (is_wide ? D::BODY : D::BODY + D::REST) / D::GROUPS);
+    if (D::REST != 0 && is_wide) {
+        prefetch_to_l2(row.rests + index * D::REST / D::GROUPS);
+    }
+}
+
 /* With the zero taken from the codes. Codes that have a zero are small and not negative. */
 template <class D> DEVICE Group decode_centred(const D &decoder, u32 index) {
     Group g = decoder.decode(index % D::GROUPS);

@@ -58,6 +58,11 @@ DEVICE u32 spread_bits(u32 bits) {
 template <u32 ALIGNMENT> struct Part {
     const char *start;
 
+    /* Constant offsets from this one become part of the loads. */
+    METHOD Part from(u32 offset) const {
+        return {start + offset};
+    }
+
     METHOD u32 byte(u32 offset) const {
         return load_constant<u8>(start + offset);
     }
@@ -68,12 +73,12 @@ template <u32 ALIGNMENT> struct Part {
 
     METHOD u32 word(u32 offset) const {
         return ALIGNMENT >= 4 ? load_constant<u32>(start + offset)
-                              : half(offset) | half(offset + 2) << 16;
+                              : half(offset) | from(offset).half(2) << 16;
     }
 
     METHOD uint2 pair(u32 offset) const {
         return ALIGNMENT >= 8 ? load_constant<uint2>(start + offset)
-                              : uint2{word(offset), word(offset + 4)};
+                              : uint2{word(offset), from(offset).word(4)};
     }
 
     /* Unless it is aligned, this reads the whole words that it touches. */
@@ -83,7 +88,7 @@ template <u32 ALIGNMENT> struct Part {
         }
         u32 skew = ALIGNMENT >= 4 ? 0 : (uintptr_t)start % 4, words[5];
         UNROLLED for (u32 i = 0; i < 5; i++) {
-            words[i] = i < 4 || skew ? load_constant<u32>(start - skew + offset + 4 * i) : 0;
+            words[i] = i < 4 || skew ? load_constant<u32>(start - skew + offset + 4ull * i) : 0;
         }
         UNROLLED for (int i = 0; i < 4; i++) {
             words[i] = __funnelshift_r(words[i], words[i + 1], 8 * skew);

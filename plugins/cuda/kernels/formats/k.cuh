@@ -8,7 +8,7 @@ struct Plane {
 
     template <class P> METHOD void fetch(P part, u32 offset) {
         halves[0] = part.quad(offset);
-        halves[1] = part.quad(offset + 16);
+        halves[1] = part.from(offset).quad(16);
     }
 
     METHOD void add_to(Group &g, u32 from, u32 width, u32 to) const {

@@ -41,7 +41,7 @@ template <u32 TYPE> struct Bytes : Format<TYPE, TYPE == Q8_K ? 32 : 0, TYPE == Q
 
     template <class B> METHOD void fetch(B b, u32 number) {
         low = b.body.quad(32 * number);
-        high = b.body.quad(32 * number + 16);
+        high = b.body.from(32 * number).quad(16);
         scale = TYPE == Q8_K ? b.head.word(0) : b.head.half(0);
     }
 

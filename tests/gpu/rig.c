@@ -8,8 +8,7 @@ tenon_stream *stream;
 tenon_plan *plan;
 
 tenon_status open_rig(const char *options) {
-    tenon_context_config config = {sizeof config, .backend = "vulkan", .options = options,
-                                   .strict = 1};
+    tenon_context_config config = {sizeof config, .backend = GPU, .options = options, .strict = 1};
     tenon_status status = tenon_context_create(&config, &context, &test_error);
     status = status ? status : tenon_graph_create(context, &graph, &test_error);
     return status ? status : tenon_stream_create(context, &stream, &test_error);
@@ -21,7 +20,7 @@ void close_rig(void) {
     tenon_graph_destroy(graph);
     tenon_context_destroy(context);
     plan = NULL, stream = NULL, graph = NULL, context = NULL;
-    ck_assert_uint_eq(spy.live_allocations, 0);
+    assert_nothing_is_held();
 }
 
 stored zeroed(uint32_t type, int64_t n0, int64_t n1, uint32_t flags) {

@@ -1,8 +1,7 @@
-/* One context, graph and plan on the Vulkan plugin. */
-#ifndef TESTS_VULKAN_RIG_H
-#define TESTS_VULKAN_RIG_H
+/* One context, graph and plan on the plugin that the macro GPU names. */
+#ifndef TESTS_GPU_RIG_H
+#define TESTS_GPU_RIG_H
 
-#include "spy.h"
 #include "support/suite.h"
 
 #include <tenon/builders.h>
@@ -27,6 +26,14 @@ stored zeroed(uint32_t type, int64_t n0, int64_t n1, uint32_t flags);
 void assert_filled(stored x, float value);
 /* Plans the graph if that has not been done, runs it and waits. */
 tenon_status run_rig(const tenon_run_config *config);
+
+TCase *common_tests(void);
+
+/* Each plugin's tests define the rest. */
+
+void assert_nothing_is_held(void);
+void show_two_devices(void);
+uint64_t mapped_host_bytes(void);
 
 TCase *device_tests(void);
 TCase *memory_tests(void);

@@ -1,0 +1,18 @@
+#!/bin/sh
+# Holds the CUDA plugin to the check on the stand-in driver: on a large new card, where work is
+# split, and on a small old one, where it is not. Every kernel must have run.
+set -eu
+: "${top_srcdir:?}" "${top_builddir:?}" "${OLDEST_CUDA_TARGET:?}"
+driver=$top_builddir/tests/cuda/.libs
+export LD_LIBRARY_PATH="$driver" TENON_STAND_IN_LOG="$top_builddir/tests/cuda/kernels.out"
+
+: >"$TENON_STAND_IN_LOG"
+for card in multiprocessors=132 "multiprocessors=1,capability=$OLDEST_CUDA_TARGET"; do
+    echo "$card"
+    TENON_STAND_IN=$card "$top_builddir/tenon-check" --device cuda \
+        --require "$top_srcdir/tests/check/cuda.txt"
+done
+
+sort -u -o "$TENON_STAND_IN_LOG" "$TENON_STAND_IN_LOG"
+nm -C "$driver/libcuda.so.1" | sed -n 's/.* [dD] \(.*\)_entry$/\1/p' | sort |
+    diff - "$TENON_STAND_IN_LOG"

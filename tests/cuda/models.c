@@ -1,0 +1,78 @@
+/* Whole models on the stand-in, with nothing left to another backend. */
+#include "models/tiny_model.h"
+#include "stand_in/stand_in.h"
+
+/* The bounds are those of docs/models.md. */
+typedef struct model_case {
+    const char *architecture, *weights, *cache;
+    double bound;
+} model_case;
+
+static float wanted[LOGIT_COUNT], got[LOGIT_COUNT];
+
+/* Token by token, in batches for the GEMV of a few columns, and whole. */
+static void assert_agrees(model_case model) {
+    static const uint32_t batches[] = {1, 5, PROMPT_LENGTH};
+    tenon_sequence_config config = {.key_type = model.cache, .value_type = model.cache};
+    tiny t;
+    tiny_make(model.architecture, model.weights);
+    ASSERT_OK(tiny_load(&t, "reference", NULL));
+    tiny_logits(&t, config, 1, wanted);
+    tiny_close(&t);
+    ASSERT_OK(tiny_load(&t, "cuda", NULL));
+    for (int i = 0; i < COUNT(batches); i++) {
+        config.batch = batches[i];
+        tiny_logits(&t, config, 1, got);
+        double error = relative_error(got, wanted, LOGIT_COUNT);
+        ck_assert_msg(error < model.bound, "%s, batch %u: an error of %g", model.weights,
+                      config.batch, error);
+    }
+    tiny_close(&t);
+    ck_assert_int_gt(stand_in.graph_launches, 0);
+    ck_assert_int_eq(stand_in.live_objects, 0);
+}
+
+enum { NUMERIC_TYPES = 28 };
+
+START_TEST(a_weight_type_agrees_with_the_reference) {
+    uint32_t type = 0;
+    for (int left = _i; !tenon_type(type) || tenon_type_is_integer(type) || left-- > 0;) {
+        type++;
+    }
+    stand_in.multiprocessors = 4;
+    assert_agrees((model_case){"llama", tenon_type(type)->name,
+                               type == TENON_TYPE_F32 ? "f32" : "f16",
+                               type == TENON_TYPE_F32      ? 1e-4
+                               : tenon_type_is_float(type) ? 3e-3
+                                                           : 0.04});
+}
+END_TEST
+
+static const model_case others[] = {
+    {"qwen2", "f32", "f32", 1e-4}, {"qwen3", "f16", "f16", 3e-3}, {"gpt2", "q8_0", "q8_0", 0.04}};
+
+START_TEST(an_architecture_agrees_on_the_oldest_card) {
+    stand_in.capability = OLDEST_CUDA_TARGET;
+    assert_agrees(others[_i]);
+}
+END_TEST
+
+START_TEST(a_model_spreads_over_two_small_cards) {
+    stand_in.cards = 2;
+    stand_in.megabytes = 5;
+    assert_agrees((model_case){"llama", "f32", "f32", 1e-4});
+    ck_assert_int_gt(stand_in.peer_copies, 0);
+}
+END_TEST
+
+static TCase *models(void) {
+    TCase *tests = scratch_case("models");
+    tcase_add_loop_test(tests, a_weight_type_agrees_with_the_reference, 0, NUMERIC_TYPES);
+    tcase_add_loop_test(tests, an_architecture_agrees_on_the_oldest_card, 0, COUNT(others));
+    tcase_add_test(tests, a_model_spreads_over_two_small_cards);
+    return tests;
+}
+
+int main(void) {
+    return run_suite("cuda models", (TCase * (*const[])(void)){models, NULL});
+}

@@ -1,0 +1,161 @@
+/* Products and attention of seeded random shapes, on cards of several sizes, against the reference.
+ * They reach the splits, turns and tile edges that depend on the card. */
+#include "plugins/rig.h"
+#include "stand_in/stand_in.h"
+
+static uint64_t seed;
+
+static int64_t between(int64_t low, int64_t high) {
+    return low + (int64_t)(random_bits(&seed) % (uint32_t)(high - low + 1));
+}
+
+#define ONE_OF(...)                                                                                \
+    ((const int64_t[]){                                                                            \
+        __VA_ARGS__})[between(0, sizeof((int64_t[]){__VA_ARGS__}) / sizeof(int64_t) - 1)]
+
+static void choose_card(int number) {
+    seed = (uint64_t)number;
+    stand_in.multiprocessors = ONE_OF(1, 3, 16, 132);
+    stand_in.capability = ONE_OF(OLDEST_CUDA_TARGET, NEWEST_CUDA_TARGET);
+}
+
+/* No value may be further from the reference's than `bound` times their root mean square. */
+static void assert_agrees(uint32_t op, const void *params, const struct inputs *inputs,
+                          struct shape shape, double bound) {
+    int64_t count = shape.n[0] * shape.n[1] * shape.n[2] * shape.n[3];
+    rig.backend = "reference";
+    const float *wanted = compute(op, params, inputs, shape);
+    rig.backend = "cuda";
+    const float *got = compute(op, params, inputs, shape);
+    double squares = 0;
+    for (int64_t i = 0; i < count; i++) {
+        squares += (double)wanted[i] * wanted[i];
+    }
+    int64_t i = 0;
+    while (i < count && fabs((double)got[i] - wanted[i]) <= bound * sqrt(squares / (double)count)) {
+        i++;
+    }
+    ck_assert_msg(i == count, "value %d is %g, not %g", (int)i, got[i], wanted[i]);
+}
+
+/* Values that no form of the columns rounds: each 16 peak at 127 steps. */
+static tenon_operand exact_columns(struct shape shape) {
+    tenon_operand x = zeros(F32, shape);
+    for (int64_t i = 0; i < tenon_elements(&x); i++) {
+        int64_t place = i % x.shape[0], code = place % 16 == 0 ? 127 : between(-127, 127);
+        ((float *)x.memory)[i] = (float)code / (float)(32 << place / 32 % 3);
+    }
+    return x;
+}
+
+static tenon_operand random_weights(int64_t longest, int64_t most_rows, int64_t batches) {
+    uint32_t type = ONE_OF(F32, F16, BF16, TENON_TYPE_Q4_0, TENON_TYPE_Q8_0, TENON_TYPE_Q2_K,
+                           TENON_TYPE_Q4_K, TENON_TYPE_Q6_K);
+    int64_t block = tenon_type_is_float(type) ? ONE_OF(1, 8) : tenon_type(type)->block_length;
+    int64_t length = between(1, longest / block) * block;
+    tenon_operand weights = noise(type, SHAPE(length, between(1, most_rows), batches), seed);
+    weights.flags = between(0, 1) ? TENON_OPERAND_CONSTANT : 0;
+    return weights;
+}
+
+START_TEST(matmul_agrees) {
+    choose_card(_i);
+    int64_t columns = ONE_OF(1, 1, between(2, 8), between(9, 70), between(120, 140));
+    bool is_long = columns <= 2 && _i % 2; /* some are too long for shared memory */
+    int64_t batches = ONE_OF(1, 1, 2), sharers = ONE_OF(1, 1, 2);
+    tenon_operand w = random_weights(is_long ? 50000 : 1100, is_long ? 9 : 200, batches);
+    tenon_operand x = exact_columns(SHAPE(w.shape[0], columns, batches, sharers));
+    assert_agrees(TENON_OP_MATMUL, NULL, INPUTS(w, x), SHAPE(w.shape[1], columns, batches, sharers),
+                  4e-5);
+}
+END_TEST
+
+START_TEST(matmul_id_agrees) {
+    choose_card(1000 + _i);
+    int64_t experts = between(1, 5), used = between(1, 3), tokens = ONE_OF(1, 3, between(4, 150));
+    bool is_long = tokens == 1 && _i % 2;
+    tenon_operand w = random_weights(is_long ? 50000 : 800, is_long ? 5 : 140, experts);
+    tenon_operand x = exact_columns(SHAPE(w.shape[0], ONE_OF(1, used), tokens));
+    tenon_operand ids = zeros(I32, SHAPE(used, tokens));
+    for (int64_t i = 0; i < used * tokens; i++) {
+        ((int32_t *)ids.memory)[i] = (int32_t)between(0, between(0, experts - 1));
+    }
+    assert_agrees(TENON_OP_MATMUL_ID, NULL, INPUTS(w, x, ids), SHAPE(w.shape[1], used, tokens),
+                  4e-5);
+}
+END_TEST
+
+/* Runs of 64 keys that are hidden, clear or mixed, by head and by batch. */
+static tenon_operand patchy_mask(uint32_t type, struct shape shape) {
+    tenon_operand values = zeros(F32, shape), mask = zeros(type, shape);
+    for (int64_t i = 0; i < tenon_elements(&mask); i++) {
+        uint64_t patch = shape.n[0] + i % shape.n[0] / 64 + 31 * (i / shape.n[0] / shape.n[1]);
+        uint32_t kind = random_bits(&patch) % 3;
+        bool is_hidden = kind == 0 || (kind == 1 && between(0, 3) == 0);
+        ((float *)values.memory)[i] = is_hidden ? -INFINITY : kind == 1 ? random_float(&seed) : 0;
+    }
+    ASSERT_OK(run_op(TENON_OP_COPY, NULL, INPUTS(values), mask));
+    return mask;
+}
+
+START_TEST(attention_agrees) {
+    choose_card(2000 + _i);
+    uint32_t k_type = ONE_OF(F16, F16, F16, F16, TENON_TYPE_Q8_0, TENON_TYPE_Q4_1, BF16, F32);
+    uint32_t v_type = ONE_OF(k_type, k_type, F16, TENON_TYPE_Q5_0);
+    bool is_float = tenon_type_is_float(k_type) && tenon_type_is_float(v_type);
+    int64_t d =
+        is_float ? ONE_OF(20, 40, 64, 72, 112, 128, 256, 320) : ONE_OF(32, 96, 128, 192, 576);
+    int64_t dv = ONE_OF(d, d, 64, 160), key_heads = between(1, 2), batches = ONE_OF(1, 1, 2);
+    int64_t heads = key_heads * ONE_OF(1, 2, 3, 5),
+            queries = ONE_OF(1, 2, between(3, 4000 / (d + dv)));
+    int64_t cells = between(queries, 450);
+    tenon_attention_params params = {sizeof params, between(0, 3), .scale = 6 / sqrtf((float)d)};
+    params.window = params.flags & TENON_ATTENTION_CAUSAL ? ONE_OF(0, between(1, 200)) : 0;
+    params.softcap = (float)ONE_OF(0, 0, 0, 2);
+    params.max_bias = (float)ONE_OF(0, 0, 4);
+    rig.valid_length = between(queries, cells);
+    tenon_operand mask = ABSENT;
+    if (between(0, 1)) {
+        int64_t mask_heads = ONE_OF(1, 1, heads), mask_batches = ONE_OF(1, batches);
+        mask = patchy_mask(ONE_OF(F16, F32, BF16), SHAPE(cells, queries, mask_heads, mask_batches));
+    }
+    int64_t key_batches = ONE_OF(1, batches);
+    const struct inputs *inputs = INPUTS(noise(F32, SHAPE(d, queries, heads, batches), 1),
+                                         noise(k_type, SHAPE(d, cells, key_heads, key_batches), 2),
+                                         noise(v_type, SHAPE(dv, cells, key_heads, key_batches), 3),
+                                         mask, _i % 3 ? ABSENT : noise(F32, SHAPE(heads), 4));
+    assert_agrees(TENON_OP_ATTENTION, &params, inputs, SHAPE(dv, queries, heads, batches),
+                  k_type == F32 && v_type == F32 ? 1e-4 : 1e-2);
+}
+END_TEST
+
+/* Three tiles of four are hidden, and they cost nothing. */
+START_TEST(wholly_masked_tiles_are_skipped) {
+    enum { QUERIES = 32, CELLS = 256 };
+    tenon_attention_params params = {sizeof params, .scale = 1};
+    tenon_operand cache = noise(F16, SHAPE(64, CELLS), 1), mask = zeros(F32, SHAPE(CELLS, QUERIES));
+    const struct inputs *inputs = INPUTS(noise(F32, SHAPE(64, QUERIES), 2), cache, cache, mask);
+    rig.backend = "cuda";
+    compute(TENON_OP_ATTENTION, &params, inputs, SHAPE(64, QUERIES));
+    int64_t unmasked = stand_in.products;
+    for (int i = 0; i < CELLS * QUERIES; i++) {
+        ((float *)mask.memory)[i] = i % CELLS / 64 == 2 ? 0 : -INFINITY;
+    }
+    compute(TENON_OP_ATTENTION, &params, inputs, SHAPE(64, QUERIES));
+    ck_assert_int_gt(unmasked, 0);
+    ck_assert_int_eq(4 * (stand_in.products - unmasked), unmasked);
+}
+END_TEST
+
+static TCase *shapes(void) {
+    TCase *tests = rig_case("shapes");
+    tcase_add_loop_test(tests, matmul_agrees, 0, 120);
+    tcase_add_loop_test(tests, matmul_id_agrees, 0, 60);
+    tcase_add_loop_test(tests, attention_agrees, 0, 200);
+    tcase_add_test(tests, wholly_masked_tiles_are_skipped);
+    return tests;
+}
+
+int main(void) {
+    return run_suite("cuda shapes", (TCase * (*const[])(void)){shapes, NULL});
+}
