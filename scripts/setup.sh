@@ -129,7 +129,7 @@ build_tenon() (
         quietly "$PWD/autoreconf.out" autoreconf -i "$source"
     fi
     # These are optional, so a folder that was configured before one came must be configured again.
-    recipe="$* with $(for need in check vulkan glslc; do ! is_met $need || printf '%s ' $need; done)"
+    recipe="$* with $(for need in check vulkan glslc nvcc; do ! is_met $need || printf '%s ' $need; done)"
     if [ ! -f Makefile ] || [ "$(cat configured-as 2>/dev/null)" != "$recipe" ]; then
         say "configuring in $PWD"
         if [ -f Makefile ] && [ $# -eq 0 ]; then # keep the options that it was given before

@@ -71,14 +71,16 @@ plugins_tenon_cuda_la_SOURCES = \
 
 cuda_images = $(cuda_kernels:.cu=.fatbin)
 CLEANFILES += $(cuda_images) plugins/cuda/images.inc
-$(cuda_images): $(cuda_includes)
+$(cuda_images): $(cuda_includes) plugins/cuda/images.inc
 # Through a variable, or Automake would take this for the rule that compiles it.
 cuda_images_object = plugins/cuda/tenon_cuda_la-modules.lo
-$(cuda_images_object): $(cuda_images) plugins/cuda/images.inc
+$(cuda_images_object): $(cuda_images)
 
+# It changes only with the list or the targets, since the images take minutes.
 plugins/cuda/images.inc: Makefile
-	$(AM_V_GEN)$(MKDIR_P) $(@D) && for image in $(cuda_images); do \
-		echo "IMAGE($$(basename $$image .fatbin), \"$$image\")"; done >$@
+	$(AM_V_at)$(MKDIR_P) $(@D) && { echo '/* $(CUDA_TARGETS) */'; for image in $(cuda_images); do \
+		echo "IMAGE($$(basename $$image .fatbin), \"$$image\")"; done; } >$@.new
+	$(AM_V_at)if cmp -s $@.new $@; then rm $@.new; else mv $@.new $@; fi
 
 SUFFIXES += .cu .fatbin
 .cu.fatbin:

@@ -120,8 +120,12 @@ enum { BATCHED, BY_IDS, BY_ROUTES }; /* the last two are matmul_id */
 
 enum { GEMV_WARPS = THREADS / WARP, GEMV_WARP_ROWS = 4, GEMV_COLUMNS = 8 };
 enum { GEMV_SHARED_BYTES = 2 * GEMV_WARPS * GEMV_WARP_ROWS * GEMV_COLUMNS * 4 };
-enum { GEMM_SIDE = 128, GEMM_SHARED_BYTES = 49920 }; /* two blocks fit a card with 100 KiB */
-enum { GEMM_Q2_K_SHARED_BYTES = 52768, GEMM_BF16_SHARED_BYTES = 74880 };
+enum {
+    GEMM_SIDE = 128,
+    GEMM_SHARED_BYTES = 49920, /* two blocks fit a card with 100 KiB */
+    GEMM_Q2_K_SHARED_BYTES = 52768,
+    GEMM_BF16_SHARED_BYTES = 74880
+};
 enum { FLOAT_TILE_ROWS = 128, FLOAT_TILE_COLUMNS = 64, FLOAT_TILE_SHARED_BYTES = 12800 };
 
 typedef struct product_parameters {

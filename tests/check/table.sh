@@ -10,6 +10,11 @@ if ! "$top_builddir/tenon" devices | grep -q 'device  *vulkan:0'; then
     exit 77
 fi
 table=$("$top_builddir/tenon-check" --table --device reference,cpu-x86,vulkan:0)
+stand_in=$top_builddir/tests/cuda/.libs
+if [ -f "$stand_in/libcuda.so.1" ]; then # one column stands for both
+    LD_LIBRARY_PATH=$stand_in "$top_builddir/tenon-check" --table --device cuda:0,vulkan:0 |
+        awk -F ' *[|] *' 'NR > 2 && $4 != $5 { print; differs = 1 } END { exit differs || NR < 50 }'
+fi
 fresh=$(sed '/^| op | error bound |/,$d' "$page" && printf '%s\n' "$table")
 if [ "${1:-}" = --update ]; then
     printf '%s\n' "$fresh" >"$page"

@@ -14,5 +14,5 @@ for card in multiprocessors=132 "multiprocessors=1,capability=$OLDEST_CUDA_TARGE
 done
 
 sort -u -o "$TENON_STAND_IN_LOG" "$TENON_STAND_IN_LOG"
-nm -C "$driver/libcuda.so.1" | sed -n 's/.* [dD] \(.*\)_entry$/\1/p' | sort |
+nm -C "$driver/libcuda.so.1" | sed -n 's/.* d \([a-z].*\)_entry$/\1/p' | sort |
     diff - "$TENON_STAND_IN_LOG"

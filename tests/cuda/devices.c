@@ -67,7 +67,7 @@ START_TEST(a_faulted_card_is_a_status) {
     for (int run = 0; run < _i; run++) {
         ASSERT_OK(run_rig(NULL));
     }
-    stand_in.is_lost = true;
+    stand_in.is_lost = 1;
     ASSERT_FAILS(run_rig(NULL), TENON_DEVICE_FAILED, "an illegal memory access");
     ASSERT_FAILS(tenon_buffer_fill(x.buffer, 0, 0, 4, &test_error), TENON_DEVICE_FAILED,
                  "CUDA error 700");

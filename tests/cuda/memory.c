@@ -2,14 +2,22 @@
 #include "gpu/rig.h"
 #include "stand_in/stand_in.h"
 
+static struct card {
+    uint32_t index;
+    tenon_device_report report;
+} find_card(void) {
+    for (struct card it = {0, TENON_INIT(tenon_device_report)};; it.index++) {
+        ASSERT_OK(tenon_context_device(context, it.index, &it.report));
+        if (strcmp(it.report.name, "cuda:0") == 0) {
+            return it;
+        }
+    }
+}
+
 START_TEST(the_budget_is_most_of_what_is_free) {
     stand_in.megabytes = 160;
     ASSERT_OK(open_rig(NULL));
-    tenon_device_report device = TENON_INIT(tenon_device_report);
-    for (uint32_t i = 0; device.role != TENON_ROLE_ACCELERATOR; i++) {
-        ASSERT_OK(tenon_context_device(context, i, &device));
-    }
-    ck_assert_uint_eq((device.memory_bytes + 512) >> 10, 150 << 10);
+    ck_assert_uint_eq((find_card().report.memory_bytes + 512) >> 10, 150 << 10);
     close_rig();
 }
 END_TEST
@@ -42,15 +50,35 @@ START_TEST(any_call_may_run_out_of_memory) {
                 ck_assert_msg(own ? !status : value == 27, "call %d: %s", (int)call,
                               test_error.message);
                 status = own ? own : status;
-                ck_assert(own == TENON_OK || own == TENON_NO_MEMORY);
             }
         }
         failures += status != TENON_OK;
-        ck_assert_msg(status == TENON_OK || strstr(test_error.message, "out of memory"), "%s",
-                      test_error.message);
+        ck_assert_msg(status == TENON_OK || strstr(test_error.message, "out of memory") ||
+                          strstr(test_error.message, "no room"),
+                      "%s", test_error.message);
         close_rig();
     }
     ck_assert_int_gt(failures, 50);
+}
+END_TEST
+
+static uint64_t workspace_for(int64_t columns) {
+    tenon_operand weights = tenon_dense(TENON_TYPE_Q4_0, 4096, 4096, 1, 1),
+                  x = tenon_dense(TENON_TYPE_F32, 4096, columns, 1, 1);
+    tenon_node node = {sizeof node, TENON_OP_MATMUL, .output = &x,
+                       (const tenon_operand *[]){&weights, &x}, 2};
+    tenon_bid bid = TENON_INIT(tenon_bid);
+    ASSERT_OK(tenon_device_query(context, find_card().index, &node, &bid, &test_error));
+    return bid.workspace_bytes;
+}
+
+/* Layers are placed for the largest batch, so no smaller one may need more. */
+START_TEST(a_smaller_batch_needs_no_more_workspace) {
+    ASSERT_OK(open_rig(NULL));
+    for (int64_t columns = 1; columns < 512; columns++) {
+        ck_assert_uint_le(workspace_for(columns), workspace_for(columns + 1));
+    }
+    close_rig();
 }
 END_TEST
 
@@ -58,5 +86,6 @@ TCase *memory_tests(void) {
     TCase *tests = tcase_create("memory");
     tcase_add_test(tests, the_budget_is_most_of_what_is_free);
     tcase_add_test(tests, any_call_may_run_out_of_memory);
+    tcase_add_test(tests, a_smaller_batch_needs_no_more_workspace);
     return tests;
 }

@@ -10,23 +10,29 @@ typedef struct model_case {
 
 static float wanted[LOGIT_COUNT], got[LOGIT_COUNT];
 
-/* Token by token, in batches for the GEMV of a few columns, and whole. */
+/* A prompt, a batch for the GEMV of a few columns, and single tokens, which come to be a graph. */
 static void assert_agrees(model_case model) {
-    static const uint32_t batches[] = {1, 5, PROMPT_LENGTH};
-    tenon_sequence_config config = {.key_type = model.cache, .value_type = model.cache};
+    static const uint32_t batches[] = {29, 5, 1, 1, 1};
+    tenon_sequence_config config = {sizeof config, .context = PROMPT_LENGTH,
+                                    .key_type = model.cache, .value_type = model.cache};
+    tenon_sequence *sequence;
+    int32_t tokens[PROMPT_LENGTH];
+    tiny_prompt(1, tokens);
     tiny t;
     tiny_make(model.architecture, model.weights);
     ASSERT_OK(tiny_load(&t, "reference", NULL));
     tiny_logits(&t, config, 1, wanted);
     tiny_close(&t);
     ASSERT_OK(tiny_load(&t, "cuda", NULL));
-    for (int i = 0; i < COUNT(batches); i++) {
-        config.batch = batches[i];
-        tiny_logits(&t, config, 1, got);
-        double error = relative_error(got, wanted, LOGIT_COUNT);
-        ck_assert_msg(error < model.bound, "%s, batch %u: an error of %g", model.weights,
-                      config.batch, error);
+    ASSERT_OK(tenon_sequence_create(t.model, &config, &sequence, &test_error));
+    for (size_t i = 0, done = 0; done < PROMPT_LENGTH; done += batches[i++]) {
+        ASSERT_OK(tiny_feed(sequence, tokens + done, batches[i], got, batches[i]));
+        double error =
+            relative_error(got, wanted + done * VOCABULARY, (size_t)batches[i] * VOCABULARY);
+        ck_assert_msg(error < model.bound, "%s, from token %zu: an error of %g", model.weights,
+                      done, error);
     }
+    tenon_sequence_destroy(sequence);
     tiny_close(&t);
     ck_assert_int_gt(stand_in.graph_launches, 0);
     ck_assert_int_eq(stand_in.live_objects, 0);
@@ -59,6 +65,7 @@ END_TEST
 
 START_TEST(a_model_spreads_over_two_small_cards) {
     stand_in.cards = 2;
+    stand_in.multiprocessors = 2;
     stand_in.megabytes = 5;
     assert_agrees((model_case){"llama", "f32", "f32", 1e-4});
     ck_assert_int_gt(stand_in.peer_copies, 0);

@@ -102,7 +102,8 @@ static void convolution(bench_builder *b, const int64_t *sizes) {
 }
 
 static void attention(bench_builder *b, const int64_t *sizes) {
-    int64_t size = 64, queries = sizes[0], cells = sizes[1], heads = sizes[2], kv_heads = sizes[3];
+    int64_t size = sizes[4], queries = sizes[0], cells = sizes[1], heads = sizes[2],
+            kv_heads = sizes[3];
     tenon_attention_params params = {sizeof params, .scale = 1 / sqrtf((float)size)};
     tenon_tensor *inputs[] = {floats(b, size, queries, heads),
                               stored(b, 0, size, cells, kv_heads, 1),
@@ -167,9 +168,10 @@ const bench_case bench_cases[] = {
     {TENON_OP_CONV_2D, TENON_TYPE_F16, "3x3", convolution, {56, 56, 64, 64, 1}, false},
     {TENON_OP_CONV_2D, TENON_TYPE_F16, "whisper1", convolution, {3000, 1, 80, 384, 1}, false},
     {TENON_OP_CONV_2D, TENON_TYPE_F16, "whisper2", convolution, {3000, 1, 384, 384, 2}, false},
-    {TENON_OP_ATTENTION, TENON_TYPE_F16, "whisper", attention, {1500, 1500, 6, 6}, false},
-    {TENON_OP_ATTENTION, TENON_TYPE_F16, "decode", attention, {1, 4096, 32, 8}, true},
-    {TENON_OP_ATTENTION, TENON_TYPE_Q8_0, "decode", attention, {1, 4096, 32, 8}, true},
+    {TENON_OP_ATTENTION, TENON_TYPE_F16, "whisper", attention, {1500, 1500, 6, 6, 64}, false},
+    {TENON_OP_ATTENTION, TENON_TYPE_F16, "prompt", attention, {2048, 2048, 16, 4, 128}, false},
+    {TENON_OP_ATTENTION, TENON_TYPE_F16, "decode", attention, {1, 4096, 32, 8, 64}, true},
+    {TENON_OP_ATTENTION, TENON_TYPE_Q8_0, "decode", attention, {1, 4096, 32, 8, 64}, true},
     {TENON_OP_NORM, TENON_TYPE_F32, "512", norm, {2048, 512}, false},
     {TENON_OP_RMS_NORM, TENON_TYPE_F32, "512", norm, {2048, 512}, false},
     {TENON_OP_ROPE, TENON_TYPE_F32, "512", rope, {512}, false},

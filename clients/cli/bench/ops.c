@@ -39,16 +39,19 @@ static bool select_case(const bench_case *c, const char *only, row *r) {
                      (r->name[length] == '/' || r->name[length] == '\0'));
 }
 
-/* The mean over as many runs as fill a sample. */
+/* The mean over as many runs as fill a sample. They are queued in growing batches, so that a GPU's
+ * time to start and finish work counts for little. */
 static tenon_status sample(tenon_stream *stream, tenon_plan *plan, double *seconds,
                            tenon_error *error) {
     tenon_status status = TENON_OK;
     double start = cli_seconds(), elapsed = 0;
-    for (int runs = 1; elapsed < SAMPLE_SECONDS && !status; runs++) {
-        status = tenon_plan_run(plan, NULL, error);
+    for (int done = 0, wanted = 1; elapsed < SAMPLE_SECONDS && !status; wanted *= 2) {
+        for (; done < wanted && !status; done++) {
+            status = tenon_plan_run(plan, NULL, error);
+        }
         status = status ? status : tenon_stream_wait(stream, error);
         elapsed = cli_seconds() - start;
-        *seconds = elapsed / runs;
+        *seconds = elapsed / wanted;
     }
     return status;
 }

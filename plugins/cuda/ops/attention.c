@@ -141,6 +141,7 @@ static void add_tiles(program *p, const tenon_node *node, tiling tile) {
         map = add_tile_map(p, &end, attend, row_tiles);
         attend.operands[6] = &map;
     }
+    allow_for_parts(p, end);
     if (is_partial) {
         target = program_workspace(
             p, &end, tenon_dense(TENON_TYPE_F32, v.shape[0] + 2, parts, tenon_rows(result), 1));

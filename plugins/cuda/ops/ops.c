@@ -15,6 +15,13 @@ launch_shape over_rows(CUfunction kernel, const tenon_operand *x, int64_t width)
     return (launch_shape){kernel, tenon_rows(x), MAX(threads, WARP), REDUCTION_BYTES};
 }
 
+void allow_for_parts(program *p, uint64_t end) {
+    enum { MULTIPROCESSOR_BYTES = 68 << 10 }; /* a tile of 128 by 128 f32, and a little more */
+    program_workspace(
+        p, &end,
+        tenon_dense(TENON_TYPE_I8, MULTIPROCESSOR_BYTES, p->device->multiprocessors, 1, 1));
+}
+
 bool is_dense_f32(const tenon_operand *x) {
     return x->type == TENON_TYPE_F32 && tenon_has_dense_rows(x);
 }

@@ -18,6 +18,9 @@ launch_shape over_values(program *p, CUfunction kernel, const tenon_operand *x, 
                          uint32_t sharers);
 /* Gives each row a block, with a thread for about `width` values and room for reductions. */
 launch_shape over_rows(CUfunction kernel, const tenon_operand *x, int64_t width);
+/* Declares the most workspace that the parts of a split op can take after `end`. Small batches are
+ * split and large ones are not, but it is for the largest that the host sets memory aside. */
+void allow_for_parts(program *p, uint64_t end);
 /* The only kind of result that the tensor-core and attention kernels write themselves. */
 bool is_dense_f32(const tenon_operand *x);
 

@@ -129,6 +129,7 @@ static void add_tensor_gemm(product *it) {
     it->main.parameters.product.row_tiles = (uint32_t)row_tiles;
     it->main.parameters.product.parts = (uint32_t)parts;
     it->main.operations /= TENSOR_SPEED;
+    allow_for_parts(p, it->workspace_end);
     if (parts == 1 && is_dense_f32(result)) {
         program_add(p, &it->main);
         return;

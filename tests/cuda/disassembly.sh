@@ -1,0 +1,56 @@
+#!/bin/bash
+# disassembly.sh BUILD: holds the real images to what the stand-in cannot see. It needs cuobjdump
+# and nvdisasm, the default targets, and the list of kernels that conformance.sh leaves.
+set -euo pipefail
+build=$1
+status=0
+
+complain() {
+    echo "$*" && status=1
+}
+
+# One line for each kernel: its name, and which of the instructions of interest it has.
+summarize() {
+    for image in "$build"/plugins/cuda/kernels/*.fatbin; do
+        cuobjdump -sass -arch "$1" "$image"
+    done | awk '
+        $1 == "Function" { printf "%s%s", ending, $3; ending = "\n"; delete seen }
+        match($0, / (IDP|IMMA|HMMA|LDSM|LDGSTS|STL|SHFL)[ .]| LDG\.E\.128/) {
+            word = substr($0, RSTART + 1, RLENGTH - 1); sub(/[ .]$/, "", word)
+            if (!seen[word]++) printf " %s", word
+        }
+        END { print "" }' | sort
+}
+
+# expect 'NAME PATTERN' INSTRUCTION...
+expect() {
+    local kernels
+    kernels=$(grep -E "^($1)\b" <<<"$summary") || complain "$target has no kernel like $1"
+    for instruction in "${@:2}"; do
+        ! grep -v " $instruction" <<<"$kernels" || complain "on $target, those lack $instruction"
+    done
+}
+
+quantized='(q|iq|tq|mx|nv)\w*'
+for target in sm_75 sm_80 sm_90; do
+    summary=$(summarize $target)
+    cut -d ' ' -f 1 <<<"$summary" | sort | diff - "$build/tests/cuda/kernels.out" ||
+        complain "$target has other kernels than those that ran on the stand-in"
+    expect 'gemv_\w*' LDG.E.128
+    expect "gemv_(one|few)_$quantized" IDP
+    expect "gemm_$quantized" IMMA LDSM
+    expect 'gemm_f16|attention_tensor_\w*' HMMA LDSM
+    expect hadamard_in_registers SHFL
+    [ $target = sm_75 ] || expect "gemm_(f16|bf16|$quantized)|attention_tensor_\w*" LDGSTS '[HI]MMA'
+    # The sine keeps an array on the stack, for huge angles.
+    ! grep -vE '^(elementwise|rope) ' <<<"$summary" | grep ' STL' || complain "on $target, those spill"
+    echo "$target: $(wc -l <<<"$summary") kernels"
+done
+
+strip -o "$build/tenon-cuda.stripped" "$build/plugins/.libs/tenon-cuda.so"
+bytes=$(wc -c <"$build/tenon-cuda.stripped")
+echo "the stripped plugin has $bytes bytes"
+[ "$bytes" -lt 30000000 ] || complain 'that is too many'
+! readelf -d "$build/tenon-cuda.stripped" | grep -E 'NEEDED.*(cud|cublas|nv|stdc\+\+)' ||
+    complain 'it must not link that'
+exit $status
