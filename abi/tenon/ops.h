@@ -127,7 +127,8 @@ enum {
      * float, sinks? [h] f32 -> [dv, n, h, b] f32: the rows of v weighted as by SOFTMAX of the
      * scores q . k. Head i uses key head i / (h / hk), and batches likewise. A query that sees
      * no key gives zeros. Masked cells of k and v must be finite. Unless k and v are both f32, a
-     * backend may round q, the softmax's weights and a quantized k or v to f16.
+     * backend may round q, the softmax's weights and a quantized k or v to f16, which
+     * those two saturate.
      * tenon_attention_params. */
     TENON_OP_ATTENTION = 148,
 

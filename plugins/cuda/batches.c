@@ -12,13 +12,14 @@ static size_t end_of_batch(const program *p, size_t start) {
     return end;
 }
 
-tenon_status launch_steps(const program *p, const tenon_launch *launch, tenon_error *error) {
+tenon_status launch_steps(program *p, const tenon_launch *launch, tenon_error *error) {
     cuda_queue *queue = launch->queue;
-    for (size_t i = 0, end = 0; i < p->count; i++) {
-        if (i == end) {
+    for (size_t i = 0; i < p->count; i++) {
+        if (p->batch_nanoseconds_left <= 0) {
             TRY(queue_poll_abort(queue, launch, error));
-            end = end_of_batch(p, i);
+            p->batch_nanoseconds_left = BATCH_NANOSECONDS;
         }
+        p->batch_nanoseconds_left -= p->steps[i].nanoseconds;
         launch_shape own = p->steps[i].launch;
         TRY(CALL(&p->device->driver,
                  cuLaunchKernel(own.kernel, (uint32_t)own.blocks, 1, 1, own.threads, 1, 1,

@@ -10,7 +10,8 @@ typedef struct graph_list {
     size_t count, capacity;
 } graph_list;
 
-tenon_status launch_steps(const program *p, const tenon_launch *launch, tenon_error *error);
+/* A batch goes on from one call to the next. */
+tenon_status launch_steps(program *p, const tenon_launch *launch, tenon_error *error);
 
 /* The launches of a phase may run side by side. After a failure, destroy what was made. */
 tenon_status graphs_record(const program *p, graph_list *list, tenon_error *error);

@@ -13,9 +13,15 @@ typedef struct failure_record {
     char node_name[NODE_NAME_BYTES];
 } failure_record;
 
+/* A queue's words in the card's own memory. */
+typedef struct queue_state {
+    uint32_t valid_length;
+    uint32_t has_failed; /* so that only one thread writes across the bus */
+} queue_state;
+
 typedef struct step_header {
     failure_record *failure;
-    const uint32_t *valid_length;
+    queue_state *state;
     char node_name[NODE_NAME_BYTES];
 } step_header;
 
@@ -39,6 +45,7 @@ typedef struct move_parameters {
     kernel_operand result, source, indices;
     uint32_t op;
     uint32_t stops_at_valid_length; /* later rows are left alone */
+    uint32_t saturates;             /* f16 results stay finite */
     float fill_value;
 } move_parameters;
 

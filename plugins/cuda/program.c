@@ -79,7 +79,7 @@ void program_add(program *p, const work *wanted) {
                 .parameters = wanted->parameters};
     step_header *header = &s->parameters.any.step;
     header->failure = p->queue->failure;
-    header->valid_length = as_pointer(p->queue->valid_length);
+    header->state = as_pointer(p->queue->state);
     strncpy(header->node_name, p->node_name ? p->node_name : "a node", NODE_NAME_BYTES - 1);
     for (int i = 0; i < MOST_OPERANDS; i++) {
         if (wanted->operands[i]) {

@@ -64,6 +64,7 @@ typedef struct program {
     const char *refusal; /* why some work that was added cannot run */
     double nanoseconds;
     uint64_t workspace_bytes;
+    double batch_nanoseconds_left; /* while it is launched step by step */
 
     /* The columns that the workspace still holds, in a product's form. */
     const tenon_operand *columns;

@@ -18,6 +18,12 @@ static void destroy_events(const cuda_driver *driver, const CUevent *events, siz
     }
 }
 
+static tenon_status set_state(cuda_queue *queue, size_t field, uint32_t value, tenon_error *error) {
+    return CALL(&queue->device->driver,
+                cuMemsetD32Async(queue->state + field, value, 1, queue->stream), "queue work",
+                error);
+}
+
 /* With unified addressing, which all these cards have, kernels take pinned memory's host address.
  */
 static tenon_status start_queue(cuda_queue *queue, tenon_error *error) {
@@ -28,7 +34,8 @@ static tenon_status start_queue(cuda_queue *queue, tenon_error *error) {
     TRY(CALL(driver, cuMemHostAlloc(&failure, sizeof *queue->failure, CU_MEMHOSTALLOC_DEVICEMAP),
              "create a queue", error));
     queue->failure = memset(failure, 0, sizeof *queue->failure);
-    TRY(CALL(driver, cuMemAlloc(&queue->valid_length, sizeof(uint32_t)), "create a queue", error));
+    TRY(CALL(driver, cuMemAlloc(&queue->state, sizeof(queue_state)), "create a queue", error));
+    TRY(set_state(queue, offsetof(queue_state, has_failed), 0, error));
     TRY(create_events(driver, queue->slot_ends, COUNT(queue->slot_ends), error));
     return create_events(driver, queue->batch_ends, COUNT(queue->batch_ends), error);
 }
@@ -60,8 +67,8 @@ void queue_destroy(cuda_queue *queue) {
     }
     destroy_events(driver, queue->slot_ends, COUNT(queue->slot_ends));
     destroy_events(driver, queue->batch_ends, COUNT(queue->batch_ends));
-    if (queue->valid_length) {
-        driver->cuMemFree(queue->valid_length);
+    if (queue->state) {
+        driver->cuMemFree(queue->state);
     }
     if (queue->failure) {
         driver->cuMemFreeHost(queue->failure);
@@ -80,6 +87,7 @@ tenon_status queue_wait(cuda_queue *queue, tenon_error *error) {
     TRY(queue_finish(queue, error));
     tenon_status status = (tenon_status)queue->failure->status;
     if (status != TENON_OK) {
+        TRY(set_state(queue, offsetof(queue_state, has_failed), 0, error));
         describe_failure(error, status, queue->failure->node_name, NODE_NAME_BYTES);
         queue->failure->status = TENON_OK;
     }
@@ -88,9 +96,7 @@ tenon_status queue_wait(cuda_queue *queue, tenon_error *error) {
 
 tenon_status queue_set_valid_length(cuda_queue *queue, int64_t length, tenon_error *error) {
     if (length != queue->last_valid_length) {
-        TRY(CALL(&queue->device->driver,
-                 cuMemsetD32Async(queue->valid_length, (uint32_t)length, 1, queue->stream),
-                 "queue work", error));
+        TRY(set_state(queue, offsetof(queue_state, valid_length), (uint32_t)length, error));
         queue->last_valid_length = length;
     }
     return TENON_OK;

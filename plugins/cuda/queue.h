@@ -12,7 +12,7 @@ typedef struct cuda_queue {
     CUstream stream;
 
     failure_record *failure;
-    CUdeviceptr valid_length; /* where graphs read it */
+    CUdeviceptr state; /* a queue_state */
     int64_t last_valid_length;
 
     char *staging; /* pinned; null until it is needed */

@@ -99,6 +99,7 @@ START_TEST(a_long_run_can_be_cancelled) {
                                         .abort_user = &before}),
             TENON_CANCELLED, "cancelled");
         ck_assert_int_lt(stand_in_runs("elementwise") - before, NODES * 2 / 3);
+        ck_assert_int_gt(stand_in_runs("elementwise") - before, NODES / 2); /* two whole batches */
     }
     ASSERT_OK(tenon_buffer_fill(count.buffer, 0, 0, sizeof(float), &test_error));
     run_times(1);

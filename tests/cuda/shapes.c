@@ -147,12 +147,34 @@ START_TEST(wholly_masked_tiles_are_skipped) {
 }
 END_TEST
 
+START_TEST(a_huge_masked_value_changes_nothing) {
+    enum { QUERIES = 17 };
+    tenon_attention_params params = {sizeof params, .scale = 1};
+    double cells[64];
+    for (int i = 0; i < 64; i++) {
+        cells[i] = i < 32 ? 127 : 1e6;
+    }
+    tenon_operand cache = listed(TENON_TYPE_Q8_0, SHAPE(32, 2), cells),
+                  mask = zeros(F32, SHAPE(2, QUERIES));
+    for (int i = 0; i < QUERIES; i++) {
+        ((float *)mask.memory)[2 * i + 1] = -INFINITY;
+    }
+    rig.backend = "cuda";
+    const float *got =
+        compute(TENON_OP_ATTENTION, &params,
+                INPUTS(noise(F32, SHAPE(32, QUERIES), 1), cache, cache, mask), SHAPE(32, QUERIES));
+    ck_assert_int_gt(stand_in.products, 0);
+    ASSERT_VALUES(got, 127, 127);
+}
+END_TEST
+
 static TCase *shapes(void) {
     TCase *tests = rig_case("shapes");
     tcase_add_loop_test(tests, matmul_agrees, 0, 120);
     tcase_add_loop_test(tests, matmul_id_agrees, 0, 60);
     tcase_add_loop_test(tests, attention_agrees, 0, 200);
     tcase_add_test(tests, wholly_masked_tiles_are_skipped);
+    tcase_add_test(tests, a_huge_masked_value_changes_nothing);
     return tests;
 }
 

@@ -142,6 +142,10 @@ static void list_limits(check_list *list) {
         c.tensors[4].list_count = 2;
         check_add(list, c);
     }
+    c = routed(matmul(F16, INPUT, 32, 4, 9), 0, 1, 1);
+    c.note = "there is no expert";
+    c.status = TENON_OUT_OF_RANGE;
+    check_add(list, c);
 }
 
 void check_list_products(check_list *list) {

@@ -88,7 +88,8 @@ struct AttentionTile {
     }
 
     METHOD KeyRange seen_by(u32 place) const {
-        u32 cells = p.has_valid_length ? load_constant<u32>(p.step.valid_length) : p.keys.shape[1];
+        u32 cells =
+            p.has_valid_length ? load_constant<u32>(&p.step.state->valid_length) : p.keys.shape[1];
         u32 end = cells - (p.is_causal ? min(p.queries.shape[1] - 1 - query(place).y, cells) : 0);
         return {p.is_causal && p.window ? end - min(end, p.window) : 0, end};
     }

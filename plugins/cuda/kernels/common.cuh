@@ -75,7 +75,8 @@ DEVICE Index repeated(const kernel_operand &x, Index at) {
 }
 
 DEVICE void fail(const step_header &step, u32 status) {
-    if (atomicCAS(&step.failure->status, 0u, status) == 0) {
+    if (atomicCAS(&step.state->has_failed, 0u, 1u) == 0) {
+        step.failure->status = status;
         ROLLED for (int i = 0; i < NODE_NAME_BYTES; i++) {
             step.failure->node_name[i] = step.node_name[i];
         }

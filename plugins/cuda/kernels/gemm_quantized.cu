@@ -113,12 +113,12 @@ template <u32 TYPE> DEVICE void gemm(const product_parameters &p) {
         prefetch_group<Decoder<TYPE>>(row, min(2 * own.x + ahead, groups - 1), p.weights.is_wide);
     }
     /* Turn t fills step t and multiplies step t - 1. */
-    ROLLED for (u32 turn = own.x; turn <= own.y && own.x < own.y; turn++) {
+    ROLLED for (u32 turn = own.x; own.x < own.y; turn++) {
         Step<TYPE> &next = shared.steps[turn % 2];
         PlanarColumn column = planar_column<AS_BYTES>(shared.columns[place], p.weights.shape[0]);
         u32 group = min(2 * turn + side, groups - 1);
 
-        UNROLLED for (u32 half = 0; half < 2; half++) {
+        UNROLLED for (u32 half = 0; half < 2 && turn < own.y; half++) {
             start_copy(&next.columns[2 * side + half][place],
                        reinterpret_cast<const char *>(&column.half(group, half)));
         }
@@ -129,6 +129,9 @@ template <u32 TYPE> DEVICE void gemm(const product_parameters &p) {
             ROLLED for (u32 each = 0; each < 2; each++) {
                 shared.steps[~turn % 2].multiply(w, each);
             }
+        }
+        if (turn == own.y) {
+            break;
         }
         column = planar_column<AS_BYTES>(shared.columns[place], p.weights.shape[0]);
         uint2 notes = load_constant<uint2>(&column.notes(group));

@@ -2,12 +2,14 @@
 #include "formats/all.cuh"
 #include "reduce.cuh"
 
+constexpr float LARGEST_F16 = 65504;
+
 /* Where a thread's values come from and go. False if it has none, or their index is bad. */
 DEVICE bool find_ends(const move_parameters &p, u32 width, Index &from, Index &to,
                       u32 sharers = 1) {
     bool gets = p.op == TENON_OP_GET_ROWS, sets = p.op == TENON_OP_SET_ROWS;
     if (!find_own_values(sets ? p.source : p.result, width, to, sharers) ||
-        (p.stops_at_valid_length && to.y >= *p.step.valid_length)) {
+        (p.stops_at_valid_length && to.y >= p.step.state->valid_length)) {
         return false;
     }
     from = p.op == TENON_OP_REPEAT ? repeated(p.source, to) : to;
@@ -70,6 +72,11 @@ KERNEL(decode, move_parameters, THREADS, 1) {
         float values[8];
         decode_word(g.codes[2 * i], g.scale[i / 2], g.offset[i / 2], values);
         decode_word(g.codes[2 * i + 1], g.scale[i / 2], g.offset[i / 2], values + 4);
+        UNROLLED for (int j = 0; j < 8; j++) {
+            values[j] = p.saturates && fabsf(values[j]) > LARGEST_F16
+                            ? copysignf(LARGEST_F16, values[j])
+                            : values[j];
+        }
         if (p.result.is_wide && p.result.type == TENON_TYPE_F16) {
             store(row + 2ull * (to.x + 8 * i), to_f16_quad(values));
         } else {
@@ -103,7 +110,9 @@ DEVICE float iq4_scale(float value, float extreme) {
         float reach =
             iq4_level(trial < TRIALS ? 0 : 15) * (0.89f + 0.03f * (float)(trial % TRIALS));
         float level = iq4_level(nearest_iq4(share * reach));
-        float products = over_lanes<Sum>(level * share), squares = over_lanes<Sum>(level * level);
+        /* A product fused into the first sum would leave the lanes with different totals. */
+        float products = over_lanes<Sum>(__fmul_rn(level, share)),
+              squares = over_lanes<Sum>(level * level);
         if (products * products > best_gain * squares) {
             best = products / squares;
             best_gain = best * products;
@@ -113,7 +122,7 @@ DEVICE float iq4_scale(float value, float extreme) {
 }
 
 DEVICE u32 to_finite_f16(float x) {
-    return to_f16(fminf(fmaxf(x, -65504.0f), 65504.0f));
+    return to_f16(fminf(fmaxf(x, -LARGEST_F16), LARGEST_F16));
 }
 
 /* A warp makes one block of 32 values. */

@@ -80,7 +80,8 @@ static tenon_operand as_f16(program *p, uint64_t *end, const tenon_operand *cach
     program_add(p, &(work){over_values(p, p->device->kernels.decode, cache, 32, 1),
                            {&decoded, cache},
                            .parameters.move = {.op = TENON_OP_COPY,
-                                               .stops_at_valid_length = has_valid_length}});
+                                               .stops_at_valid_length = has_valid_length,
+                                               .saturates = true}});
     return decoded;
 }
 

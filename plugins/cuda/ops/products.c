@@ -165,9 +165,10 @@ void add_product(program *p, const tenon_node *node, fusion fused) {
     if (node->op == TENON_OP_MATMUL_ID) { /* a tile pays once an expert has a few tokens */
         int64_t experts = it.weights->shape[2], pairs = tenon_rows(fused.result);
         it.ids = node->inputs[2];
-        it.routing = pairs > MAX(2 * experts, GEMV_COLUMNS) && experts <= MOST_ROUTED_EXPERTS
-                         ? BY_ROUTES
-                         : BY_IDS;
+        it.routing =
+            pairs > MAX(2 * experts, GEMV_COLUMNS) && experts > 0 && experts <= MOST_ROUTED_EXPERTS
+                ? BY_ROUTES
+                : BY_IDS;
         it.column_count = it.routing == BY_IDS ? 1 : pairs;
     }
     it.main = (work){.operands = {fused.result, it.weights, &it.columns, it.ids ? &it.routes : NULL,
