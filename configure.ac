@@ -23,6 +23,7 @@ TENON_SUMMARY([libraries, command], [])
 AC_SUBST([plugindir], ['${libdir}/tenon-1'])
 TENON_PLUGIN([reference], [BUILD_REFERENCE], [:])
 
+has_cpu=no
 TENON_CHECK_INLINING
 AC_SUBST([AVX2_CFLAGS], ['-mavx2 -mfma -mf16c'])
 AC_SUBST([AVX512_CFLAGS], ['-mavx512f -mavx512bw -mavx512dq -mavx512vl -mavx512vnni -mfma -mf16c'])
@@ -32,6 +33,20 @@ TENON_PLUGIN([cpu-x86], [BUILD_CPU_X86], [
   AS_CASE([$host_cpu],
     [x86_64|amd64], [TENON_NEED_CFLAGS([$AVX512_BF16_CFLAGS -mavxvnni])],
     [why_not="the target is $host_cpu, not x86-64"])])
+test -n "$why_not" || has_cpu=yes
+
+TENON_PLUGIN([cpu-arm], [BUILD_CPU_ARM], [TENON_CHECK_ARM])
+test -n "$why_not" || has_cpu=yes
+
+TENON_PLUGIN([cpu-riscv], [BUILD_CPU_RISCV], [
+  AS_CASE([$host], [riscv64-*linux*], [], [why_not="the target is $host_cpu, not RISC-V with Linux"])])
+test -n "$why_not" || has_cpu=yes
+TENON_CHECK_RVV
+
+TENON_PLUGIN([cpu-generic], [BUILD_CPU_GENERIC], [
+  AS_IF([test "$has_cpu$wanted" = yesauto], [why_not="the processor has a plugin of its own"])])
+test -n "$why_not" || has_cpu=yes
+AM_CONDITIONAL([BUILD_CPU], [test "$has_cpu" = yes])
 
 TENON_PLUGIN([vulkan], [BUILD_VULKAN], [TENON_CHECK_VULKAN])
 TENON_VULKAN_PATH([integer dot], [GLSL_INTEGER_DOT], [GL_EXT_integer_dot_product], [])

@@ -5,6 +5,9 @@ include plugins/formats/local.mk
 include plugins/reference/local.mk
 include plugins/cpu/local.mk
 include plugins/cpu-x86/local.mk
+include plugins/cpu-arm/local.mk
+include plugins/cpu-riscv/local.mk
+include plugins/cpu-generic/local.mk
 include plugins/gpu/local.mk
 include plugins/vulkan/local.mk
 include plugins/cuda/local.mk

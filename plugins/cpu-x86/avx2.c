@@ -2,6 +2,7 @@
 #include "tiers.h"
 
 enum { LANES = 8, INTEGER_COLUMNS = 5, FLOAT_COLUMNS = 6, GEMV_STREAMS = 2, DOT_IN_HALVES = 1 };
+enum { WIDE_OFFSET = 0 };
 
 #include "ymm.h"
 
@@ -31,6 +32,8 @@ INLINE vint dot_add_wide(vint sum, vint codes, vint x) {
                                           _mm256_sign_epi8((__m256i)x, (__m256i)codes));
     return in_order(sum + dot_total((vint)halves));
 }
+
+#include "cpu/vector/lane_panels.h"
 
 #include "cpu/vector/all.h"
 

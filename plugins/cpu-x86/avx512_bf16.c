@@ -1,87 +1,23 @@
-/* AVX-512 BF16: bf16 weights meet columns rounded to bf16, two values to a lane. */
+/* AVX-512 BF16. */
 #include "tiers.h"
 #include "zmm.h"
 
-#include "cpu/vector/float_tiles.h"
-
-enum { PAIRED_SPAN = 2 * FLOAT_SPAN, VALUE_BYTES = 2 * LANES };
+#include "cpu/vector/bf16_pairs.h"
 
 INLINE vfloat add_pairs(vfloat a, vfloat b, vfloat sum) {
     return _mm512_dpbf16_ps(sum, (__m512bh)a, (__m512bh)b);
 }
 
-/* Values k and k + 1 of a strip's rows; the second is 0 if the rows end before it. */
-INLINE vfloat pair_at(const char *strip, int64_t k, bool has_second) {
-    if (!has_second) {
-        return (vfloat)load_u16(strip + k * VALUE_BYTES);
-    }
+INLINE vfloat load_pairs(const void *from) {
     vint order = (vint){0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15} * 0x10001 + 0x100000;
-    return (vfloat)_mm512_permutexvar_epi16((__m512i)order,
-                                            (__m512i)load_int(strip + k * VALUE_BYTES));
+    return (vfloat)_mm512_permutexvar_epi16((__m512i)order, (__m512i)load_int(from));
 }
 
-/* The column is padded with zeros to a whole vector. */
-static void prepare_pairs(void *to, size_t span_stride, const float *x, int64_t count,
-                          UNUSED int32_t offset) {
-    for (int64_t i = 0; i < count; i += LANES) {
-        vfloat values = i + LANES <= count ? load(x + i) : load_part(x + i, count - i, 0);
-        __m256bh rounded = _mm512_cvtneps_pbh(values);
-        memcpy((char *)to + i / PAIRED_SPAN * span_stride + i % PAIRED_SPAN * 2, &rounded,
-               sizeof rounded);
-    }
-}
-
-INLINE void multiply_pairs(const cpu_gemv *call, float *sums, const char *strip, const char *x,
-                           int64_t count, UNUSED const void *kind) {
-    enum { CHAINS = 4, STEP = 2 * CHAINS };
-    for (int64_t c = 0; c < call->column_count;
-         c++, sums += call->sums_stride, x += FLOAT_SPAN_BYTES) {
-        vfloat parts[CHAINS] = {{0}};
-        int64_t k = 0;
-        for (; k + STEP <= count; k += STEP) {
-            prefetch_after(strip + k * VALUE_BYTES, 0, STEP * VALUE_BYTES);
-            UNROLLED for (int64_t i = 0; i < CHAINS; i++) {
-                parts[i] = add_pairs(pair_at(strip, k + 2 * i, true),
-                                     (vfloat)splat_word(x + 2 * k + 4 * i), parts[i]);
-            }
-        }
-        for (; k < count; k += 2) {
-            parts[0] = add_pairs(pair_at(strip, k, k + 1 < count), (vfloat)splat_word(x + 2 * k),
-                                 parts[0]);
-        }
-        store(sums, load(sums) + ((parts[0] + parts[1]) + (parts[2] + parts[3])));
-    }
-}
-
-static void gemv_bf16_pairs(const cpu_gemv *call) {
-    gemv_by_spans(call, TENON_TYPE_BF16, PAIRED_SPAN, multiply_pairs, NULL);
-}
-
-static void unpack_bf16_pairs(void *panel, const char *strip, int64_t depth) {
-    for (int64_t k = 0; k < depth; k += 2) {
-        store((float *)panel + k / 2 * TILE_ROWS, pair_at(strip, k, k + 1 < depth));
-    }
-}
-
-INLINE void pair_tile(const void *call, int64_t first, int columns, UNUSED const void *kind) {
-    gemm_words(call, first, columns, (((const cpu_gemm *)call)->depth + 1) / 2, add_pairs);
-}
-
-static void gemm_bf16_pairs(const cpu_gemm *call) {
-    gemm_by_tiles(call, FLOAT_COLUMNS, pair_tile, NULL);
+INLINE void store_bf16(void *to, vfloat x) {
+    __m256bh rounded = _mm512_cvtneps_pbh(x);
+    memcpy(to, &rounded, sizeof rounded);
 }
 
 void x86_install_avx512_bf16(cpu_kernels *kernels) {
-    kernels->weights[TENON_TYPE_BF16] = (cpu_weight_kernels){
-        .strip_rows = LANES,
-        .tile_rows = TILE_ROWS,
-        .tile_columns = FLOAT_COLUMNS,
-        .gemv_columns = 4,
-        .panel_depth = 2 * FLOAT_PANEL_DEPTH,
-        .panel_strip_bytes = VECTOR_BYTES,
-        .form = {prepare_pairs, 0, PAIRED_SPAN, FLOAT_SPAN_BYTES},
-        .gemv = gemv_bf16_pairs,
-        .unpack = unpack_bf16_pairs,
-        .gemm = gemm_bf16_pairs,
-    };
+    install_bf16_pairs(kernels);
 }

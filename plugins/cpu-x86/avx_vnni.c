@@ -2,6 +2,7 @@
 #include "tiers.h"
 
 enum { LANES = 8, INTEGER_COLUMNS = 6, GEMV_STREAMS = 2, DOT_IN_HALVES = 0 };
+enum { WIDE_OFFSET = 128 };
 
 #include "ymm.h"
 
@@ -10,6 +11,8 @@ INLINE vint dot_add(vint sum, vint codes, vint x) {
 }
 
 #include "cpu/vector/whole_sums.h"
+
+#include "cpu/vector/lane_panels.h"
 
 #include "cpu/vector/quantized.h"
 

@@ -5,6 +5,7 @@
 #include <emmintrin.h>
 
 enum { LANES = 4, INTEGER_COLUMNS = 3, FLOAT_COLUMNS = 5, GEMV_STREAMS = 2, DOT_IN_HALVES = 0 };
+enum { WIDE_OFFSET = 128 };
 
 #include "cpu/vector/primitives.h"
 
@@ -56,10 +57,7 @@ INLINE vint load_u16(const void *from) {
 }
 
 INLINE vfloat load_f16(const void *from) {
-    vint half = load_u16(from), magnitude = half & 0x7fff, tiny = magnitude < 0x400;
-    vint normal = ((magnitude << 13) + ((127 - 15) << 23)) | ((magnitude >= 0x7c00) & 0x7f800000);
-    vint subnormal = (vint)(to_float(magnitude) * 0x1p-24f);
-    return (vfloat)((normal & ~tiny) | (subnormal & tiny) | shift_left(half & 0x8000, 16));
+    return widen_f16(load_u16(from));
 }
 
 INLINE void store_u16(void *to, vint x) {
@@ -92,18 +90,15 @@ INLINE vint look_up(const int8_t table[16], vint nibbles) {
 }
 
 INLINE vint gather(const uint32_t *table, vint indices) {
-    return (vint)(vuint){table[indices[0]], table[indices[1]], table[indices[2]],
-                         table[indices[3]]};
+    return gather_each(table, indices);
 }
 
 INLINE vint gather_by_byte(const uint32_t *table, const void *lanes, int byte) {
-    const uint8_t *at = (const uint8_t *)lanes + byte;
-    return (vint)(vuint){table[at[0]], table[at[4]], table[at[8]], table[at[12]]};
+    return gather_each_by_byte(table, lanes, byte);
 }
 
 INLINE vint with_signs(vint bytes, vint signs) {
-    vbyte masks = (vbyte)((vbyte)signs > 127);
-    return (vint)(((vbyte)bytes ^ masks) - masks);
+    return negated_where_negative(bytes, signs);
 }
 
 INLINE vint spread_byte(vint bytes, int index) {
@@ -123,6 +118,8 @@ INLINE vint dot_add(vint sum, vint codes, vint x) {
 }
 
 #include "cpu/vector/whole_sums.h"
+
+#include "cpu/vector/lane_panels.h"
 
 #include "cpu/vector/all.h"
 

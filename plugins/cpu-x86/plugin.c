@@ -46,9 +46,6 @@ static tenon_status open_device(const tenon_host *host, uint32_t index, tenon_de
 const tenon_plugin *tenon_plugin_entry(uint32_t abi_version, const tenon_host *host) {
     (void)abi_version;
     (void)host;
-    static const tenon_plugin plugin = {
-        sizeof plugin, TENON_ABI_VERSION, describe, open_device,
-        cpu_close,     cpu_query,         cpu_run,  cpu_extension,
-    };
+    static const tenon_plugin plugin = CPU_PLUGIN(describe, open_device);
     return &plugin;
 }

@@ -5,6 +5,7 @@
 #include <immintrin.h>
 
 enum { LANES = 16, INTEGER_COLUMNS = 6, FLOAT_COLUMNS = 8, GEMV_STREAMS = 1, DOT_IN_HALVES = 0 };
+enum { WIDE_OFFSET = 128 };
 
 #include "cpu/vector/primitives.h"
 

@@ -6,10 +6,11 @@ static int64_t matrices_of(const tenon_node *matmul) {
 
 cpu_columns cpu_carve_columns(cpu_carver *carver, const tenon_node *matmul) {
     cpu_columns columns = {.count = tenon_rows(matmul->output)};
-    int64_t most_runs = matrices_of(matmul) + columns.count / (CPU_RUN_COLUMNS / 2);
+    columns.most_runs =
+        cpu_min(matrices_of(matmul), columns.count) + columns.count / (CPU_RUN_COLUMNS / 2);
     columns.places = cpu_carve(carver, columns.count * (int64_t)sizeof(cpu_place));
     columns.ends = cpu_carve(carver, matrices_of(matmul) * (int64_t)sizeof(int64_t));
-    columns.runs = cpu_carve(carver, most_runs * (int64_t)sizeof(cpu_column_run));
+    columns.runs = cpu_carve(carver, columns.most_runs * (int64_t)sizeof(cpu_column_run));
     return columns;
 }
 

@@ -101,7 +101,7 @@ static void prepare_filters(cpu_job *job, int64_t begin, int64_t end, void *scra
             int64_t count = cpu_min(BLOCK_DEPTH, c->depth - start);
             decode_filter(job, filter, start, count, scratch);
             c->floats->form.prepare(prepared_filter(job, filter, start), c->span_stride, scratch,
-                                    count, 0);
+                                    count, 0, 0);
         }
     }
 }

@@ -25,6 +25,13 @@ typedef struct cpu_processor {
 /* Installs the usable tiers in order, up to the one that the "isa" option names. */
 tenon_status cpu_open(const tenon_host *host, const cpu_processor *processor,
                       tenon_device_traits *traits, void **device, tenon_error *error);
+/* The table of a CPU plugin, from its two functions. */
+#define CPU_PLUGIN(describe, open)                                                                 \
+    {                                                                                              \
+        sizeof(tenon_plugin), TENON_ABI_VERSION, describe, open, cpu_close, cpu_query, cpu_run,    \
+            cpu_extension                                                                          \
+    }
+
 void cpu_close(void *device);
 const char *cpu_query(void *device, const tenon_node *node, tenon_bid *bid);
 tenon_status cpu_run(void *device, const tenon_node *node, const tenon_launch *launch,

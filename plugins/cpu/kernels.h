@@ -15,8 +15,11 @@ enum {
 /* How the columns of a matmul are prepared: cut into spans, each stored in `span_bytes`. Weight
  * types whose forms are equal share one preparation. */
 typedef struct cpu_column_form {
-    /* Span s goes to `to + s * span_stride`. `count` is a whole number of the weights' blocks. */
-    void (*prepare)(void *to, size_t span_stride, const float *x, int64_t count, int32_t offset);
+    /* Span s goes to `to + s * span_stride`. `count` is a whole number of the weights' blocks.
+     * Columns come in pairs, `span_bytes` apart, whose spans may hold parts of each other's; `side`
+     * is 0 or 1. A last column has room for a partner. */
+    void (*prepare)(void *to, size_t span_stride, const float *x, int64_t count, int32_t offset,
+                    int side);
     int32_t offset; /* what the weights' unsigned codes exceed their values by */
     uint32_t span_length;
     uint32_t span_bytes;

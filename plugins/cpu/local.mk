@@ -19,6 +19,7 @@ plugins_libcpu_la_SOURCES = \
 	plugins/cpu/engine.h \
 	plugins/cpu/fusion.c \
 	plugins/cpu/fusion.h \
+	plugins/cpu/generic.h \
 	plugins/cpu/job.c \
 	plugins/cpu/job.h \
 	plugins/cpu/kernels.h \
@@ -42,21 +43,29 @@ plugins_libcpu_la_SOURCES = \
 	plugins/cpu/tiles.h \
 	plugins/cpu/vector/all.h \
 	plugins/cpu/vector/attention_kernels.h \
+	plugins/cpu/vector/bf16_pairs.h \
 	plugins/cpu/vector/codebook_blocks.h \
 	plugins/cpu/vector/codecs.h \
+	plugins/cpu/vector/decoded_matmul.h \
 	plugins/cpu/vector/elementwise_kernels.h \
 	plugins/cpu/vector/fields.h \
+	plugins/cpu/vector/float_groups.h \
 	plugins/cpu/vector/float_matmul.h \
 	plugins/cpu/vector/float_tiles.h \
+	plugins/cpu/vector/floats.h \
 	plugins/cpu/vector/functions.h \
 	plugins/cpu/vector/integer_matmul.h \
 	plugins/cpu/vector/k_blocks.h \
+	plugins/cpu/vector/lane_panels.h \
 	plugins/cpu/vector/layouts.h \
+	plugins/cpu/vector/panels.h \
+	plugins/cpu/vector/portable.h \
 	plugins/cpu/vector/primitives.h \
 	plugins/cpu/vector/quantized.h \
 	plugins/cpu/vector/quantizer.h \
 	plugins/cpu/vector/recurrence_kernels.h \
 	plugins/cpu/vector/row_kernels.h \
+	plugins/cpu/vector/short_panels.h \
 	plugins/cpu/vector/small_blocks.h \
 	plugins/cpu/vector/streams.h \
 	plugins/cpu/vector/strips.h \

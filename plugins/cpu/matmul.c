@@ -53,11 +53,21 @@ static matmul_state carve_state(cpu_carver *carver, const cpu_kernels *kernels,
         }
         int64_t bytes =
             cpu_divide_up(weight_of(group, i)->shape[0], form->span_length) * form->span_bytes;
-        char *spans =
-            twin < i ? s.prepared[twin].spans : cpu_carve(carver, s.columns.count * bytes);
+        char *spans = twin < i ? s.prepared[twin].spans
+                               : cpu_carve(carver, (s.columns.count + s.columns.most_runs) * bytes);
         s.prepared[i] = (prepared_columns){form, spans, bytes, twin < i};
     }
     return s;
+}
+
+/* Each run has room for one more column, so that the last has a partner. */
+static char *spans_of(const matmul_state *s, const prepared_columns *prepared,
+                      const cpu_column_run *run) {
+    return prepared->spans + (run->first + (run - s->columns.runs)) * prepared->column_bytes;
+}
+
+static size_t span_stride_of(const prepared_columns *prepared, const cpu_column_run *run) {
+    return cpu_round_up(run->count, 2) * prepared->form->span_bytes;
 }
 
 static block_space carve_block(cpu_carver *carver) {
@@ -115,9 +125,9 @@ static void prepare_range(cpu_job *job, int64_t begin, int64_t end, void *scratc
         for (const prepared_columns *to = s->prepared; to < s->prepared + group->count; to++) {
             const cpu_column_form *form = to->form;
             if (!to->is_shared) {
-                form->prepare(to->spans + run->first * to->column_bytes +
-                                  (column - run->first) * form->span_bytes,
-                              run->count * form->span_bytes, x, depth, form->offset);
+                int64_t place = column - run->first;
+                form->prepare(spans_of(s, to, run) + place * form->span_bytes,
+                              span_stride_of(to, run), x, depth, form->offset, (int)(place % 2));
             }
         }
     }
@@ -149,8 +159,8 @@ static void multiply(const cpu_job *job, const block *b, uint32_t product, float
         .weight = w,
         .first_row = b->first_row,
         .rows = b->rows,
-        .columns = columns->spans + b->run->first * columns->column_bytes,
-        .span_stride = b->run->count * columns->form->span_bytes,
+        .columns = spans_of(s, columns, b->run),
+        .span_stride = span_stride_of(columns, b->run),
         .column_count = b->run->count,
         .sums = sums,
         .sums_stride = s->block_rows,

@@ -31,6 +31,11 @@ INLINE vfloat from_f16_bits(vint bits) {
 
 /* `width` bits of every byte, moved from bit `from` to bit `to`. */
 INLINE vint byte_bits(vint x, int from, int width, int to) {
+#ifdef HAS_BYTE_SHIFTS
+    if (from + width == 8 && to == 0) {
+        return (vint)((vbyte)x >> from);
+    }
+#endif
     x = from > to ? shift_right(x, from - to) : shift_left(x, to - from);
     return x & (int32_t)(0x01010101u * (((1u << width) - 1) << to));
 }

@@ -15,8 +15,7 @@ static const float_format f16 = {TENON_TYPE_F16, read_f16};
 static const float_format bf16 = {TENON_TYPE_BF16, read_bf16};
 
 static void prepare_floats(void *to, size_t span_stride, const float *x, int64_t count,
-                           int32_t offset) {
-    (void)offset;
+                           UNUSED int32_t offset, UNUSED int side) {
     char *span = to;
     for (; count > FLOAT_SPAN; count -= FLOAT_SPAN, x += FLOAT_SPAN, span += span_stride) {
         memcpy(span, x, FLOAT_SPAN_BYTES);

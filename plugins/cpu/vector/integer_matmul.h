@@ -1,5 +1,4 @@
-/* Matmul of quantized weights, with a vector lane for each row. The GEMV reads a format's strips,
- * and the GEMM a panel unpacked from them, through the same arithmetic. */
+/* Sums of quantized weights times a column, with a vector lane for each row. */
 #ifndef CPU_VECTOR_INTEGER_MATMUL_H
 #define CPU_VECTOR_INTEGER_MATMUL_H
 
@@ -21,15 +20,14 @@ typedef struct block_reader {
     vint (*signs)(const char *block, int quad);
 } block_reader;
 
-/* One span of one strip, unpacked. A panel is [span][strip]. */
-typedef struct panel_span {
-    vint codes[SPAN / 4];
-    vint multipliers[SPAN / 16]; /* factors, or float scales */
-    vint mins[SPAN / 32];        /* pairs, or float min scales */
-    vfloat scale, min_scale;
-} panel_span;
-
-enum { PANEL_SPANS = CPU_PANEL_BYTES / (TILE_VECTORS * sizeof(panel_span)) };
+/* Only float scales allow a block shorter than a span. */
+typedef struct strip_format {
+    uint32_t type;
+    uint32_t lead_bytes;
+    int32_t offset;
+    const layout *shape;
+    block_reader read;
+} strip_format;
 
 /* The weights and the columns of a tile, and its sums. */
 typedef struct integer_tile {
@@ -50,11 +48,13 @@ INLINE void add_group(integer_tile *t, layout shape, const block_reader *read, i
             codes[v] = read->codes(t->blocks[v], g * quads + q);
         }
         UNROLLED for (int c = 0; c < t->columns; c++) {
-            vint x = splat_word(&t->x[c].codes[(ptrdiff_t)4 * (x_group * quads + q)]);
+            const int8_t *x = &t->x[c].codes[(ptrdiff_t)4 * (x_group * quads + q / 2 * 2)];
             UNROLLED for (int v = 0; v < t->vectors; v++) {
                 vint sum = q ? dots[c][v] : splat_int(shape.offset ? t->x[c].starts[x_group] : 0);
                 dots[c][v] =
-                    shape.wide ? dot_add_wide(sum, codes[v], x) : dot_add(sum, codes[v], x);
+                    shape.wide && DOT_IN_HALVES
+                        ? dot_add_wide(sum, codes[v], splat_word(x + (ptrdiff_t)4 * (q % 2)))
+                        : dot_add_at(sum, codes[v], x, q % 2);
             }
         }
     }
@@ -106,88 +106,6 @@ INLINE void finish_span(integer_tile *t, layout shape, const block_reader *read)
             t->sums[c][v] = multiply_add(sum, splat(t->x[c].scales[0]), t->sums[c][v]);
         }
     }
-}
-
-INLINE vint panel_codes(const char *span, int quad) {
-    return ((const panel_span *)span)->codes[quad];
-}
-
-INLINE vint panel_factor(const char *span, int group) {
-    return ((const panel_span *)span)->multipliers[group];
-}
-
-INLINE vint panel_mins(const char *span, int pair) {
-    return ((const panel_span *)span)->mins[pair];
-}
-
-INLINE vfloat panel_group_scale(const char *span, int group) {
-    return (vfloat)panel_factor(span, group);
-}
-
-INLINE vfloat panel_group_min_scale(const char *span, int group) {
-    return (vfloat)panel_mins(span, group);
-}
-
-INLINE vfloat panel_scale(const char *span, int group) {
-    (void)group;
-    return ((const panel_span *)span)->scale;
-}
-
-INLINE vfloat panel_min_scale(const char *span, int group) {
-    (void)group;
-    return ((const panel_span *)span)->min_scale;
-}
-
-static const block_reader float_scaled_panel = {
-    .codes = panel_codes, panel_group_scale, .min_scale = panel_group_min_scale};
-static const block_reader factored_panel = {
-    .codes = panel_codes, panel_scale, panel_factor, panel_min_scale, panel_mins};
-
-INLINE const block_reader *panel_reader(layout shape) {
-    return shape.float_scales ? &float_scaled_panel : &factored_panel;
-}
-
-/* In halves, wide codes need more registers. */
-INLINE int tile_columns(const layout *shape) {
-    return INTEGER_COLUMNS - (shape->wide ? DOT_IN_HALVES : 0);
-}
-
-INLINE void gemm_tile(const void *argument, int64_t first, int columns, const void *kind) {
-    const cpu_gemm *call = argument;
-    const layout shape = *(const layout *)kind;
-    const block_reader *read = panel_reader(shape);
-    const panel_span *panel = call->panel;
-    float *sums = call->sums + first * call->sums_stride;
-    integer_tile t;
-    t.vectors = TILE_VECTORS;
-    t.columns = columns;
-    UNROLLED for (int c = 0; c < columns; c++) {
-        UNROLLED for (int64_t v = 0; v < TILE_VECTORS; v++) {
-            t.sums[c][v] = load(sums + c * call->sums_stride + v * LANES);
-        }
-    }
-    for (int64_t span = 0; span * SPAN < call->depth; span++) {
-        int64_t left = call->depth - span * SPAN;
-        int groups = (shape.float_scales && left < SPAN ? (int)left : SPAN) / shape.group;
-        t.x = (const column_span *)(call->columns + span * call->span_stride) + first;
-        UNROLLED for (int v = 0; v < TILE_VECTORS; v++) {
-            t.blocks[v] = (const char *)&panel[span * TILE_VECTORS + v];
-        }
-        start_span(&t);
-        _Pragma("GCC unroll 1") for (int g = 0; g < groups; g++) {
-            add_group(&t, shape, read, g, g);
-        }
-        finish_span(&t, shape, read);
-    }
-    UNROLLED for (int c = 0; c < columns; c++) {
-        UNROLLED for (int64_t v = 0; v < TILE_VECTORS; v++) {
-            store(sums + c * call->sums_stride + v * LANES, t.sums[c][v]);
-        }
-    }
-}
-
-INLINE void gemm_panel(const cpu_gemm *call, const layout *shape) {
-    gemm_by_tiles(call, tile_columns(shape), gemm_tile, shape);
 }
 
 #endif

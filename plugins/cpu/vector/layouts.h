@@ -16,32 +16,39 @@ static const layout by_16 = {.group = 16, .offset = true};
 static const layout by_16_mins = {.group = 16, .mins = true};
 static const layout by_16_wide = {.group = 16, .wide = true, .offset = WIDE_OFFSET != 0};
 
-static void quantize_scaled(void *to, size_t step, const float *x, int64_t n, int32_t offset) {
-    quantize_column(to, step, x, n, offset, scaled);
+static void quantize_scaled(void *to, size_t step, const float *x, int64_t n, int32_t offset,
+                            int side) {
+    quantize_column(to, step, x, n, offset, side, scaled);
 }
 
-static void quantize_scaled_mins(void *to, size_t step, const float *x, int64_t n, int32_t offset) {
-    quantize_column(to, step, x, n, offset, scaled_mins);
+static void quantize_scaled_mins(void *to, size_t step, const float *x, int64_t n, int32_t offset,
+                                 int side) {
+    quantize_column(to, step, x, n, offset, side, scaled_mins);
 }
 
-static void quantize_scaled_16(void *to, size_t step, const float *x, int64_t n, int32_t offset) {
-    quantize_column(to, step, x, n, offset, scaled_16);
+static void quantize_scaled_16(void *to, size_t step, const float *x, int64_t n, int32_t offset,
+                               int side) {
+    quantize_column(to, step, x, n, offset, side, scaled_16);
 }
 
-static void quantize_by_32(void *to, size_t step, const float *x, int64_t n, int32_t offset) {
-    quantize_column(to, step, x, n, offset, by_32);
+static void quantize_by_32(void *to, size_t step, const float *x, int64_t n, int32_t offset,
+                           int side) {
+    quantize_column(to, step, x, n, offset, side, by_32);
 }
 
-static void quantize_by_32_mins(void *to, size_t step, const float *x, int64_t n, int32_t offset) {
-    quantize_column(to, step, x, n, offset, by_32_mins);
+static void quantize_by_32_mins(void *to, size_t step, const float *x, int64_t n, int32_t offset,
+                                int side) {
+    quantize_column(to, step, x, n, offset, side, by_32_mins);
 }
 
-static void quantize_by_16(void *to, size_t step, const float *x, int64_t n, int32_t offset) {
-    quantize_column(to, step, x, n, offset, by_16);
+static void quantize_by_16(void *to, size_t step, const float *x, int64_t n, int32_t offset,
+                           int side) {
+    quantize_column(to, step, x, n, offset, side, by_16);
 }
 
-static void quantize_by_16_mins(void *to, size_t step, const float *x, int64_t n, int32_t offset) {
-    quantize_column(to, step, x, n, offset, by_16_mins);
+static void quantize_by_16_mins(void *to, size_t step, const float *x, int64_t n, int32_t offset,
+                                int side) {
+    quantize_column(to, step, x, n, offset, side, by_16_mins);
 }
 
 static void gemm_scaled(const cpu_gemm *call) {
@@ -84,11 +91,17 @@ static void gemm_by_16_wide(const cpu_gemm *call) {
     gemm_panel(call, &by_16_wide);
 }
 
-static void install_format(cpu_kernels *kernels, const strip_format *kind, cpu_gemv_kernel *gemv,
+/* A tier that sets this has the strips and columns of the one before it, and only a better GEMM. */
+#ifndef KEEPS_GEMV
+#define KEEPS_GEMV false
+#endif
+
+INLINE void install_format(cpu_kernels *kernels, const strip_format *kind, cpu_gemv_kernel *gemv,
                            cpu_unpack_kernel *unpack) {
     static const struct {
         const layout *shape;
-        void (*quantize)(void *to, size_t stride, const float *x, int64_t n, int32_t offset);
+        void (*quantize)(void *to, size_t stride, const float *x, int64_t n, int32_t offset,
+                         int side);
         void (*gemm)(const cpu_gemm *call);
     } layouts[] = {
         {&scaled, quantize_scaled, gemm_scaled},
@@ -112,10 +125,10 @@ static void install_format(cpu_kernels *kernels, const strip_format *kind, cpu_g
         .tile_rows = TILE_ROWS,
         .tile_columns = tile_columns(kind->shape),
         .gemv_columns = kind->read.run ? 1 : MOST_PASSES * pass_columns(kind),
-        .panel_depth = PANEL_SPANS * SPAN,
-        .panel_strip_bytes = sizeof(panel_span),
+        .panel_depth = CPU_PANEL_BYTES / PANEL_SPAN_BYTES * SPAN,
+        .panel_strip_bytes = PANEL_STRIP_BYTES,
         .form = {layouts[i].quantize, kind->offset, SPAN, sizeof(column_span)},
-        .gemv = gemv,
+        .gemv = KEEPS_GEMV ? kernels->weights[kind->type].gemv : gemv,
         .unpack = unpack,
         .gemm = layouts[i].gemm,
     };

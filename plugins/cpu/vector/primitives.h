@@ -6,7 +6,14 @@
  *   INTEGER_COLUMNS  columns in a tile of two vectors of rows, as the registers allow: up to 8
  *   FLOAT_COLUMNS    the same for f32
  *   GEMV_STREAMS     runs of strips that a GEMV reads in turn, to keep more requests in flight
- *   DOT_IN_HALVES    1 if dot_add keeps two 16-bit sums in a lane, 0 if one of 32 bits */
+ *   DOT_IN_HALVES    1 if dot_add keeps two 16-bit sums in a lane, 0 if one of 32 bits
+ *   WIDE_OFFSET      what dot_add_wide's codes exceed signed bytes by: 128 if they are unsigned
+ *
+ * It may also define these macros:
+ *
+ *   HAS_BYTE_SHIFTS     bytes shift in one instruction
+ *   HAS_DOT_BY_LANE     it has a dot_add_at of its own
+ *   COLUMN_EXTRA_WORDS  the room that its panels need in each span of a column */
 #ifndef CPU_VECTOR_PRIMITIVES_H
 #define CPU_VECTOR_PRIMITIVES_H
 
@@ -31,6 +38,7 @@ enum { VECTOR_BYTES = 4 * LANES, TILE_VECTORS = 2, TILE_ROWS = TILE_VECTORS * LA
 typedef float vfloat __attribute__((vector_size(VECTOR_BYTES)));
 typedef int32_t vint __attribute__((vector_size(VECTOR_BYTES)));
 typedef uint32_t vuint __attribute__((vector_size(VECTOR_BYTES)));
+typedef uint64_t vpair __attribute__((vector_size(VECTOR_BYTES)));
 typedef uint8_t vbyte __attribute__((vector_size(VECTOR_BYTES)));
 
 INLINE vfloat multiply_add(vfloat a, vfloat b, vfloat c);
@@ -67,7 +75,7 @@ INLINE vint with_signs(vint bytes, vint signs);
 /* One byte of each lane, in all four. */
 INLINE vint spread_byte(vint bytes, int index);
 
-/* Dot products of the four bytes in each lane: unsigned codes with signed x. A running sum is in
+/* Dot products of the four bytes in each lane: codes below 128 with signed x. A running sum is in
  * the tier's own form, which may wrap on the way if it ends in range. */
 INLINE vint dot_add(vint sum, vint codes, vint x);
 INLINE vint dot_join(vint sum, vint other);
@@ -79,8 +87,6 @@ INLINE vint dot_scaled(vint sum, vint factor);
 INLINE vint dot_add_wide(vint sum, vint codes, vint x);
 /* The dot product of the two i16 in each lane. */
 INLINE vint dot_pairs(vint a, vint b);
-
-enum { WIDE_OFFSET = DOT_IN_HALVES ? 0 : 128 };
 
 INLINE vfloat splat(float x) {
     return x - (vfloat){0};
@@ -134,6 +140,40 @@ INLINE vint splat_word(const void *from) {
     memcpy(&word, from, sizeof word);
     return splat_int(word);
 }
+
+/* The next four are for the tiers that have no instruction for a primitive. */
+
+INLINE vfloat widen_f16(vint half) {
+    vint magnitude = half & 0x7fff, tiny = magnitude < 0x400;
+    vint normal = ((magnitude << 13) + ((127 - 15) << 23)) | ((magnitude >= 0x7c00) & 0x7f800000);
+    vint subnormal = (vint)(to_float(magnitude) * 0x1p-24f);
+    return (vfloat)((normal & ~tiny) | (subnormal & tiny) | shift_left(half & 0x8000, 16));
+}
+
+/* These two take four lanes. */
+INLINE vint gather_each(const uint32_t *table, vint indices) {
+    return (vint)(vuint){table[indices[0]], table[indices[1]], table[indices[2]],
+                         table[indices[3]]};
+}
+
+INLINE vint gather_each_by_byte(const uint32_t *table, const void *lanes, int byte) {
+    const uint8_t *at = (const uint8_t *)lanes + byte;
+    return (vint)(vuint){table[at[0]], table[at[4]], table[at[8]], table[at[12]]};
+}
+
+INLINE vint negated_where_negative(vint bytes, vint signs) {
+    vbyte masks = (vbyte)((vbyte)signs > 127);
+    return (vint)(((vbyte)bytes ^ masks) - masks);
+}
+
+/* dot_add with quad 0 or 1 of the eight bytes at `x` in every lane. */
+#ifdef HAS_DOT_BY_LANE
+INLINE vint dot_add_at(vint sum, vint codes, const int8_t *x, int quad);
+#else
+INLINE vint dot_add_at(vint sum, vint codes, const int8_t *x, int quad) {
+    return dot_add(sum, codes, splat_word(x + (ptrdiff_t)4 * quad));
+}
+#endif
 
 INLINE vint add_as_floats(vint a, vint b) {
     return (vint)((vfloat)a + (vfloat)b);

@@ -25,7 +25,14 @@ typedef struct column_span {
         float values[SPAN / 32];
         int16_t codes[SPAN / 16];
     } sums;
+#ifdef COLUMN_EXTRA_WORDS
+    float extra[COLUMN_EXTRA_WORDS]; /* the panels' own */
+#endif
 } column_span;
+
+/* The panels' chance to put a finished span in the order that their GEMM reads. `side` is as in
+ * cpu_column_form. */
+INLINE void arrange_span(column_span *x, int side, layout shape);
 
 /* Leaves each 32 values' scale in `to`, and what to multiply them by in `inverses`. A NaN or an
  * infinity gets into the scale, and so into the results. */
@@ -104,7 +111,7 @@ INLINE void quantize_span(column_span *to, const float *x, int32_t offset, layou
 }
 
 INLINE void quantize_column(char *to, size_t span_stride, const float *x, int64_t count,
-                            int32_t offset, layout shape) {
+                            int32_t offset, int side, layout shape) {
     float padded[SPAN];
     for (int64_t start = 0; start < count; start += SPAN, to += span_stride) {
         const float *values = x + start;
@@ -113,6 +120,7 @@ INLINE void quantize_column(char *to, size_t span_stride, const float *x, int64_
             values = memcpy(padded, values, (count - start) * sizeof(float));
         }
         quantize_span((column_span *)to, values, offset, shape);
+        arrange_span((column_span *)to, side, shape);
     }
 }
 

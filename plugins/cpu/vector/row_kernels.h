@@ -113,7 +113,6 @@ INLINE void rotate_pair(float *to, const float *x, const float *cosines, const f
 
 static void rotate_adjacent(float *to, const float *x, const float *cosines, const float *sines,
                             int64_t count) {
-    typedef uint64_t vpair __attribute__((vector_size(VECTOR_BYTES)));
     int64_t i = 0;
     for (; i + LANES <= count; i += LANES) {
         vfloat own = load(x + i), partner = (vfloat)((vpair)own << 32 | (vpair)own >> 32);

@@ -53,22 +53,28 @@ INLINE void narrow_tile(const void *call, int64_t first, int64_t count, int most
     }
 }
 
-/* Runs a GEMM's tiles, and spreads the fetching of its next panel among them. */
-INLINE void gemm_by_tiles(const cpu_gemm *call, int most, tile_function *tile, const void *kind) {
-    size_t share = call->next_bytes / ((call->column_count + most - 1) / most), fetched = 0;
-    for (int64_t first = 0; first < call->column_count; first += most) {
+/* Runs a GEMM's tiles, over `count` units of columns, and spreads the fetching of its next panel
+ * among them. */
+INLINE void gemm_by_units(const cpu_gemm *call, int64_t count, int most, tile_function *tile,
+                          const void *kind) {
+    size_t share = call->next_bytes / ((count + most - 1) / most), fetched = 0;
+    for (int64_t first = 0; first < count; first += most) {
         for (size_t end = fetched + share; fetched < end && fetched < call->next_bytes;
              fetched += LINE_BYTES) {
             UNROLLED for (int v = 0; v < TILE_VECTORS; v++) {
                 __builtin_prefetch(call->next + v * call->strip_stride + fetched, 0, 2);
             }
         }
-        if (first + most <= call->column_count) {
+        if (first + most <= count) {
             tile(call, first, most, kind);
         } else {
-            narrow_tile(call, first, call->column_count - first, most, tile, kind);
+            narrow_tile(call, first, count - first, most, tile, kind);
         }
     }
+}
+
+INLINE void gemm_by_tiles(const cpu_gemm *call, int most, tile_function *tile, const void *kind) {
+    gemm_by_units(call, call->column_count, most, tile, kind);
 }
 
 #endif

@@ -3,16 +3,7 @@
 #define CPU_VECTOR_STRIPS_H
 
 #include "fields.h"
-#include "integer_matmul.h"
-
-/* Only float scales allow a block shorter than a span. */
-typedef struct strip_format {
-    uint32_t type;
-    uint32_t lead_bytes;
-    int32_t offset;
-    const layout *shape;
-    block_reader read;
-} strip_format;
+#include "panels.h"
 
 INLINE int groups_in(const strip_format *kind) {
     return (int)tenon_type(kind->type)->block_length / kind->shape->group;
@@ -133,34 +124,21 @@ INLINE void unpack_group(panel_span *to, int place, const char *block, int g,
             codes[q] = plus_bytes(values, kind->offset);
         }
     }
-    UNROLLED for (int q = 0; q < quads; q++) {
-        to->codes[place * quads + q] = codes[q];
-    }
-    to->multipliers[place] =
-        shape.float_scales ? (vint)read->scale(block, g) : read->factor(block, g);
-    if (shape.mins && shape.float_scales) {
-        to->mins[place] = (vint)read->min_scale(block, g);
-    }
+    put_group(to, place, codes, block, g, kind);
 }
 
-INLINE void unpack_strip(panel_span *panel, const char *block, int64_t depth,
-                         const strip_format *kind) {
+INLINE void unpack_strip(char *panel, const char *block, int64_t depth, const strip_format *kind) {
     const layout shape = *kind->shape;
     const int groups = groups_in(kind), length = groups * shape.group;
-    const int pairs = shape.mins ? groups / 2 : 0;
     for (uint64_t start = 0; start < (uint64_t)depth; start += length, block += bytes_in(kind)) {
-        panel_span *to = &panel[start / SPAN * TILE_VECTORS];
+        panel_span *to = (panel_span *)(panel + start / SPAN * PANEL_SPAN_BYTES);
         const int first = length < SPAN ? (int)(start % SPAN) / shape.group : 0;
         UNROLLED for (int g = 0; g < groups; g++) {
             prefetch_for(block, g, kind);
             unpack_group(to, first + g, block, g, kind);
         }
         if (!shape.float_scales) {
-            UNROLLED for (int pair = 0; pair < pairs; pair++) {
-                to->mins[pair] = kind->read.mins(block, pair);
-            }
-            to->scale = kind->read.scale(block, 0);
-            to->min_scale = shape.mins ? kind->read.min_scale(block, 0) : splat(0);
+            put_span(to, block, kind);
         }
     }
 }

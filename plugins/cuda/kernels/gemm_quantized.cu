@@ -6,8 +6,9 @@
 #include "formats/all.cuh"
 #include "gemm.cuh"
 
-/* Sums start at the bits of this float, and so end as floats without a conversion. */
-constexpr float SUM_BASE = 0x1.8p23f;
+/* Integer sums start at the bits of SUM_BASE, and so end as floats without a conversion: that, plus
+ * the sum in units of its last place. */
+constexpr float SUM_BASE = 1.5f, SUM_UNIT = 0x1p-23f;
 
 /* A span is the 16 or 32 values that share a scale. */
 template <u32 TYPE> struct Step {
@@ -26,7 +27,7 @@ template <u32 TYPE> struct Step {
             row_notes[side * SPANS + span][place / 16 * 16 + place % 8 * 2 + place / 8 % 2] = {
                 g.scale[span], g.offset[span]};
             column_notes[side * SUMS + span % SUMS][place] = {
-                notes.scale, notes.scale * (HAS_OFFSETS<TYPE> ? (float)sum : -SUM_BASE)};
+                notes.scale, notes.scale * (HAS_OFFSETS<TYPE> ? (float)sum * SUM_UNIT : -SUM_BASE)};
         }
     }
 
@@ -143,7 +144,7 @@ template <u32 TYPE> DEVICE void gemm(const product_parameters &p) {
         finish_copies<0>();
     }
     static_cast<TilePlace &>(tile) = shared.place;
-    w.keep(tile, [](u32) { return 1.0f; });
+    w.keep(tile, [](u32) { return 1 / SUM_UNIT; });
 }
 
 #define PARTS(name, NAME, head, body, traits)                                                      \

@@ -1,0 +1,24 @@
+/* What all the tiers have alike. Each defines LANES and INTEGER_COLUMNS first. */
+#ifndef CPU_ARM_COMMON_H
+#define CPU_ARM_COMMON_H
+
+enum { FLOAT_COLUMNS = 8, GEMV_STREAMS = 2, DOT_IN_HALVES = 0, WIDE_OFFSET = 0 };
+#define HAS_BYTE_SHIFTS
+#define COLUMN_EXTRA_WORDS 96
+
+#include "cpu/vector/primitives.h"
+
+/* dot_add takes signed codes too. These are the rest of what panels.h needs. */
+
+/* The first, or the second, lane of each pair in `a`, each followed by that of `b`. */
+INLINE vint transposed(vint a, vint b, int which);
+/* In each 128 bits, a and x are two rows of eight bytes: the four products, by rows of a. */
+#ifdef HAS_MATRICES
+INLINE vint matrix_add(vint sums, vint a, const void *x);
+#endif
+
+INLINE vint with_signs(vint bytes, vint signs) {
+    return negated_where_negative(bytes, signs);
+}
+
+#endif

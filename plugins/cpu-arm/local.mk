@@ -1,0 +1,40 @@
+if BUILD_CPU_ARM
+plugin_LTLIBRARIES += plugins/tenon-cpu-arm.la
+arm_tiers = plugins/libdotprod.la plugins/libi8mm.la plugins/libi8mm_bf16.la plugins/libsve256.la \
+	plugins/libsve512.la
+noinst_LTLIBRARIES += $(arm_tiers)
+
+plugins_tenon_cpu_arm_la_CPPFLAGS = $(PLUGIN_CPPFLAGS)
+plugins_tenon_cpu_arm_la_CFLAGS = $(AM_CFLAGS) $(NEON_CFLAGS)
+plugins_tenon_cpu_arm_la_LDFLAGS = $(MODULE_FLAGS)
+plugins_tenon_cpu_arm_la_LIBADD = $(arm_tiers) plugins/libcpu.la
+plugins_tenon_cpu_arm_la_SOURCES = \
+	plugins/cpu-arm/common.h \
+	plugins/cpu-arm/neon.c \
+	plugins/cpu-arm/neon.h \
+	plugins/cpu-arm/panels.h \
+	plugins/cpu-arm/plugin.c \
+	plugins/cpu-arm/sdot.h \
+	plugins/cpu-arm/sve.h \
+	plugins/cpu-arm/tiers.h
+
+plugins_libdotprod_la_CPPFLAGS = $(PLUGIN_CPPFLAGS)
+plugins_libdotprod_la_CFLAGS = $(AM_CFLAGS) $(DOTPROD_CFLAGS)
+plugins_libdotprod_la_SOURCES = plugins/cpu-arm/dotprod.c
+
+plugins_libi8mm_la_CPPFLAGS = $(PLUGIN_CPPFLAGS)
+plugins_libi8mm_la_CFLAGS = $(AM_CFLAGS) $(I8MM_CFLAGS)
+plugins_libi8mm_la_SOURCES = plugins/cpu-arm/i8mm.c
+
+plugins_libi8mm_bf16_la_CPPFLAGS = $(PLUGIN_CPPFLAGS)
+plugins_libi8mm_bf16_la_CFLAGS = $(AM_CFLAGS) $(I8MM_BF16_CFLAGS)
+plugins_libi8mm_bf16_la_SOURCES = plugins/cpu-arm/i8mm_bf16.c
+
+plugins_libsve256_la_CPPFLAGS = $(PLUGIN_CPPFLAGS)
+plugins_libsve256_la_CFLAGS = $(AM_CFLAGS) $(SVE256_CFLAGS)
+plugins_libsve256_la_SOURCES = plugins/cpu-arm/sve256.c
+
+plugins_libsve512_la_CPPFLAGS = $(PLUGIN_CPPFLAGS)
+plugins_libsve512_la_CFLAGS = $(AM_CFLAGS) $(SVE512_CFLAGS)
+plugins_libsve512_la_SOURCES = plugins/cpu-arm/sve512.c
+endif

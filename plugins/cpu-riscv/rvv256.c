@@ -1,0 +1,6 @@
+#include "rvv.h"
+#include "tiers.h"
+
+void riscv_install_rvv256(cpu_kernels *kernels) {
+    install_all(kernels);
+}

@@ -1,0 +1,129 @@
+/* Panels that keep a strip's lanes, codes and factors as they are, so that the GEMM has the GEMV's
+ * arithmetic. */
+#ifndef CPU_VECTOR_LANE_PANELS_H
+#define CPU_VECTOR_LANE_PANELS_H
+
+#include "panels.h"
+
+/* One span of one strip, unpacked. A panel is [span][strip]. */
+struct panel_span {
+    vint codes[SPAN / 4];
+    vint multipliers[SPAN / 16]; /* factors, or float scales */
+    vint mins[SPAN / 32];        /* pairs, or float min scales */
+    vfloat scale, min_scale;
+};
+
+enum {
+    PANEL_SPAN_BYTES = TILE_VECTORS * sizeof(panel_span),
+    PANEL_STRIP_BYTES = sizeof(panel_span)
+};
+
+INLINE void put_group(panel_span *to, int place, const vint *codes, const char *block, int g,
+                      const strip_format *kind) {
+    const layout shape = *kind->shape;
+    const int quads = shape.group / 4;
+    UNROLLED for (int q = 0; q < quads; q++) {
+        to->codes[place * quads + q] = codes[q];
+    }
+    to->multipliers[place] =
+        shape.float_scales ? (vint)kind->read.scale(block, g) : kind->read.factor(block, g);
+    if (shape.mins && shape.float_scales) {
+        to->mins[place] = (vint)kind->read.min_scale(block, g);
+    }
+}
+
+INLINE void put_span(panel_span *to, const char *block, const strip_format *kind) {
+    const int pairs = kind->shape->mins ? SPAN / kind->shape->group / 2 : 0;
+    UNROLLED for (int pair = 0; pair < pairs; pair++) {
+        to->mins[pair] = kind->read.mins(block, pair);
+    }
+    to->scale = kind->read.scale(block, 0);
+    to->min_scale = kind->shape->mins ? kind->read.min_scale(block, 0) : splat(0);
+}
+
+INLINE void arrange_span(UNUSED column_span *x, UNUSED int side, UNUSED layout shape) {
+}
+
+INLINE vint panel_codes(const char *span, int quad) {
+    return ((const panel_span *)span)->codes[quad];
+}
+
+INLINE vint panel_factor(const char *span, int group) {
+    return ((const panel_span *)span)->multipliers[group];
+}
+
+INLINE vint panel_mins(const char *span, int pair) {
+    return ((const panel_span *)span)->mins[pair];
+}
+
+INLINE vfloat panel_group_scale(const char *span, int group) {
+    return (vfloat)panel_factor(span, group);
+}
+
+INLINE vfloat panel_group_min_scale(const char *span, int group) {
+    return (vfloat)panel_mins(span, group);
+}
+
+INLINE vfloat panel_scale(const char *span, int group) {
+    (void)group;
+    return ((const panel_span *)span)->scale;
+}
+
+INLINE vfloat panel_min_scale(const char *span, int group) {
+    (void)group;
+    return ((const panel_span *)span)->min_scale;
+}
+
+static const block_reader float_scaled_panel = {
+    .codes = panel_codes, panel_group_scale, .min_scale = panel_group_min_scale};
+static const block_reader factored_panel = {
+    .codes = panel_codes, panel_scale, panel_factor, panel_min_scale, panel_mins};
+
+INLINE const block_reader *panel_reader(layout shape) {
+    return shape.float_scales ? &float_scaled_panel : &factored_panel;
+}
+
+/* In halves, wide codes need more registers. */
+INLINE int tile_columns(const layout *shape) {
+    return INTEGER_COLUMNS - (shape->wide ? DOT_IN_HALVES : 0);
+}
+
+INLINE void gemm_tile(const void *argument, int64_t first, int columns, const void *kind) {
+    const cpu_gemm *call = argument;
+    const layout shape = *(const layout *)kind;
+    const block_reader *read = panel_reader(shape);
+    const panel_span *panel = call->panel;
+    float *sums = call->sums + first * call->sums_stride;
+    integer_tile t;
+    t.vectors = TILE_VECTORS;
+    t.columns = columns;
+    UNROLLED for (int c = 0; c < columns; c++) {
+        UNROLLED for (int64_t v = 0; v < TILE_VECTORS; v++) {
+            t.sums[c][v] = load(sums + c * call->sums_stride + v * LANES);
+        }
+    }
+    for (int64_t span = 0; span * SPAN < call->depth; span++) {
+        int64_t left = call->depth - span * SPAN;
+        int groups = (shape.float_scales && left < SPAN ? (int)left : SPAN) / shape.group;
+        t.x = (const column_span *)(call->columns + span * call->span_stride) + first;
+        UNROLLED for (int v = 0; v < TILE_VECTORS; v++) {
+            t.blocks[v] = (const char *)&panel[span * TILE_VECTORS + v];
+        }
+        start_span(&t);
+        _Pragma("GCC unroll 1") for (int g = 0; g < groups; g++) {
+            add_group(&t, shape, read, g, g);
+        }
+        finish_span(&t, shape, read);
+    }
+    UNROLLED for (int c = 0; c < columns; c++) {
+        UNROLLED for (int64_t v = 0; v < TILE_VECTORS; v++) {
+            store(sums + c * call->sums_stride + v * LANES, t.sums[c][v]);
+        }
+    }
+}
+
+INLINE void gemm_panel(const cpu_gemm *call, const layout *shape) {
+    gemm_by_tiles(call, tile_columns(shape), gemm_tile, shape);
+}
+
+#endif

@@ -1,0 +1,23 @@
+/* What the quantized kernels need of a GEMM. A tier includes one implementation before them:
+ * lane_panels.h, short_panels.h or its own. That also defines
+ *
+ *   PANEL_SPAN_BYTES   from one span of a panel to the next
+ *   PANEL_STRIP_BYTES  from a span's first strip to its second */
+#ifndef CPU_VECTOR_PANELS_H
+#define CPU_VECTOR_PANELS_H
+
+#include "integer_matmul.h"
+
+/* Where one strip's part of a span starts. */
+typedef struct panel_span panel_span;
+
+/* Stores group `g` of a block, whose codes have been read, at a place in a span. */
+INLINE void put_group(panel_span *to, int place, const vint *codes, const char *block, int g,
+                      const strip_format *kind);
+/* Follows the groups of a block that has factors. */
+INLINE void put_span(panel_span *to, const char *block, const strip_format *kind);
+
+INLINE int tile_columns(const layout *shape);
+INLINE void gemm_panel(const cpu_gemm *call, const layout *shape);
+
+#endif
