@@ -4,6 +4,7 @@
 
 enum { FLOAT_COLUMNS = 8, GEMV_STREAMS = 2, DOT_IN_HALVES = 0, WIDE_OFFSET = 0 };
 #define HAS_BYTE_SHIFTS
+#define HAS_MULTIPLY_ADD_AT /* GCC would spend a vector pipe on a broadcast that is used twice */
 #define COLUMN_EXTRA_WORDS 96
 
 #include "cpu/vector/primitives.h"

@@ -12,6 +12,11 @@ INLINE vfloat multiply_add(vfloat a, vfloat b, vfloat c) {
     return vfmaq_f32(c, a, b);
 }
 
+INLINE vfloat multiply_add_at(vfloat a, const float *b, vfloat c) {
+    __asm__("fmla %0.4s, %1.4s, %2.s[0]" : "+w"(c) : "w"(a), "w"(*b));
+    return c;
+}
+
 INLINE vfloat larger(vfloat a, vfloat b) {
     return vbslq_f32(vcgtq_f32(a, b), a, b);
 }

@@ -94,10 +94,14 @@ INLINE void arrange_span(column_span *x, int side, layout shape) {
     }
 }
 
-INLINE vfloat load_note(const char *from) {
+/* sums + rows * the note of each column */
+INLINE vfloat add_times_note(vfloat sums, vfloat rows, const char *note) {
+    if (TOGETHER == 1) {
+        return multiply_add_at(rows, (const float *)note, sums);
+    }
     uint64_t pair;
-    memcpy(&pair, from, sizeof pair);
-    return TOGETHER == 1 ? splat(*(const float *)from) : (vfloat)(pair + (vpair){0});
+    memcpy(&pair, note, sizeof pair);
+    return multiply_add(rows, (vfloat)(pair + (vpair){0}), sums);
 }
 
 /* A load, where the compiler would copy a register. */
@@ -137,15 +141,16 @@ INLINE void add_cells(vfloat sums[UNITS][CELLS], int units, const panel_span *pa
         UNROLLED for (int i = 0; i < CELLS; i++) {
             const group_floats *own = &panel[i / TOGETHER].floats[g][i % TOGETHER];
             vfloat product = multiply_add((vfloat)dots[u][i], own->scale, reloaded(&own->start));
-            sums[u][i] = multiply_add(product, load_note(notes + u * UNIT_BYTES), sums[u][i]);
+            sums[u][i] = add_times_note(sums[u][i], product, notes + u * UNIT_BYTES);
             sums[u][i] = (vfloat)in_order((vint)sums[u][i]);
         }
     }
-    UNROLLED for (int i = 0; i < (shape.mins ? units * CELLS : 0); i++) {
+    const int with_mins = shape.mins ? units * CELLS : 0;
+    UNROLLED for (int i = 0; i < with_mins; i++) {
         const size_t u = i / CELLS, cell = i % CELLS;
-        vfloat x_sums = load_note(notes + u * UNIT_BYTES + TOGETHER * sizeof(float));
-        sums[u][cell] = multiply_add(panel[cell / TOGETHER].floats[g][cell % TOGETHER].min, x_sums,
-                                     sums[u][cell]);
+        sums[u][cell] =
+            add_times_note(sums[u][cell], panel[cell / TOGETHER].floats[g][cell % TOGETHER].min,
+                           notes + u * UNIT_BYTES + TOGETHER * sizeof(float));
     }
 }
 

@@ -3,7 +3,7 @@
 #define CPU_ARM_SDOT_H
 
 enum { INTEGER_COLUMNS = 6 };
-#define HAS_DOT_BY_LANE /* a broadcast would take a vector pipe */
+#define HAS_DOT_ADD_AT /* a broadcast would take a vector pipe */
 
 #include "neon.h"
 

@@ -22,6 +22,12 @@ INLINE vfloat multiply_add(vfloat a, vfloat b, vfloat c) {
     return svmla_f32_x(ALL, c, a, b);
 }
 
+INLINE vfloat multiply_add_at(vfloat a, const float *b, vfloat c) {
+    svfloat32_t lanes;
+    __asm__("ld1rw %0.s, %1/z, %2" : "=w"(lanes) : "Upl"(ALL), "Q"(*b));
+    return multiply_add(a, lanes, c);
+}
+
 INLINE vfloat larger(vfloat a, vfloat b) {
     return svsel_f32(svcmpgt_f32(ALL, a, b), a, b);
 }

@@ -25,6 +25,7 @@ enum {
     WIDE_OFFSET = 0
 };
 #define HAS_BYTE_SHIFTS
+#define HAS_DOT_ADD_GROUP
 
 #include "cpu/vector/portable.h"
 
@@ -38,7 +39,7 @@ INLINE vfloat square_root(vfloat x) {
 
 INLINE vint in_order(vint x) {
     word_register held = (vuint)x;
-    __asm__ volatile("" : "+vr"(held));
+    __asm__ volatile("" : "+vr"(held) : : "memory"); /* or Clang loads a whole block first */
     vuint back = held;
     return (vint)back;
 }
@@ -54,6 +55,45 @@ INLINE vint gather(const uint32_t *table, vint indices) {
     word_register offsets = (vuint)indices * 4;
     vuint found = __riscv_vluxei32(table, offsets, LANES);
     return (vint)found;
+}
+
+/* These have an element for each byte of a vector, and so span two or four registers. */
+typedef int8_t signed_bytes __attribute__((vector_size(VECTOR_BYTES)));
+typedef int16_t byte_shorts __attribute__((vector_size(2 * VECTOR_BYTES)));
+typedef int32_t byte_ints __attribute__((vector_size(4 * VECTOR_BYTES)));
+/* The same bits, to be cut in halves. */
+typedef uint64_t lane_longs __attribute__((vector_size(2 * VECTOR_BYTES)));
+typedef uint64_t pair_longs __attribute__((vector_size(4 * VECTOR_BYTES)));
+typedef uint32_t pair_words __attribute__((vector_size(2 * VECTOR_BYTES)));
+
+INLINE byte_shorts byte_products(vint codes, vint x) {
+    return __builtin_convertvector((signed_bytes)codes, byte_shorts) *
+           __builtin_convertvector((signed_bytes)x, byte_shorts);
+}
+
+/* RVV has no dot product, so each byte of a lane keeps a widened sum of its own until the group
+ * ends. Two products of wide codes fill 16 bits. */
+INLINE vint dot_add_group(vint sum, const vint *codes, const int8_t *x, int quads, bool is_wide) {
+    byte_shorts shorts = {0};
+    byte_ints ints = {0};
+    vint splats[8]; /* all first, since each change of element width is an instruction */
+    UNROLLED for (ptrdiff_t q = 0; q < quads; q++) {
+        splats[q] = in_order(splat_aligned_word(x + 4 * q));
+    }
+    UNROLLED for (int q = 0; q < quads; q++) {
+        shorts += byte_products(codes[q], splats[q]);
+        if (is_wide && q % 2 == 1) {
+            ints += __builtin_convertvector(shorts, byte_ints);
+            shorts = (byte_shorts){0};
+        }
+    }
+    lane_longs lanes =
+        is_wide ? (lane_longs)(__builtin_convertvector((pair_longs)ints, pair_words) +
+                               __builtin_convertvector((pair_longs)ints >> 32, pair_words))
+                : (lane_longs)shorts;
+    vint low = __builtin_convertvector(lanes, vint),
+         high = __builtin_convertvector(lanes >> 32, vint);
+    return in_order(is_wide ? sum + low + high : dot_join(sum, dot_join(low, high)));
 }
 
 #include "cpu/vector/short_panels.h"

@@ -12,10 +12,10 @@ INLINE void product_tile(const void *argument, int64_t first, int columns,
     float_tile tile;
     clear_tile(tile, columns);
     if (p->column_step == 1) { /* constant offsets leave the address registers free */
-        accumulate_tile(tile, columns, p->panel, x, 1, p->depth_step, p->depth, multiply_add);
+        accumulate_tile(tile, columns, p->panel, x, 1, p->depth_step, p->depth, multiply_add_at);
     } else {
         accumulate_tile(tile, columns, p->panel, x, p->column_step, p->depth_step, p->depth,
-                        multiply_add);
+                        multiply_add_at);
     }
     write_tile(tile, columns, p->sums + first * TILE_ROWS, TILE_ROWS, p->accumulate);
 }
@@ -128,8 +128,8 @@ INLINE void weigh_vectors(const cell_call *call, int64_t first, int rows, int64_
         UNROLLED for (int64_t v = 0; v < vectors; v++) {
             vfloat value = call->read(values->first + key * values->stride, start + v * LANES);
             UNROLLED for (int r = 0; r < rows; r++) {
-                vfloat weight = splat(call->from[(first + r) * call->stride + key]);
-                sums[r][v] = multiply_add(value, weight, sums[r][v]);
+                const float *weight = &call->from[(first + r) * call->stride + key];
+                sums[r][v] = multiply_add_at(value, weight, sums[r][v]);
             }
         }
     }

@@ -59,8 +59,12 @@ static void unpack_bf16_pairs(void *panel, const char *strip, int64_t depth) {
     }
 }
 
+INLINE vfloat add_pairs_at(vfloat a, const float *b, vfloat sum) {
+    return add_pairs(a, (vfloat)splat_word(b), sum);
+}
+
 INLINE void pair_tile(const void *call, int64_t first, int columns, UNUSED const void *kind) {
-    gemm_words(call, first, columns, (((const cpu_gemm *)call)->depth + 1) / 2, add_pairs);
+    gemm_words(call, first, columns, (((const cpu_gemm *)call)->depth + 1) / 2, add_pairs_at);
 }
 
 static void gemm_bf16_pairs(const cpu_gemm *call) {

@@ -24,7 +24,7 @@ static void prepare_floats(void *to, size_t span_stride, const float *x, int64_t
 }
 
 INLINE void gemm_tile_f32(const void *call, int64_t first, int columns, UNUSED const void *kind) {
-    gemm_words(call, first, columns, ((const cpu_gemm *)call)->depth, multiply_add);
+    gemm_words(call, first, columns, ((const cpu_gemm *)call)->depth, multiply_add_at);
 }
 
 static void gemm_f32(const cpu_gemm *call) {

@@ -13,7 +13,7 @@ enum {
 
 typedef vfloat float_tile[FLOAT_COLUMNS][TILE_VECTORS];
 
-typedef vfloat multiply_add_function(vfloat a, vfloat b, vfloat sum);
+typedef vfloat multiply_add_function(vfloat a, const float *b, vfloat sum);
 
 INLINE void clear_tile(float_tile tile, int columns) {
     UNROLLED for (int c = 0; c < columns; c++) {
@@ -28,7 +28,7 @@ INLINE void accumulate_tile(float_tile tile, int columns, const float *panel, co
                             multiply_add_function *step) {
     _Pragma("GCC unroll 2") for (int64_t k = 0; k < depth; k++) {
         UNROLLED for (int c = 0; c < columns; c++) {
-            vfloat value = (vfloat)splat_word(&x[c * column_step + k * depth_step]);
+            const float *value = &x[c * column_step + k * depth_step];
             UNROLLED for (int64_t v = 0; v < TILE_VECTORS; v++) {
                 tile[c][v] = step(load(panel + k * TILE_ROWS + v * LANES), value, tile[c][v]);
             }

@@ -38,10 +38,25 @@ typedef struct integer_tile {
     vint scaled[INTEGER_COLUMNS][TILE_VECTORS]; /* the span's groups so far, with their factors */
 } integer_tile;
 
-/* Adds group `g` of the blocks, which is group `x_group` of the columns' span. */
-INLINE void add_group(integer_tile *t, layout shape, const block_reader *read, int g, int x_group) {
+typedef vint tile_dots[INTEGER_COLUMNS][TILE_VECTORS];
+
+/* The running sums of group `g` of the blocks, which is group `x_group` of the columns' span. */
+INLINE void find_dots(tile_dots dots, const integer_tile *t, layout shape, const block_reader *read,
+                      int g, int x_group) {
     const int quads = shape.group / 4;
-    vint dots[INTEGER_COLUMNS][TILE_VECTORS];
+#ifdef HAS_DOT_ADD_GROUP
+    UNROLLED for (int v = 0; v < t->vectors; v++) {
+        vint codes[8];
+        UNROLLED for (int q = 0; q < quads; q++) {
+            codes[q] = read->codes(t->blocks[v], g * quads + q);
+        }
+        UNROLLED for (int c = 0; c < t->columns; c++) {
+            dots[c][v] =
+                dot_add_group(splat_int(shape.offset ? t->x[c].starts[x_group] : 0), codes,
+                              &t->x[c].codes[(ptrdiff_t)x_group * shape.group], quads, shape.wide);
+        }
+    }
+#else
     UNROLLED for (int q = 0; q < quads; q++) {
         vint codes[TILE_VECTORS];
         UNROLLED for (int v = 0; v < t->vectors; v++) {
@@ -58,6 +73,12 @@ INLINE void add_group(integer_tile *t, layout shape, const block_reader *read, i
             }
         }
     }
+#endif
+}
+
+INLINE void add_group(integer_tile *t, layout shape, const block_reader *read, int g, int x_group) {
+    tile_dots dots;
+    find_dots(dots, t, shape, read, g, x_group);
     UNROLLED for (int v = 0; v < t->vectors; v++) {
         UNROLLED for (int c = 0; c < t->columns; c++) {
             if (!shape.float_scales) {
@@ -99,7 +120,7 @@ INLINE void finish_span(integer_tile *t, layout shape, const block_reader *read)
                 vint mins = splat_int(0);
                 UNROLLED for (int pair = 0; pair < pairs; pair++) {
                     mins += dot_pairs(read->mins(t->blocks[v], pair),
-                                      splat_word(&t->x[c].sums.codes[(ptrdiff_t)2 * pair]));
+                                      splat_aligned_word(&t->x[c].sums.codes[(ptrdiff_t)2 * pair]));
                 }
                 sum = multiply_add(to_float(mins), read->min_scale(t->blocks[v], 0), sum);
             }

@@ -12,7 +12,9 @@
  * It may also define these macros:
  *
  *   HAS_BYTE_SHIFTS     bytes shift in one instruction
- *   HAS_DOT_BY_LANE     it has a dot_add_at of its own
+ *   HAS_DOT_ADD_AT      it has its own dot_add_at
+ *   HAS_MULTIPLY_ADD_AT likewise
+ *   HAS_DOT_ADD_GROUP   it has dot_add_group(sum, codes, x, quads, is_wide), for a whole group
  *   COLUMN_EXTRA_WORDS  the room that its panels need in each span of a column */
 #ifndef CPU_VECTOR_PRIMITIVES_H
 #define CPU_VECTOR_PRIMITIVES_H
@@ -141,6 +143,11 @@ INLINE vint splat_word(const void *from) {
     return splat_int(word);
 }
 
+/* For a processor that would read an unaligned word byte by byte. */
+INLINE vint splat_aligned_word(const void *from) {
+    return splat_word(__builtin_assume_aligned(from, 4));
+}
+
 /* The next four are for the tiers that have no instruction for a primitive. */
 
 INLINE vfloat widen_f16(vint half) {
@@ -166,8 +173,17 @@ INLINE vint negated_where_negative(vint bytes, vint signs) {
     return (vint)(((vbyte)bytes ^ masks) - masks);
 }
 
+/* multiply_add with `*b` in every lane. */
+#ifdef HAS_MULTIPLY_ADD_AT
+INLINE vfloat multiply_add_at(vfloat a, const float *b, vfloat c);
+#else
+INLINE vfloat multiply_add_at(vfloat a, const float *b, vfloat c) {
+    return multiply_add(a, splat(*b), c);
+}
+#endif
+
 /* dot_add with quad 0 or 1 of the eight bytes at `x` in every lane. */
-#ifdef HAS_DOT_BY_LANE
+#ifdef HAS_DOT_ADD_AT
 INLINE vint dot_add_at(vint sum, vint codes, const int8_t *x, int quad);
 #else
 INLINE vint dot_add_at(vint sum, vint codes, const int8_t *x, int quad) {

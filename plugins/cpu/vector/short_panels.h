@@ -111,7 +111,8 @@ INLINE void gemm_tile(const void *argument, int64_t first, int columns, const vo
         _Pragma("GCC unroll 1") for (int k = 0; k < groups * shape.group; k += summed) {
             add_products(sums, columns, panel, x, k, summed, shape);
         }
-        _Pragma("GCC unroll 1") for (int g = 0; g < (shape.mins ? groups : 0); g++) {
+        const int with_mins = shape.mins ? groups : 0;
+        _Pragma("GCC unroll 1") for (int g = 0; g < with_mins; g++) {
             tile_floats mins;
             get_floats(&mins, panel->mins[g]);
             EACH_COLUMN {

@@ -39,7 +39,7 @@ INLINE void add_runs(integer_tile *t, layout shape, const block_reader *read, in
         vint quads[2];
         read->run(quads, t->blocks[0], run);
         UNROLLED for (int i = 0; i < 2; i++) {
-            vint x = splat_word(&t->x->codes[(ptrdiff_t)4 * (2 * run + i)]);
+            vint x = splat_aligned_word(&t->x->codes[(ptrdiff_t)4 * (2 * run + i)]);
             x = read->signs ? with_signs(x, read->signs(t->blocks[0], 2 * run + i)) : x;
             sum = dot_add(sum, quads[i], x);
         }

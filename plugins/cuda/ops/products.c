@@ -141,10 +141,11 @@ static void add_tensor_gemm(product *it) {
         tenon_dense(TENON_TYPE_F32, shape[0], shape[1], shape[2], shape[3] * parts);
     in_shape.memory = all.memory;
     in_shape.offset = all.offset;
-    it->main.operands[0] = &in_shape;
-    it->main.operands[4] = NULL;
-    it->main.parameters.product.part_bytes = all.strides[2];
-    program_add(p, &it->main);
+    work split = it->main;
+    split.operands[0] = &in_shape;
+    split.operands[4] = NULL;
+    split.parameters.product.part_bytes = all.strides[2];
+    program_add(p, &split);
     program_add(p, &(work){over_values(p, p->device->kernels.sum_parts, result, 4, 1),
                            .operands = {result, &all, it->fused.partner}});
 }
@@ -171,8 +172,8 @@ void add_product(program *p, const tenon_node *node, fusion fused) {
                 : BY_IDS;
         it.column_count = it.routing == BY_IDS ? 1 : pairs;
     }
-    it.main = (work){.operands = {fused.result, it.weights, &it.columns, it.ids ? &it.routes : NULL,
-                                  fused.partner},
+    it.main = (work){.operands = {fused.result, it.weights, &it.columns,
+                                  it.routing == BATCHED ? NULL : &it.routes, fused.partner},
                      .parameters.product = {.routing = it.routing},
                      .operations =
                          2 * (double)tenon_elements(fused.result) * (double)it.weights->shape[0]};
