@@ -48,10 +48,15 @@ INLINE vint nearest_int(vfloat x) {
     return svcvt_s32_f32_x(ALL, svrintn_f32_x(ALL, x));
 }
 
+INLINE vint pinned(svint32_t x) {
+    __asm__ volatile("" : "+w"(x));
+    return x;
+}
+
+/* It also forgets what has been loaded, which GCC would keep on the stack sooner than load again. */
 INLINE vint in_order(vint x) {
-    svint32_t held = x;
-    __asm__ volatile("" : "+w"(held));
-    return held;
+    __asm__ volatile("" ::: "memory");
+    return pinned(x);
 }
 
 INLINE vint evens(vint a, vint b) {
@@ -114,7 +119,7 @@ INLINE vint dot_pairs(vint a, vint b) {
 }
 
 INLINE vint dot_add(vint sum, vint codes, vint x) {
-    return in_order(svdot_s32(sum, as_s8(codes), as_s8(x)));
+    return pinned(svdot_s32(sum, as_s8(codes), as_s8(x)));
 }
 
 #include "cpu/vector/whole_sums.h"

@@ -4,7 +4,7 @@
 #include "tiers.h"
 
 INLINE vint matrix_add(vint sums, vint a, const void *x) {
-    return in_order(svmmla_s32(sums, as_s8(a), svld1rq_s8(ALL, x)));
+    return pinned(svmmla_s32(sums, as_s8(a), svld1rq_s8(ALL, x)));
 }
 
 #include "panels.h"
