@@ -37,13 +37,15 @@ static tenon_status size_to_machine(tenon_context *context, tenon_error *error) 
     struct machine_limits limits = machine_limits();
     /* An eighth is left for the program and the system. */
     uint64_t memory_bytes = limits.memory_bytes / 8 * 7;
+    uint32_t usual_threads = limits.big_cpus ? limits.big_cpus : limits.cpus;
     TRY(settings_count(settings, "host", "cpus", &limits.cpus, error));
+    TRY(settings_count(settings, "host", "cpus", &usual_threads, error));
     TRY(settings_size(settings, "host", "memory", &memory_bytes, error));
 
     /* Threads beyond the CPUs would only wait for each other. */
     context->cpus = limits.cpus;
     context->threads =
-        settings->threads ? (uint32_t)min_u64(settings->threads, limits.cpus) : limits.cpus;
+        (uint32_t)min_u64(settings->threads ? settings->threads : usual_threads, limits.cpus);
     context->host = (struct space){.name = "host",
                                    .budget.limit = memory_bytes,
                                    .alignment = HOST_ALIGNMENT,

@@ -3,7 +3,6 @@
 #include "common.h"
 
 #include <limits.h>
-#include <sched.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -68,6 +67,36 @@ void machine_apply_cgroups(struct machine_limits *limits, const char *membership
     fclose(file);
 }
 
+static uint64_t read_capacity(const char *folder, size_t cpu) {
+    char name[48];
+    snprintf(name, sizeof name, "cpu%zu/cpu_capacity", cpu);
+    return read_limit(folder, name, 0);
+}
+
+/* A little core has under half the capacity of the largest in the mask. */
+uint32_t machine_big_cpus(const cpu_set_t *mask, size_t mask_bytes, const char *folder) {
+    uint64_t least = UINT64_MAX, most = 0;
+    for (size_t cpu = 0; cpu < CHAR_BIT * mask_bytes && least; cpu++) {
+        if (CPU_ISSET_S(cpu, mask_bytes, mask)) {
+            uint64_t capacity = read_capacity(folder, cpu);
+            least = min_u64(least, capacity);
+            most = max_u64(most, capacity);
+        }
+    }
+    if (least == 0 || 2 * least >= most) {
+        return 0;
+    }
+    /* Mid-size cores count even if a prime core is twice as fast. */
+    uint32_t count = 0;
+    for (size_t cpu = 0; cpu < CHAR_BIT * mask_bytes; cpu++) {
+        if (CPU_ISSET_S(cpu, mask_bytes, mask)) {
+            uint64_t capacity = read_capacity(folder, cpu);
+            count += 2 * capacity >= most || capacity >= 2 * least;
+        }
+    }
+    return count;
+}
+
 struct machine_limits machine_limits(void) {
     cpu_set_t mask[8]; /* the kernel refuses a mask narrower than its own */
     bool masked = sched_getaffinity(0, sizeof mask, mask) == 0;
@@ -75,7 +104,9 @@ struct machine_limits machine_limits(void) {
     struct machine_limits limits = {
         .cpus = cpus > 0 ? (uint32_t)cpus : 1,
         .memory_bytes = (uint64_t)sysconf(_SC_PHYS_PAGES) * (uint64_t)sysconf(_SC_PAGESIZE),
+        .big_cpus = masked ? machine_big_cpus(mask, sizeof mask, "/sys/devices/system/cpu") : 0,
     };
+    apply_memory(&limits, SIZE_MAX); /* a 32-bit process may see more than it can address */
     machine_apply_cgroups(&limits, "/proc/self/cgroup", "/sys/fs/cgroup");
     return limits;
 }

@@ -2,11 +2,13 @@
 #ifndef HOST_MACHINE_H
 #define HOST_MACHINE_H
 
+#include <sched.h>
 #include <stdint.h>
 
 struct machine_limits {
     uint32_t cpus;
     uint64_t memory_bytes;
+    uint32_t big_cpus; /* in the mask and not little; 0 unless some are little */
 };
 
 /* From the affinity mask, the physical memory and the process's control groups. */
@@ -16,5 +18,8 @@ struct machine_limits machine_limits(void);
  * as /proc/self/cgroup does. The hierarchies, of version 1 or 2, are under `mount`. */
 void machine_apply_cgroups(struct machine_limits *limits, const char *membership,
                            const char *mount);
+
+/* For machine_limits.big_cpus. `folder` is laid out as /sys/devices/system/cpu is. */
+uint32_t machine_big_cpus(const cpu_set_t *mask, size_t mask_bytes, const char *folder);
 
 #endif

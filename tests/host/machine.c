@@ -6,7 +6,7 @@
 #include <sched.h>
 
 static void expect_limits(uint32_t cpus, uint64_t memory_bytes) {
-    struct machine_limits limits = {16, 1000000};
+    struct machine_limits limits = {.cpus = 16, .memory_bytes = 1000000};
     machine_apply_cgroups(&limits, "membership", "fs");
     ck_assert_uint_eq(limits.cpus, cpus);
     ck_assert_uint_eq(limits.memory_bytes, memory_bytes);
@@ -50,11 +50,47 @@ START_TEST(the_affinity_mask_limits_threads) {
 }
 END_TEST
 
+static const struct {
+    int capacities[8]; /* 0 for a CPU without the file */
+    unsigned mask;
+    uint32_t big_cpus;
+} PROCESSORS[] = {
+    {{414, 414, 414, 414, 1024, 1024, 1000, 1000}, 0xff, 4},
+    {{1024, 250, 250, 250, 250, 760, 760, 760}, 0xff, 4},    /* mid-size cores count */
+    {{160, 160, 160, 160, 498, 498, 1024, 1024}, 0xff, 4},   /* even under half of the largest */
+    {{260, 260, 340, 340, 870, 870, 870, 1024}, 0xff, 4},    /* little cores of two speeds */
+    {{414, 414, 414, 414, 1024, 1024, 1024, 1024}, 0x1e, 1}, /* only the mask counts */
+    {{414, 414, 414, 414, 1024, 1024, 1024, 1024}, 0x0f, 0}, /* only little cores */
+    {{512, 512, 512, 512, 1024, 1024, 1024, 1024}, 0xff, 0},
+    {{414, 414, 414, 414, 1024, 1024, 1024, 0}, 0xff, 0},
+    {{0}, 0xff, 0},
+};
+
+START_TEST(little_cores_are_left_out) {
+    cpu_set_t mask;
+    CPU_ZERO(&mask);
+    for (int i = 0; i < 8; i++) {
+        char path[64], text[16];
+        snprintf(path, sizeof path, "cpus/cpu%d/cpu_capacity", i);
+        snprintf(text, sizeof text, "%d\n", PROCESSORS[_i].capacities[i]);
+        if (PROCESSORS[_i].capacities[i]) {
+            write_text(path, text);
+        }
+        if (PROCESSORS[_i].mask >> i & 1) {
+            CPU_SET(i, &mask);
+        }
+    }
+    ck_assert_uint_eq(machine_big_cpus(&mask, sizeof mask, "cpus"), PROCESSORS[_i].big_cpus);
+}
+END_TEST
+
 TCase *machine_tests(void) {
     TCase *tests = rig_case("machine");
     use_temporary_folders(tests);
     tcase_add_test(tests, the_tightest_ancestor_counts_in_version_2);
     tcase_add_test(tests, a_container_is_limited_in_version_1);
     tcase_add_test(tests, the_affinity_mask_limits_threads);
+    tcase_add_loop_test(tests, little_cores_are_left_out, 0,
+                        sizeof PROCESSORS / sizeof *PROCESSORS);
     return tests;
 }
