@@ -35,6 +35,10 @@ tenon_status tenon_buffer_create(tenon_context *context, const tenon_buffer_conf
         return TENON_FAIL(error, TENON_INVALID, "buffer \"%s\": its group is another context's",
                           name);
     }
+    if (full.memory && full.bytes > PTRDIFF_MAX) {
+        return TENON_FAIL(error, TENON_INVALID,
+                          "buffer \"%s\": it is too large for this address space", name);
+    }
     tenon_buffer *created = calloc(1, sizeof *created + strlen(name) + 1);
     if (!created) {
         return OUT_OF_MEMORY(error);

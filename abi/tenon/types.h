@@ -1,4 +1,5 @@
-/* Element types. The numbers are GGUF's and are permanent. Any thread may call these functions. */
+/* Element types. The numbers are GGUF's and are permanent. Any thread may call these functions.
+ * A value or a block's field of more than one byte is in the machine's own byte order. */
 #ifndef TENON_TYPES_H
 #define TENON_TYPES_H
 

@@ -60,13 +60,18 @@ static void set_scale(const block_facts *facts, uint8_t *block, int index, uint3
     int bytes = encodings[facts->form].bytes;
     uint8_t *to = &block[facts->scales_start + index * bytes];
     if (facts->form == NIBBLES) {
+        uint16_t words[4];
+        memcpy(words, to, sizeof words);
         for (int i = 0; i < 4; i++) {
-            to[2 * i + 1] = (uint8_t)((to[2 * i + 1] & 15) | (bits >> 4 * i & 15) << 4);
+            words[i] = (uint16_t)((words[i] & 0xfff) | (bits >> 4 * i & 15) << 12);
         }
-        return;
-    }
-    for (int i = 0; i < bytes; i++) {
-        to[i] = (uint8_t)(bits >> 8 * i);
+        memcpy(to, words, sizeof words);
+    } else if (bytes == 4) {
+        memcpy(to, &bits, sizeof bits);
+    } else if (bytes == 2) {
+        memcpy(to, &(uint16_t){(uint16_t)bits}, sizeof(uint16_t));
+    } else {
+        *to = (uint8_t)bits;
     }
 }
 

@@ -116,7 +116,7 @@ tenon_status check_execute(check_execution *run, uint32_t threads, tenon_error *
 tenon_status check_execution_read(const check_execution *run, int tensor, check_image *image,
                                   tenon_error *error) {
     *image = run->images[tensor];
-    image->layout.memory = malloc(image->bytes);
+    image->layout.memory = image->bytes < SIZE_MAX ? malloc(image->bytes) : NULL;
     if (!image->layout.memory) {
         return TENON_FAIL(error, TENON_NO_MEMORY, "out of memory for a result");
     }

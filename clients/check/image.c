@@ -115,10 +115,10 @@ static void store(uint32_t type, void *to, double value) {
     }
 }
 
-static void poison(const check_image *image, uint64_t start, uint64_t end, unsigned pattern) {
+static void poison(const check_image *image, uint64_t start, uint64_t end, uint16_t pattern) {
     uint8_t *bytes = image->layout.memory;
     for (uint64_t i = start; i < end; i++) {
-        bytes[i] = (uint8_t)(pattern >> 8 * (i & 1));
+        bytes[i] = ((const uint8_t *)&pattern)[i & 1];
     }
 }
 
@@ -142,11 +142,11 @@ static void fill_row(const tenon_operand *x, check_spot *spot, bool is_zeroed) {
 
 bool check_image_fill(check_image *image, const check_tensor *tensor, uint64_t seed) {
     tenon_operand *x = &image->layout;
-    x->memory = calloc(1, image->bytes);
+    x->memory = image->bytes < SIZE_MAX ? calloc(1, image->bytes) : NULL;
     if (!x->memory) {
         return false;
     }
-    unsigned pattern = tensor->role == OUTPUT ? OUTPUT_POISON : INPUT_POISON;
+    uint16_t pattern = tensor->role == OUTPUT ? OUTPUT_POISON : INPUT_POISON;
     /* So that a huge weight of zeros takes no pages. */
     bool is_zeroed = tensor->role != OUTPUT && !tensor->filled_rows && tenon_is_dense(x);
     poison(image, 0, x->offset, pattern);

@@ -14,7 +14,7 @@ static tenon_status fail(tenon_error *error, const char *action, const char *pat
 static bool read_stream(FILE *file, char **text, size_t *length) {
     char *data = NULL;
     size_t used = 0;
-    for (size_t capacity = 1 << 16;; capacity *= 2) {
+    for (size_t capacity = 1 << 16; capacity < SIZE_MAX / 2; capacity *= 2) {
         char *grown = realloc(data, capacity + 1);
         if (!grown) {
             break;

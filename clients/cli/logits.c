@@ -26,9 +26,10 @@ static int parse_tokens(const char *list, int32_t **tokens, int64_t *count) {
 static void write_header(FILE *file, int64_t rows, uint32_t columns) {
     enum { PREFIX = 10, DESCRIPTION = 128 - PREFIX };
     static const unsigned char prefix[PREFIX] = {0x93, 'N', 'U', 'M', 'P', 'Y', 1, 0, DESCRIPTION};
+    const char order = __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__ ? '>' : '<';
     char description[DESCRIPTION];
     snprintf(description, sizeof description,
-             "{'descr': '<f4', 'fortran_order': False, 'shape': (%" PRId64 ", %u), }", rows,
+             "{'descr': '%cf4', 'fortran_order': False, 'shape': (%" PRId64 ", %u), }", order, rows,
              columns);
     fwrite(prefix, 1, sizeof prefix, file);
     fprintf(file, "%-*s\n", DESCRIPTION - 1, description);

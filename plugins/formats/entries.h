@@ -25,10 +25,10 @@ static inline void expand_signed(float *to, float scale, uint64_t magnitudes, ui
 
 /* Value i is `scale` times the sum of byte i of iq1_codebook[index] and 1/8, or -1/8 if `down`. */
 static inline void expand_shifted(float *to, float scale, int index, int down) {
-    const int8_t *entry = (const int8_t *)&iq1_codebook[index];
+    uint64_t entry = iq1_codebook[index];
     float shift = down ? -0.125f : 0.125f;
     for (int i = 0; i < 8; i++) {
-        to[i] = scale * ((float)entry[i] + shift);
+        to[i] = scale * ((float)(int8_t)(entry >> 8 * i) + shift);
     }
 }
 

@@ -1,8 +1,8 @@
 /* iq4_xs: 256 values in 136 bytes, as 8 groups of 32. Group g has a 6-bit scale s[g].
  * value = scale * (s[g] - 32) * iq4_values[code].
  *
- *                         7      6 5      4 3      2 1      0
- *     groups_high[j]     | 4j + 3 | 4j + 2 | 4j + 1 |   4j   |    s >> 4
+ *     groups_high        one 16-bit word, whose bits 2g and 2g + 1 are s[g] >> 4
+ *                         7               4 3               0
  *     groups_low[j]      |     2j + 1      |       2j        |    s & 15
  *     codes[16g + i]     |     i + 16      |        i        |    counting from value 32g */
 #include "formats/codebooks.h"
@@ -13,22 +13,21 @@
 
 struct block {
     uint16_t scale; /* f16 */
-    uint8_t groups_high[2];
+    uint16_t groups_high;
     uint8_t groups_low[4];
     uint8_t codes[128];
 };
 
 static const struct plane code_plane = {.count = 256, .width = 4, .span = 16};
 static const struct plane groups_low_plane = {.count = 8, .width = 4, .span = 1};
-static const struct plane groups_high_plane = {.count = 8, .width = 2, .span = 1, .position = 4};
 
 static void decode_iq4_xs(float *restrict to, const void *restrict from, int64_t count) {
     for (const struct block *block = from; count > 0; block++, count -= 256) {
         uint8_t groups[8] = {0};
         read_plane(groups, block->groups_low, groups_low_plane);
-        read_plane(groups, block->groups_high, groups_high_plane);
         for (size_t group = 0; group < 8; group++, to += 32) {
-            float scale = half_to_float(block->scale) * (float)(groups[group] - 32);
+            int s = (block->groups_high >> 2 * group & 3) << 4 | groups[group];
+            float scale = half_to_float(block->scale) * (float)(s - 32);
             scale_nibbles(to, scale, iq4_values, &block->codes[16 * group], 16);
         }
     }
@@ -36,7 +35,10 @@ static void decode_iq4_xs(float *restrict to, const void *restrict from, int64_t
 
 static void store_fit(struct block *block, const struct fit *fit) {
     block->scale = fit->scale;
-    write_plane(block->groups_high, fit->scales, groups_high_plane);
+    block->groups_high = 0;
+    for (int group = 0; group < 8; group++) {
+        block->groups_high |= (uint16_t)((fit->scales[group] >> 4 & 3) << 2 * group);
+    }
     write_plane(block->groups_low, fit->scales, groups_low_plane);
     write_plane(block->codes, fit->codes, code_plane);
 }

@@ -1,7 +1,5 @@
 /* Every format. To add one: write its file, name it here and in local.mk, and give it a row in
- * formats.c. Fields of more than one byte are little-endian, as are the machines that Tenon runs
- * on.
- */
+ * formats.c. A field of more than one byte is in the machine's own byte order. */
 #ifndef FORMATS_LIST_H
 #define FORMATS_LIST_H
 

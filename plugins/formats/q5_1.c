@@ -15,16 +15,16 @@ struct block {
 };
 
 static const struct plane low_plane = {.count = 32, .width = 4, .span = 16};
-static const struct plane high_plane = {.count = 32, .width = 1, .span = 1, .position = 4};
 
 static void decode_q5_1(float *restrict to, const void *restrict from, int64_t count) {
     for (const struct block *block = from; count > 0; block++, to += 32, count -= 32) {
         uint8_t codes[32] = {0};
         read_plane(codes, block->low, low_plane);
-        read_plane(codes, block->high, high_plane);
+        uint32_t high;
+        memcpy(&high, block->high, sizeof high);
         float minimum = half_to_float(block->minimum), scale = half_to_float(block->scale);
         for (int i = 0; i < 32; i++) {
-            to[i] = minimum + scale * (float)codes[i];
+            to[i] = minimum + scale * (float)((int)(high >> i & 1) << 4 | codes[i]);
         }
     }
 }
@@ -34,7 +34,11 @@ static void encode_q5_1(void *restrict to, const float *restrict from, int64_t c
         uint8_t codes[32];
         range_codes(codes, &block->scale, &block->minimum, from, 31);
         write_plane(block->low, codes, low_plane);
-        write_plane(block->high, codes, high_plane);
+        uint32_t high = 0;
+        for (int i = 0; i < 32; i++) {
+            high |= (uint32_t)(codes[i] >> 4) << i;
+        }
+        memcpy(block->high, &high, sizeof high);
     }
 }
 

@@ -42,7 +42,19 @@ static void store_integer(void *to, uint32_t bytes, double value) {
     } else if (!isnan(value)) {
         integer = (int64_t)value;
     }
-    memcpy(to, &integer, bytes); /* little-endian */
+    switch (bytes) {
+    case 1:
+        *(int8_t *)to = (int8_t)integer;
+        break;
+    case 2:
+        *(int16_t *)to = (int16_t)integer;
+        break;
+    case 4:
+        *(int32_t *)to = (int32_t)integer;
+        break;
+    default:
+        *(int64_t *)to = integer;
+    }
 }
 
 /* How many of `count` values a format can convert in one call. */

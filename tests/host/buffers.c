@@ -34,6 +34,20 @@ START_TEST(a_buffer_starts_zeroed_and_takes_ranges) {
 }
 END_TEST
 
+/* On a 32-bit machine, the low bits of this size would be 16 bytes. */
+START_TEST(a_size_beyond_the_address_space_is_refused) {
+    ASSERT_OK(OPEN(&cpu));
+    tenon_buffer_config config = TENON_INIT(tenon_buffer_config);
+    config.bytes = UINT64_C(0xffffffff00000010);
+    tenon_buffer *buffer;
+    ASSERT_FAILS(tenon_buffer_create(rig.context, &config, &buffer, &test_error), TENON_NO_MEMORY,
+                 "cannot allocate");
+    config.memory = &config;
+    ASSERT_FAILS(tenon_buffer_create(rig.context, &config, &buffer, &test_error), TENON_INVALID,
+                 "address space");
+}
+END_TEST
+
 START_TEST(copies_go_between_any_two_homes) {
     open_three_homes();
     tenon_buffer *to = bring_home(counting_buffer("to", 0, 4, 1), _i % 3);
@@ -83,5 +97,6 @@ TCase *buffer_tests(void) {
     tcase_add_loop_test(tests, copies_go_between_any_two_homes, 0, 9);
     tcase_add_loop_test(tests, a_copy_may_overlap_in_either_direction, 0, 4);
     tcase_add_test(tests, wrong_buffers_are_refused_by_name);
+    tcase_add_test(tests, a_size_beyond_the_address_space_is_refused);
     return tests;
 }

@@ -12,7 +12,8 @@ static const tenon_gguf_tensor *result(const char *name) {
 }
 
 static float from_f16(const uint8_t *bytes) {
-    int bits = bytes[0] | bytes[1] << 8;
+    uint16_t bits;
+    memcpy(&bits, bytes, sizeof bits);
     int exponent = bits >> 10 & 31;
     float size =
         ldexpf((float)((bits & 1023) + (exponent ? 1024 : 0)), exponent ? exponent - 25 : -24);
@@ -33,7 +34,7 @@ static float decode(const tenon_gguf_tensor *tensor, int64_t row, int64_t column
         return from_f16(block) * (float)((block[2 + at % 16] >> at / 16 * 4 & 15) - 8);
     default: {
         size_t width = tenon_type(tensor->type)->block_bytes;
-        memcpy((char *)&value + sizeof value - width, block, width);
+        memcpy((char *)&value + (IS_BIG_ENDIAN ? 0 : sizeof value - width), block, width);
         return value;
     }
     }

@@ -17,7 +17,7 @@ static void put(const void *bytes, size_t size) {
 }
 
 static void put_number(uint64_t number, size_t bytes) {
-    put(&number, bytes);
+    put((uint8_t *)&number + (IS_BIG_ENDIAN ? sizeof number - bytes : 0), bytes);
 }
 
 static void put_string(const char *text) {
@@ -296,9 +296,10 @@ static const struct {
     {BYTES("<\0\0\0\0\0\0\0{\"a\":"), TENON_BAD_FILE, "safetensors"},
     {BYTES("PK\3\4"), TENON_BAD_FILE, "PyTorch"},
     {BYTES("x"), TENON_BAD_FILE, "model.gguf is not a GGUF file"},
-    {BYTES("GGUF\0\0\0\3"), TENON_UNSUPPORTED, "big-endian"},
-    {BYTES("GGUF\1\0\0\0"), TENON_UNSUPPORTED, "version 1"},
-    {BYTES("GGUF\4\0\0\0"), TENON_UNSUPPORTED, "version 4"},
+    {IS_BIG_ENDIAN ? "GGUF\3\0\0\0" : "GGUF\0\0\0\3", 8, TENON_UNSUPPORTED,
+     IS_BIG_ENDIAN ? "is a little-endian" : "is a big-endian"},
+    {IS_BIG_ENDIAN ? "GGUF\0\0\0\1" : "GGUF\1\0\0\0", 8, TENON_UNSUPPORTED, "version 1"},
+    {IS_BIG_ENDIAN ? "GGUF\0\0\0\4" : "GGUF\4\0\0\0", 8, TENON_UNSUPPORTED, "version 4"},
 };
 
 START_TEST(names_a_foreign_file) {

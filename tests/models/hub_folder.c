@@ -98,11 +98,19 @@ float hub_value(const hub_tensor *tensor, int64_t row, int64_t column) {
     return (float)(((row + tensor->seed) * 37 + column * 11) % 251 - 125) / 64;
 }
 
+static void write_little_endian(FILE *file, uint64_t number, size_t bytes) {
+    for (size_t i = 0; i < bytes; i++) {
+        fputc((uint8_t)(number >> 8 * i), file);
+    }
+}
+
 static void write_values(FILE *data, const hub_tensor *tensor) {
     size_t width = strcmp(tensor->dtype, "BF16") == 0 ? 2 : 4;
     for (int64_t i = 0; i < (tensor->rows ? tensor->rows : 1) * tensor->length; i++) {
         float value = hub_value(tensor, i / tensor->length, i % tensor->length);
-        fwrite((char *)&value + sizeof value - width, width, 1, data);
+        uint32_t bits;
+        memcpy(&bits, &value, sizeof bits);
+        write_little_endian(data, bits >> 8 * (sizeof bits - width), width);
     }
 }
 
@@ -127,7 +135,7 @@ static void save_shard(const char *path, int shard, int shards, json_t *weight_m
     uint64_t length = strlen(text) | 1;
     FILE *file = fopen(path, "wb");
     ck_assert_ptr_nonnull(file);
-    fwrite(&length, sizeof length, 1, file);
+    write_little_endian(file, length, sizeof length);
     fprintf(file, "%-*s", (int)length, text);
     fwrite(values, 1, size, file);
     ck_assert_int_eq(fclose(file), 0);

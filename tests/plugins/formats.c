@@ -83,7 +83,7 @@ END_TEST
 
 START_TEST(q5_0_layout) {
     put_half(0, 2);
-    bytes[2 + 2] = 1 << 3; /* the high bit of value 19 */
+    memcpy(bytes + 2, &(uint32_t){1 << 19}, 4); /* the high bit of value 19 */
     bytes[6 + 3] = 0xf1;
     decode_block(TENON_TYPE_Q5_0);
     ck_assert_float_eq(decoded[0], -32);
@@ -215,6 +215,94 @@ START_TEST(exactly_the_numeric_types_have_formats) {
 }
 END_TEST
 
+/* Each type's fields of more than a byte, and digests of what x86-64 decodes from seeded blocks and
+ * from the blocks that it encodes. */
+static const struct portable_type {
+    uint32_t type;
+    struct {
+        int start, width, count, stride;
+    } fields[2];
+    uint32_t decoded, encoded;
+} portable_types[] = {
+    {TENON_TYPE_F32, {{0, 4, 1, 4}}, 0x52b69887, 0xd6a376c2},
+    {TENON_TYPE_F16, {{0, 2, 1, 2}}, 0x57b1182a, 0xa45e1131},
+    {TENON_TYPE_BF16, {{0, 2, 1, 2}}, 0x1b7afb40, 0xc2e71789},
+    {TENON_TYPE_Q4_0, {{0, 2, 1, 2}}, 0x0c91b3be, 0x45bcb41d},
+    {TENON_TYPE_Q4_1, {{0, 2, 2, 2}}, 0xb7edba4e, 0xd9d37180},
+    {TENON_TYPE_Q5_0, {{0, 2, 1, 2}, {2, 4, 1, 4}}, 0xfb0363c9, 0x01a00458},
+    {TENON_TYPE_Q5_1, {{0, 2, 2, 2}, {4, 4, 1, 4}}, 0x92405f2b, 0xa630b1e5},
+    {TENON_TYPE_Q8_0, {{0, 2, 1, 2}}, 0x018645c3, 0x53877532},
+    {TENON_TYPE_Q8_1, {{0, 2, 2, 2}}, 0x352e3dce, 0x53877532},
+    {TENON_TYPE_Q2_K, {{80, 2, 2, 2}}, 0x74702f89, 0xa2b97a4d},
+    {TENON_TYPE_Q3_K, {{108, 2, 1, 2}}, 0x72a6a36c, 0xd3361772},
+    {TENON_TYPE_Q4_K, {{0, 2, 2, 2}}, 0x51d0efaa, 0xc3d5f9a9},
+    {TENON_TYPE_Q5_K, {{0, 2, 2, 2}}, 0x94b491c7, 0x0d460fd3},
+    {TENON_TYPE_Q6_K, {{208, 2, 1, 2}}, 0x4126af59, 0xfc8a033d},
+    {TENON_TYPE_Q8_K, {{0, 4, 1, 4}, {260, 2, 16, 2}}, 0x7e2040d7, 0xebd19fcb},
+    {TENON_TYPE_IQ1_S, {{0, 2, 1, 2}, {34, 2, 8, 2}}, 0x4a23f573, 0},
+    {TENON_TYPE_IQ1_M, {{48, 2, 4, 2}}, 0x402e4fba, 0},
+    {TENON_TYPE_IQ2_XXS, {{0, 2, 1, 2}, {6, 4, 8, 8}}, 0x875fd690, 0},
+    {TENON_TYPE_IQ2_XS, {{0, 2, 33, 2}}, 0xd8944f08, 0},
+    {TENON_TYPE_IQ2_S, {{0, 2, 1, 2}}, 0x00b48e51, 0},
+    {TENON_TYPE_IQ3_XXS, {{0, 2, 1, 2}, {66, 4, 8, 4}}, 0xd3ddf1c8, 0},
+    {TENON_TYPE_IQ3_S, {{0, 2, 1, 2}}, 0x12e5b070, 0},
+    {TENON_TYPE_IQ4_NL, {{0, 2, 1, 2}}, 0x498e0459, 0x2d436f92},
+    {TENON_TYPE_IQ4_XS, {{0, 2, 2, 2}}, 0xdedf222b, 0xd28c3c65},
+    {TENON_TYPE_TQ1_0, {{52, 2, 1, 2}}, 0x9fbf4bcf, 0x35b6ace9},
+    {TENON_TYPE_TQ2_0, {{64, 2, 1, 2}}, 0x6e9cec99, 0x35b6ace9},
+    {TENON_TYPE_MXFP4, {{0}}, 0xd4ecc96c, 0xec58340b},
+    {TENON_TYPE_NVFP4, {{0}}, 0xa659c7c1, 0xd5d6a11e},
+};
+
+/* Fills `bytes` with blocks whose fields have the same values in either byte order. */
+static void draw_blocks(const struct portable_type *it, uint64_t *seed) {
+    static uint8_t little[sizeof bytes];
+    for (size_t i = 0; i < sizeof bytes; i++) {
+        bytes[i] = little[i] = (uint8_t)random_bits(seed);
+    }
+    int step = (int)tenon_type(it->type)->block_bytes;
+    for (int block = 0; IS_BIG_ENDIAN && block + step <= (int)sizeof bytes; block += step) {
+        for (int f = 0; f < 2; f++) {
+            int width = it->fields[f].width;
+            for (int i = 0; i < it->fields[f].count * width; i++) {
+                int start = block + it->fields[f].start + i / width * it->fields[f].stride;
+                bytes[start + i % width] = little[start + width - 1 - i % width];
+            }
+        }
+    }
+}
+
+/* Machines differ in the NaNs that they make. */
+static uint32_t digest_decoded(uint32_t digest) {
+    for (int i = 0; i < LENGTH; i++) {
+        digest = (digest ^ (isnan(decoded[i]) ? 1 : float_to_bits(decoded[i]))) * 0x9e3779b1;
+        digest ^= digest >> 15;
+    }
+    return digest;
+}
+
+START_TEST(every_machine_gives_the_same_values) {
+    const struct portable_type *it = &portable_types[_i];
+    uint64_t seed = 1;
+    uint32_t from_random = 0, from_encoded = 0;
+    for (int round = 0; round < 8; round++) {
+        draw_blocks(it, &seed);
+        format_of(it->type)->decode(decoded, bytes, LENGTH);
+        from_random = digest_decoded(from_random);
+        float values[LENGTH];
+        for (int i = 0; i < LENGTH; i++) {
+            values[i] = random_float(&seed) * (float)(1 + i / 32);
+        }
+        if (format_of(it->type)->encode) {
+            round_trip(it->type, values);
+            from_encoded = digest_decoded(from_encoded);
+        }
+    }
+    ck_assert_msg(from_random == it->decoded && from_encoded == it->encoded,
+                  "%s gives 0x%08x, 0x%08x", tenon_type(it->type)->name, from_random, from_encoded);
+}
+END_TEST
+
 static void clear(void) {
     memset(bytes, 0, sizeof bytes);
 }
@@ -236,6 +324,8 @@ static TCase *formats(void) {
     tcase_add_loop_test(tests, extreme_values_keep_scales_finite, 0, 3);
     tcase_add_test(tests, non_finite_values_are_found);
     tcase_add_test(tests, exactly_the_numeric_types_have_formats);
+    tcase_add_loop_test(tests, every_machine_gives_the_same_values, 0,
+                        sizeof portable_types / sizeof *portable_types);
     return tests;
 }
 

@@ -5,6 +5,8 @@
 #include <check.h>
 #include <tenon/tenon.h>
 
+enum { IS_BIG_ENDIAN = __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__ };
+
 /* Runs the cases that a null-terminated list of functions returns; gives main's exit status. */
 int run_suite(const char *name, TCase *(*const *cases)(void));
 

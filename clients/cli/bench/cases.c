@@ -76,7 +76,8 @@ static void matmul_id(bench_builder *b, const int64_t *sizes) {
     uint32_t turn = b->work->node_count % CHOICES;
     int32_t ids[MOST_TOKENS * USED_EXPERTS];
     for (int32_t i = 0; i < n * USED_EXPERTS; i++) {
-        ids[i] = i % USED_EXPERTS * CHOICES + (int32_t)(n == 1 ? turn : nrand48(b->seed) % CHOICES);
+        ids[i] = i % USED_EXPERTS * CHOICES +
+                 (int32_t)(n == 1 ? turn : (uint32_t)nrand48(b->seed) % CHOICES);
     }
     if (turn == 0) {
         b->experts = stored(b, TENON_BUFFER_CONSTANT, k, m, EXPERTS, 1);

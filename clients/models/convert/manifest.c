@@ -66,7 +66,8 @@ static tenon_status add(builder *b, const source_tensor *source, const tensor_ru
     const int64_t *extents = b->model->extents;
     bool interleaved = rule->flags & RULE_ROTATED && b->model->traits & TRAIT_ADJACENT_ROPE;
     planned_tensor entry = {
-        .source = {source->name, source->type, source->file, source->data, source->bytes},
+        .source = {source->name, source->type, source->file, source->data, source->bytes,
+                   .is_little_endian = true},
         .type = TENON_TYPE_F32,
         .rank = rule->shape[1] == EXTENT_NONE ? 1 : 2,
         .shape = {extents[rule->shape[0]], extents[rule->shape[1]], 1, 1},

@@ -1,5 +1,6 @@
 #include "safetensors.h"
 
+#include "gguf/byte_order.h"
 #include "gguf/failure.h"
 #include "gguf/header.h"
 #include "json.h"
@@ -101,6 +102,7 @@ static tenon_status add_file(checkpoint *weights, const char *path, tenon_error 
                           kind ? " but " : "", kind ? kind : "");
     }
     memcpy(&length, file->bytes, file->size < sizeof length ? file->size : sizeof length);
+    from_little_endian(&length, 1, sizeof length);
     if (file->size <= sizeof length || length > file->size - sizeof length) {
         return TENON_FAIL(error, TENON_BAD_FILE, "%s is truncated: it ends in its header", path);
     }

@@ -15,7 +15,7 @@ typedef struct source_tensor {
     uint32_t rank;
     int64_t shape[TENON_RANK]; /* innermost first, the reverse of the file's order */
     const mapping *file;
-    const uint8_t *data; /* may be misaligned */
+    const uint8_t *data; /* little-endian, and may be misaligned */
     uint64_t bytes;
     bool claimed; /* for the caller */
 } source_tensor;

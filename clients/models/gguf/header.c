@@ -1,5 +1,6 @@
 #include "header.h"
 
+#include "byte_order.h"
 #include "failure.h"
 #include "values.h"
 
@@ -247,8 +248,9 @@ static tenon_status read_version(parser *p) {
     uint32_t version = p->header->version = words[1];
     if (version != 0 && version % 65536 == 0) {
         return TENON_FAIL(p->error, TENON_UNSUPPORTED,
-                          "%s is a big-endian GGUF file; only little-endian ones are read",
-                          p->path);
+                          "%s is a %s-endian GGUF file; this machine reads only %s-endian ones",
+                          p->path, MACHINE_IS_BIG_ENDIAN ? "little" : "big",
+                          MACHINE_IS_BIG_ENDIAN ? "big" : "little");
     }
     if (version != 2 && version != 3) {
         return TENON_FAIL(p->error, TENON_UNSUPPORTED,

@@ -1,5 +1,6 @@
 modelsinclude_HEADERS += clients/models/include/tenon/models/gguf.h
 clients_models_libtenon_models_la_SOURCES += \
+	clients/models/gguf/byte_order.h \
 	clients/models/gguf/entries.c \
 	clients/models/gguf/failure.h \
 	clients/models/gguf/getters.c \

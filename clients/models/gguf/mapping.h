@@ -5,8 +5,6 @@
 #include <stdbool.h>
 #include <tenon/base.h>
 
-_Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "model files are used as they lie");
-
 typedef struct mapping {
     const uint8_t *bytes;
     uint64_t size;

@@ -1,5 +1,7 @@
 #include "values.h"
 
+#include "byte_order.h"
+
 static const struct {
     const char *name;
     uint8_t bytes;
@@ -43,9 +45,10 @@ void gguf_decode_number(tenon_gguf_value *value, const uint8_t *bytes) {
         memcpy(&value->real, bytes, sizeof value->real);
     } else {
         uint32_t width = types[value->type].bytes;
-        bool negative = types[value->type].is_signed && bytes[width - 1] >= 0x80;
+        uint8_t top = bytes[MACHINE_IS_BIG_ENDIAN ? 0 : width - 1];
+        bool negative = types[value->type].is_signed && top >= 0x80;
         value->integer = negative ? -1 : 0;
-        memcpy(&value->integer, bytes, width);
+        memcpy((uint8_t *)&value->integer + low_bytes_offset(width), bytes, width);
         value->real = negative ? (double)value->integer : (double)(uint64_t)value->integer;
     }
 }
@@ -57,7 +60,8 @@ void gguf_encode_number(const tenon_gguf_value *value, uint8_t *bytes) {
     } else if (value->type == TENON_GGUF_F64) {
         memcpy(bytes, &value->real, sizeof value->real);
     } else {
-        memcpy(bytes, &value->integer, types[value->type].bytes);
+        uint32_t width = types[value->type].bytes;
+        memcpy(bytes, (const uint8_t *)&value->integer + low_bytes_offset(width), width);
     }
 }
 

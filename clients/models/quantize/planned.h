@@ -19,6 +19,7 @@ typedef struct planned_tensor {
         const mapping *file;
         const uint8_t *data; /* may be misaligned */
         uint64_t bytes;
+        bool is_little_endian; /* and not in the machine's order; only for floats */
     } source;
     /* These two are for float vectors and matrices. */
     bool transposed;

@@ -1,5 +1,6 @@
 #include "recoder.h"
 
+#include "gguf/byte_order.h"
 #include "gguf/failure.h"
 #include "schemes.h"
 
@@ -14,7 +15,8 @@ static tenon_status open_stage(const recoder *coder, stage *place, size_t value_
     tenon_buffer_config config = TENON_INIT(tenon_buffer_config);
     config.bytes = coder->capacity * value_bytes;
     config.name = "rows being converted";
-    config.memory = place->memory = calloc(coder->capacity, value_bytes);
+    bool fits = (uint64_t)coder->capacity <= SIZE_MAX / value_bytes;
+    config.memory = place->memory = fits ? calloc(coder->capacity, value_bytes) : NULL;
     if (!place->memory) {
         return fail_memory(error, config.name);
     }
@@ -122,6 +124,10 @@ tenon_status recode_rows(recoder *coder, const planned_tensor *tensor, int64_t f
     const char *name = tensor->source.name;
     const stage *at = &coder->gathered;
     tenon_operand layout = gather(tensor, first, rows, at->memory);
+    if (tensor->source.is_little_endian) {
+        from_little_endian(at->memory, tenon_elements(&layout),
+                           tenon_type(layout.type)->block_bytes);
+    }
     mapping_drop(tensor->source.file, tensor->source.data, tensor->source.bytes);
     *bytes = at->memory;
     if (tenon_type_is_integer(tensor->type)) {

@@ -1,6 +1,8 @@
 /* tokenizer.model: SentencePiece's ModelProto, in the wire format of Protocol Buffers. */
 #include "imported.h"
 
+#include "gguf/byte_order.h"
+
 enum { WIRE_VARINT = 0, WIRE_FIXED64 = 1, WIRE_BYTES = 2, WIRE_FIXED32 = 5 };
 
 enum { MODEL_PIECE = 1, MODEL_TRAINER = 2, MODEL_NORMALIZER = 3 };
@@ -110,6 +112,7 @@ static tenon_status import_piece(imported *to, uint32_t id, span piece, tenon_er
     span score = field_of(piece, PIECE_SCORE, 0).bytes;
     if (score.length == sizeof(float)) {
         memcpy(&to->scores[id], score.data, sizeof(float));
+        from_little_endian(&to->scores[id], 1, sizeof(float));
     }
     return TENON_OK;
 }

@@ -1,4 +1,5 @@
-/* Reading and writing GGUF files: versions 2 and 3, little-endian.
+/* Reading and writing GGUF files: versions 2 and 3, in the machine's byte order. A file in the
+ * other order is refused with TENON_UNSUPPORTED.
  *
  * An open file never changes, so any thread may read it. It owns everything that it returns, until
  * it is closed. The file is mapped, and must not be cut short or rewritten in place meanwhile. */
