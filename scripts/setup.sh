@@ -41,6 +41,15 @@ shellcheck    shellcheck     ShellCheck          shellcheck
 mypy          mypy           python3-mypy        mypy
 python3       python3        python3             python
 '
+# For .ci/cross, which needs Debian.
+package_table=$package_table'
+ld.lld-19 lld-19
+aarch64-linux-gnu-gcc gcc-aarch64-linux-gnu,libc6-dev-arm64-cross
+arm-linux-gnueabihf-gcc gcc-arm-linux-gnueabihf,libc6-dev-armhf-cross
+powerpc64le-linux-gnu-gcc gcc-powerpc64le-linux-gnu,libc6-dev-ppc64el-cross
+riscv64-linux-gnu-gcc gcc-riscv64-linux-gnu,libc6-dev-riscv64-cross
+s390x-linux-gnu-gcc gcc-s390x-linux-gnu,libc6-dev-s390x-cross
+'
 
 # $CC and $PKG_CONFIG may hold arguments, as they may for configure.
 # shellcheck disable=SC2086
@@ -50,6 +59,7 @@ is_met() {
     libtool) has_program libtoolize ;;
     pkg-config) ${PKG_CONFIG:-pkg-config} --version >/dev/null 2>&1 ;;
     libpcre2-8 | jansson | check | vulkan) ${PKG_CONFIG:-pkg-config} --exists "$1" 2>/dev/null ;;
+    *-linux-*-gcc) echo '#include <stdio.h>' | "$1" -E - >/dev/null 2>&1 && [ -d "/usr/${1%-gcc}/include" ] ;;
     lavapipe) ls /usr/share/vulkan/icd.d/lvp_icd*.json >/dev/null 2>&1 ;;
     *) has_program "$1" ;;
     esac
