@@ -14,6 +14,13 @@ AC_SUBST([objdir])
 PKG_PROG_PKG_CONFIG
 PKG_INSTALLDIR
 
+# In strict C, GCC for s390x computes floats as doubles, and so would quantize to other bytes.
+AS_CASE([$host_cpu], [s390*], [
+  why_not=
+  TENON_NEED_CFLAGS([-Werror -fexcess-precision=fast])
+  test -n "$why_not" || FLOAT_CFLAGS=-fexcess-precision=fast])
+AC_SUBST([FLOAT_CFLAGS])
+
 AC_SEARCH_LIBS([dlopen], [dl], [], [AC_MSG_ERROR([dlopen is required])])
 AC_SEARCH_LIBS([argp_parse], [argp], [], [AC_MSG_ERROR([argp is required (argp-standalone)])])
 PKG_CHECK_MODULES([PCRE2], [libpcre2-8 >= 10.34])
