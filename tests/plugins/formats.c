@@ -261,7 +261,7 @@ static void draw_blocks(const struct portable_type *it, uint64_t *seed) {
         bytes[i] = little[i] = (uint8_t)random_bits(seed);
     }
     int step = (int)tenon_type(it->type)->block_bytes;
-    for (int block = 0; IS_BIG_ENDIAN && block + step <= (int)sizeof bytes; block += step) {
+    for (int block = 0; block + step <= (int)sizeof bytes && IS_BIG_ENDIAN; block += step) {
         for (int f = 0; f < 2; f++) {
             int width = it->fields[f].width;
             for (int i = 0; i < it->fields[f].count * width; i++) {
@@ -291,7 +291,7 @@ START_TEST(every_machine_gives_the_same_values) {
         from_random = digest_decoded(from_random);
         float values[LENGTH];
         for (int i = 0; i < LENGTH; i++) {
-            values[i] = random_float(&seed) * (float)(1 + i / 32);
+            values[i] = random_float(&seed) * (float)(1 + (i >> 5));
         }
         if (format_of(it->type)->encode) {
             round_trip(it->type, values);
