@@ -142,15 +142,12 @@ INLINE void add_cells(vfloat sums[UNITS][CELLS], int units, const panel_span *pa
             const group_floats *own = &panel[i / TOGETHER].floats[g][i % TOGETHER];
             vfloat product = multiply_add((vfloat)dots[u][i], own->scale, reloaded(&own->start));
             sums[u][i] = add_times_note(sums[u][i], product, notes + u * UNIT_BYTES);
+            if (shape.mins) {
+                sums[u][i] = add_times_note(sums[u][i], own->min,
+                                            notes + u * UNIT_BYTES + TOGETHER * sizeof(float));
+            }
             sums[u][i] = (vfloat)in_order((vint)sums[u][i]);
         }
-    }
-    const int with_mins = shape.mins ? units * CELLS : 0;
-    UNROLLED for (int i = 0; i < with_mins; i++) {
-        const size_t u = i / CELLS, cell = i % CELLS;
-        sums[u][cell] =
-            add_times_note(sums[u][cell], panel[cell / TOGETHER].floats[g][cell % TOGETHER].min,
-                           notes + u * UNIT_BYTES + TOGETHER * sizeof(float));
     }
 }
 

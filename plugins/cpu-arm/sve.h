@@ -6,6 +6,8 @@
 
 enum { LANES = __ARM_FEATURE_SVE_BITS / 32, INTEGER_COLUMNS = 6 };
 
+#define HAS_DOT_ADD_AT
+
 #include "common.h"
 
 #define ALL svptrue_b8()
@@ -53,7 +55,8 @@ INLINE vint pinned(svint32_t x) {
     return x;
 }
 
-/* It also forgets what has been loaded, which GCC would keep on the stack sooner than load again. */
+/* It also forgets what has been loaded, which GCC would keep on the stack sooner than load again.
+ */
 INLINE vint in_order(vint x) {
     __asm__ volatile("" ::: "memory");
     return pinned(x);
@@ -120,6 +123,14 @@ INLINE vint dot_pairs(vint a, vint b) {
 
 INLINE vint dot_add(vint sum, vint codes, vint x) {
     return pinned(svdot_s32(sum, as_s8(codes), as_s8(x)));
+}
+
+/* GCC would load a scalar and broadcast it, on a vector pipe, when the offset is large. */
+INLINE vint dot_add_at(vint sum, vint codes, const int8_t *x, int quad) {
+    svint8_t eights;
+    __asm__("ld1rd %0.d, %1/z, %2" : "=w"(eights) : "Upl"(ALL), "Q"(*(const int8_t(*)[8])x));
+    return pinned(quad ? svdot_lane_s32(sum, as_s8(codes), eights, 1)
+                       : svdot_lane_s32(sum, as_s8(codes), eights, 0));
 }
 
 #include "cpu/vector/whole_sums.h"

@@ -74,6 +74,10 @@ INLINE void multiply_columns(float *sums, size_t sums_stride, const char *block,
             }
             UNROLLED for (int c = 0; c < columns; c++) { /* or the prefetches come in one burst */
                 t.scaled[c][0] = in_order(t.scaled[c][0]);
+                if (kind->shape->float_scales &&
+                    groups * group == SPAN) { /* or a block's dots all wait */
+                    t.sums[c][0] = (vfloat)in_order((vint)t.sums[c][0]);
+                }
             }
         }
         block += bytes_in(kind);

@@ -35,7 +35,7 @@ CUresult stream_add(CUstream stream, stream_task *task, const void *work, size_t
 }
 
 static CUresult run_until(CUstream stream, uint64_t position) {
-    for (; stream->done < position; stream->done++) {
+    for (; stream->first && stream->done < position; stream->done++) {
         queued *item = stream->first;
         stream->first = item->next;
         stream->last = item->next ? stream->last : &stream->first;
