@@ -109,12 +109,13 @@ INLINE vfloat reloaded(const vfloat *from) {
     return *(const volatile vfloat *)from;
 }
 
-INLINE void add_step(vint dots[CELLS], const vint codes[TILE_VECTORS][2], const char *x) {
+INLINE void add_step(vint dots[CELLS], const panel_span *panel, size_t step, const char *x) {
     UNROLLED for (int i = 0; i < 2 * TILE_VECTORS; i++) {
 #ifdef HAS_MATRICES
-        dots[i] = matrix_add(dots[i], codes[i / 2][i % 2], x);
+        dots[i] = matrix_add(dots[i], panel[i / 2].steps[step][i % 2], x);
 #else
-        dots[i % 2] = dot_add_at(dots[i % 2], codes[i % 2][i / 2], (const int8_t *)x, i / 2);
+        dots[i % 2] =
+            dot_add_at(dots[i % 2], panel[i % 2].steps[step][i / 2], (const int8_t *)x, i / 2);
 #endif
     }
 }
@@ -129,12 +130,8 @@ INLINE void add_cells(vfloat sums[UNITS][CELLS], int units, const panel_span *pa
         dots[i / CELLS][i % CELLS] = (vint)reloaded(base);
     }
     UNROLLED for (size_t s = 0; s < steps; s++) {
-        vint codes[TILE_VECTORS][2];
-        UNROLLED for (int i = 0; i < 2 * TILE_VECTORS; i++) {
-            codes[i / 2][i % 2] = panel[i / 2].steps[g * steps + s][i % 2];
-        }
         UNROLLED for (size_t u = 0; u < (size_t)units; u++) {
-            add_step(dots[u], codes, x_codes + u * UNIT_BYTES + 8 * s * TOGETHER);
+            add_step(dots[u], panel, g * steps + s, x_codes + u * UNIT_BYTES + 8 * s * TOGETHER);
         }
     }
     UNROLLED for (size_t u = 0; u < (size_t)units; u++) {
