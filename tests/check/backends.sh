@@ -1,5 +1,5 @@
 #!/bin/sh
-# Holds the reference and every x86 tier to the check, and to the list of what each must support.
+# Holds the reference and every CPU tier to the check, and to the list of what each must support.
 set -eu
 : "${top_srcdir:?}" "${top_builddir:?}"
 
@@ -9,9 +9,10 @@ check() {
 }
 
 check reference
-if "$top_builddir/tenon" devices | grep -q cpu-x86; then
-    for tier in baseline avx2 avx-vnni avx512 avx512-bf16; do
+if "$top_builddir/tenon" devices | grep -q 'role cpu'; then
+    tiers=$(TENON_CPU_ISA=unknown "$top_builddir/tenon" devices 2>&1 | sed -n 's/.* is none of //p')
+    for tier in $(echo "${tiers:?}" | tr -d ,); do
         echo "at most $tier"
-        TENON_CPU_ISA=$tier check cpu-x86
+        TENON_CPU_ISA=$tier check cpu
     done
 fi

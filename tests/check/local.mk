@@ -9,7 +9,7 @@ endif
 
 EXTRA_DIST += \
 	tests/check/backends.sh \
-	tests/check/cpu-x86.txt \
+	tests/check/cpu.txt \
 	tests/check/emulated.h \
 	tests/check/faults.sh \
 	tests/check/reference.txt \

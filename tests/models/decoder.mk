@@ -1,6 +1,6 @@
 decoder_tests = tests/models/decoder_loading tests/models/decoder_sequences
 if BUILD_REFERENCE
-if BUILD_CPU_X86
+if BUILD_CPU
 decoder_tests += tests/models/decoder_agreement
 endif
 endif

@@ -1,5 +1,6 @@
 /* The CPU plugin's logits: near the reference's on every tier, whether a prompt comes whole or
  * token by token, and the same to the bit on any number of threads. */
+#include "support/tiers.h"
 #include "tiny_model.h"
 
 #define F32_BOUND 1e-4
@@ -25,7 +26,6 @@ static const char *const other_types[] = {
     "iq2_xs", "iq2_s", "iq3_xxs", "iq3_s", "iq4_nl", "iq4_xs", "tq1_0", "tq2_0", "mxfp4", "nvfp4",
 };
 
-static const char *const tiers[] = {"baseline", "avx2", NULL};
 static const uint32_t more_threads[] = {2, 3, 8};
 
 static float wanted[LOGIT_COUNT], on_one_thread[LOGIT_COUNT], got[LOGIT_COUNT];

@@ -1,6 +1,7 @@
 #include "cpu.h"
 
-static const char *const tiers[] = {"baseline", "avx2", "avx-vnni", "avx512"};
+#include "support/tiers.h"
+
 enum { THREAD_COUNTS = 2 };
 
 bool use_setting(int index) {
@@ -20,10 +21,11 @@ void assert_agrees(float *(*evaluate)(const void *call), const void *call, size_
     const float *wanted = evaluate(call), *previous = wanted;
     for (int i = 0; use_setting(i); i++) {
         const float *got = evaluate(call);
+        const char *tier = rig.isa ? rig.isa : "the best tier";
         double error = relative_error(got, wanted, count);
-        ck_assert_msg(error <= bound, "%s is off by %g", rig.isa, error);
+        ck_assert_msg(error <= bound, "%s is off by %g", tier, error);
         ck_assert_msg(rig.threads == 1 || memcmp(got, previous, count * sizeof *got) == 0,
-                      "%s depends on the thread count", rig.isa);
+                      "%s depends on the thread count", tier);
         previous = got;
     }
 }
@@ -70,6 +72,6 @@ tenon_operand transposed(tenon_operand x, int a, int b) {
 
 int main(void) {
     TCase *(*const cases[])(void) = {cpu_matmul_tests, cpu_attention_tests, cpu_row_tests,
-                                     cpu_window_tests, x86_detection_tests, NULL};
+                                     cpu_window_tests, NULL};
     return run_suite("cpu", cases);
 }

@@ -26,6 +26,5 @@ TCase *cpu_matmul_tests(void);
 TCase *cpu_attention_tests(void);
 TCase *cpu_row_tests(void);
 TCase *cpu_window_tests(void);
-TCase *x86_detection_tests(void);
 
 #endif

@@ -38,7 +38,7 @@ tests_plugins_reference_SOURCES = \
 
 
 if BUILD_REFERENCE
-if BUILD_CPU_X86
+if BUILD_CPU
 check_PROGRAMS += tests/plugins/cpu
 TESTS += tests/plugins/cpu
 endif
@@ -46,11 +46,17 @@ endif
 tests_plugins_cpu_CPPFLAGS = $(PLUGIN_TEST_CPPFLAGS)
 tests_plugins_cpu_LDADD = tests/plugins/librig.la $(TEST_LIBS)
 tests_plugins_cpu_SOURCES = \
-	plugins/cpu-x86/detect.c \
 	tests/plugins/cpu.c \
 	tests/plugins/cpu.h \
 	tests/plugins/cpu_attention.c \
 	tests/plugins/cpu_matmul.c \
 	tests/plugins/cpu_rows.c \
-	tests/plugins/cpu_windows.c \
-	tests/plugins/x86_detection.c
+	tests/plugins/cpu_windows.c
+
+if BUILD_CPU_X86
+check_PROGRAMS += tests/plugins/x86_detection
+TESTS += tests/plugins/x86_detection
+endif
+tests_plugins_x86_detection_CPPFLAGS = $(PLUGIN_TEST_CPPFLAGS)
+tests_plugins_x86_detection_LDADD = $(TEST_LIBS)
+tests_plugins_x86_detection_SOURCES = plugins/cpu-x86/detect.c tests/plugins/x86_detection.c

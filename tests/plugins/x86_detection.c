@@ -1,6 +1,6 @@
 #include "cpu-x86/detect.h"
 #include "cpu-x86/tiers.h"
-#include "cpu.h"
+#include "support/suite.h"
 
 #include <cpuid.h>
 
@@ -52,10 +52,14 @@ START_TEST(an_unknown_tier_is_an_error) {
 }
 END_TEST
 
-TCase *x86_detection_tests(void) {
+static TCase *detection(void) {
     TCase *tests = tcase_create("detection");
     tcase_add_test(tests, a_tier_needs_the_system_to_save_its_registers);
     tcase_add_test(tests, the_tier_that_rounds_to_bf16_is_not_the_default);
     tcase_add_test(tests, an_unknown_tier_is_an_error);
     return tests;
+}
+
+int main(void) {
+    return run_suite("x86", (TCase * (*const[])(void)){detection, NULL});
 }

@@ -1,0 +1,18 @@
+/* Caps that between them reach each tier of this machine's CPU plugin, but for those that are used
+ * only if named. Null is no cap. */
+#ifndef TESTS_TIERS_H
+#define TESTS_TIERS_H
+
+#if defined __x86_64__
+#define LOWER_TIERS "baseline", "avx2", "avx-vnni",
+#elif defined __aarch64__
+#define LOWER_TIERS "neon", "dotprod", "i8mm",
+#elif defined __riscv
+#define LOWER_TIERS "generic",
+#else
+#define LOWER_TIERS
+#endif
+
+static const char *const tiers[] = {LOWER_TIERS NULL};
+
+#endif
