@@ -57,7 +57,8 @@ START_TEST(unary_ops_are_right_everywhere) {
             i++;
         }
         ck_assert_msg(i == COUNT, "%s on %s: %g gives %g, not %g", tenon_op_name(unary_ops[_i]),
-                      rig.isa, in[i % COUNT], got[i % COUNT], wanted[i % COUNT]);
+                      rig.isa ? rig.isa : "the best tier", in[i % COUNT], got[i % COUNT],
+                      wanted[i % COUNT]);
     }
 }
 END_TEST
