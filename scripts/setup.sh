@@ -44,6 +44,7 @@ python3       python3        python3             python
 # For .ci/cross, which needs Debian.
 package_table=$package_table'
 ld.lld-19 lld-19
+llvm-mca-19 llvm-19
 aarch64-linux-gnu-gcc gcc-aarch64-linux-gnu,libc6-dev-arm64-cross
 arm-linux-gnueabihf-gcc gcc-arm-linux-gnueabihf,libc6-dev-armhf-cross
 powerpc64le-linux-gnu-gcc gcc-powerpc64le-linux-gnu,libc6-dev-ppc64el-cross
