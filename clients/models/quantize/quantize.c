@@ -44,7 +44,7 @@ static tenon_status plan_tensors(model_output *out, const tenon_gguf *from, teno
             .rank = source->rank,
             .type = source->type,
             .source = {source->name, source->type, gguf_shard_file(from, source->shard),
-                       source->data, source->bytes},
+                       source->data, source->bytes, .is_little_endian = false},
         };
         snprintf(tensor->name, sizeof tensor->name, "%s", source->name);
         memcpy(tensor->shape, source->shape, sizeof tensor->shape);
