@@ -306,7 +306,7 @@ START_TEST(names_a_tensor_of_a_newer_type) {
     size_t size;
     uint8_t *bytes = load_bytes("in.gguf", &size);
     uint8_t *rank = (uint8_t *)memmem(bytes, size, "up.weight", 9) + 9;
-    rank[sizeof(uint32_t) + 2 * sizeof(int64_t)] = 200;
+    memcpy(rank + sizeof(uint32_t) + 2 * sizeof(int64_t), &(uint32_t){200}, sizeof(uint32_t));
     save_bytes("in.gguf", bytes, size);
     free(bytes);
     ASSERT_FAILS(quantize("f32"), TENON_UNSUPPORTED, "up.weight has the unknown type 200");
