@@ -77,7 +77,7 @@ INLINE void find_dots(tile_dots dots, const integer_tile *t, layout shape, const
 }
 
 INLINE void add_group(integer_tile *t, layout shape, const block_reader *read, int g, int x_group) {
-    tile_dots dots;
+    tile_dots dots = {{{0}}};
     find_dots(dots, t, shape, read, g, x_group);
     UNROLLED for (int v = 0; v < t->vectors; v++) {
         UNROLLED for (int c = 0; c < t->columns; c++) {

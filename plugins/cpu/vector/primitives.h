@@ -35,6 +35,10 @@
 #define UNROLLED _Pragma("GCC unroll 16")
 #endif
 
+#ifdef __clang__ /* a loop whose count is not constant where it is inlined stays a loop */
+#pragma clang diagnostic ignored "-Wpass-failed"
+#endif
+
 enum { VECTOR_BYTES = 4 * LANES, TILE_VECTORS = 2, TILE_ROWS = TILE_VECTORS * LANES };
 
 typedef float vfloat __attribute__((vector_size(VECTOR_BYTES)));

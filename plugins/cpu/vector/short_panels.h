@@ -69,12 +69,8 @@ INLINE int tile_columns(UNUSED const layout *shape) {
  * half a group fit in 16 bits. */
 INLINE void add_products(tile_floats *sums, int columns, const panel_span *panel,
                          const column_span *x, int first, int count, layout shape) {
-    tile_shorts shorts[INTEGER_COLUMNS];
-    tile_ints ints[INTEGER_COLUMNS];
-    EACH_COLUMN {
-        shorts[c] = (tile_shorts){0};
-        ints[c] = (tile_ints){0};
-    }
+    tile_shorts shorts[INTEGER_COLUMNS] = {{0}};
+    tile_ints ints[INTEGER_COLUMNS] = {{0}};
     _Pragma("GCC unroll 2") for (int k = first; k < first + count; k++) {
         tile_shorts codes;
         memcpy(&codes, panel->codes[k], sizeof codes);
@@ -99,7 +95,7 @@ INLINE void gemm_tile(const void *argument, int64_t first, int columns, const vo
     const cpu_gemm *call = argument;
     const layout shape = *(const layout *)kind;
     const int summed = shape.wide ? shape.group : shape.group / 2;
-    tile_floats sums[INTEGER_COLUMNS];
+    tile_floats sums[INTEGER_COLUMNS] = {{0}};
     EACH_COLUMN {
         memcpy(&sums[c], call->sums + (first + c) * call->sums_stride, sizeof sums[c]);
     }
