@@ -3,6 +3,8 @@
 #ifndef TESTS_TIERS_H
 #define TESTS_TIERS_H
 
+#include <stddef.h>
+
 #if defined __x86_64__
 #define LOWER_TIERS "baseline", "avx2", "avx-vnni",
 #elif defined __aarch64__
