@@ -50,6 +50,7 @@ arm-linux-gnueabihf-gcc gcc-arm-linux-gnueabihf,libc6-dev-armhf-cross
 powerpc64le-linux-gnu-gcc gcc-powerpc64le-linux-gnu,libc6-dev-ppc64el-cross
 riscv64-linux-gnu-gcc gcc-riscv64-linux-gnu,libc6-dev-riscv64-cross
 s390x-linux-gnu-gcc gcc-s390x-linux-gnu,libc6-dev-s390x-cross
+i686-linux-gnu-gcc gcc-i686-linux-gnu,libc6-dev-i386-cross
 '
 
 # $CC and $PKG_CONFIG may hold arguments, as they may for configure.

@@ -32,8 +32,10 @@ INLINE vfloat polynomial(vfloat x, const float *coefficients, int count) {
  * `exponent` are n + 127. */
 INLINE vfloat split_exp(vfloat x, vint *exponent) {
     const vfloat rounder = splat(0x1.8p23f + 127); /* adding it rounds to an integer */
-    vfloat shifted = multiply_add(x, splat(1.44269504f), rounder), n = shifted - rounder;
+    vfloat shifted = multiply_add(x, splat(1.44269504f), rounder);
     *exponent = (vint)shifted;
+    /* An x87 rounds a sum only to take its bits. */
+    vfloat n = FLT_EVAL_METHOD ? to_float(*exponent - (vint)rounder) : shifted - rounder;
     /* ln 2 in two parts, the first short enough for an exact product. */
     vfloat r = multiply_add(n, splat(-1.42860677e-6f), multiply_add(n, splat(-0x1.62e4p-1f), x));
     static const float series[] = {1.0f / 720, 1.0f / 120, 1.0f / 24, 1.0f / 6, 0.5f};
