@@ -7,6 +7,7 @@
 enum { LANES = __ARM_FEATURE_SVE_BITS / 32, INTEGER_COLUMNS = 6 };
 
 #define HAS_DOT_ADD_AT
+#define HAS_FROM_F16_BITS
 
 #include "common.h"
 
@@ -82,8 +83,12 @@ INLINE vint load_u16(const void *from) {
     return svld1uh_s32(ALL, from);
 }
 
+INLINE vfloat from_f16_bits(vint bits) {
+    return svcvt_f32_f16_x(ALL, svreinterpret_f16_s32(bits));
+}
+
 INLINE vfloat load_f16(const void *from) {
-    return svcvt_f32_f16_x(ALL, svreinterpret_f16_s32(load_u16(from)));
+    return from_f16_bits(load_u16(from));
 }
 
 INLINE void store_u16(void *to, vint x) {

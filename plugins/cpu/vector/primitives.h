@@ -14,6 +14,7 @@
  *   HAS_BYTE_SHIFTS     bytes shift in one instruction
  *   HAS_DOT_ADD_AT      it has its own dot_add_at
  *   HAS_MULTIPLY_ADD_AT likewise
+ *   HAS_FROM_F16_BITS   likewise
  *   HAS_DOT_ADD_GROUP   it has dot_add_group(sum, codes, x, quads, is_wide), for a whole group
  *   COLUMN_EXTRA_WORDS  the room that its panels need in each span of a column */
 #ifndef CPU_VECTOR_PRIMITIVES_H

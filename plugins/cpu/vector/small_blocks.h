@@ -40,7 +40,7 @@ INLINE vint bytes_after_a_word(const char *block, int quad) {
 }
 
 INLINE vfloat q8_K_scale(const char *block, UNUSED int group) {
-    return (vfloat)word_at(block, 0);
+    return (vfloat)in_order(word_at(block, 0)); /* or every group's scale is made at once */
 }
 
 static const strip_format q4_0 = {
