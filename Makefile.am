@@ -1,7 +1,7 @@
 ACLOCAL_AMFLAGS = -I m4
 
 AM_CPPFLAGS = -I$(srcdir)/abi -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64
-AM_CFLAGS = -std=c11 -pthread -fvisibility=hidden -ffp-contract=off $(FLOAT_CFLAGS) \
+AM_CFLAGS = -std=c11 -pthread -fvisibility=hidden -ffp-contract=off $(FLOAT_CFLAGS) $(TARGET_CFLAGS) \
 	-Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla -Wformat=2
 
 # Each folder's fragment adds to these.

@@ -42,6 +42,8 @@ TENON_PLUGIN([cpu-x86], [BUILD_CPU_X86], [
     [why_not="the target is $host_cpu, not x86-64"])])
 test -n "$why_not" || has_cpu=yes
 
+AS_CASE([$host_cpu], [aarch64|riscv64], [TENON_LET_TIERS_CHOOSE])
+
 TENON_PLUGIN([cpu-arm], [BUILD_CPU_ARM], [TENON_CHECK_ARM])
 test -n "$why_not" || has_cpu=yes
 

@@ -1,3 +1,16 @@
+# TENON_LET_TIERS_CHOOSE
+# Automake puts CFLAGS last, where a user's -march or -flto would override a tier's own flags. This
+# moves those into $TARGET_CFLAGS, which come first.
+AC_DEFUN([TENON_LET_TIERS_CHOOSE], [
+  other_flags=
+  for flag in $CFLAGS; do
+    AS_CASE([$flag], [-march=*|-mcpu=*|-flto|-flto=*], [TARGET_CFLAGS="$TARGET_CFLAGS $flag"],
+      [other_flags="$other_flags $flag"])
+  done
+  test -z "$TARGET_CFLAGS" || CFLAGS=$other_flags
+  AC_SUBST([TARGET_CFLAGS])
+])
+
 # TENON_CHECK_ARM
 # Sets $why_not unless the target is little-endian AArch64 with Linux, and the compiler has each tier.
 AC_DEFUN([TENON_CHECK_ARM], [
@@ -12,8 +25,9 @@ AC_DEFUN([TENON_CHECK_ARM], [
   AC_SUBST([DOTPROD_CFLAGS], ["$NEON_CFLAGS -march=armv8.2-a+dotprod"])
   AC_SUBST([I8MM_CFLAGS], ["$DOTPROD_CFLAGS+i8mm"])
   AC_SUBST([I8MM_BF16_CFLAGS], ["$I8MM_CFLAGS+bf16"])
-  AC_SUBST([SVE256_CFLAGS], ["$I8MM_CFLAGS+sve -msve-vector-bits=256"])
-  AC_SUBST([SVE512_CFLAGS], ["$NEON_CFLAGS -march=armv8.2-a+sve -msve-vector-bits=512"])
+  # GCC's link-time optimizer keeps one vector length for the whole plugin.
+  AC_SUBST([SVE256_CFLAGS], ["$I8MM_CFLAGS+sve -msve-vector-bits=256 -fno-lto"])
+  AC_SUBST([SVE512_CFLAGS], ["$NEON_CFLAGS -march=armv8.2-a+sve -msve-vector-bits=512 -fno-lto"])
 ])
 
 # TENON_CHECK_RVV

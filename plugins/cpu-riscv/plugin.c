@@ -12,12 +12,13 @@ static const cpu_tier tiers[] = {
 #endif
 };
 
-/* Linux sets the bit only for version 1.0, and only if the process may use it. Each tier is
- * compiled for exactly one length. */
+/* Each tier is compiled for exactly one length. Some vendors' kernels set the bit for version 0.7,
+ * which lacks the agnostic policies and so answers a request for them with no length. */
 static uint32_t usable_tiers(void) {
     unsigned long vector_bytes = 0;
-    if (getauxval(AT_HWCAP) >> ('V' - 'A') & 1) {
-        __asm__ volatile("csrr %0, 0xc22" : "=r"(vector_bytes)); /* vlenb */
+    if (HAVE_RVV && getauxval(AT_HWCAP) >> ('V' - 'A') & 1) {
+        /* vsetvli vector_bytes, zero, e8, m1, ta, ma */
+        __asm__ volatile(".insn i 0x57, 7, %0, zero, 0xc0" : "=r"(vector_bytes));
     }
     return 1 | (uint32_t)(vector_bytes / 8);
 }
