@@ -49,7 +49,7 @@ typedef struct tenon_error {
 
 /* A zeroed sized struct, as in `tenon_error error = TENON_INIT(tenon_error);`. */
 #ifdef __cplusplus
-#define TENON_INIT(type) (type{sizeof(type)})
+#define TENON_INIT(type) (type{sizeof(type)}) /* NOLINT(bugprone-macro-parentheses) */
 #else
 #define TENON_INIT(type) ((type){.size = sizeof(type)})
 #endif

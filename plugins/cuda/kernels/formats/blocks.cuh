@@ -16,7 +16,7 @@ enum : u32 { BY_16 = 1, OFFSETS = 2 };
 template <u32 TYPE> struct Parts;
 #define PARTS(name, NAME, head, body, traits)                                                      \
     template <> struct Parts<NAME> {                                                               \
-        static constexpr u32 HEAD = head, BODY = body, TRAITS = traits;                            \
+        static constexpr u32 HEAD = (head), BODY = (body), TRAITS = (traits);                      \
     };
 #include "gpu/block_parts.inc"
 #undef PARTS
