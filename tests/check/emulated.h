@@ -26,7 +26,7 @@ static inline halves_16 narrow_each(__m512 x, uint16_t (*narrow)(float)) {
     return halves;
 }
 
-static inline words_16 gather_each(words_16 indices, const uint32_t *table) {
+static inline words_16 emulated_gather(words_16 indices, const uint32_t *table) {
     for (int i = 0; i < 16; i++) {
         indices[i] = (int32_t)table[indices[i]];
     }
@@ -37,6 +37,6 @@ static inline words_16 gather_each(words_16 indices, const uint32_t *table) {
 #define _mm512_cvtepi8_epi32(x) ((__m512i) __builtin_convertvector((bytes_16)(x), words_16))
 #define _mm512_cvtneps_pbh(x) ((__m256bh)narrow_each(x, float_to_bfloat))
 #define _mm512_cvtps_ph(x, rounding) ((__m256i)narrow_each(x, float_to_half))
-#define _mm512_i32gather_epi32(indices, table, scale) gather_each((words_16)(indices), table)
+#define _mm512_i32gather_epi32(indices, table, scale) emulated_gather((words_16)(indices), table)
 
 #endif
