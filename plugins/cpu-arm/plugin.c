@@ -21,10 +21,19 @@ static uint32_t usable_tiers(void) {
     int sve_bits =
         first & HWCAP_SVE ? 8 * (prctl(PR_SVE_GET_VL, 0, 0, 0, 0) & PR_SVE_VL_LEN_MASK) : 0;
     bool has_dotprod = first & HWCAP_ASIMDDP, has_i8mm = has_dotprod && second & HWCAP2_I8MM;
-    return 1u << ARM_NEON | has_dotprod << ARM_DOTPROD | has_i8mm << ARM_I8MM |
-           (has_i8mm && second & HWCAP2_BF16) << ARM_I8MM_BF16 |
-           (sve_bits == 256 && has_i8mm && second & HWCAP2_SVEI8MM) << ARM_SVE256 |
-           (sve_bits == 512) << ARM_SVE512;
+    const bool is_usable[ARM_TIER_COUNT] = {
+        [ARM_NEON] = true,
+        [ARM_DOTPROD] = has_dotprod,
+        [ARM_I8MM] = has_i8mm,
+        [ARM_I8MM_BF16] = has_i8mm && second & HWCAP2_BF16,
+        [ARM_SVE256] = sve_bits == 256 && has_i8mm && second & HWCAP2_SVEI8MM,
+        [ARM_SVE512] = sve_bits == 512,
+    };
+    uint32_t usable = 0;
+    for (int tier = 0; tier < ARM_TIER_COUNT; tier++) {
+        usable |= is_usable[tier] ? 1u << tier : 0;
+    }
+    return usable;
 }
 
 static void describe(tenon_plugin_info *info) {
