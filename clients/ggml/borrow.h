@@ -1,0 +1,18 @@
+/* Running a node that Tenon lacks on ggml's own CPU backend, over copies of its operands. Such a
+ * node arrives when it writes to one of the adapter's buffers, or over RPC, which asks nothing. */
+#ifndef GGML_ADAPTER_BORROW_H
+#define GGML_ADAPTER_BORROW_H
+
+#include "interface.h"
+
+#include <tenon/base.h>
+
+/* Starts zeroed. */
+typedef struct borrower {
+    ggml_backend *cpu;
+} borrower;
+
+tenon_status borrow_cpu(borrower *b, const ggml_tensor *node, tenon_error *error);
+void borrower_release(borrower *b);
+
+#endif

@@ -1,0 +1,129 @@
+/* The entry point, and the one device that it registers. ggml gives a backend no place for state,
+ * so the adapter's is static, and lasts as long as the process. */
+#include "backend.h"
+#include "buffers.h"
+#include "translate.h"
+
+static char description[256];
+
+static const char *device_name(ggml_device *device) {
+    (void)device;
+    return ADAPTER_NAME;
+}
+
+static const char *device_description(ggml_device *device) {
+    (void)device;
+    return description;
+}
+
+static void device_memory(ggml_device *device, size_t *free_bytes, size_t *total_bytes) {
+    (void)device;
+    buffers_measure(free_bytes, total_bytes);
+}
+
+/* Only a GPU is given whole graphs and the cache. */
+static int device_type(ggml_device *device) {
+    (void)device;
+    return GGML_DEVICE_GPU;
+}
+
+static void device_properties(ggml_device *device, ggml_device_properties *properties) {
+    *properties = (ggml_device_properties){.name = ADAPTER_NAME,
+                                           .description = description,
+                                           .type = device_type(device),
+                                           .loads_from_mapped_files = true};
+    buffers_measure(&properties->memory_free, &properties->memory_total);
+}
+
+static ggml_buffer_type *device_buffer_type(ggml_device *device) {
+    (void)device;
+    return &adapter_buffer_type;
+}
+
+/* ggml aborts if a node that writes to one of our buffers is refused. */
+static bool supports_op(ggml_device *device, const ggml_tensor *node) {
+    (void)device;
+    return is_in_tenon(node) || node_support(adapter_storage.context, node) == NODE_RUNS;
+}
+
+static bool supports_buffer_type(ggml_device *device, ggml_buffer_type *type) {
+    (void)device;
+    return type == &adapter_buffer_type;
+}
+
+static ggml_device the_device = {.name = device_name,
+                                 .description = device_description,
+                                 .memory = device_memory,
+                                 .type = device_type,
+                                 .properties = device_properties,
+                                 .start_backend = backend_start,
+                                 .buffer_type = device_buffer_type,
+                                 .supports_op = supports_op,
+                                 .supports_buffer_type = supports_buffer_type};
+
+static const char *registry_name(ggml_registry *registry) {
+    (void)registry;
+    return ADAPTER_NAME;
+}
+
+static size_t registry_device_count(ggml_registry *registry) {
+    (void)registry;
+    return 1;
+}
+
+static ggml_device *registry_device(ggml_registry *registry, size_t index) {
+    (void)registry, (void)index;
+    return &the_device;
+}
+
+static ggml_function *registry_function(ggml_registry *registry, const char *name) {
+    (void)registry;
+    if (strcmp(name, "ggml_backend_set_n_threads") == 0) {
+        return (ggml_function *)backend_set_threads;
+    }
+    bool is_abort = strcmp(name, "ggml_backend_set_abort_callback") == 0;
+    return is_abort ? (ggml_function *)backend_set_abort_callback : NULL;
+}
+
+static ggml_registry the_registry = {GGML_INTERFACE_VERSION, registry_name,
+                                     registry_device_count,  registry_device,
+                                     registry_function,      NULL};
+
+static void forward_log(void *user, uint32_t level, const char *message) {
+    (void)user;
+    int lesser = level == TENON_LOG_WARNING ? GGML_LOG_WARNING : GGML_LOG_INFO;
+    library_log(level == TENON_LOG_ERROR ? GGML_LOG_ERROR : lesser, "%s", message);
+}
+
+/* "vulkan:0 (subgroup 32), cpu-x86 (avx2)" */
+static void describe_devices(const tenon_context *context) {
+    tenon_device_report device = TENON_INIT(tenon_device_report);
+    for (uint32_t i = 0; tenon_context_device(context, i, &device) == TENON_OK; i++) {
+        size_t used = strlen(description);
+        if (device.role != TENON_ROLE_REFERENCE) {
+            snprintf(description + used, sizeof description - used, "%s%s (%s)", used ? ", " : "",
+                     device.name, device.tier);
+        }
+    }
+}
+
+static bool start(void) {
+    tenon_error error = TENON_INIT(tenon_error);
+    tenon_context_config config = TENON_INIT(tenon_context_config);
+    config.log = forward_log;
+    if (tenon_context_create(&config, &adapter_storage.context, &error) != TENON_OK) {
+        library_log(GGML_LOG_ERROR, "%s", error.message);
+        return false;
+    }
+    describe_devices(adapter_storage.context);
+    the_device.registry = &the_registry;
+    adapter_buffer_type.device = &the_device;
+    return true;
+}
+
+TENON_API ggml_registry *ggml_backend_init(void);
+
+ggml_registry *ggml_backend_init(void) {
+    bool is_ready = the_device.registry || (library_open(__builtin_return_address(0)) && start());
+    return is_ready ? &the_registry : NULL;
+}

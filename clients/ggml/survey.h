@@ -1,0 +1,40 @@
+/* The tensors that a run of ggml's nodes touches, and which of them nobody can read afterwards. */
+#ifndef GGML_ADAPTER_SURVEY_H
+#define GGML_ADAPTER_SURVEY_H
+
+#include "library.h"
+
+#include <tenon/graph.h>
+
+typedef struct surveyed {
+    const ggml_tensor *address;
+    ggml_tensor was;
+    bool is_operand, is_written; /* of and by a node that is computed */
+    /* These two are about a root and all its views. */
+    bool is_transient;
+    size_t last_use;
+    tenon_tensor *twin; /* the translator's */
+} surveyed;
+
+typedef struct survey {
+    size_t node_count, count;
+    ggml_tensor **nodes;
+    surveyed *tensors; /* each is a node, or is pointed at by an earlier one */
+    uint32_t *slots;   /* a hash table of their indices plus one */
+    size_t slot_count;
+} survey;
+
+/* Whether the node does work: it is not a view, empty or switched off. */
+bool is_computed(const ggml_tensor *node);
+
+/* Returns false if memory is short. Destroy it either way. */
+bool survey_create(survey *s, ggml_tensor *const *nodes, size_t count);
+void survey_destroy(survey *s);
+
+/* `x` is among those that it found. */
+surveyed *survey_find(const survey *s, const ggml_tensor *x);
+
+/* Whether `nodes` start with the surveyed ones, and nothing but names has changed. */
+bool survey_still_holds(const survey *s, ggml_tensor *const *nodes, size_t count);
+
+#endif
