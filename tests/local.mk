@@ -19,6 +19,7 @@ include tests/graphs/local.mk
 include tests/models/local.mk
 include tests/cli/local.mk
 include tests/check/local.mk
+include tests/ggml/local.mk
 gpu_test_sources = tests/gpu/common.c tests/gpu/rig.c tests/gpu/rig.h
 include tests/vulkan/local.mk
 include tests/cuda/local.mk

@@ -1,0 +1,26 @@
+/* A mock of ggml: the functions that the adapter looks up, for f32 tensors and a few ops. */
+#ifndef TESTS_GGML_MOCK_H
+#define TESTS_GGML_MOCK_H
+
+#include "ggml/interface.h"
+
+/* No release numbers its ops like this. OP_REVERSE is the mock's own, so Tenon lacks it. */
+enum { OP_NONE, OP_REVERSE, OP_MUL_MAT, OP_VIEW, OP_SCALE, OP_ADD };
+
+struct ggml_graph {
+    int count;
+    ggml_tensor *nodes[8];
+};
+
+/* Each module exports one, named `mock_ggml`. */
+typedef struct mock {
+    /* Calls the adapter's entry point from the module's code. */
+    void (*load)(ggml_registry *(*entry)(void), ggml_registry **registry);
+    int strided_slots; /* in the middle of a buffer's table and of a backend's */
+    const char *version;
+    bool lacks_cpu;
+    int cpu_backends, cpu_nodes; /* how many are open, and have been computed */
+    char log[4096];
+} mock;
+
+#endif

@@ -1,0 +1,174 @@
+#include "program.h"
+
+#include <dlfcn.h>
+#include <stdlib.h>
+
+/* Indices of pointers. The strided slots, if any, come before CLEAR and before COMPUTE. */
+enum { RELEASE = 0, BASE = 1, FILL = 3, WRITE = 4, READ = 5, CLEAR = 7, BUFFER_STATE = 9 };
+enum { STOP = 2, COMPUTE = 11, DEVICE = 15 };
+enum { BUFFER_BYTES = 64 << 10, MOST_TENSORS = 16 };
+
+#define SLOT(type, object, index) ((type)((ggml_function **)(object))[index])
+
+mock *ggml;
+ggml_device *device;
+ggml_backend *backend;
+ggml_graph graph;
+ggml_buffer *weights, *scratch;
+int plans_made, plans_alive;
+uint32_t last_threads;
+static void *adapter;
+
+/* The adapter binds to these three, which pass each call on to the library. */
+#define REAL(function) ((__typeof__(function) *)dlsym(adapter, #function))
+
+tenon_status tenon_plan_create(tenon_stream *stream, tenon_graph *nodes, tenon_plan **plan,
+                               tenon_error *error) {
+    plans_made++, plans_alive++;
+    return REAL(tenon_plan_create)(stream, nodes, plan, error);
+}
+
+void tenon_plan_destroy(tenon_plan *plan) {
+    plans_alive -= plan != NULL;
+    REAL(tenon_plan_destroy)(plan);
+}
+
+tenon_status tenon_plan_run(tenon_plan *plan, const tenon_run_config *config, tenon_error *error) {
+    last_threads = config->threads;
+    return REAL(tenon_plan_run)(plan, config, error);
+}
+
+ggml_registry *load_adapter(const char *variant, const char *version) {
+    char path[4096];
+    snprintf(path, sizeof path, "%s/%s.so", MOCK_FOLDER, variant);
+    void *module = dlopen(path, RTLD_NOW | RTLD_LOCAL);
+    ck_assert_msg(module, "%s", dlerror());
+    adapter = dlopen(ADAPTER_FILE, RTLD_NOW | RTLD_LOCAL);
+    ck_assert_msg(adapter, "%s", dlerror());
+    ggml = dlsym(module, "mock_ggml");
+    ggml->version = version;
+    ggml_registry *registry;
+    ggml->load((ggml_registry * (*)(void)) dlsym(adapter, "ggml_backend_init"), &registry);
+    return registry;
+}
+
+void open_program(const char *variant) {
+    ggml_registry *registry = load_adapter(variant, "0.12.0");
+    ck_assert_msg(registry, "%s", ggml->log);
+    device = registry->device(registry, 0);
+    backend = device->start_backend(device, NULL);
+    ck_assert_ptr_eq(((void **)backend)[DEVICE + ggml->strided_slots], device);
+    ggml_buffer_type *type = device->buffer_type(device);
+    weights = type->allocate(type, BUFFER_BYTES);
+    scratch = type->allocate(type, BUFFER_BYTES);
+    void *state = (void **)scratch + BUFFER_STATE + ggml->strided_slots;
+    ((ggml_buffer_state *)state)->usage = GGML_USAGE_COMPUTE;
+}
+
+void open_wide_program(void) {
+    open_program("wide");
+}
+
+void release_buffer(ggml_buffer **buffer) {
+    if (*buffer) {
+        SLOT(void (*)(ggml_buffer *), *buffer, RELEASE)(*buffer);
+        free(*buffer);
+        *buffer = NULL;
+    }
+}
+
+void close_program(void) {
+    SLOT(void (*)(ggml_backend *), backend, STOP)(backend);
+    ck_assert_int_eq(plans_alive, 0);
+    ck_assert_int_eq(ggml->cpu_backends, 0);
+    release_buffer(&weights);
+    release_buffer(&scratch);
+}
+
+void resize(ggml_tensor *x, int64_t n0, int64_t n1) {
+    tenon_operand layout = tenon_dense(TENON_TYPE_F32, n0, n1, 1, 1);
+    for (int d = 0; d < TENON_RANK; d++) {
+        x->shape[d] = layout.shape[d];
+        x->strides[d] = layout.strides[d];
+    }
+}
+
+ggml_tensor *matrix(ggml_buffer *buffer, size_t offset, int64_t n0, int64_t n1) {
+    static ggml_tensor tensors[MOST_TENSORS];
+    static int count;
+    ck_assert_int_lt(count, MOST_TENSORS);
+    ggml_tensor *x = &tensors[count];
+    snprintf(x->name, sizeof x->name, "t%d", count++);
+    resize(x, n0, n1);
+    if (buffer) {
+        x->buffer = buffer;
+        x->data = (char *)SLOT(void *(*)(ggml_buffer *), buffer, BASE)(buffer) + offset;
+    }
+    return x;
+}
+
+ggml_tensor *vector(ggml_buffer *buffer, size_t offset, int64_t length) {
+    return matrix(buffer, offset, length, 1);
+}
+
+ggml_tensor *view(ggml_tensor *x, size_t first, int64_t length) {
+    ggml_tensor *part = vector(x->buffer, 0, length);
+    part->view_of = x;
+    part->view_offset = first * sizeof(float);
+    part->data = (char *)x->data + part->view_offset;
+    return part;
+}
+
+ggml_tensor *node(ggml_tensor *out, int op, ggml_tensor *a, ggml_tensor *b) {
+    out->op = op;
+    out->flags |= GGML_FLAG_COMPUTE;
+    out->sources[0] = a;
+    out->sources[1] = b;
+    graph.nodes[graph.count++] = out;
+    return out;
+}
+
+ggml_tensor *scale(ggml_tensor *out, ggml_tensor *x, float factor) {
+    memcpy(out->words, &factor, sizeof factor);
+    return node(out, OP_SCALE, x, NULL);
+}
+
+int compute(void) {
+    typedef int function(ggml_backend *, ggml_graph *);
+    return SLOT(function *, backend, COMPUTE + ggml->strided_slots)(backend, &graph);
+}
+
+void clear(ggml_buffer *buffer, uint8_t value) {
+    SLOT(void (*)(ggml_buffer *, uint8_t), buffer, CLEAR + ggml->strided_slots)(buffer, value);
+}
+
+void fill(ggml_tensor *x, uint8_t value, size_t offset, size_t bytes) {
+    typedef void function(ggml_buffer *, ggml_tensor *, uint8_t, size_t, size_t);
+    SLOT(function *, x->buffer, FILL)(x->buffer, x, value, offset, bytes);
+}
+
+void write_bytes(ggml_tensor *x, const void *from, size_t offset, size_t bytes) {
+    typedef void function(ggml_buffer *, ggml_tensor *, const void *, size_t, size_t);
+    SLOT(function *, x->buffer, WRITE)(x->buffer, x, from, offset, bytes);
+}
+
+void read_bytes(const ggml_tensor *x, void *to, size_t offset, size_t bytes) {
+    typedef void function(ggml_buffer *, const ggml_tensor *, void *, size_t, size_t);
+    SLOT(function *, x->buffer, READ)(x->buffer, x, to, offset, bytes);
+}
+
+ggml_tensor *set_values(ggml_tensor *x, const float *values, size_t bytes) {
+    write_bytes(x, values, 0, bytes);
+    return x;
+}
+
+void assert_holds(const ggml_tensor *x, const float *wanted, size_t bytes, const char *file,
+                  int line) {
+    float *got = malloc(bytes);
+    read_bytes(x, got, 0, bytes);
+    for (size_t i = 0; i < bytes / sizeof *got; i++) {
+        ck_assert_msg(got[i] == wanted[i], "%s:%d: value %zu is %g, not %g", file, line, i, got[i],
+                      wanted[i]);
+    }
+    free(got);
+}
