@@ -26,22 +26,19 @@ static int32_t poll_abort(void *user) {
     return b->should_abort(b->abort_user);
 }
 
-static bool is_lacking(const ggml_tensor *node) {
-    return is_computed(node) && node_support(adapter_storage.context, node) == NODE_LACKING;
-}
-
 /* Runs as many of the nodes as one plan can, or borrows the first, and says how many are done. */
 static tenon_status run_some(backend *b, ggml_tensor *const *nodes, size_t count, size_t *done,
                              tenon_error *error) {
     tenon_plan *plan = plans_find(&b->plans, nodes, count, done);
-    if (!plan || (*done < count && !is_lacking(nodes[*done]))) {
+    if (!plan) {
         *done = 0;
         while (*done < count && !is_lacking(nodes[*done])) {
             ++*done;
         }
         if (*done == 0) {
             *done = 1;
-            return borrow_cpu(&b->cpu, nodes[0], error);
+            bool is_aborted = b->should_abort && poll_abort(b);
+            return is_aborted ? TENON_CANCELLED : borrow_cpu(&b->cpu, nodes[0], error);
         }
         tenon_status status = plans_add(&b->plans, nodes, *done, &plan, error);
         if (status != TENON_OK) {

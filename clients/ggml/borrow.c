@@ -49,8 +49,8 @@ static tenon_status copy_operands(loan *l, tenon_error *error) {
             return TENON_FAIL(error, TENON_NO_MEMORY, "out of host memory");
         }
         copy->before = copy->values + copy->bytes;
-        if (copy->bytes) {
-            storage_read(copy->longest, copy->before, 0, copy->bytes);
+        if (copy->bytes && !storage_read(copy->longest, copy->before, 0, copy->bytes)) {
+            return TENON_FAIL(error, TENON_NO_MEMORY, "cannot read \"%s\"", copy->longest->name);
         }
         memcpy(copy->values, copy->before, copy->bytes);
     }
@@ -93,8 +93,9 @@ tenon_status borrow_cpu(borrower *b, const ggml_tensor *node, tenon_error *error
     ggml.release_context(context);
     for (const host_copy *copy = l.copies; copy < l.copies + l.copy_count; copy++) {
         /* An optimizer's step changes its sources too. */
-        if (status == TENON_OK && memcmp(copy->values, copy->before, copy->bytes) != 0) {
-            storage_write(copy->longest, copy->values, 0, copy->bytes);
+        if (status == TENON_OK && memcmp(copy->values, copy->before, copy->bytes) != 0 &&
+            !storage_write(copy->longest, copy->values, 0, copy->bytes)) {
+            status = TENON_FAIL(error, TENON_NO_MEMORY, "cannot write \"%s\"", copy->longest->name);
         }
         free(copy->values);
     }

@@ -59,11 +59,11 @@ static void clear(ggml_buffer *buffer, uint8_t value) {
 static ggml_buffer *allocate(ggml_buffer_type *type, size_t bytes) {
     size_t free_bytes, total_bytes;
     buffers_measure(&free_bytes, &total_bytes);
-    arena *a = bytes <= total_bytes ? arena_create(&adapter_storage, bytes) : NULL;
+    arena *a = bytes <= free_bytes ? arena_create(&adapter_storage, bytes) : NULL;
     if (!a) {
         library_log(GGML_LOG_ERROR,
-                    "cannot allocate %zu MiB: the devices and the host have %zu MiB", bytes >> 20,
-                    total_bytes >> 20);
+                    "cannot allocate %zu MiB: the devices and the host have %zu MiB left",
+                    bytes >> 20, free_bytes >> 20);
         return NULL;
     }
     ggml_wide_buffer_table table = {.head = {release, base, NULL, fill, write_tensor, read_tensor},

@@ -45,16 +45,22 @@ static void drop_excess(plan_cache *cache) {
     drop_from(link);
 }
 
+bool is_lacking(const ggml_tensor *node) {
+    return is_computed(node) && node_support(adapter_storage.context, node) == NODE_LACKING;
+}
+
 tenon_plan *plans_find(plan_cache *cache, ggml_tensor *const *nodes, size_t count,
                        size_t *covered) {
     drop_outdated(cache);
     for (cached_plan **link = &cache->latest; *link; link = &(*link)->older) {
         cached_plan *found = *link;
-        if (survey_still_holds(&found->tensors, nodes, count)) {
+        size_t end = found->tensors.node_count;
+        if (survey_still_holds(&found->tensors, nodes, count) &&
+            (end == count || is_lacking(nodes[end]))) {
             *link = found->older;
             found->older = cache->latest;
             cache->latest = found;
-            *covered = found->tensors.node_count;
+            *covered = end;
             return found->plan;
         }
     }

@@ -16,8 +16,11 @@ typedef struct plan_cache {
     uint64_t epoch; /* the storage's, when they were made */
 } plan_cache;
 
-/* A plan for the first `*covered` of the nodes, exactly as they are now, or null. A plan lasts
- * until the next call on its cache. */
+/* Whether the node does work that no plan can hold. */
+bool is_lacking(const ggml_tensor *node);
+
+/* A plan for the `*covered` nodes before the first that is lacking, exactly as they are now, or
+ * null. A plan lasts until the next call on its cache. */
 tenon_plan *plans_find(plan_cache *cache, ggml_tensor *const *nodes, size_t count, size_t *covered);
 tenon_status plans_add(plan_cache *cache, ggml_tensor *const *nodes, size_t count,
                        tenon_plan **plan, tenon_error *error);

@@ -213,22 +213,23 @@ void storage_fill(const ggml_tensor *x, uint8_t value, size_t offset, size_t byt
     end_access(arena_of(x), status, &error);
 }
 
-void storage_write(const ggml_tensor *x, const void *from, size_t offset, size_t bytes) {
+bool storage_write(const ggml_tensor *x, const void *from, size_t offset, size_t bytes) {
     tenon_error error = TENON_INIT(tenon_error);
     tenon_buffer *buffer;
     tenon_status status = begin_access(x, true, &buffer, &offset, &error);
     status = status ? status : tenon_buffer_write(buffer, offset, from, bytes, &error);
-    end_access(arena_of(x), status, &error);
+    return end_access(arena_of(x), status, &error);
 }
 
-void storage_read(const ggml_tensor *x, void *to, size_t offset, size_t bytes) {
+bool storage_read(const ggml_tensor *x, void *to, size_t offset, size_t bytes) {
     tenon_error error = TENON_INIT(tenon_error);
     tenon_buffer *buffer;
     tenon_status status = begin_access(x, false, &buffer, &offset, &error);
     status = status ? status : tenon_buffer_read(buffer, offset, to, bytes, &error);
-    if (!end_access(arena_of(x), status, &error)) {
+    if (status != TENON_OK) {
         memset(to, 0xff, bytes);
     }
+    return end_access(arena_of(x), status, &error);
 }
 
 void arena_clear(arena *a, uint8_t value) {

@@ -35,8 +35,8 @@ void arena_destroy(arena *a);
  * told of a failure here: it is logged, and then reads give NaNs and graphs fail. */
 void arena_clear(arena *a, uint8_t value);
 void storage_fill(const ggml_tensor *x, uint8_t value, size_t offset, size_t bytes);
-void storage_write(const ggml_tensor *x, const void *from, size_t offset, size_t bytes);
-void storage_read(const ggml_tensor *x, void *to, size_t offset, size_t bytes);
+bool storage_write(const ggml_tensor *x, const void *from, size_t offset, size_t bytes);
+bool storage_read(const ggml_tensor *x, void *to, size_t offset, size_t bytes);
 
 /* These need the lock, and a tensor that is not empty. Reserve all of a graph's tensors before
  * locating any, since reserving can replace extents. */

@@ -89,8 +89,12 @@ bool survey_create(survey *s, ggml_tensor *const *nodes, size_t count) {
     }
     for (size_t n = 0; n < count; n++) {
         surveyed *node = survey_find(s, nodes[n]);
-        node->is_transient = node->is_written && !nodes[n]->view_of &&
-                             !(nodes[n]->flags & GGML_FLAG_OUTPUT) && is_replaced(s, node, n);
+        node->is_transient = node->is_written && !nodes[n]->view_of && is_replaced(s, node, n);
+    }
+    for (size_t i = 0; i < s->count; i++) { /* older ggmls flag a view and not its root */
+        if (s->tensors[i].was.flags & GGML_FLAG_OUTPUT) {
+            add(s, root_of(s->tensors[i].address))->is_transient = false;
+        }
     }
     surveyed *fitted = realloc(s->tensors, s->count * sizeof *fitted);
     s->tensors = fitted ? fitted : s->tensors;

@@ -84,7 +84,8 @@ support node_support(const tenon_context *context, const ggml_tensor *node) {
     if (t.is_refused) {
         return NODE_LACKING;
     }
-    return t.reference_nanoseconds > HANDOVER_NANOSECONDS ? NODE_SLOW : NODE_RUNS;
+    bool is_slow = t.reference_nanoseconds > HANDOVER_NANOSECONDS;
+    return is_slow || t.is_unlike_ggml ? NODE_DECLINED : NODE_RUNS;
 }
 
 tenon_status check_place(const ggml_tensor *x, tenon_error *error) {

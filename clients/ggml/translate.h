@@ -6,7 +6,9 @@
 
 typedef enum support {
     NODE_LACKING,
-    NODE_SLOW, /* only the reference runs it, in more time than handing it back to ggml takes */
+    /* It runs if ggml insists. Either only the reference has it, in more time than handing it back
+     * takes, or it would quantize to other codes than ggml's. */
+    NODE_DECLINED,
     NODE_RUNS
 } support;
 

@@ -12,9 +12,25 @@ static bool can_be_shaped_like(value x, value model) {
            model.layout.shape[0] % tenon_type(x.layout.type)->block_length == 0;
 }
 
+/* Whether Tenon would choose ggml's codes. For most types it searches for better ones. In q8_0 the
+ * two break ties differently, which 16-bit values often are. */
+static bool encodes_like_ggml(uint32_t from, uint32_t to) {
+    switch (to) {
+    case TENON_TYPE_Q4_0:
+    case TENON_TYPE_Q4_1:
+    case TENON_TYPE_Q5_0:
+    case TENON_TYPE_Q5_1:
+        return true;
+    default:
+        return from == to || tenon_type(to)->block_length == 1 ||
+               (to == TENON_TYPE_Q8_0 && from == TENON_TYPE_F32);
+    }
+}
+
 /* ggml copies in index order between any two shapes with as many values. */
 static void copy(translation *t) {
     value from = t->in[0], to = t->out;
+    t->is_unlike_ggml = !encodes_like_ggml(from.layout.type, to.layout.type);
     if (tenon_same_shape(&from.layout, &to.layout)) {
         emit_copy(t, to, from);
     } else if (can_be_shaped_like(to, from)) {
@@ -22,8 +38,8 @@ static void copy(translation *t) {
     } else if (can_be_shaped_like(from, to)) {
         emit_copy(t, to, shaped_like(t, from, to));
     } else {
-        bool is_quantized = tenon_type(from.layout.type)->block_length > 1;
-        value dense = temporary_like(t, from, is_quantized ? TENON_TYPE_F32 : from.layout.type);
+        bool splits_blocks = to.layout.shape[0] % tenon_type(from.layout.type)->block_length != 0;
+        value dense = temporary_like(t, from, splits_blocks ? TENON_TYPE_F32 : from.layout.type);
         emit_copy(t, dense, from);
         emit_copy(t, to, shaped_like(t, dense, to));
     }
@@ -31,6 +47,7 @@ static void copy(translation *t) {
 
 /* The third source is the destination. */
 static void set_rows(translation *t) {
+    t->is_unlike_ggml = !encodes_like_ggml(t->in[0].layout.type, t->out.layout.type);
     EMIT(t, TENON_OP_SET_ROWS, NULL, t->out, t->in[0], t->in[1]);
 }
 
@@ -44,7 +61,8 @@ static void fill(translation *t) {
 }
 
 static void concat(translation *t) {
-    int dimension = t->words[0];
+    int dimension = t->words[0] & (TENON_RANK - 1);
+    t->is_refused |= dimension != t->words[0];
     int64_t seam = t->in[0].layout.shape[dimension], rest = t->in[1].layout.shape[dimension];
     emit_copy(t, sliced(t->out, dimension, 0, seam), t->in[0]);
     emit_copy(t, sliced(t->out, dimension, seam, rest), t->in[1]);

@@ -24,7 +24,8 @@ typedef struct translation {
     uint32_t op;                  /* the rule's */
     const int32_t *words;
     value in[TENON_MAX_INPUTS], out;
-    bool is_refused; /* a rule may set it too */
+    bool is_refused;     /* a rule may set it too */
+    bool is_unlike_ggml; /* the result is sound, but is not the one that ggml gives */
     uint64_t reference_nanoseconds;
 } translation;
 
