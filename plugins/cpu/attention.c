@@ -52,6 +52,27 @@ void attention_load_mask(const attention *a, const attention_row *row, int64_t f
     }
 }
 
+attention_reach attention_mask_reach(const attention *a, const attention_row *row, int64_t first,
+                                     int64_t count) {
+    if (!tenon_has_dense_rows(a->mask)) {
+        return (attention_reach){count, false};
+    }
+    /* Eight bytes of minus infinities, in either byte order. */
+    uint64_t hidden = a->mask->type == TENON_TYPE_F32   ? 0xff800000ff800000
+                      : a->mask->type == TENON_TYPE_F16 ? 0xfc00fc00fc00fc00
+                                                        : 0xff80ff80ff80ff80;
+    int64_t size = a->mask->type == TENON_TYPE_F32 ? 4 : 2, end = count * size;
+    const char *bytes = (const char *)cpu_row(a->mask, row->at) + first * size;
+    while (end >= 8 && memcmp(bytes + end - 8, &hidden, 8) == 0) {
+        end -= 8;
+    }
+    while (end > 0 && memcmp(bytes + end - size, &hidden, size) == 0) {
+        end -= size;
+    }
+    bool is_clear = end == 0 || (bytes[0] == 0 && memcmp(bytes, bytes + 1, end - 1) == 0);
+    return (attention_reach){end / size, is_clear};
+}
+
 cpu_cells attention_cells(const attention *a, const tenon_operand *cache, int64_t lane,
                           int64_t first, int64_t count) {
     int64_t batch = lane / cache->shape[2] / (a->q->shape[3] / cache->shape[3]);

@@ -88,9 +88,19 @@ static void weigh_row(const attention *a, const attention_row *row, int64_t firs
     }
 }
 
+/* How many of a part's keys come before those that the mask hides from every row. */
+static int64_t part_length(const attention *a, int64_t lane, int64_t first) {
+    int64_t count = cpu_min(PART_KEYS, a->length - first), longest = a->mask ? 0 : count;
+    for (int64_t r = 0; r < a->rows && longest < count; r++) {
+        attention_row row = attention_row_of(a, lane, r);
+        longest += attention_mask_reach(a, &row, first + longest, count - longest).count;
+    }
+    return longest;
+}
+
 static void attend_part(const attention *a, int64_t lane, int64_t first, const part *p,
                         const split_space *space) {
-    int64_t count = cpu_min(PART_KEYS, a->length - first), d = padded(a, a->k);
+    int64_t count = part_length(a, lane, first), d = padded(a, a->k);
     memset(space->queries, 0, a->rows * d * sizeof(float));
     for (int64_t r = 0; r < a->rows; r++) {
         attention_row row = attention_row_of(a, lane, r);

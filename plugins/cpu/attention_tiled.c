@@ -18,6 +18,7 @@ typedef struct tile {
 typedef struct tiled_space {
     tile tiles[TASK_TILES];
     float *keys, *values, *scores, *mask, *row;
+    attention_reach *reaches; /* of the current tile's rows in the current chunk */
 } tiled_space;
 
 static tiled_space carve(cpu_carver *carver, const attention *a) {
@@ -33,7 +34,8 @@ static tiled_space carve(cpu_carver *carver, const attention *a) {
     space.keys = cpu_carve_floats(carver, CHUNK_KEYS * d);
     space.values = cpu_carve_floats(carver, CHUNK_KEYS * dv);
     space.scores = cpu_carve_floats(carver, CHUNK_KEYS * width);
-    space.mask = cpu_carve_floats(carver, CHUNK_KEYS * width);
+    space.mask = cpu_carve_floats(carver, CHUNK_KEYS);
+    space.reaches = cpu_carve(carver, width * (int64_t)sizeof(attention_reach));
     space.row = cpu_carve_floats(carver, cpu_max(d, dv));
     return space;
 }
@@ -69,17 +71,35 @@ static void finish_tile(cpu_job *job, const tile *t, float *spare) {
     }
 }
 
-/* Fills mask[row][key], and says whether it leaves any key visible. */
-static bool load_mask(const attention *a, const tile *t, int64_t first, int64_t count,
-                      float *mask) {
-    bool any = false;
+/* Notes the mask's reach for each row, and gives the longest. */
+static int64_t survey_mask(const attention *a, const tile *t, int64_t first, int64_t count,
+                           attention_reach *reaches) {
+    int64_t longest = 0;
     for (int64_t r = 0; r < t->row_count; r++) {
-        float *row = mask + r * CHUNK_KEYS;
-        attention_load_mask(a, &t->rows[r], first, count, row);
-        any = any || a->kernels->sum(row, count) != -INFINITY ||
-              a->kernels->peak(row, -INFINITY, count) != -INFINITY;
+        bool is_repeated =
+            r > 0 && cpu_row(a->mask, t->rows[r].at) == cpu_row(a->mask, t->rows[r - 1].at);
+        reaches[r] =
+            is_repeated ? reaches[r - 1] : attention_mask_reach(a, &t->rows[r], first, count);
+        longest = cpu_max(longest, reaches[r].count);
     }
-    return any;
+    return longest;
+}
+
+static void apply_mask(const attention *a, const tile *t, int64_t first, int64_t count,
+                       const tiled_space *space) {
+    int64_t width = a->kernels->attention.tile_rows;
+    for (int64_t r = 0; r < t->row_count; r++) {
+        attention_reach reach = space->reaches[r];
+        if (!reach.is_clear) {
+            attention_load_mask(a, &t->rows[r], first, reach.count, space->mask);
+            for (int64_t key = 0; key < reach.count; key++) {
+                space->scores[key * width + r] += space->mask[key];
+            }
+        }
+        for (int64_t key = reach.count; key < count; key++) {
+            space->scores[key * width + r] = -INFINITY;
+        }
+    }
 }
 
 static void adjust_scores(const attention *a, const tile *t, int64_t first, int64_t count,
@@ -89,13 +109,8 @@ static void adjust_scores(const attention *a, const tile *t, int64_t first, int6
     if (a->params->softcap != 0) {
         a->kernels->soft_cap(scores, a->params->softcap, count * width);
     }
-    for (int64_t r = 0; a->mask && r < t->row_count; r++) {
-        const float *mask = space->mask + r * CHUNK_KEYS;
-        if (a->kernels->sum_squares(mask, 0, count) != 0) {
-            for (int64_t key = 0; key < count; key++) {
-                scores[key * width + r] += mask[key];
-            }
-        }
+    if (a->mask) {
+        apply_mask(a, t, first, count, space);
     }
     if (t->rows[0].end >= first + count && t->rows[t->row_count - 1].first <= first) {
         return;
@@ -136,8 +151,10 @@ static void attend(const attention *a, int64_t lane, int64_t tile_count, const t
         cpu_cells keys = {0}, values = {0};
         for (const tile *t = space->tiles; t <= last; t++) {
             int64_t count = cpu_min(CHUNK_KEYS, t->rows[t->row_count - 1].end - first);
-            if (count <= 0 || first + count <= t->rows[0].first ||
-                (a->mask && !load_mask(a, t, first, count, space->mask))) {
+            if (a->mask && count > 0) {
+                count = survey_mask(a, t, first, count, space->reaches);
+            }
+            if (count <= 0 || first + count <= t->rows[0].first) {
                 continue;
             }
             if (!keys.first) {

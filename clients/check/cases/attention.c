@@ -146,6 +146,12 @@ static double first_keys_lowest(check_spot *spot) {
     return spot->at[0] < 300 ? -FLT_MAX : 0;
 }
 
+/* As in a server's cache: another sequence's cells, then this one's, then spare ones. */
+static double shared_cache(check_spot *spot) {
+    int64_t cell = spot->at[0], query = spot->at[1];
+    return (cell >= 3 && cell < 261) || cell > 297 + query ? -INFINITY : 0;
+}
+
 static double zeros_then_ones(check_spot *spot) {
     return spot->at[1] >= 14;
 }
@@ -203,6 +209,15 @@ void check_list_attention(check_list *list) {
         padded.masked = true;
         check_case c = attention(TENON_OP_ATTENTION, padded);
         c.tensors[OUT + 1].value = first_keys_lowest;
+        check_add(list, c);
+    }
+    for (size_t i = 0; i < 3 * COUNT(check_floats); i++) {
+        setting s = usual(F16, 64, (const int[]){1, 3, 37}[i % 3], 530);
+        s.note = "a causal mask with a gap and spare cells";
+        s.masked = true;
+        check_case c = attention(TENON_OP_ATTENTION, s);
+        c.tensors[OUT + 1].type = check_floats[i / 3];
+        c.tensors[OUT + 1].value = shared_cache;
         check_add(list, c);
     }
     for (int i = 0; i < 4; i++) {

@@ -44,6 +44,11 @@ static double tiny_rows(check_spot *spot) {
     return values[spot->at[1]];
 }
 
+static double halves_of_the_peak(check_spot *spot) {
+    double peak = 1 + (double)(spot->index >> 5) / 8;
+    return spot->index % 32 == 0 ? peak : spot->index % 2 ? peak / 2 : -peak / 2;
+}
+
 static double ends_badly(check_spot *spot) {
     return spot->index == 2 * 256 - 1 ? spot->tensor->low : 0.5;
 }
@@ -65,6 +70,11 @@ static void list_conversions(check_list *list, uint32_t to) {
 static void list_quantized_copies(check_list *list, uint32_t type) {
     int64_t block = tenon_type(type)->block_length;
     check_add(list, copy(type, type, block, 3));
+    check_case shuffled = copy(type, type, 2 * block, 3);
+    shuffled.note = "neither side is dense, and no block may be encoded again";
+    shuffled.tensors[1].view = PERMUTED;
+    shuffled.tensors[2].view = PADDED;
+    check_add(list, shuffled);
     for (size_t i = 0; i < COUNT(check_floats); i++) {
         check_add(list, copy(type, check_floats[i], 3 * block, 3));
     }
@@ -78,6 +88,8 @@ static void list_quantized_copies(check_list *list, uint32_t type) {
     }
     check_add(list, copy(F32, type, 3 * block, 1));
     check_add(list, copy(F16, type, block, 1));
+    check_add(list, copy_of("values halfway between two codes", type,
+                            (check_tensor){BF16, SHAPE(256), .value = halves_of_the_peak}));
     check_add(list, copy_of("zeros and tiny values", type,
                             (check_tensor){F32, SHAPE(256, 5), .value = tiny_rows}));
     for (int i = 0; i < 2; i++) {
