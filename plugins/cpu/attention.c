@@ -52,25 +52,38 @@ void attention_load_mask(const attention *a, const attention_row *row, int64_t f
     }
 }
 
+static uint32_t bits_of(uint32_t type, const char *cell) {
+    uint32_t wide;
+    uint16_t narrow;
+    if (type == TENON_TYPE_F32) {
+        memcpy(&wide, cell, sizeof wide);
+        return wide;
+    }
+    memcpy(&narrow, cell, sizeof narrow);
+    return narrow;
+}
+
+static bool is_hidden(uint32_t type, const char *cell) {
+    uint32_t narrow_infinity = type == TENON_TYPE_F16 ? 0xfc00 : 0xff80;
+    return bits_of(type, cell) == (type == TENON_TYPE_F32 ? 0xff800000 : narrow_infinity);
+}
+
 attention_reach attention_mask_reach(const attention *a, const attention_row *row, int64_t first,
                                      int64_t count) {
     if (!tenon_has_dense_rows(a->mask)) {
         return (attention_reach){count, false};
     }
-    /* Eight bytes of minus infinities, in either byte order. */
-    uint64_t hidden = a->mask->type == TENON_TYPE_F32   ? 0xff800000ff800000
-                      : a->mask->type == TENON_TYPE_F16 ? 0xfc00fc00fc00fc00
-                                                        : 0xff80ff80ff80ff80;
-    int64_t size = a->mask->type == TENON_TYPE_F32 ? 4 : 2, end = count * size;
-    const char *bytes = (const char *)cpu_row(a->mask, row->at) + first * size;
-    while (end >= 8 && memcmp(bytes + end - 8, &hidden, 8) == 0) {
-        end -= 8;
+    int64_t size = a->mask->type == TENON_TYPE_F32 ? 4 : 2;
+    const char *first_cell = (const char *)cpu_row(a->mask, row->at) + first * size;
+    bool is_even = memcmp(first_cell, first_cell + size, (count - 1) * size) == 0;
+    if (is_even && is_hidden(a->mask->type, first_cell)) {
+        return (attention_reach){0, true};
     }
-    while (end > 0 && memcmp(bytes + end - size, &hidden, size) == 0) {
-        end -= size;
+    while (is_hidden(a->mask->type, first_cell + (count - 1) * size)) {
+        count--;
     }
-    bool is_clear = end == 0 || (bytes[0] == 0 && memcmp(bytes, bytes + 1, end - 1) == 0);
-    return (attention_reach){end / size, is_clear};
+    is_even = is_even || memcmp(first_cell, first_cell + size, (count - 1) * size) == 0;
+    return (attention_reach){count, is_even && bits_of(a->mask->type, first_cell) == 0};
 }
 
 cpu_cells attention_cells(const attention *a, const tenon_operand *cache, int64_t lane,

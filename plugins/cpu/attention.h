@@ -34,7 +34,7 @@ void attention_finish_row(cpu_job *job, const attention_row *row, float *sums, f
 void attention_load_mask(const attention *a, const attention_row *row, int64_t first, int64_t count,
                          float *to);
 
-/* What a row's mask does to some cells, as far as its bytes show without decoding. */
+/* What a row's mask does to one or more cells, as far as its bytes show without decoding. */
 typedef struct attention_reach {
     int64_t count; /* it hides all but this many at the start, */
     bool is_clear; /* and adds nothing to those */
