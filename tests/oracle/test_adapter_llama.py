@@ -1,0 +1,118 @@
+"""Unmodified llama.cpp gives the same answers on the adapter as on its own CPU backend."""
+
+import json
+import os
+import re
+import socket
+import subprocess
+import time
+from concurrent.futures import ThreadPoolExecutor
+from http.client import HTTPConnection
+from pydoc_data.topics import topics
+
+import numpy as np
+import pytest
+from adapter import ON_TENON, assert_ran_on_tenon, run_logged
+from foreign_models import write_foreign_model
+from gguf import GGUFReader
+
+TEXT = " ".join(topics["execmodel"].split()[100:700])
+CONTINUATIONS = {
+    "One, two, three, four,": " five, six,",
+    "Monday, Tuesday, Wednesday,": " Thursday, Friday,",
+    "January, February, March, April, May,": " June, July,",
+    "a b c d e f": " g h i j",
+}
+
+
+@pytest.fixture(scope="module")
+def model(smollm2, converted):
+    return converted(smollm2, "q8_0")
+
+
+def perplexity(model, *options, environment=None) -> tuple[float, str]:
+    arguments = ["-m", model, "-p", TEXT, "-c", 256, "-b", 512, "--chunks", 2, "-v", *options]
+    out, log = run_logged("llama-perplexity", *arguments, environment=environment)
+    return float(re.search(r"Final estimate: PPL = ([\d.]+)", out + log)[1]), log
+
+
+@pytest.fixture(scope="module")
+def own_perplexity(model):
+    return perplexity(model)[0]
+
+
+@pytest.mark.parametrize(("flash", "op"), [("on", "FLASH_ATTN"), ("off", "SOFT_MAX")])
+def test_perplexity_is_within_half_a_percent(model, own_perplexity, flash, op):
+    ours, log = perplexity(model, "-fa", flash, environment=ON_TENON)
+    assert_ran_on_tenon(log, "MUL_MAT", op)
+    print(f"perplexity {ours}, and {own_perplexity} without the adapter")
+    assert ours == pytest.approx(own_perplexity, rel=0.005)
+
+
+def ask(address, path, body=None):
+    connection = HTTPConnection("localhost")
+    with socket.socket(socket.AF_UNIX) as connection.sock:
+        connection.sock.settimeout(120)
+        connection.sock.connect(str(address))
+        connection.request("POST" if body else "GET", path, body and json.dumps(body))
+        return json.load(connection.getresponse())
+
+
+@pytest.fixture(params=["--kv-unified", "--no-kv-unified"])
+def server(request, model, tmp_path):
+    """Its socket and its log, once it is ready."""
+    address, log = tmp_path / "s.sock", tmp_path / "log"
+    command = ["llama-server", "-m", model, "--host", address, "-c", "2048", "-np", "4", "-v"]
+    with (
+        log.open("w") as file,
+        subprocess.Popen(
+            [*command, request.param], env=os.environ | ON_TENON, stdout=file, stderr=file
+        ) as process,
+    ):
+        try:
+            deadline = time.monotonic() + 120
+            while not (address.exists() and ask(address, "/health").get("status") == "ok"):
+                assert process.poll() is None and time.monotonic() < deadline, log.read_text()
+                time.sleep(0.1)
+            yield address, log
+        finally:
+            process.kill()
+
+
+def test_the_server_answers_four_requests_at_once(server):
+    address, log = server
+
+    def complete(prompt):
+        body = {"prompt": prompt, "n_predict": 48, "temperature": 0, "ignore_eos": True}
+        return ask(address, "/completion", body)
+
+    with ThreadPoolExecutor(4) as pool:
+        answers = list(pool.map(complete, CONTINUATIONS))
+    for answer, wanted in zip(answers, CONTINUATIONS.values(), strict=True):
+        assert answer["content"].startswith(wanted)
+    assert {answer["id_slot"] for answer in answers} == {0, 1, 2, 3}
+    text = log.read_text(errors="replace")
+    assert "decoding batch, n_tokens = 4\n" in text
+    assert_ran_on_tenon(text, "MUL_MAT", "FLASH_ATTN")
+
+
+@pytest.mark.parametrize("batch", [16, 1], ids=["prompt", "decode"])
+@pytest.mark.parametrize(
+    ("name", "op"), [("experts", "MUL_MAT_ID"), ("mamba", "SSM_SCAN"), ("mamba2", "SSM_SCAN")]
+)
+def test_other_architectures_give_the_same_logits(model, name, op, batch, tmp_path):
+    path, saved = tmp_path / "model.gguf", tmp_path / "results.gguf"
+    write_foreign_model(name, model, path)
+
+    def logits(environment=None) -> tuple[np.ndarray, str]:
+        arguments = ["-m", path, "-p", TEXT[:200], "-ub", batch, "--output", saved, "-v"]
+        exact = ["-ctk", "f32", "-ctv", "f32", "-fa", "off"]
+        _, log = run_logged("llama-results", *arguments, *exact, environment=environment)
+        results = {tensor.name: tensor.data for tensor in GGUFReader(saved).tensors}
+        return np.array(results["logits"]), log
+
+    (theirs, _), (ours, log) = logits(), logits(ON_TENON)
+    assert_ran_on_tenon(log, "MUL_MAT", op)
+    error = np.linalg.norm(ours - theirs) / np.linalg.norm(theirs)
+    print(f"{name}: the logits differ by {error:.1e}")
+    assert error < 1e-4
