@@ -101,6 +101,33 @@ static void list_quantized_copies(check_list *list, uint32_t type) {
     }
 }
 
+/* A scale that f16 rounds to 1, and values between the ties of the two. */
+static double between_roundings(check_spot *spot) {
+    double scale = 1 + 0x1.cp-12, below_tie = ((double)(spot->at[0] % 6) + 1.5) * (1 - 2e-4);
+    return scale * (spot->at[0] == 0 ? spot->tensor->low : spot->at[0] == 1 ? 0 : below_tie);
+}
+
+/* A cache holds the same codes on every backend. */
+static void list_cache_codes(check_list *list) {
+    static const struct {
+        uint32_t type;
+        double extreme;
+    } caches[] = {{TENON_TYPE_Q4_0, -8},
+                  {TENON_TYPE_Q4_1, 15},
+                  {TENON_TYPE_Q5_0, -16},
+                  {TENON_TYPE_Q5_1, 31},
+                  {TENON_TYPE_Q8_0, 127}};
+    for (size_t i = 0; i < COUNT(caches); i++) {
+        check_case c = {.note = "codes follow the scale before it is rounded"};
+        int x = TENSOR(&c, F32, SHAPE(32), .value = between_roundings, .low = caches[i].extreme);
+        int blocks = TENSOR(&c, caches[i].type, SHAPE(32), .role = TRANSIENT);
+        int out = TENSOR(&c, F32, SHAPE(32), .role = OUTPUT);
+        NODE(&c, TENON_OP_COPY, blocks, x);
+        NODE(&c, TENON_OP_COPY, out, blocks);
+        check_add(list, c);
+    }
+}
+
 static const uint8_t MXFP4_SCALES[] = {0, 1, 127, 134, 254};
 
 static void mxfp4_ones(check_spot *spot, uint8_t *block) {
@@ -236,5 +263,6 @@ void check_list_moving(check_list *list) {
                            (check_tensor){TENON_TYPE_MXFP4, SHAPE(32, 5), .block = mxfp4_ones});
     check_result(&c)->known = mxfp4_scale;
     check_add(list, c);
+    list_cache_codes(list);
     list_indexed(list);
 }

@@ -142,16 +142,23 @@ KERNEL(encode, move_parameters, THREADS, 1) {
     bool has_minimum = type == Q4_1 || type == Q5_1, has_fifth = type == Q5_0 || type == Q5_1;
     float greatest = over_lanes<Greatest>(value), least = -over_lanes<Greatest>(-value);
     float extreme = greatest > -least ? greatest : least, count = has_fifth ? 32 : 16;
-    u32 scale = to_finite_f16(type == IQ4_NL ? iq4_scale(value, extreme)
-                              : type == Q8_0 ? fabsf(extreme) / 127
-                              : has_minimum  ? (greatest - least) / (count - 1)
-                                             : extreme / (-count / 2));
-    u32 minimum = has_minimum ? to_finite_f16(least) : 0;
-    float steps = (value - from_f16(minimum)) * inverse_of(from_f16(scale));
+    float step = type == IQ4_NL ? iq4_scale(value, extreme)
+                 : type == Q8_0 ? fabsf(extreme) / 127
+                 : has_minimum  ? (greatest - least) / (count - 1)
+                                : extreme / (-count / 2);
+    float origin = has_minimum ? least : 0;
+    u32 scale = to_finite_f16(step), minimum = to_finite_f16(origin);
+    /* As in the reference, codes follow the scale before its rounding, where that is slight. */
+    if (type == IQ4_NL || fabsf(step) < 0x1p-22f ||
+        fmaxf(fabsf(step), fabsf(origin)) > LARGEST_F16) {
+        step = from_f16(scale);
+        origin = from_f16(minimum);
+    }
+    float steps = (value - origin) * inverse_of(step);
+    float raised = steps + (has_minimum ? 0.5f : count / 2 + 0.5f);
     u32 code = type == IQ4_NL ? nearest_iq4(steps)
-               : type == Q8_0
-                   ? (u32)(int)fminf(fmaxf(rintf(steps), -127), 127)
-                   : (u32)fminf(fmaxf(rintf(steps) + (has_minimum ? 0 : count / 2), 0), count - 1);
+               : type == Q8_0 ? (u32)(int)fminf(fmaxf(rintf(steps), -127), 127)
+                              : (u32)fminf(fmaxf(raised, 0), count - 1);
 
     u32 fifths = __ballot_sync(ALL_LANES, code & 16), above = __shfl_xor_sync(ALL_LANES, code, 16);
     u32 scale_halves = has_minimum ? 2 : 1, head_halves = scale_halves + (has_fifth ? 2 : 0);

@@ -58,7 +58,8 @@ uint code_of(float steps) {
     if (TYPE == Q8_0) {
         return int(roundEven(clamp(steps, -127, 127))) & 255;
     }
-    return uint(clamp(roundEven(steps) + (HAS_MINIMUM ? 0 : STEPS / 2), 0, STEPS - 1));
+    precise float raised = steps + (HAS_MINIMUM ? 0.5 : STEPS / 2 + 0.5);
+    return uint(clamp(raised, 0, STEPS - 1));
 }
 
 void write_block(halves_at to, float scale, float minimum) {
@@ -67,10 +68,15 @@ void write_block(halves_at to, float scale, float minimum) {
     if (HAS_MINIMUM) {
         to.at[next++] = uint16_t(minimum_bits);
     }
-    float factor = inverse_of(from_f16(scale_bits));
+    /* As in the reference, codes follow the scale before its rounding, where that is slight. */
+    if (TYPE == IQ4_NL || abs(scale) < 2.4e-7 || max(abs(scale), abs(minimum)) > 65504) {
+        scale = from_f16(scale_bits);
+        minimum = from_f16(minimum_bits);
+    }
+    float factor = inverse_of(scale);
     uint codes[32], fifth_bits = 0;
     for (uint i = 0; i < 32; i++) {
-        codes[i] = code_of((values[i] - from_f16(minimum_bits)) * factor);
+        codes[i] = code_of((values[i] - minimum) * factor);
         fifth_bits |= (codes[i] >> 4 & 1) << i;
     }
     if (HAS_FIFTH_BIT) {
