@@ -1,6 +1,6 @@
 bin_PROGRAMS += tenon
 
-tenon_CPPFLAGS = $(AM_CPPFLAGS) $(MODELS_CPPFLAGS) $(JANSSON_CFLAGS)
+tenon_CPPFLAGS = $(AM_CPPFLAGS) $(MODELS_CPPFLAGS) $(JANSSON_CFLAGS) -DLIBDIR='"$(libdir)"'
 tenon_LDADD = clients/check/libconformance.la clients/random-model/librandom-model.la \
 	clients/models/libtenon-models.la host/libtenon.la $(JANSSON_LIBS) -lm
 tenon_SOURCES = \

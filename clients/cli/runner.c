@@ -14,11 +14,18 @@ cli_option cli_count_option(const char *name, const char *alias, const char *hel
                         .high = TENON_MODEL_MAX_DIMENSION};
 }
 
+#define ADAPTER_LINE                                                                               \
+    "GGML_BACKEND_PATH=" LIBDIR "/libggml-tenon.so llama-cli --device Tenon -m FILE"
+
 tenon_status cli_runner_load(cli_runner *runner, tenon_error *error) {
     tenon_status status = tenon_gguf_open(runner->path, &runner->gguf, error);
     status = status ? status : cli_context_create(runner->threads, &runner->context, error);
     if (status == TENON_OK) {
         status = tenon_model_create(runner->context, runner->gguf, &runner->model, error);
+        if (status == TENON_UNSUPPORTED) {
+            tenon_error_format(error, "%s. Through llama.cpp, try: %s", error->message,
+                               ADAPTER_LINE);
+        }
     }
     if (status == TENON_OK) {
         runner->summary = tenon_model_describe(runner->model);
