@@ -52,7 +52,9 @@ static value sum_rows(translation *t) {
     return sums;
 }
 
+/* ggml defines it only for dense rows. */
 static void sum(translation *t) {
+    t->is_refused |= !tenon_has_dense_rows(&t->in[0].layout);
     value sums = reshaped(t, sum_rows(t), tenon_rows(&t->in[0].layout), 1, 1, 1);
     EMIT(t, TENON_OP_SUM_ROWS, NULL, t->out, sums);
 }
