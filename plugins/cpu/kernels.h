@@ -123,6 +123,16 @@ typedef struct cpu_attention_kernels {
 typedef void cpu_map_kernel(float *to, const float *a, const float *b, int64_t count,
                             const void *params);
 
+enum { CPU_SCAN_HEADS = 64 };
+
+/* One token of a scan, for heads of one channel. The results replace x. */
+typedef struct cpu_scan_block {
+    int64_t size;
+    float *state, *a; /* [size][CPU_SCAN_HEADS] */
+    float *dt, *x;    /* [CPU_SCAN_HEADS] */
+    float *b, *c;     /* [size] */
+} cpu_scan_block;
+
 typedef struct cpu_kernels {
     format codecs[TENON_TYPE_LIMIT];
     cpu_weight_kernels weights[TENON_TYPE_LIMIT];
@@ -146,6 +156,7 @@ typedef struct cpu_kernels {
     void (*rotate[2])(float *to, const float *x, const float *cosines, const float *sines,
                       int64_t count);
 
+    void (*scan_lanes)(const cpu_scan_block *block);
     /* The counts of these two are whole vectors. */
     /* state = state * decay + x * b; returns state . c */
     float (*scan_row)(float *state, const float *decay, const float *b, const float *c, float x,

@@ -3,20 +3,24 @@
 
 enum { STORED_STATES = 3 };
 
-static check_case ssm_scan(int64_t s, int64_t d, int64_t groups, int64_t decays, int64_t tokens,
-                           int64_t batches) {
-    enum { HEADS = 4 };
+static check_case scan_of(int64_t heads, int64_t s, int64_t d, int64_t groups, int64_t decays,
+                          int64_t tokens, int64_t batches) {
     check_case c = {0};
-    int states = TENSOR(&c, F32, SHAPE(s, d, HEADS, STORED_STATES));
-    int x = TENSOR(&c, F32, SHAPE(d, HEADS, tokens, batches));
-    int dt = TENSOR(&c, F32, SHAPE(HEADS, tokens, batches), .low = -4, .high = 3);
-    int a = TENSOR(&c, F32, SHAPE(decays, HEADS), .low = -2, .high = -0.05);
+    int states = TENSOR(&c, F32, SHAPE(s, d, heads, STORED_STATES));
+    int x = TENSOR(&c, F32, SHAPE(d, heads, tokens, batches));
+    int dt = TENSOR(&c, F32, SHAPE(heads, tokens, batches), .low = -4, .high = 3);
+    int a = TENSOR(&c, F32, SHAPE(decays, heads), .low = -2, .high = -0.05);
     int b = TENSOR(&c, F32, SHAPE(s, groups, tokens, batches));
     int readout = check_add_like(&c, b, INPUT);
     int ids = TENSOR(&c, I32, SHAPE(batches), .value = fill_distinct, .high = STORED_STATES);
-    int out = TENSOR(&c, F32, SHAPE(d * HEADS * batches * (tokens + s)), .role = OUTPUT);
+    int out = TENSOR(&c, F32, SHAPE(d * heads * batches * (tokens + s)), .role = OUTPUT);
     NODE(&c, TENON_OP_SSM_SCAN, out, states, x, dt, a, b, readout, ids);
     return c;
+}
+
+static check_case ssm_scan(int64_t s, int64_t d, int64_t groups, int64_t decays, int64_t tokens,
+                           int64_t batches) {
+    return scan_of(4, s, d, groups, decays, tokens, batches);
 }
 
 static check_case wkv6(int64_t s, int64_t tokens, int64_t batches) {
@@ -41,17 +45,21 @@ void check_list_recurrent(check_list *list) {
     check_add(list, ssm_scan(9, 3, 2, 9, 2, 0));
     check_add_views(list, ssm_scan(17, 3, 2, 17, 5, 2));
 
-    check_case c = ssm_scan(16, 2, 1, 1, 3, 1);
-    c.note = "steps past exp's range";
-    c.tensors[3].low = 90;
-    c.tensors[3].high = 200;
-    check_add(list, c);
-    for (int i = 0; i < 2; i++) {
-        c = ssm_scan(16, 2, 1, 1, 3, 1);
+    check_add(list, scan_of(134, 5, 1, 2, 1, 3, 2));
+    check_add_views(list, scan_of(70, 16, 1, 1, 16, 3, 2));
+
+    for (int i = 0; i < 4; i++) {
+        check_case c = ssm_scan(16, 1 + i / 2, 1, 1, 3, 1);
+        c.note = "steps past exp's range";
+        c.tensors[3].low = i % 2 ? -200 : 90;
+        c.tensors[3].high = i % 2 ? -90 : 200;
+        check_add(list, c);
+
+        c = ssm_scan(16, 1 + i / 2, 1, 1, 3, 1);
         c.note = "a state is out of range";
         c.status = TENON_OUT_OF_RANGE;
         c.tensors[7].value = fill_constant;
-        c.tensors[7].low = i ? -1 : STORED_STATES;
+        c.tensors[7].low = i % 2 ? -1 : STORED_STATES;
         check_add(list, c);
     }
 
