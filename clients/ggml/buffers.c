@@ -31,7 +31,7 @@ static void release(ggml_buffer *buffer) {
 
 static void *base(ggml_buffer *buffer) {
     (void)buffer;
-    return (void *)ARENA_BASE;
+    return (void *)ARENA_BASE; // NOLINT(performance-no-int-to-ptr)
 }
 
 static void fill(ggml_buffer *buffer, ggml_tensor *x, uint8_t value, size_t offset, size_t bytes) {

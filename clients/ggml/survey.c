@@ -96,6 +96,7 @@ bool survey_create(survey *s, ggml_tensor *const *nodes, size_t count) {
             add(s, root_of(s->tensors[i].address))->is_transient = false;
         }
     }
+    // NOLINTNEXTLINE(clang-analyzer-optin.portability.UnixAPI): the nodes are among them
     surveyed *fitted = realloc(s->tensors, s->count * sizeof *fitted);
     s->tensors = fitted ? fitted : s->tensors;
     return true;

@@ -27,7 +27,7 @@ typedef struct survey {
 /* Whether the node does work: it is not a view, empty or switched off. */
 bool is_computed(const ggml_tensor *node);
 
-/* Returns false if memory is short. Destroy it either way. */
+/* Takes at least one node. Returns false if memory is short. Destroy it either way. */
 bool survey_create(survey *s, ggml_tensor *const *nodes, size_t count);
 void survey_destroy(survey *s);
 

@@ -40,6 +40,7 @@ __attribute__((format(printf, 2, 3))) void ggml_log_internal(int level, const ch
     size_t used = strlen(mock_ggml.log);
     va_list arguments;
     va_start(arguments, format);
+    // NOLINTNEXTLINE(clang-analyzer-valist.Uninitialized): wrong on a file that is built twice
     vsnprintf(mock_ggml.log + used, sizeof mock_ggml.log - used, format, arguments);
     va_end(arguments);
 }
