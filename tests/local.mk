@@ -20,6 +20,8 @@ include tests/models/local.mk
 include tests/cli/local.mk
 include tests/check/local.mk
 include tests/ggml/local.mk
+include tests/endurance/local.mk
+include tests/fuzz/local.mk
 gpu_test_sources = tests/gpu/common.c tests/gpu/rig.c tests/gpu/rig.h
 include tests/vulkan/local.mk
 include tests/cuda/local.mk
