@@ -48,9 +48,9 @@ static tenon_status tokenize_text(generator *g, const char *text, size_t length,
                               TENON_TOKENIZE_BOS | TENON_TOKENIZE_SPECIAL, &g->tokens,
                               &g->token_count, error);
     }
-    const tenon_chat_message system = {sizeof system, TENON_ROLE_SYSTEM, g->system,
+    const tenon_chat_message system = {sizeof system, TENON_CHAT_SYSTEM, g->system,
                                        g->system ? strlen(g->system) : 0};
-    const tenon_chat_message user = {sizeof user, TENON_ROLE_USER, text, length};
+    const tenon_chat_message user = {sizeof user, TENON_CHAT_USER, text, length};
     const tenon_chat_message *const messages[] = {&system, &user};
     return tenon_chat_tokenize(g->chat, g->system ? messages : messages + 1, g->system ? 2 : 1,
                                &g->tokens, &g->token_count, error);

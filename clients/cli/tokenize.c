@@ -22,9 +22,9 @@ static tenon_status tokenize_chat(const tenon_gguf *gguf, const tenon_tokenizer 
     if (status != TENON_OK) {
         return status;
     }
-    const tenon_chat_message first = {sizeof first, TENON_ROLE_SYSTEM, system,
+    const tenon_chat_message first = {sizeof first, TENON_CHAT_SYSTEM, system,
                                       system ? strlen(system) : 0};
-    const tenon_chat_message second = {sizeof second, TENON_ROLE_USER, text, length};
+    const tenon_chat_message second = {sizeof second, TENON_CHAT_USER, text, length};
     const tenon_chat_message *messages[] = {&first, &second};
     status = tenon_chat_tokenize(chat, messages + !system, system ? 2 : 1, tokens, count, error);
     tenon_chat_destroy(chat);

@@ -72,7 +72,7 @@ static span without_reasoning(span reply) {
 
 static span content_of(const chat_template *layout, const tenon_chat_message *message) {
     span text = message->bytes > 0 ? (span){message->text, message->bytes} : span_of("");
-    bool is_reply = message->role == TENON_ROLE_ASSISTANT;
+    bool is_reply = message->role == TENON_CHAT_ASSISTANT;
     if (is_reply && layout->drops_reasoning) {
         text = without_reasoning(text);
     }
@@ -80,8 +80,8 @@ static span content_of(const chat_template *layout, const tenon_chat_message *me
 }
 
 static span role_name(uint32_t role) {
-    return span_of(role == TENON_ROLE_SYSTEM ? "system"
-                   : role == TENON_ROLE_USER ? "user"
+    return span_of(role == TENON_CHAT_SYSTEM ? "system"
+                   : role == TENON_CHAT_USER ? "user"
                                              : "assistant");
 }
 
@@ -119,7 +119,7 @@ static void add_chatml_header(prompt *out, uint32_t role) {
 
 static void add_chatml(prompt *out, const conversation *talk) {
     if (talk->has_system) {
-        add_chatml_header(out, TENON_ROLE_SYSTEM);
+        add_chatml_header(out, TENON_CHAT_SYSTEM);
         add_system_text(out, talk);
         add_frame(out, span_of("<|im_end|>\n"));
     }
@@ -163,7 +163,7 @@ static void add_llama3_dates(prompt *out) {
 static void add_llama3(prompt *out, const conversation *talk) {
     bool has_dates = out->layout->knowledge_line.length > 0;
     if (talk->has_system || has_dates) {
-        add_llama3_header(out, TENON_ROLE_SYSTEM);
+        add_llama3_header(out, TENON_CHAT_SYSTEM);
         if (has_dates) {
             add_llama3_dates(out);
         }
@@ -175,14 +175,14 @@ static void add_llama3(prompt *out, const conversation *talk) {
         add_text(out, content_of(out->layout, talk->turns[i]));
         add_frame(out, span_of("<|eot_id|>"));
     }
-    add_llama3_header(out, TENON_ROLE_ASSISTANT);
+    add_llama3_header(out, TENON_CHAT_ASSISTANT);
 }
 
 /* The user's turn that carries the system text, in versions that have no marker for it. */
 static uint32_t system_carrier(const chat_template *layout, const conversation *talk) {
     uint32_t carrier = UINT32_MAX;
     for (uint32_t i = 0; talk->has_system && i < talk->turn_count; i++) {
-        if (talk->turns[i]->role == TENON_ROLE_USER &&
+        if (talk->turns[i]->role == TENON_CHAT_USER &&
             (carrier == UINT32_MAX || layout->system_joins_last)) {
             carrier = i;
         }
@@ -200,7 +200,7 @@ static void add_mistral(prompt *out, const conversation *talk) {
     uint32_t carrier = system_carrier(layout, talk);
     for (uint32_t i = 0; i < talk->turn_count; i++) {
         span content = content_of(layout, talk->turns[i]);
-        if (talk->turns[i]->role == TENON_ROLE_ASSISTANT) {
+        if (talk->turns[i]->role == TENON_CHAT_ASSISTANT) {
             add_text(out, span_of(layout->space_before_reply ? " " : ""));
             add_text(out, content);
             add_token(out, out->work.tokenizer->vocab.eos);
@@ -273,15 +273,15 @@ static tenon_status check_messages(const tenon_chat_message *const *messages, ui
             return TENON_FAIL(error, TENON_INVALID, "chat message %u has no size set", i);
         }
         uint32_t role = messages[i]->role;
-        if (role < TENON_ROLE_SYSTEM || role > TENON_ROLE_ASSISTANT) {
+        if (role < TENON_CHAT_SYSTEM || role > TENON_CHAT_ASSISTANT) {
             return TENON_FAIL(error, TENON_INVALID, "chat message %u has unknown role %u", i, role);
         }
-        if (role == TENON_ROLE_SYSTEM && i > 0) {
+        if (role == TENON_CHAT_SYSTEM && i > 0) {
             return TENON_FAIL(error, TENON_INVALID,
                               "chat message %u is a system message; only the first may be", i);
         }
     }
-    if (count == 0 || messages[count - 1]->role != TENON_ROLE_USER) {
+    if (count == 0 || messages[count - 1]->role != TENON_CHAT_USER) {
         return TENON_FAIL(error, TENON_INVALID, "a chat must end with a message from the user");
     }
     return TENON_OK;
@@ -297,7 +297,7 @@ tenon_status tenon_chat_tokenize(const tenon_chat *chat, const tenon_chat_messag
     const chat_template *layout = &chat->layout;
     conversation talk = {layout->default_system.length > 0, layout->default_system,
                          layout->default_after_date, messages, message_count};
-    if (messages[0]->role == TENON_ROLE_SYSTEM) {
+    if (messages[0]->role == TENON_CHAT_SYSTEM) {
         talk = (conversation){true, content_of(layout, messages[0]), span_of(""), messages + 1,
                               message_count - 1};
     }

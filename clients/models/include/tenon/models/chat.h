@@ -9,7 +9,7 @@
 
 typedef struct tenon_chat tenon_chat;
 
-enum { TENON_ROLE_SYSTEM = 1, TENON_ROLE_USER = 2, TENON_ROLE_ASSISTANT = 3 };
+enum { TENON_CHAT_SYSTEM = 1, TENON_CHAT_USER = 2, TENON_CHAT_ASSISTANT = 3 };
 
 typedef struct tenon_chat_message {
     uint32_t size;
