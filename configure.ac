@@ -1,5 +1,5 @@
 AC_PREREQ([2.69])
-AC_INIT([Tenon], [0.1.0], [], [tenon])
+AC_INIT([Tenon], [1.0.0], [], [tenon])
 AC_CONFIG_SRCDIR([abi/tenon/tenon.h])
 AC_CONFIG_AUX_DIR([build-aux])
 AC_CONFIG_MACRO_DIRS([m4])

@@ -1,7 +1,10 @@
 lib_LTLIBRARIES += host/libtenon.la
 pkgconfig_DATA += host/tenon.pc
 
-host_libtenon_la_LDFLAGS = -version-info 1:0:0 -no-undefined
+host_libtenon_la_LDFLAGS = -version-info 1:0:0 -no-undefined \
+	-Wl,--version-script=$(srcdir)/host/libtenon.map
+EXTRA_host_libtenon_la_DEPENDENCIES = host/libtenon.map
+EXTRA_DIST += host/libtenon.map
 host_libtenon_la_SOURCES =
 host_libtenon_la_LIBADD = host/libcore.la
 

@@ -6,7 +6,10 @@ MODELS_CPPFLAGS = -I$(srcdir)/clients/models/include
 
 clients_models_libtenon_models_la_CPPFLAGS = $(AM_CPPFLAGS) $(MODELS_CPPFLAGS) \
 	-I$(srcdir)/clients/models $(PCRE2_CFLAGS) $(JANSSON_CFLAGS)
-clients_models_libtenon_models_la_LDFLAGS = -version-info 1:0:0 -no-undefined
+clients_models_libtenon_models_la_LDFLAGS = -version-info 1:0:0 -no-undefined \
+	-Wl,--version-script=$(srcdir)/clients/models/libtenon-models.map
+EXTRA_clients_models_libtenon_models_la_DEPENDENCIES = clients/models/libtenon-models.map
+EXTRA_DIST += clients/models/libtenon-models.map
 clients_models_libtenon_models_la_LIBADD = host/libtenon.la $(PCRE2_LIBS) $(JANSSON_LIBS) -lm
 
 # Each folder's fragment adds to these two.
