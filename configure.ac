@@ -9,8 +9,11 @@ AM_SILENT_RULES([yes])
 
 AC_PROG_CC
 AM_PROG_AR
-LT_INIT([dlopen disable-static])
+TENON_RUN_PATHS
+LT_INIT([dlopen disable-static pic-only])
 AC_SUBST([objdir])
+TENON_LINKAGE
+TENON_HIDE_BUILD_PATHS
 PKG_PROG_PKG_CONFIG
 PKG_INSTALLDIR
 
@@ -22,15 +25,32 @@ AS_CASE([$host_cpu], [s390*], [
 AC_SUBST([FLOAT_CFLAGS])
 
 AC_SEARCH_LIBS([dlopen], [dl], [], [AC_MSG_ERROR([dlopen is required])])
-AC_SEARCH_LIBS([argp_parse], [argp], [], [AC_MSG_ERROR([argp is required (argp-standalone)])])
-PKG_CHECK_MODULES([PCRE2], [libpcre2-8 >= 10.34])
-PKG_CHECK_MODULES([JANSSON], [jansson >= 2.11])
-TENON_SUMMARY([libraries, command], [])
+
+AC_ARG_ENABLE([all],
+  [AS_HELP_STRING([--disable-all], [build only the parts that have an --enable option of their own])])
+
+TENON_PART([host], [libtenon, tenon-check and the ggml adapter], [BUILD_HOST], [:])
+test -n "$why_not" || has_host=yes
+
+TENON_PART([models], [libtenon-models and the tenon command], [BUILD_MODELS], [
+  AS_IF([test "$has_host" != yes], [why_not="it needs --enable-host"], [
+    PKG_CHECK_MODULES([PCRE2], [libpcre2-8 >= 10.34])
+    PKG_CHECK_MODULES([JANSSON], [jansson >= 2.11])])])
+AS_IF([test -z "$why_not" && test "$enable_shared" = yes], [
+  has_command=yes
+  AC_SEARCH_LIBS([argp_parse], [argp], [],
+    [AC_MSG_ERROR([the tenon command needs argp (argp-standalone); or give --disable-models])])])
+AM_CONDITIONAL([BUILD_COMMAND], [test "$has_command" = yes])
+
+AC_ARG_WITH([adapterdir],
+  [AS_HELP_STRING([--with-adapterdir=DIR], [where libggml-tenon.so goes @<:@LIBDIR@:>@])],
+  [], [with_adapterdir='${libdir}'])
+AC_SUBST([adapterdir], [$with_adapterdir])
 
 AC_SUBST([plugindir], ['${libdir}/tenon-1'])
 TENON_PLUGIN([reference], [BUILD_REFERENCE], [:])
 
-has_cpu=no
+cpu_plugin=
 TENON_CHECK_INLINING
 AC_SUBST([AVX2_CFLAGS], ['-mavx2 -mfma -mf16c'])
 AC_SUBST([AVX512_CFLAGS], ['-mavx512f -mavx512bw -mavx512dq -mavx512vl -mavx512vnni -mfma -mf16c'])
@@ -40,32 +60,36 @@ TENON_PLUGIN([cpu-x86], [BUILD_CPU_X86], [
   AS_CASE([$host_cpu],
     [x86_64|amd64], [TENON_NEED_CFLAGS([$AVX512_BF16_CFLAGS -mavxvnni])],
     [why_not="the target is $host_cpu, not x86-64"])])
-test -n "$why_not" || has_cpu=yes
+test -n "$why_not" || cpu_plugin=x86
 
 AS_CASE([$host_cpu], [aarch64|riscv64], [TENON_LET_TIERS_CHOOSE])
 
 TENON_PLUGIN([cpu-arm], [BUILD_CPU_ARM], [TENON_CHECK_ARM])
-test -n "$why_not" || has_cpu=yes
+test -n "$why_not" || cpu_plugin=arm
 
 TENON_PLUGIN([cpu-riscv], [BUILD_CPU_RISCV], [
   AS_CASE([$host], [riscv64-*linux*], [], [why_not="the target is $host_cpu, not RISC-V with Linux"])])
-test -n "$why_not" || has_cpu=yes
+test -n "$why_not" || cpu_plugin=riscv
 TENON_CHECK_RVV
 
 TENON_PLUGIN([cpu-generic], [BUILD_CPU_GENERIC], [
-  AS_IF([test "$has_cpu$wanted" = yesauto], [why_not="the processor has a plugin of its own"])])
-test -n "$why_not" || has_cpu=yes
-AM_CONDITIONAL([BUILD_CPU], [test "$has_cpu" = yes])
+  AS_IF([test -n "$cpu_plugin" && test "$wanted" = auto],
+    [why_not="the processor has a plugin of its own"])])
+test -n "$why_not" || cpu_plugin=${cpu_plugin:-generic}
+AM_CONDITIONAL([BUILD_CPU], [test -n "$cpu_plugin"])
+AC_SUBST([cpu_plugin_parts],
+  ["\$(plugins_tenon_cpu_${cpu_plugin}_la_OBJECTS) \$(plugins_tenon_cpu_${cpu_plugin}_la_DEPENDENCIES)"])
 
-TENON_PLUGIN([vulkan], [BUILD_VULKAN], [TENON_CHECK_VULKAN])
+TENON_PLUGIN([vulkan], [BUILD_VULKAN], [TENON_IF_SHARED([TENON_CHECK_VULKAN])])
 TENON_VULKAN_PATH([integer dot], [GLSL_INTEGER_DOT], [GL_EXT_integer_dot_product], [])
 TENON_VULKAN_PATH([matrices], [GLSL_COOPERATIVE_MATRIX], [GL_KHR_cooperative_matrix],
   [VK_KHR_cooperative_matrix])
 
-TENON_PLUGIN([cuda], [BUILD_CUDA], [TENON_CHECK_CUDA])
+TENON_PLUGIN([cuda], [BUILD_CUDA], [TENON_IF_SHARED([TENON_CHECK_CUDA])])
 AM_CONDITIONAL([BUILD_STAND_IN], [test -z "$why_not" && test "$host_cpu" = x86_64])
 
-PKG_CHECK_MODULES([CHECK], [check >= 0.13], [why_not=], [why_not="Check 0.13 or later not found"])
+AS_IF([test "$has_command" != yes], [why_not="they need the tenon command"],
+  [PKG_CHECK_MODULES([CHECK], [check >= 0.13], [why_not=], [why_not="Check 0.13 or later not found"])])
 AM_CONDITIONAL([HAVE_CHECK], [test -z "$why_not"])
 TENON_SUMMARY([tests], [$why_not])
 

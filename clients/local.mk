@@ -1,5 +1,13 @@
+include clients/models/local.mk
+
+if BUILD_HOST
+if SHARED
 include clients/check/local.mk
 include clients/ggml/local.mk
-include clients/models/local.mk
+endif
+endif
+
+if BUILD_COMMAND
 include clients/cli/local.mk
 include clients/random-model/local.mk
+endif

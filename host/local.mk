@@ -1,5 +1,9 @@
-lib_LTLIBRARIES += host/libtenon.la
+if BUILD_HOST
 pkgconfig_DATA += host/tenon.pc
+if SHARED
+lib_LTLIBRARIES += host/libtenon.la
+endif
+endif
 
 host_libtenon_la_LDFLAGS = -version-info 1:0:0 -no-undefined \
 	-Wl,--version-script=$(srcdir)/host/libtenon.map
@@ -9,7 +13,7 @@ host_libtenon_la_SOURCES =
 host_libtenon_la_LIBADD = host/libcore.la
 
 # The host's own tests link this, so that they see none of the plugins beside the library.
-noinst_LTLIBRARIES += host/libcore.la
+EXTRA_LTLIBRARIES += host/libcore.la
 host_libcore_la_SOURCES = \
 	host/arena.c \
 	host/arena.h \

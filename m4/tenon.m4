@@ -1,19 +1,22 @@
-# TENON_PLUGIN(NAME, CONDITIONAL, CHECKS)
-# Adds --enable-NAME. CHECKS sets $why_not if the plugin cannot be built here.
-AC_DEFUN([TENON_PLUGIN], [
-  AC_ARG_ENABLE([$1],
-    [AS_HELP_STRING([--enable-$1], [build the $1 plugin @<:@default: if possible@:>@])],
+# TENON_PART(NAME, DESCRIPTION, CONDITIONAL, CHECKS, [TITLE])
+# Adds --enable-NAME. CHECKS sets $why_not if the part cannot be built here.
+AC_DEFUN([TENON_PART], [
+  AC_ARG_ENABLE([$1], [AS_HELP_STRING([--enable-$1], [build $2 @<:@default: if possible@:>@])],
     [wanted=$enableval], [wanted=auto])
   why_not=
-  AS_CASE([$wanted],
-    [no], [why_not="disabled by --disable-$1"],
-    [yes|auto], [$3],
+  AS_CASE([$wanted,$enable_all],
+    [no,*], [why_not="disabled by --disable-$1"],
+    [auto,no], [why_not="disabled by --disable-all"],
+    [yes,*|auto,*], [$4],
     [AC_MSG_ERROR([--enable-$1 takes yes, no or auto, not '$wanted'])])
   AS_IF([test "$wanted" = yes && test -n "$why_not"],
-    [AC_MSG_ERROR([the $1 plugin cannot be built: $why_not])])
-  AM_CONDITIONAL([$2], [test -z "$why_not"])
-  TENON_SUMMARY([plugin $1], [$why_not])
+    [AC_MSG_ERROR([$2 cannot be built: $why_not])])
+  AM_CONDITIONAL([$3], [test -z "$why_not"])
+  TENON_SUMMARY([m4_default([$5], [$1])], [$why_not])
 ])
+
+# TENON_PLUGIN(NAME, CONDITIONAL, CHECKS)
+AC_DEFUN([TENON_PLUGIN], [TENON_PART([$1], [the $1 plugin], [$2], [$3], [plugin $1])])
 
 # TENON_SUMMARY(PART, WHY_NOT)
 # Adds a line to the closing summary; an empty WHY_NOT means that the part is built.

@@ -1,6 +1,9 @@
 MODULE_FLAGS = -module -avoid-version -shared -no-undefined
 PLUGIN_CPPFLAGS = $(AM_CPPFLAGS) -I$(srcdir)/plugins
 
+# Each plugin's fragment adds to this.
+plugin_modules =
+
 include plugins/formats/local.mk
 include plugins/reference/local.mk
 include plugins/cpu/local.mk
@@ -12,6 +15,15 @@ include plugins/gpu/local.mk
 include plugins/vulkan/local.mk
 include plugins/cuda/local.mk
 
+if SHARED
+# With "exec" in its name, install-exec takes it.
+pluginexecdir = $(plugindir)
+pluginexec_LTLIBRARIES = $(plugin_modules)
+installed_modules += $(plugin_modules:plugins/%.la=$(plugindir)/%)
+
+if BUILD_HOST
 # The host looks for tenon-1/ beside itself, so this link lets the build tree run uninstalled.
 all-local: host/libtenon.la
 	$(AM_V_at)ln -sfn ../../plugins/$(objdir) host/$(objdir)/tenon-1
+endif
+endif

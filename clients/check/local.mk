@@ -1,5 +1,5 @@
 # `tenon check` links this too. It needs libtenon and the C library alone.
-noinst_LTLIBRARIES += clients/check/libconformance.la
+EXTRA_LTLIBRARIES += clients/check/libconformance.la
 clients_check_libconformance_la_LIBADD = -lm
 clients_check_libconformance_la_SOURCES = \
 	clients/check/blocks.c \
@@ -35,5 +35,7 @@ clients_check_libconformance_la_SOURCES = \
 	clients/check/trial.h
 
 bin_PROGRAMS += tenon-check
+dist_man_MANS += clients/check/tenon-check.1
+tenon_check_LDFLAGS = $(PROGRAM_RUNPATH)
 tenon_check_SOURCES = clients/check/main.c
 tenon_check_LDADD = clients/check/libconformance.la host/libtenon.la

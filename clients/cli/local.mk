@@ -1,6 +1,16 @@
 bin_PROGRAMS += tenon
+dist_man_MANS += clients/cli/tenon.1
 
-tenon_CPPFLAGS = $(AM_CPPFLAGS) $(MODELS_CPPFLAGS) $(JANSSON_CFLAGS) -DLIBDIR='"$(libdir)"'
+# Bash loads a completion by its command's name.
+completiondir = $(datadir)/bash-completion/completions
+completion_DATA = clients/cli/tenon clients/cli/tenon-check
+EXTRA_DIST += clients/cli/completion.bash
+CLEANFILES += $(completion_DATA)
+$(completion_DATA): clients/cli/completion.bash
+	$(AM_V_GEN)$(MKDIR_P) $(@D) && cat $(srcdir)/clients/cli/completion.bash >$@
+
+tenon_CPPFLAGS = $(AM_CPPFLAGS) $(MODELS_CPPFLAGS) $(JANSSON_CFLAGS) -DLIBDIR='"$(adapterdir)"'
+tenon_LDFLAGS = $(PROGRAM_RUNPATH)
 tenon_LDADD = clients/check/libconformance.la clients/random-model/librandom-model.la \
 	clients/models/libtenon-models.la host/libtenon.la $(JANSSON_LIBS) -lm
 tenon_SOURCES = \

@@ -1,6 +1,13 @@
 # ggml loads it by path. It is never unloaded, since its context and threads are never destroyed.
-lib_LTLIBRARIES += clients/ggml/libggml-tenon.la
-clients_ggml_libggml_tenon_la_LDFLAGS = $(MODULE_FLAGS) -Wl,-z,nodelete
+adapterexecdir = $(adapterdir)
+adapterexec_LTLIBRARIES = clients/ggml/libggml-tenon.la
+installed_modules += $(adapterdir)/libggml-tenon
+
+# Installing links it again, against the installed libtenon. The variable keeps Automake's own rule.
+install_adapter = install-adapterexecLTLIBRARIES
+$(install_adapter): install-libLTLIBRARIES
+
+clients_ggml_libggml_tenon_la_LDFLAGS = $(MODULE_FLAGS) $(LIBRARY_RUNPATH) -Wl,-z,nodelete
 clients_ggml_libggml_tenon_la_LIBADD = host/libtenon.la -lm
 clients_ggml_libggml_tenon_la_SOURCES = \
 	clients/ggml/backend.c \

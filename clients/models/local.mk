@@ -1,20 +1,25 @@
-lib_LTLIBRARIES += clients/models/libtenon-models.la
+if BUILD_MODELS
 pkgconfig_DATA += clients/models/tenon-models.pc
+modelsincludedir = $(pkgincludedir)/models
+modelsinclude_HEADERS = $(models_headers)
+if SHARED
+lib_LTLIBRARIES += clients/models/libtenon-models.la
+endif
+endif
 
 # What a user of the library's public headers adds to its preprocessor flags.
 MODELS_CPPFLAGS = -I$(srcdir)/clients/models/include
 
 clients_models_libtenon_models_la_CPPFLAGS = $(AM_CPPFLAGS) $(MODELS_CPPFLAGS) \
 	-I$(srcdir)/clients/models $(PCRE2_CFLAGS) $(JANSSON_CFLAGS)
-clients_models_libtenon_models_la_LDFLAGS = -version-info 1:0:0 -no-undefined \
+clients_models_libtenon_models_la_LDFLAGS = -version-info 1:0:0 -no-undefined $(LIBRARY_RUNPATH) \
 	-Wl,--version-script=$(srcdir)/clients/models/libtenon-models.map
 EXTRA_clients_models_libtenon_models_la_DEPENDENCIES = clients/models/libtenon-models.map
 EXTRA_DIST += clients/models/libtenon-models.map
 clients_models_libtenon_models_la_LIBADD = host/libtenon.la $(PCRE2_LIBS) $(JANSSON_LIBS) -lm
 
 # Each folder's fragment adds to these two.
-modelsincludedir = $(pkgincludedir)/models
-modelsinclude_HEADERS =
+models_headers =
 clients_models_libtenon_models_la_SOURCES =
 
 include clients/models/gguf/local.mk

@@ -1,8 +1,8 @@
 if BUILD_CPU_ARM
-plugin_LTLIBRARIES += plugins/tenon-cpu-arm.la
+plugin_modules += plugins/tenon-cpu-arm.la
 arm_tiers = plugins/libdotprod.la plugins/libi8mm.la plugins/libi8mm_bf16.la plugins/libsve256.la \
 	plugins/libsve512.la
-noinst_LTLIBRARIES += $(arm_tiers)
+EXTRA_LTLIBRARIES += $(arm_tiers)
 
 plugins_tenon_cpu_arm_la_CPPFLAGS = $(PLUGIN_CPPFLAGS)
 plugins_tenon_cpu_arm_la_CFLAGS = $(AM_CFLAGS) $(NEON_CFLAGS)

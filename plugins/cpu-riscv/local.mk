@@ -1,8 +1,8 @@
 if BUILD_CPU_RISCV
-plugin_LTLIBRARIES += plugins/tenon-cpu-riscv.la
+plugin_modules += plugins/tenon-cpu-riscv.la
 if RVV
 rvv_tiers = plugins/librvv128.la plugins/librvv256.la plugins/librvv512.la plugins/librvv1024.la
-noinst_LTLIBRARIES += $(rvv_tiers)
+EXTRA_LTLIBRARIES += $(rvv_tiers)
 endif
 
 plugins_tenon_cpu_riscv_la_CPPFLAGS = $(PLUGIN_CPPFLAGS)

@@ -1,7 +1,7 @@
 if BUILD_CPU_X86
-plugin_LTLIBRARIES += plugins/tenon-cpu-x86.la
+plugin_modules += plugins/tenon-cpu-x86.la
 x86_tiers = plugins/libavx2.la plugins/libavx_vnni.la plugins/libavx512.la plugins/libavx512_bf16.la
-noinst_LTLIBRARIES += $(x86_tiers)
+EXTRA_LTLIBRARIES += $(x86_tiers)
 
 plugins_tenon_cpu_x86_la_CPPFLAGS = $(PLUGIN_CPPFLAGS)
 plugins_tenon_cpu_x86_la_LDFLAGS = $(MODULE_FLAGS)

@@ -1,4 +1,4 @@
-noinst_LTLIBRARIES += plugins/libcpu.la
+EXTRA_LTLIBRARIES += plugins/libcpu.la
 
 plugins_libcpu_la_CPPFLAGS = $(PLUGIN_CPPFLAGS)
 plugins_libcpu_la_LIBADD = plugins/libformats.la

@@ -37,7 +37,7 @@ cuda_kernels = \
 EXTRA_DIST += $(cuda_includes) $(cuda_kernels)
 
 if BUILD_CUDA
-plugin_LTLIBRARIES += plugins/tenon-cuda.la
+plugin_modules += plugins/tenon-cuda.la
 plugins_tenon_cuda_la_CPPFLAGS = $(PLUGIN_CPPFLAGS) -Iplugins/cuda $(CUDA_CFLAGS) \
 	-DCUDA_TARGETS='"$(CUDA_TARGETS)"'
 plugins_tenon_cuda_la_LDFLAGS = $(MODULE_FLAGS)

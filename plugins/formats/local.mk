@@ -1,4 +1,4 @@
-noinst_LTLIBRARIES += plugins/libformats.la
+EXTRA_LTLIBRARIES += plugins/libformats.la
 
 plugins_libformats_la_CPPFLAGS = $(PLUGIN_CPPFLAGS)
 plugins_libformats_la_LIBADD = -lm

@@ -1,4 +1,4 @@
-noinst_LTLIBRARIES += plugins/libgpu.la
+EXTRA_LTLIBRARIES += plugins/libgpu.la
 plugins_libgpu_la_CPPFLAGS = $(PLUGIN_CPPFLAGS)
 plugins_libgpu_la_SOURCES = \
 	plugins/gpu/block_parts.inc \

@@ -1,5 +1,5 @@
 if BUILD_REFERENCE
-plugin_LTLIBRARIES += plugins/tenon-reference.la
+plugin_modules += plugins/tenon-reference.la
 endif
 
 plugins_tenon_reference_la_CPPFLAGS = $(PLUGIN_CPPFLAGS)

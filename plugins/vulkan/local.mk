@@ -43,7 +43,7 @@ vulkan_matrix_shaders = plugins/vulkan/shaders/gemm_matrix.comp
 EXTRA_DIST += $(vulkan_includes) $(vulkan_shaders) $(vulkan_dot_shaders) $(vulkan_matrix_shaders)
 
 if BUILD_VULKAN
-plugin_LTLIBRARIES += plugins/tenon-vulkan.la
+plugin_modules += plugins/tenon-vulkan.la
 plugins_tenon_vulkan_la_CPPFLAGS = $(PLUGIN_CPPFLAGS) -Iplugins/vulkan $(VULKAN_CFLAGS)
 plugins_tenon_vulkan_la_LDFLAGS = $(MODULE_FLAGS)
 plugins_tenon_vulkan_la_LIBADD = plugins/libgpu.la $(VULKAN_LIBS) -lm

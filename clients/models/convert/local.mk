@@ -1,4 +1,4 @@
-modelsinclude_HEADERS += clients/models/include/tenon/models/convert.h
+models_headers += clients/models/include/tenon/models/convert.h
 clients_models_libtenon_models_la_SOURCES += \
 	clients/models/convert/convert.c \
 	clients/models/convert/families.c \

@@ -1,4 +1,4 @@
-modelsinclude_HEADERS += clients/models/include/tenon/models/model.h
+models_headers += clients/models/include/tenon/models/model.h
 clients_models_libtenon_models_la_SOURCES += \
 	clients/models/decoder/architecture.c \
 	clients/models/decoder/architecture.h \

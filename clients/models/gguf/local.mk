@@ -1,4 +1,4 @@
-modelsinclude_HEADERS += clients/models/include/tenon/models/gguf.h
+models_headers += clients/models/include/tenon/models/gguf.h
 clients_models_libtenon_models_la_SOURCES += \
 	clients/models/gguf/byte_order.h \
 	clients/models/gguf/entries.c \

@@ -1,4 +1,4 @@
-modelsinclude_HEADERS += \
+models_headers += \
 	clients/models/include/tenon/models/chat.h \
 	clients/models/include/tenon/models/sampler.h \
 	clients/models/include/tenon/models/tokenizer.h

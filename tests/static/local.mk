@@ -1,0 +1,14 @@
+EXTRA_DIST += tests/static/archives.sh
+
+if CAN_ARCHIVE
+if BUILD_HOST
+if BUILD_CPU
+if BUILD_REFERENCE
+check_PROGRAMS += tests/static/application
+check_DATA = $(archives)
+TESTS += tests/static/application tests/static/archives.sh
+endif
+endif
+endif
+endif
+tests_static_application_LDADD = static/libtenon.a static/libtenon-cpu.a static/libtenon-reference.a -lm
