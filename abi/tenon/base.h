@@ -49,7 +49,12 @@ typedef struct tenon_error {
 
 /* A zeroed sized struct, as in `tenon_error error = TENON_INIT(tenon_error);`. */
 #ifdef __cplusplus
-#define TENON_INIT(type) (type{sizeof(type)}) /* NOLINT(bugprone-macro-parentheses) */
+extern "C++" template <typename Sized> inline Sized tenon_init() {
+    Sized value = Sized();
+    value.size = sizeof value;
+    return value;
+}
+#define TENON_INIT(type) (tenon_init<type>())
 #else
 #define TENON_INIT(type) ((type){.size = sizeof(type)})
 #endif
