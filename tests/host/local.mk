@@ -54,23 +54,3 @@ tests_host_modules_missing_library_la_SOURCES = tests/host/modules/needs_driver.
 tests_host_modules_missing_library_la_LDFLAGS = $(HOST_TEST_MODULE_FLAGS) \
 	-Wl,--no-as-needed,tests/host/modules/$(objdir)/no_entry.so
 EXTRA_tests_host_modules_missing_library_la_DEPENDENCIES = tests/host/modules/no_entry.la
-
-# The C code in the manual.
-HOST_EXAMPLES = tests/host/examples/api.c tests/host/examples/plugins.c
-CLEANFILES += $(HOST_EXAMPLES)
-EXTRA_DIST += tests/host/examples.sh
-TESTS += tests/host/examples.sh
-
-tests/host/examples/api.c: docs/api.md
-tests/host/examples/plugins.c: docs/plugins.md
-$(HOST_EXAMPLES):
-	$(AM_V_GEN)$(MKDIR_P) $(@D) && \
-	sed -e '1,/^```c$$/d' -e '/^```$$/,$$d' "$(srcdir)/docs/$$(basename $@ .c).md" >$@
-
-check_PROGRAMS += tests/host/examples/api
-nodist_tests_host_examples_api_SOURCES = tests/host/examples/api.c
-tests_host_examples_api_LDADD = host/libtenon.la
-
-check_LTLIBRARIES += tests/host/examples/tenon-adder.la
-nodist_tests_host_examples_tenon_adder_la_SOURCES = tests/host/examples/plugins.c
-tests_host_examples_tenon_adder_la_LDFLAGS = $(HOST_TEST_MODULE_FLAGS)

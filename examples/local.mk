@@ -1,0 +1,2 @@
+examplesdir = $(docdir)/examples
+dist_examples_DATA = examples/generate.c examples/matmul.c plugins/example/example.c

@@ -1,0 +1,43 @@
+/* One op with its operands, what a device is, and what it answers when asked about a node. */
+#ifndef TENON_NODE_H
+#define TENON_NODE_H
+
+#include <tenon/operand.h>
+#include <tenon/ops.h>
+
+#define TENON_MAX_INPUTS 8
+
+/* A node that reaches a plugin is valid, has a non-empty output, and has every input slot that
+ * its op defines. Inside a segment, an input that is exactly an earlier node's result is the same
+ * pointer as that node's `output`. */
+typedef struct tenon_node {
+    uint32_t size;
+    uint32_t op;
+    const char *name;   /* for messages; an application may leave it null */
+    const void *params; /* the op's sized struct, or null if it has none */
+    const tenon_operand *output;
+    const tenon_operand *const *inputs; /* null for an absent optional input */
+    uint32_t input_count;
+} tenon_node;
+
+/* A device's offer to run a node. It holds for any later offset or home of the operands. */
+typedef struct tenon_bid {
+    uint32_t size;
+    /* From the node's bytes and operations and the device's nominal rates, never from timing. */
+    uint64_t nanoseconds;
+    uint64_t workspace_bytes;
+    uint64_t thread_workspace_bytes; /* host memory needed by each thread */
+} tenon_bid;
+
+enum {
+    TENON_ROLE_CPU = 1,
+    TENON_ROLE_ACCELERATOR = 2,
+    TENON_ROLE_REFERENCE = 3 /* the last resort: never chosen by cost */
+};
+
+enum {
+    TENON_DEVICE_SOFTWARE = 1,     /* emulated on the CPU: used only when named */
+    TENON_DEVICE_SHARED_MEMORY = 2 /* its memory comes out of the host's */
+};
+
+#endif
