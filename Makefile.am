@@ -18,7 +18,7 @@ dist_man_MANS =
 pkgconfig_DATA =
 TESTS =
 SUFFIXES =
-EXTRA_DIST = LICENSE README.md docs scripts
+EXTRA_DIST = LICENSE README.md docs scripts tests/oracle
 # Libraries that are built only if something links them.
 EXTRA_LTLIBRARIES =
 CLEANFILES = $(EXTRA_LTLIBRARIES)
@@ -44,7 +44,9 @@ install-exec-hook:
 uninstall-hook:
 	for module in $(installed_modules); do rm -f "$(DESTDIR)$$module.so"; done
 
-if !HAVE_CHECK
 dist-hook:
+if HAVE_CHECK
+	find $(distdir) -name __pycache__ -prune -exec rm -rf {} +
+else
 	@echo 'The tarball would lack files: configure a build that has the tests.' >&2; exit 1
 endif

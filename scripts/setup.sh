@@ -52,6 +52,13 @@ riscv64-linux-gnu-gcc gcc-riscv64-linux-gnu,libc6-dev-riscv64-cross
 s390x-linux-gnu-gcc gcc-s390x-linux-gnu,libc6-dev-s390x-cross
 i686-linux-gnu-gcc gcc-i686-linux-gnu,libc6-dev-i386-cross
 '
+# For .ci/release, which does too.
+package_table=$package_table'
+dh debhelper
+dpkg-buildpackage dpkg-dev,build-essential
+man man-db,groff-base
+musl-gcc musl-tools
+'
 
 # $CC and $PKG_CONFIG may hold arguments, as they may for configure.
 # shellcheck disable=SC2086
@@ -62,6 +69,7 @@ is_met() {
     pkg-config) ${PKG_CONFIG:-pkg-config} --version >/dev/null 2>&1 ;;
     libpcre2-8 | jansson | check | vulkan) ${PKG_CONFIG:-pkg-config} --exists "$1" 2>/dev/null ;;
     *-linux-*-gcc) echo '#include <stdio.h>' | "$1" -E - >/dev/null 2>&1 && [ -d "/usr/${1%-gcc}/include" ] ;;
+    time) [ -x /usr/bin/time ] ;;
     lavapipe) ls /usr/share/vulkan/icd.d/lvp_icd*.json >/dev/null 2>&1 ;;
     *) has_program "$1" ;;
     esac

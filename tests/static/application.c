@@ -33,7 +33,8 @@ static bool is_right(void) {
         for (int row = 0; row < ROWS; row++) {
             float sum = 0;
             for (int i = 0; i < DEPTH; i++) {
-                sum += (float)weights[row][i / BLOCK].codes[i % BLOCK] * inputs[column][i];
+                int8_t code = weights[row][i / BLOCK].codes[i % BLOCK];
+                sum += (float)code * inputs[column][i];
             }
             if (outputs[column][row] != sum) {
                 return TENON_FAIL(&error, false, "row %d of column %d is %g, not %g", row, column,
