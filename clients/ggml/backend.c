@@ -38,7 +38,7 @@ static tenon_status run_some(backend *b, ggml_tensor *const *nodes, size_t count
         if (*done == 0) {
             *done = 1;
             bool is_aborted = b->should_abort && poll_abort(b);
-            return is_aborted ? TENON_CANCELLED : borrow_cpu(&b->cpu, nodes[0], error);
+            return is_aborted ? TENON_CANCELLED : borrow_cpu(&b->cpu, nodes[0], b->threads, error);
         }
         tenon_status status = plans_add(&b->plans, nodes, *done, &plan, error);
         if (status != TENON_OK) {
@@ -102,7 +102,7 @@ ggml_backend *backend_start(ggml_device *device, const char *parameters) {
         return NULL;
     }
     b->outside.narrow.head = (ggml_backend_head){&identity, name, release};
-    *(ggml.has_wide_tables ? &b->outside.wide.tail : &b->outside.narrow.tail) =
+    *backend_tail(&b->outside) =
         (ggml_backend_tail){.compute = compute, .device = device, .context = b};
     pthread_mutex_init(&b->lock, NULL);
     pthread_mutex_lock(&backends_lock);

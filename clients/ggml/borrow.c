@@ -74,13 +74,25 @@ static bool run_on_copies(const loan *l, ggml_backend *cpu, ggml_context *contex
     return ggml.compute(cpu, graph) == GGML_DONE;
 }
 
-tenon_status borrow_cpu(borrower *b, const ggml_tensor *node, tenon_error *error) {
+static void set_threads(ggml_backend *cpu, uint32_t threads) {
+    ggml_registry *registry = backend_tail(cpu)->device->registry;
+    ggml_function *set = registry->function(registry, GGML_SET_THREADS);
+    if (set) {
+        ((void (*)(ggml_backend *, int))set)(cpu, (int)threads);
+    }
+}
+
+tenon_status borrow_cpu(borrower *b, const ggml_tensor *node, uint32_t threads,
+                        tenon_error *error) {
     if (!b->cpu) {
         library_log(GGML_LOG_WARNING,
                     "%s \"%s\", and any other node that Tenon lacks, runs on "
                     "copies in ggml's CPU backend",
                     ggml.op_name(node), node->name);
         b->cpu = ggml.start_backend(GGML_DEVICE_CPU, NULL);
+    }
+    if (b->cpu && threads) {
+        set_threads(b->cpu, threads);
     }
     loan l = {.operands[GGML_SOURCES] = node};
     memcpy(l.operands, node->sources, sizeof node->sources);

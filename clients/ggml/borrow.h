@@ -12,7 +12,8 @@ typedef struct borrower {
     ggml_backend *cpu;
 } borrower;
 
-tenon_status borrow_cpu(borrower *b, const ggml_tensor *node, tenon_error *error);
+/* 0 threads leaves the count to ggml. */
+tenon_status borrow_cpu(borrower *b, const ggml_tensor *node, uint32_t threads, tenon_error *error);
 void borrower_release(borrower *b);
 
 #endif

@@ -78,7 +78,7 @@ static ggml_device *registry_device(ggml_registry *registry, size_t index) {
 
 static ggml_function *registry_function(ggml_registry *registry, const char *name) {
     (void)registry;
-    if (strcmp(name, "ggml_backend_set_n_threads") == 0) {
+    if (strcmp(name, GGML_SET_THREADS) == 0) {
         return (ggml_function *)backend_set_threads;
     }
     bool is_abort = strcmp(name, "ggml_backend_set_abort_callback") == 0;

@@ -14,6 +14,9 @@ enum { GGML_LOG_INFO = 2, GGML_LOG_WARNING = 3, GGML_LOG_ERROR = 4 };
 enum { GGML_USAGE_COMPUTE = 2 };
 enum { GGML_FLAG_OUTPUT = 2, GGML_FLAG_COMPUTE = 16 };
 
+/* The name under which a registry gives void (ggml_backend *, int threads). */
+#define GGML_SET_THREADS "ggml_backend_set_n_threads"
+
 typedef void ggml_function(void);
 typedef struct ggml_graph ggml_graph;
 typedef struct ggml_context ggml_context;

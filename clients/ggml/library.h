@@ -44,6 +44,10 @@ static inline const ggml_buffer_state *buffer_state(const ggml_buffer *buffer) {
     return ggml.has_wide_tables ? &buffer->wide.state : &buffer->narrow.state;
 }
 
+static inline ggml_backend_tail *backend_tail(ggml_backend *backend) {
+    return ggml.has_wide_tables ? &backend->wide.tail : &backend->narrow.tail;
+}
+
 /* The tensor whose memory `x` is in. */
 static inline const ggml_tensor *root_of(const ggml_tensor *x) {
     return x->view_of ? x->view_of : x;

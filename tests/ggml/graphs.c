@@ -54,10 +54,6 @@ START_TEST(a_source_without_storage_fails_the_graph) {
 }
 END_TEST
 
-static ggml_function *extension(const char *name) {
-    return device->registry->function(device->registry, name);
-}
-
 static bool is_set(void *flag) {
     return *(bool *)flag;
 }
@@ -78,7 +74,7 @@ END_TEST
 
 START_TEST(the_thread_count_reaches_the_run) {
     int threads = _i ? 300 : 1; /* ggml's programs may ask for more than there are cores */
-    ((void (*)(ggml_backend *, int))extension("ggml_backend_set_n_threads"))(backend, threads);
+    set_threads(threads);
     ggml_tensor *y = scale(vector(scratch, 0, 2), SET(vector(weights, 0, 2), 1, 2), 2);
     ASSERT_COMPUTES();
     ASSERT_HOLDS(y, 2, 4);

@@ -58,6 +58,19 @@ START_TEST(the_compute_flag_counts_only_where_it_exists) {
 }
 END_TEST
 
+START_TEST(the_borrowed_cpu_gets_each_thread_count) {
+    open_program(variants[_i]);
+    node(vector(scratch, 0, 2), OP_REVERSE, vector(weights, 0, 2), NULL);
+    for (int threads = 0; threads <= 6; threads += 3) {
+        set_threads(threads);
+        ggml->cpu_threads = -1;
+        ASSERT_COMPUTES();
+        ck_assert_int_eq(ggml->cpu_threads, threads ? threads : -1);
+    }
+    close_program();
+}
+END_TEST
+
 TCase *loading_tests(void) {
     TCase *tests = tcase_create("loading");
     tcase_add_loop_test(tests, a_known_version_gets_one_gpu, 0, sizeof known / sizeof *known);
@@ -65,5 +78,6 @@ TCase *loading_tests(void) {
     tcase_add_test(tests, a_missing_function_is_named);
     tcase_add_loop_test(tests, every_slot_is_where_the_variant_has_it, 0, 3);
     tcase_add_loop_test(tests, the_compute_flag_counts_only_where_it_exists, 0, 3);
+    tcase_add_loop_test(tests, the_borrowed_cpu_gets_each_thread_count, 0, 3);
     return tests;
 }

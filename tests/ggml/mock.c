@@ -76,9 +76,22 @@ void *ggml_backend_buffer_init(ggml_buffer_type *type, buffer_table table, void 
     return buffer;
 }
 
+static void set_cpu_threads(ggml_backend *cpu, int threads) {
+    (void)cpu;
+    mock_ggml.cpu_threads = threads;
+}
+
+static ggml_function *cpu_function(ggml_registry *registry, const char *name) {
+    (void)registry;
+    return strcmp(name, "ggml_backend_set_n_threads") ? NULL : (ggml_function *)set_cpu_threads;
+}
+
 ggml_backend *ggml_backend_init_by_type(int type, const char *parameters) {
     (void)parameters;
+    static ggml_registry registry = {.function = cpu_function};
+    static ggml_device device = {.registry = &registry};
     static ggml_backend cpu;
+    (STRIDED_SLOTS ? &cpu.wide.tail : &cpu.narrow.tail)->device = &device;
     bool exists = type == GGML_DEVICE_CPU && !mock_ggml.lacks_cpu;
     mock_ggml.cpu_backends += exists;
     return exists ? &cpu : NULL;

@@ -20,6 +20,7 @@ typedef struct mock {
     const char *version;
     bool lacks_cpu;
     int cpu_backends, cpu_nodes; /* how many are open, and have been computed */
+    int cpu_threads;             /* as last set */
     char log[4096];
 } mock;
 

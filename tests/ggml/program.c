@@ -138,6 +138,14 @@ int compute(void) {
     return SLOT(function *, backend, COMPUTE + ggml->strided_slots)(backend, &graph);
 }
 
+ggml_function *extension(const char *name) {
+    return device->registry->function(device->registry, name);
+}
+
+void set_threads(int threads) {
+    ((void (*)(ggml_backend *, int))extension("ggml_backend_set_n_threads"))(backend, threads);
+}
+
 void clear(ggml_buffer *buffer, uint8_t value) {
     SLOT(void (*)(ggml_buffer *, uint8_t), buffer, CLEAR + ggml->strided_slots)(buffer, value);
 }

@@ -35,6 +35,10 @@ ggml_tensor *node(ggml_tensor *out, int op, ggml_tensor *a, ggml_tensor *b);
 ggml_tensor *scale(ggml_tensor *out, ggml_tensor *x, float factor);
 int compute(void);
 
+/* An optional function of the adapter's registry. */
+ggml_function *extension(const char *name);
+void set_threads(int threads);
+
 void clear(ggml_buffer *buffer, uint8_t value);
 void fill(ggml_tensor *x, uint8_t value, size_t offset, size_t bytes);
 void write_bytes(ggml_tensor *x, const void *from, size_t offset, size_t bytes);
