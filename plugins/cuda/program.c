@@ -88,10 +88,7 @@ void program_add(program *p, const work *wanted) {
         }
     }
     s->starts_phase = starts_phase(p, s);
-    if (p->columns && (ranges_meet(s->ranges[0], range_of(p->columns)) ||
-                       ranges_meet(s->ranges[0], p->columns_range))) {
-        p->columns = NULL;
-    }
+    forget_copy_if_written(&p->columns, s->ranges[0]);
     p->count++;
 }
 

@@ -65,11 +65,7 @@ typedef struct program {
     double nanoseconds;
     uint64_t workspace_bytes;
     double batch_nanoseconds_left; /* while it is launched step by step */
-
-    /* The columns that the workspace still holds, in a product's form. */
-    const tenon_operand *columns;
-    uint32_t columns_form;
-    address_range columns_range;
+    column_copy columns;           /* that the workspace still holds */
 } program;
 
 void program_add(program *p, const work *wanted);

@@ -1,5 +1,7 @@
 #include "gpu/blocks.h"
 
+#include "gpu/common.h"
+
 const struct block_parts block_parts[TENON_TYPE_LIMIT] = {
 #define PARTS(name, NAME, head, body, traits) [TENON_TYPE_##NAME] = {head, body, traits},
 #include "gpu/block_parts.inc"
@@ -66,7 +68,7 @@ static void rearrange(const tenon_operand *weight, char *to, const char *from, b
         } moves[] = {{start, rest_start, head},
                      {start + head, i * body, body},
                      {start + head + body, rest_start + head, rest - head}};
-        for (size_t m = 0; m < sizeof moves / sizeof *moves; m++) {
+        for (size_t m = 0; m < COUNT(moves); m++) {
             memcpy(to + (packs ? moves[m].packed : moves[m].plain),
                    from + (packs ? moves[m].plain : moves[m].packed), moves[m].bytes);
         }

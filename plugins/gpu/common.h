@@ -1,10 +1,11 @@
+/* Helpers of both GPU plugins, and the rules by which their steps share memory. */
 #ifndef GPU_COMMON_H
 #define GPU_COMMON_H
 
 #include <stdbool.h>
 #include <stdlib.h>
 #include <sys/param.h>
-#include <tenon/base.h>
+#include <tenon/operand.h>
 
 #define COUNT(array) (sizeof(array) / sizeof *(array))
 
@@ -50,6 +51,24 @@ static inline bool steps_depend(const address_range *a, const address_range *b, 
         }
     }
     return false;
+}
+
+/* Columns in a product's form, in the workspace. Products such as q, k and v share one copy. */
+typedef struct column_copy {
+    const tenon_operand *source; /* null if there is no copy */
+    uint32_t form;
+    address_range from, to;
+} column_copy;
+
+static inline bool copy_serves(const column_copy *held, const column_copy *wanted) {
+    return held->source && held->form == wanted->form && held->from.start == wanted->from.start &&
+           tenon_same_layout(held->source, wanted->source);
+}
+
+static inline void forget_copy_if_written(column_copy *held, address_range written) {
+    if (ranges_meet(written, held->from) || ranges_meet(written, held->to)) {
+        held->source = NULL;
+    }
 }
 
 #endif

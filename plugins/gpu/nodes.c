@@ -1,9 +1,9 @@
 #include "gpu/nodes.h"
 
 #include "gpu/blocks.h"
+#include "gpu/common.h"
 
 #include <math.h>
-#include <sys/param.h>
 
 op_family family_of(uint32_t op) {
     static const struct {
@@ -27,7 +27,7 @@ op_family family_of(uint32_t op) {
         {TENON_OP_IM2COL, TENON_OP_CONV_2D, FAMILY_WINDOW},
         {TENON_OP_MAX_POOL, TENON_OP_MEAN_POOL, FAMILY_WINDOW},
     };
-    for (size_t i = 0; i < sizeof runs / sizeof *runs; i++) {
+    for (size_t i = 0; i < COUNT(runs); i++) {
         if (op >= runs[i].first && op <= runs[i].last) {
             return runs[i].family;
         }

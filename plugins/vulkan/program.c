@@ -94,10 +94,7 @@ void program_add(program *p, const work *wanted) {
     memcpy(s->parameters.scalars, wanted->scalars, sizeof wanted->scalars);
     strncpy(s->parameters.node_name, p->node_name ? p->node_name : "a node", NODE_NAME_BYTES - 1);
     s->needs_barrier = needs_barrier(p, s);
-    if (p->columns && (ranges_meet(s->ranges[0], range_of(p->columns)) ||
-                       ranges_meet(s->ranges[0], p->columns_range))) {
-        p->columns = NULL;
-    }
+    forget_copy_if_written(&p->columns, s->ranges[0]);
     p->count++;
 }
 

@@ -54,11 +54,7 @@ typedef struct program {
     const char *refusal; /* why some work that was added cannot run */
     double nanoseconds;
     uint64_t workspace_bytes;
-
-    /* The columns that the workspace still holds, in a product's form. */
-    const tenon_operand *columns;
-    uint32_t columns_form;
-    address_range columns_range;
+    column_copy columns; /* that the workspace still holds */
 } program;
 
 void program_add(program *p, const work *wanted);

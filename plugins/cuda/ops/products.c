@@ -23,21 +23,18 @@ static int64_t column_bytes(const tenon_operand *x, uint32_t form) {
                    16);
 }
 
-/* Products of the same columns, such as q, k and v, share one copy. */
 static void prepare_columns(product *it, uint32_t form) {
     program *p = it->p;
-    const tenon_operand *x = it->x, *held = p->columns;
+    const tenon_operand *x = it->x;
     it->columns = program_workspace(
         p, &it->workspace_end,
         tenon_dense(TENON_TYPE_I8, column_bytes(x, form), x->shape[1], x->shape[2], x->shape[3]));
-    if (!held || p->columns_form != form || range_of(held).start != range_of(x).start ||
-        !tenon_same_layout(held, x)) {
+    column_copy wanted = {x, form, range_of(x), range_of(&it->columns)};
+    if (!copy_serves(&p->columns, &wanted)) {
         launch_shape launch = over_rows(p->device->kernels.prepare_columns, x, 16);
         launch.threads = MIN(launch.threads, THREADS);
         program_add(p, &(work){launch, {&it->columns, x}, .parameters.columns.form = form});
-        p->columns = x;
-        p->columns_form = form;
-        p->columns_range = range_of(&it->columns);
+        p->columns = wanted;
     }
 }
 

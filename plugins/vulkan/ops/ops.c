@@ -15,46 +15,24 @@ uint32_t threads_for_row(const program *p, int64_t length) {
     return length <= 128 ? 32 : length >= 2048 && allows_more ? 512 : THREADS;
 }
 
-static void add_node(program *p, const tenon_node *node, fusion fused) {
-    switch (family_of(node->op)) {
-    case FAMILY_MOVE:
-        add_move(p, node);
-        break;
-    case FAMILY_ELEMENTWISE:
-        add_elementwise(p, node);
-        break;
-    case FAMILY_NORM:
-        add_norm(p, node, fused.result, fused.partner);
-        break;
-    case FAMILY_SOFTMAX:
-        add_softmax(p, node);
-        break;
-    case FAMILY_ROPE:
-        add_rope(p, node);
-        break;
-    case FAMILY_HADAMARD:
-        add_hadamard(p, node);
-        break;
-    case FAMILY_ARGSORT:
-        add_argsort(p, node);
-        break;
-    case FAMILY_PRODUCT:
-        add_product(p, node, fused.result, fused.partner);
-        break;
-    case FAMILY_ATTENTION:
-        add_attention(p, node);
-        break;
-    case FAMILY_WINDOW:
-        add_window(p, node);
-        break;
-    default:
+uint32_t add_nodes(program *p, const tenon_node *const *nodes, uint32_t count) {
+    static void (*const unfused[FAMILY_COUNT])(program *, const tenon_node *) = {
+        [FAMILY_MOVE] = add_move,           [FAMILY_ELEMENTWISE] = add_elementwise,
+        [FAMILY_SOFTMAX] = add_softmax,     [FAMILY_ROPE] = add_rope,
+        [FAMILY_HADAMARD] = add_hadamard,   [FAMILY_ARGSORT] = add_argsort,
+        [FAMILY_ATTENTION] = add_attention, [FAMILY_WINDOW] = add_window};
+    const tenon_node *node = nodes[0];
+    op_family family = family_of(node->op);
+    fusion fused = find_fusion(nodes, count);
+    p->node_name = node->name;
+    if (family == FAMILY_PRODUCT) {
+        add_product(p, node, fused);
+    } else if (family == FAMILY_NORM) {
+        add_norm(p, node, fused);
+    } else if (unfused[family]) {
+        unfused[family](p, node);
+    } else {
         p->refusal = "it has no shader for this op";
     }
-}
-
-uint32_t add_nodes(program *p, const tenon_node *const *nodes, uint32_t count) {
-    fusion fused = find_fusion(nodes, count);
-    p->node_name = nodes[0]->name;
-    add_node(p, nodes[0], fused);
     return fused.partner ? 2 : 1;
 }

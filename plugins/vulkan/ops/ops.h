@@ -7,8 +7,6 @@
 #include "vulkan/formats.h"
 #include "vulkan/program.h"
 
-#include <sys/param.h>
-
 enum { THREADS = 128 }; /* the largest workgroup that every device has */
 
 /* Adds the first node, and perhaps the next with it. Returns how many it took. */
@@ -21,16 +19,12 @@ uint32_t threads_for_row(const program *p, int64_t length);
 
 void add_move(program *p, const tenon_node *node);
 void add_elementwise(program *p, const tenon_node *node);
-/* `weight` multiplies the rows, and may be null. */
-void add_norm(program *p, const tenon_node *node, const tenon_operand *result,
-              const tenon_operand *weight);
+void add_norm(program *p, const tenon_node *node, fusion fused);
 void add_softmax(program *p, const tenon_node *node);
 void add_rope(program *p, const tenon_node *node);
 void add_hadamard(program *p, const tenon_node *node);
 void add_argsort(program *p, const tenon_node *node);
-/* `addend` is f32, and may be null. */
-void add_product(program *p, const tenon_node *node, const tenon_operand *result,
-                 const tenon_operand *addend);
+void add_product(program *p, const tenon_node *node, fusion fused);
 void add_attention(program *p, const tenon_node *node);
 void add_window(program *p, const tenon_node *node);
 

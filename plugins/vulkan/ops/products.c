@@ -12,20 +12,19 @@ typedef struct tiling {
 
 static tiling choose_tiling(const device_abilities *can, const tenon_operand *weights,
                             int64_t columns) {
-    bool is_quantized = !tenon_type_is_float(weights->type),
-         uses_dot = is_quantized && can->integer_dot;
+    bool has_blocks = is_quantized(weights->type), uses_dot = has_blocks && can->integer_dot;
     uint32_t form = uses_dot ? AS_BYTES : AS_F32;
     double speed = uses_dot ? 2 : 1;
     if (columns <= GEMV_COLUMNS) {
         uint32_t width = columns <= 2 ? (uint32_t)columns : columns <= 4 ? 4 : 8;
         return (tiling){uses_dot ? SHADER_GEMV_DOT : SHADER_GEMV,
-                        is_quantized ? 64 : THREADS,
+                        has_blocks ? 64 : THREADS,
                         width == 1 ? 4 : 2,
                         width,
                         form,
                         speed};
     }
-    if (can->matrix.m && (is_quantized || weights->type == TENON_TYPE_F16)) {
+    if (can->matrix.m && (has_blocks || weights->type == TENON_TYPE_F16)) {
         return (tiling){SHADER_GEMM_MATRIX,
                         MATRIX_SUBGROUPS * can->subgroup_size,
                         MATRIX_SUBGROUPS * 2 * can->matrix.m,
@@ -37,7 +36,6 @@ static tiling choose_tiling(const device_abilities *can, const tenon_operand *we
         uses_dot ? SHADER_GEMM_DOT : SHADER_GEMM, THREADS, TILE_SIDE, TILE_SIDE, form, speed};
 }
 
-/* Products of the same columns, such as q, k and v, share one copy. */
 static tenon_operand add_columns(program *p, const tenon_operand *x, uint32_t form) {
     int64_t groups = howmany(x->shape[0], 32);
     int64_t bytes = form == AS_F32     ? 128 * groups
@@ -46,15 +44,12 @@ static tenon_operand add_columns(program *p, const tenon_operand *x, uint32_t fo
     tenon_operand columns = program_workspace(
         p, 0,
         tenon_dense(TENON_TYPE_I8, roundup(bytes, 16), x->shape[1], x->shape[2], x->shape[3]));
-    const tenon_operand *held = p->columns;
-    if (!held || p->columns_form != form || address_of(held) != address_of(x) ||
-        !tenon_same_layout(held, x)) {
+    column_copy wanted = {x, form, range_of(x), range_of(&columns)};
+    if (!copy_serves(&p->columns, &wanted)) {
         program_add(p, &(work){{SHADER_COLUMNS, {THREADS, format_constant(x), form}},
                                tenon_rows(x),
                                .operands = {&columns, x}});
-        p->columns = x;
-        p->columns_form = form;
-        p->columns_range = range_of(&columns);
+        p->columns = wanted;
     }
     return columns;
 }
@@ -72,10 +67,9 @@ static tenon_operand add_routes(program *p, const tenon_operand *columns, const 
     return routes;
 }
 
-void add_product(program *p, const tenon_node *node, const tenon_operand *result,
-                 const tenon_operand *addend) {
+void add_product(program *p, const tenon_node *node, fusion fused) {
     const device_abilities *can = &p->device->can;
-    const tenon_operand *weights = node->inputs[0], *x = node->inputs[1];
+    const tenon_operand *result = fused.result, *weights = node->inputs[0], *x = node->inputs[1];
     if (!is_readable(weights->type)) {
         p->refusal = "it cannot read weights of this type";
         return;
@@ -107,7 +101,7 @@ void add_product(program *p, const tenon_node *node, const tenon_operand *result
                  {tile.threads, format_constant(weights), tile.rows, tile.columns, can->matrix.m,
                   can->matrix.n, can->matrix.k, MATRIX_SUBGROUPS}},
                 column_tiles * batches * howmany(weights->shape[1], tile.rows),
-                {result, weights, &columns, routing == BATCHED ? NULL : &routes, addend},
+                {result, weights, &columns, routing == BATCHED ? NULL : &routes, fused.partner},
                 {{routing}, {(uint32_t)column_tiles}},
                 2 * passes * tile.columns * rows * (double)weights->shape[0] / tile.speed,
                 matrices_read * rows * (double)tenon_row_bytes(weights->type, weights->shape[0]) +

@@ -3,13 +3,12 @@
 
 #include <math.h>
 
-void add_norm(program *p, const tenon_node *node, const tenon_operand *result,
-              const tenon_operand *weight) {
+void add_norm(program *p, const tenon_node *node, fusion fused) {
     const tenon_norm_params *params = node->params;
     const tenon_operand *x = node->inputs[0];
     program_add(p, &(work){{SHADER_NORMS, {threads_for_row(p, x->shape[0]), node->op}},
                            tenon_rows(x),
-                           {result, x, weight},
+                           {fused.result, x, fused.partner},
                            .scalars = {{.real = params ? params->epsilon : 0}}});
 }
 
