@@ -2,19 +2,6 @@
 #include "gpu/rig.h"
 #include "stand_in/stand_in.h"
 
-static void assert_skipped(const char *reason) {
-    ck_assert_int_ne(open_rig(NULL), TENON_OK);
-    ck_assert_msg(strstr(test_error.message, reason), "%s", test_error.message);
-
-    ASSERT_OK(tenon_context_create(NULL, &context, &test_error));
-    tenon_plugin_report report = TENON_INIT(tenon_plugin_report);
-    for (uint32_t i = 0; i == 0 || strcmp(report.name, "cuda") != 0; i++) {
-        ASSERT_OK(tenon_context_plugin(context, i, &report));
-    }
-    ck_assert_ptr_nonnull(strstr(report.skipped, reason));
-    close_rig();
-}
-
 START_TEST(an_old_driver_is_named) {
     stand_in.driver = 11080;
     assert_skipped("too old: it is for CUDA 11.8");

@@ -2,22 +2,10 @@
 #include "gpu/rig.h"
 #include "stand_in/stand_in.h"
 
-static struct card {
-    uint32_t index;
-    tenon_device_report report;
-} find_card(void) {
-    for (struct card it = {0, TENON_INIT(tenon_device_report)};; it.index++) {
-        ASSERT_OK(tenon_context_device(context, it.index, &it.report));
-        if (strcmp(it.report.name, "cuda:0") == 0) {
-            return it;
-        }
-    }
-}
-
 START_TEST(the_budget_is_most_of_what_is_free) {
     stand_in.megabytes = 160;
     ASSERT_OK(open_rig(NULL));
-    ck_assert_uint_eq((find_card().report.memory_bytes + 512) >> 10, 150 << 10);
+    ck_assert_uint_eq((find_gpu().report.memory_bytes + 512) >> 10, 150 << 10);
     close_rig();
 }
 END_TEST
@@ -68,7 +56,7 @@ static uint64_t workspace_for(int64_t columns) {
     tenon_node node = {sizeof node, TENON_OP_MATMUL, .output = &x,
                        (const tenon_operand *[]){&weights, &x}, 2};
     tenon_bid bid = TENON_INIT(tenon_bid);
-    ASSERT_OK(tenon_device_query(context, find_card().index, &node, &bid, &test_error));
+    ASSERT_OK(tenon_device_query(context, find_gpu().index, &node, &bid, &test_error));
     return bid.workspace_bytes;
 }
 

@@ -23,6 +23,28 @@ void close_rig(void) {
     assert_nothing_is_held();
 }
 
+void assert_skipped(const char *reason) {
+    ck_assert_int_ne(open_rig(NULL), TENON_OK);
+    ck_assert_msg(strstr(test_error.message, reason), "%s", test_error.message);
+
+    ASSERT_OK(tenon_context_create(NULL, &context, &test_error));
+    tenon_plugin_report report = TENON_INIT(tenon_plugin_report);
+    for (uint32_t i = 0; i == 0 || strcmp(report.name, GPU) != 0; i++) {
+        ASSERT_OK(tenon_context_plugin(context, i, &report));
+    }
+    ck_assert_ptr_nonnull(strstr(report.skipped, reason));
+    close_rig();
+}
+
+found_gpu find_gpu(void) {
+    for (found_gpu it = {0, TENON_INIT(tenon_device_report)};; it.index++) {
+        ASSERT_OK(tenon_context_device(context, it.index, &it.report));
+        if (strcmp(it.report.name, GPU ":0") == 0) {
+            return it;
+        }
+    }
+}
+
 stored zeroed(uint32_t type, int64_t n0, int64_t n1, uint32_t flags) {
     tenon_operand layout = tenon_dense(type, n0, n1, 1, 1);
     tenon_buffer_config config = {sizeof config, flags, .bytes = tenon_span(&layout)};

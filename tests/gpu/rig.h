@@ -15,6 +15,17 @@ extern tenon_plan *plan;
 tenon_status open_rig(const char *options);
 void close_rig(void);
 
+/* Naming the plugin fails for this reason. Otherwise it is skipped, for the same. */
+void assert_skipped(const char *reason);
+
+typedef struct found_gpu {
+    uint32_t index;
+    tenon_device_report report;
+} found_gpu;
+
+/* The plugin's first device in the open context. */
+found_gpu find_gpu(void);
+
 typedef struct stored {
     tenon_buffer *buffer;
     tenon_tensor *tensor;

@@ -16,16 +16,7 @@ static stored add_sum(void) {
 START_TEST(no_driver_is_an_error_only_if_vulkan_is_named) {
     setenv("VK_ICD_FILENAMES", "/nonexistent.json", 1);
     setenv("VK_DRIVER_FILES", "/nonexistent.json", 1);
-    ck_assert_int_ne(open_rig(NULL), TENON_OK);
-    ck_assert_ptr_nonnull(strstr(test_error.message, "no Vulkan driver"));
-
-    ASSERT_OK(tenon_context_create(NULL, &context, &test_error));
-    tenon_plugin_report report = TENON_INIT(tenon_plugin_report);
-    for (uint32_t i = 0; i == 0 || strcmp(report.name, "vulkan") != 0; i++) {
-        ASSERT_OK(tenon_context_plugin(context, i, &report));
-    }
-    ck_assert_ptr_nonnull(strstr(report.skipped, "no Vulkan driver"));
-    close_rig();
+    assert_skipped("no Vulkan driver");
 }
 END_TEST
 

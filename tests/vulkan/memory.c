@@ -49,14 +49,9 @@ START_TEST(a_tensor_past_the_largest_buffer_is_refused) {
     tenon_operand huge = tenon_dense(TENON_TYPE_F32, 32768, 32769, 1, 1);
     tenon_node node = {sizeof node, TENON_OP_NEG, .output = &huge, (const tenon_operand *[]){&huge},
                        1};
-    tenon_device_report device = TENON_INIT(tenon_device_report);
-    uint32_t index = 0;
-    while (tenon_context_device(context, index, &device) == TENON_OK &&
-           device.role != TENON_ROLE_ACCELERATOR) {
-        index++;
-    }
-    ASSERT_FAILS(tenon_device_query(context, index, &node, &TENON_INIT(tenon_bid), &test_error),
-                 TENON_UNSUPPORTED, "largest buffer");
+    ASSERT_FAILS(
+        tenon_device_query(context, find_gpu().index, &node, &TENON_INIT(tenon_bid), &test_error),
+        TENON_UNSUPPORTED, "largest buffer");
     close_rig();
 }
 END_TEST
