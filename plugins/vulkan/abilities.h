@@ -6,7 +6,7 @@
 
 #include <tenon/plugin.h>
 
-/* Every shader but the smallest fits in this much shared memory. */
+/* Every shader fits in this much shared memory. */
 enum { SHARED_BYTES = 32768, MATRIX_SUBGROUPS = 4 };
 
 typedef struct device_abilities {

@@ -100,8 +100,8 @@ static tenon_status record(program *p, prepared_segment *segment, const vulkan_q
 static tenon_status replay(prepared_segment *segment, const tenon_launch *launch,
                            tenon_error *error) {
     vulkan_queue *queue = launch->queue;
-    TRY(device_wait(queue->device, segment->last_serial,
-                    error)); /* a buffer is pending only once */
+    /* A command buffer may be pending only once. */
+    TRY(device_wait(queue->device, segment->last_serial, error));
     for (size_t i = 0; i < segment->batch_count; i++) {
         TRY(poll_abort(queue, launch, error));
         TRY(queue_submit(queue, segment->batches[i], error));

@@ -70,21 +70,20 @@ KERNEL(softmax, softmax_parameters, MOST_THREADS, 1) {
     Index at = row_index(p.x, blockIdx.x);
     float slope = slope_of(at.z, p.x.shape[2], p.max_bias);
     const char *mask_row = is_present(p.mask) ? row_address(p.mask, repeated(p.mask, at)) : nullptr;
-    auto for_logits = [&](auto visit) { /* every pass must get the same roundings */
-                                        for_fours(p.x, at, [&](u32 first, float *values) {
-                                            float mask[4] = {};
-                                            if (mask_row) {
-                                                load_run<4>(p.mask, mask_row, first, mask);
-                                            }
-                                            UNROLLED for (u32 i = 0; i < 4; i++) {
-                                                values[i] =
-                                                    first + i < p.x.shape[0]
-                                                        ? masked(__fmul_rn(p.scale, values[i]),
-                                                                 slope, mask[i])
-                                                        : -INFINITY;
-                                            }
-                                            visit(first, values);
-                                        });
+    /* Every pass must get the same roundings. */
+    auto for_logits = [&](auto visit) {
+        for_fours(p.x, at, [&](u32 first, float *values) {
+            float mask[4] = {};
+            if (mask_row) {
+                load_run<4>(p.mask, mask_row, first, mask);
+            }
+            UNROLLED for (u32 i = 0; i < 4; i++) {
+                values[i] = first + i < p.x.shape[0]
+                                ? masked(__fmul_rn(p.scale, values[i]), slope, mask[i])
+                                : -INFINITY;
+            }
+            visit(first, values);
+        });
     };
     float sink = is_present(p.sinks) ? load_value(p.sinks, {at.z, 0, 0, 0}) : -INFINITY, sum = 0;
     u32 rank = rank_of(sink);

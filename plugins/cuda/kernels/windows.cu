@@ -4,8 +4,8 @@
 /* `pixel` is an output's x and y, with a channel and a batch of the image. False outside the
  * image, where the value is 0. */
 DEVICE bool load_tap(const window_parameters &p, Index pixel, u32 tap_x, u32 tap_y, float &value) {
-    pixel.x =
-        pixel.x * p.stride[0] + tap_x * p.dilation[0] - p.padding[0]; /* it wraps to far outside */
+    /* A negative place wraps to far outside. */
+    pixel.x = pixel.x * p.stride[0] + tap_x * p.dilation[0] - p.padding[0];
     pixel.y = pixel.y * p.stride[1] + tap_y * p.dilation[1] - p.padding[1];
     bool is_inside = pixel.x < p.image.shape[0] && pixel.y < p.image.shape[1];
     value = is_inside ? load_value(p.image, pixel) : 0;

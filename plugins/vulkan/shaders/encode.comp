@@ -1,4 +1,4 @@
-/* Copies or scatters floats into blocks of 32 values, one to a thread. */
+/* Copies or scatters floats into blocks of 32 values. A thread has a block. */
 #version 460
 #include "common.glsl"
 #include "floats.glsl"

@@ -1,7 +1,6 @@
 /* Loading and storing floats. Tests and roundings work on the bits, since Vulkan lets a driver
  * assume that no value is NaN and round conversions toward zero. */
 const uint SIGN_BIT = 0x80000000, INFINITY_BITS = 0x7f800000;
-#define INFINITY uintBitsToFloat(INFINITY_BITS)
 #define MINUS_INFINITY uintBitsToFloat(SIGN_BIT | INFINITY_BITS)
 #define LOWEST_FLOAT uintBitsToFloat(0xff7fffff)
 #define NAN uintBitsToFloat(0x7fc00000)

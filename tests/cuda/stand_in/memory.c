@@ -39,8 +39,8 @@ static CUresult allocate(CUcontext card, size_t bytes, void **start) {
     allocation *fresh = new_object(sizeof *fresh);
     *fresh = (allocation){allocations, card, *start, bytes};
     allocations = fresh;
-    memset(*start, 0xff,
-           card || bytes < 4096 ? bytes : 0); /* staging is large, and mostly unused */
+    /* Staging is large, and mostly unused. */
+    memset(*start, 0xff, card || bytes < 4096 ? bytes : 0);
     if (card) {
         card->allocated_bytes += bytes;
     }

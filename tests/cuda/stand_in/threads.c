@@ -84,8 +84,8 @@ static void thread_main(void) {
 }
 
 void run_block(const void *parameters, bool backwards) {
-    static _Alignas(
-        64) char stacks[MOST_BLOCK_THREADS][STACK_BYTES + 320]; /* apart in the caches */
+    /* The padding keeps them apart in the caches. */
+    static _Alignas(64) char stacks[MOST_BLOCK_THREADS][STACK_BYTES + 320];
     if (running.block_size.x % LANES) {
         kernel_fault("the stand-in runs only whole warps");
     }

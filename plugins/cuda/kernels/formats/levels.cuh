@@ -53,8 +53,8 @@ template <u32 TYPE> struct Levels : Format<TYPE, 0, TYPE == IQ4_XS ? 8 : TYPE ==
 
     METHOD Group decode(u32 number) const {
         Group g = {{}, {scale_of(number, 0), scale_of(number, 1)}, {}};
-        constexpr u32 GAP =
-            TYPE == NVFP4 ? 2 : 4; /* from a byte's low value to its high, in words */
+        /* From a byte's low value to its high, in words. */
+        constexpr u32 GAP = TYPE == NVFP4 ? 2 : 4;
         UNROLLED for (u32 i = 0; i < 4; i++) {
             u32 first = four_levels<IS_FP4>(word_in(nibbles, i)),
                 second = four_levels<IS_FP4>(word_in(nibbles, i) >> 16);
