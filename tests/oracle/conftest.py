@@ -27,12 +27,8 @@ def run() -> Callable[..., str]:
 
     def run_program(*command: object) -> str:
         words = [str(word) for word in command]
-        done = subprocess.run(
-            words, stdin=subprocess.DEVNULL, capture_output=True, check=False
-        )
-        assert done.returncode == 0, (
-            f"{words}: {done.stderr.decode(errors='replace')[-2000:]}"
-        )
+        done = subprocess.run(words, stdin=subprocess.DEVNULL, capture_output=True, check=False)
+        assert done.returncode == 0, f"{words}: {done.stderr.decode(errors='replace')[-2000:]}"
         return done.stdout.decode(errors="replace")
 
     return run_program
@@ -87,18 +83,7 @@ def llama_cpp(run, tmp_path):
     """llama_cpp(file) gives the ids of PROMPT, and the logits that follow it."""
 
     def evaluate(path: Path) -> tuple[list[int], np.ndarray]:
-        exact = [
-            "-ctk",
-            "f32",
-            "-ctv",
-            "f32",
-            "-fa",
-            "off",
-            "-c",
-            256,
-            "--tensor-filter",
-            "none",
-        ]
+        exact = ["-ctk", "f32", "-ctv", "f32", "-fa", "off", "-c", 256, "--tensor-filter", "none"]
         saved = ["--save-logits", "--logits-output-dir", tmp_path]
         run("llama-debug", "-m", path, "-p", PROMPT, *exact, *saved)
         stem = tmp_path / f"llamacpp-{path.stem}"

@@ -16,9 +16,7 @@ from transformers import AutoModelForCausalLM, AutoTokenizer
 TYPES = ["f32", "f16", "bf16", "q8_0", "q4_0"]
 
 
-def error_against_transformers(
-    folder: Path, ids: list[int], logits: np.ndarray
-) -> float:
+def error_against_transformers(folder: Path, ids: list[int], logits: np.ndarray) -> float:
     model = AutoModelForCausalLM.from_pretrained(folder, dtype=torch.float32)
     with torch.no_grad():
         wanted = model(torch.tensor([ids])).logits[0, -1].numpy()
@@ -26,18 +24,14 @@ def error_against_transformers(
 
 
 @pytest.mark.parametrize("family", FAMILIES)
-def test_llama_cpp_agrees_with_transformers(
-    family, smollm2, tenon, llama_cpp, tmp_path
-):
+def test_llama_cpp_agrees_with_transformers(family, smollm2, tenon, llama_cpp, tmp_path):
     folder = tmp_path / "model"
     save_random_model(*FAMILIES[family], folder)
     assert len(list(folder.glob("*.safetensors"))) > 2
     for name in ["tokenizer.json", "tokenizer_config.json"]:
         shutil.copy(smollm2 / name, folder)
     tenon("convert", folder, tmp_path / "random.gguf", "f32")
-    assert (
-        error_against_transformers(folder, *llama_cpp(tmp_path / "random.gguf")) < 1e-4
-    )
+    assert error_against_transformers(folder, *llama_cpp(tmp_path / "random.gguf")) < 1e-4
 
 
 @pytest.mark.parametrize("model", ["smollm2", "gpt2"])
@@ -52,9 +46,7 @@ def test_a_real_model_keeps_its_ids_and_logits(model, request, converted, llama_
 def test_llama_cpp_chats_with_every_type(weight_type, smollm2, converted, run):
     question = ["-p", "What is the capital of France?", "--jinja", "--single-turn"]
     greedy = ["-n", 12, "--temp", 0, "-c", 256]
-    answer = run(
-        "llama-completion", "-m", converted(smollm2, weight_type), *question, *greedy
-    )
+    answer = run("llama-completion", "-m", converted(smollm2, weight_type), *question, *greedy)
     assert "Paris" in answer
 
 
@@ -62,9 +54,7 @@ def test_llama_cpp_chats_with_every_type(weight_type, smollm2, converted, run):
 def test_the_gguf_package_reads_our_weights(weight_type, smollm2, converted):
     """Floats are rounded as it rounds them, and blocks are at least as close to the source."""
     source = load_file(smollm2 / "model.safetensors")
-    tensors = {
-        t.name: t for t in gguf.GGUFReader(converted(smollm2, weight_type)).tensors
-    }
+    tensors = {t.name: t for t in gguf.GGUFReader(converted(smollm2, weight_type)).tensors}
     assert len(tensors) == len(source)
     ours = tensors["blk.7.ffn_down.weight"]
     assert ours.tensor_type.name == weight_type.upper()
@@ -81,9 +71,7 @@ def test_the_gguf_package_reads_our_weights(weight_type, smollm2, converted):
 
 def assert_same_contents(listing: dict, path: Path) -> None:
     theirs = gguf.GGUFReader(path)
-    fields = [
-        field for field in theirs.fields.values() if not field.name.startswith("GGUF.")
-    ]
+    fields = [field for field in theirs.fields.values() if not field.name.startswith("GGUF.")]
     assert list(listing["metadata"]) == [field.name for field in fields]
     for field in fields:
         value = listing["metadata"][field.name]
@@ -129,19 +117,9 @@ def test_we_read_what_the_gguf_package_writes(alignment, tenon, tmp_path):
     assert_same_contents(json.loads(tenon("inspect", path, "--json")), path)
 
 
-def test_shards_from_llama_cpp_give_the_same_logits(
-    smollm2, converted, run, tenon, tmp_path
-):
+def test_shards_from_llama_cpp_give_the_same_logits(smollm2, converted, run, tenon, tmp_path):
     def logits(path: Path) -> bytes:
-        tenon(
-            "logits",
-            "-m",
-            path,
-            "--tokens",
-            "1,504,3575",
-            "-o",
-            tmp_path / "logits.npy",
-        )
+        tenon("logits", "-m", path, "--tokens", "1,504,3575", "-o", tmp_path / "logits.npy")
         return (tmp_path / "logits.npy").read_bytes()
 
     whole = converted(smollm2, "q4_0")

@@ -51,23 +51,11 @@ def quantized(request, gpt2, converted, sample, run, tmp_path_factory):
 
 
 @pytest.mark.parametrize("batch", [TOKENS, 1], ids=["prompt", "decode"])
-def test_divergence_from_f32_is_that_of_llama_cpp(
-    batch, quantized, sample, tenon, tmp_path
-):
+def test_divergence_from_f32_is_that_of_llama_cpp(batch, quantized, sample, tenon, tmp_path):
     _, ids, exact = sample
     path, theirs = quantized
     saved = tmp_path / "logits.npy"
-    tenon(
-        "logits",
-        "-m",
-        path,
-        "--tokens",
-        ",".join(map(str, ids)),
-        "-b",
-        batch,
-        "-o",
-        saved,
-    )
+    tenon("logits", "-m", path, "--tokens", ",".join(map(str, ids)), "-b", batch, "-o", saved)
     ours = divergence(exact, np.load(saved))
     saved.unlink()
     print(f"KL {ours:.5f}, in llama.cpp {theirs:.5f}, ratio {ours / theirs:.3f}")

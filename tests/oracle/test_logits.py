@@ -35,22 +35,9 @@ def worst_error(tenon, tmp_path):
         tokens = ",".join(map(str, ids))
         errors = []
         for batch in [len(ids), 7, 1]:
-            tenon(
-                "logits",
-                "-m",
-                path,
-                "--tokens",
-                tokens,
-                "-b",
-                batch,
-                *EXACT_CACHE,
-                "-o",
-                output,
-            )
+            tenon("logits", "-m", path, "--tokens", tokens, "-b", batch, *EXACT_CACHE, "-o", output)
             difference = np.load(output) - wanted
-            errors.append(
-                np.linalg.norm(difference, axis=1) / np.linalg.norm(wanted, axis=1)
-            )
+            errors.append(np.linalg.norm(difference, axis=1) / np.linalg.norm(wanted, axis=1))
         print(f"relative error {np.max(errors):.2g}")
         return float(np.max(errors))
 
@@ -65,9 +52,7 @@ def perplexity(tenon, tmp_path):
 
     def measure(path: Path, *flags: str) -> float:
         chunks = ["-c", CHUNK, "--chunks", CHUNKS]
-        result = json.loads(
-            tenon("perplexity", "-m", path, "-f", text, *chunks, "--json", *flags)
-        )
+        result = json.loads(tenon("perplexity", "-m", path, "-f", text, *chunks, "--json", *flags))
         return result["perplexity"]
 
     return measure
@@ -95,19 +80,14 @@ def test_a_greedy_reply_is_that_of_transformers(smollm2, converted, tenon):
     question = "What is the capital of France?"
     tokenizer = AutoTokenizer.from_pretrained(smollm2)
     prompt = tokenizer.apply_chat_template(
-        [{"role": "user", "content": question}],
-        add_generation_prompt=True,
-        return_tensors="pt",
+        [{"role": "user", "content": question}], add_generation_prompt=True, return_tensors="pt"
     )
     model = AutoModelForCausalLM.from_pretrained(smollm2, dtype=torch.float32)
     ids = model.generate(**prompt, do_sample=False, max_new_tokens=64)[0]
     assert ids[-1] == tokenizer.eos_token_id
     wanted = tokenizer.decode(ids[prompt["input_ids"].shape[1] : -1])
     path = converted(smollm2, "f32")
-    assert (
-        tenon("run", "-m", path, "-p", question, "--temp", 0, *EXACT_CACHE)
-        == wanted + "\n"
-    )
+    assert tenon("run", "-m", path, "-p", question, "--temp", 0, *EXACT_CACHE) == wanted + "\n"
 
 
 @pytest.mark.parametrize("weight_type", ["f16", "bf16", "q8_0", "q4_0"])
@@ -121,9 +101,7 @@ def test_perplexity_is_that_of_transformers(smollm2, converted, perplexity):
     chunks = torch.tensor(ids).reshape(CHUNKS, CHUNK)
     # Summed in f32, a softmax over the whole vocabulary loses its smallest terms.
     logits = transformers_logits(smollm2, chunks.tolist())[:, CHUNK // 2 : -1].double()
-    loss = torch.nn.functional.cross_entropy(
-        logits.transpose(1, 2), chunks[:, CHUNK // 2 + 1 :]
-    )
+    loss = torch.nn.functional.cross_entropy(logits.transpose(1, 2), chunks[:, CHUNK // 2 + 1 :])
     got = perplexity(converted(smollm2, "f32"), *EXACT_CACHE)
     assert got == pytest.approx(loss.exp().item(), rel=1e-4)
 
@@ -136,9 +114,7 @@ def test_the_q4_k_m_of_llama_cpp_runs_and_ours_is_as_good(
     run("llama-quantize", exact, quantized, "Q4_K_M")
     ours, unquantized = perplexity(quantized), perplexity(exact)
     chunks = ["-c", CHUNK, "-b", CHUNK, "--chunks", CHUNKS]
-    listing = run(
-        "llama-perplexity", "-m", quantized, "-f", tmp_path / "text.txt", *chunks
-    )
+    listing = run("llama-perplexity", "-m", quantized, "-f", tmp_path / "text.txt", *chunks)
     theirs = float(re.findall(rf"\[{CHUNKS}\]([\d.]+)", listing)[0])
     print(f"perplexity {ours:.3f}, in llama.cpp {theirs:.3f}, of f32 {unquantized:.3f}")
     assert ours == pytest.approx(theirs, rel=0.02)

@@ -11,18 +11,7 @@ MIXES = ["q3_K_M", "q4_K_S", "q4_K_M", "q5_K_M"]
 FLOAT_BOUNDS = {"f32": 1e-4, "f16": 3e-3, "bf16": 3e-3}
 QUANTIZED_BOUND = 0.04
 # All but q8_1 and q8_K, which llama.cpp has for activations alone.
-WRITTEN = [
-    *FLOAT_BOUNDS,
-    "q4_0",
-    "q4_1",
-    "q5_0",
-    "q5_1",
-    "q8_0",
-    "q2_K",
-    "q3_K",
-    "q4_K",
-    "q5_K",
-]
+WRITTEN = [*FLOAT_BOUNDS, "q4_0", "q4_1", "q5_0", "q5_1", "q8_0", "q2_K", "q3_K", "q4_K", "q5_K"]
 WRITTEN += ["q6_K", "iq4_nl", "iq4_xs", "tq1_0", "tq2_0", "mxfp4", "nvfp4"]
 ONLY_READ = ["iq1_s", "iq1_m", "iq2_xxs", "iq2_xs", "iq2_s", "iq3_xxs", "iq3_s"]
 # architecture, layers, experts, row length
@@ -53,9 +42,7 @@ def tiny(run, tmp_path_factory):
 
 
 def tensor_types(path: Path) -> dict[str, str]:
-    return {
-        tensor.name: tensor.tensor_type.name for tensor in gguf.GGUFReader(path).tensors
-    }
+    return {tensor.name: tensor.tensor_type.name for tensor in gguf.GGUFReader(path).tensors}
 
 
 @pytest.mark.parametrize("weight_type", WRITTEN + MIXES + ONLY_READ)
@@ -82,21 +69,13 @@ def test_llama_cpp_gives_the_logits_of_the_reference(
 def test_f32_is_what_the_gguf_package_decodes(weight_type, tiny, tenon, tmp_path):
     tenon("quantize", tiny(weight_type), tmp_path / "f32.gguf", "f32")
     sources = gguf.GGUFReader(tiny(weight_type)).tensors
-    for ours, source in zip(
-        gguf.GGUFReader(tmp_path / "f32.gguf").tensors, sources, strict=True
-    ):
-        assert np.array_equal(
-            ours.data, gguf.dequantize(source.data, source.tensor_type)
-        )
-        if (
-            ours.data.ndim == 2
-        ):  # random blocks are scaled like any other random weights
+    for ours, source in zip(gguf.GGUFReader(tmp_path / "f32.gguf").tensors, sources, strict=True):
+        assert np.array_equal(ours.data, gguf.dequantize(source.data, source.tensor_type))
+        if ours.data.ndim == 2:  # random blocks are scaled like any other random weights
             assert ours.data.std() == pytest.approx(ours.data.shape[1] ** -0.5, rel=0.1)
 
 
-def save_outline(
-    path: Path, architecture: str, layers: int, experts: int, length: int
-) -> None:
+def save_outline(path: Path, architecture: str, layers: int, experts: int, length: int) -> None:
     """A model's settings and tensor names, with two rows in each matrix."""
     writer = gguf.GGUFWriter(path, architecture)
     writer.add_block_count(layers)
@@ -108,12 +87,8 @@ def save_outline(
     writer.add_layer_norm_eps(1e-5)
     writer.add_layer_norm_rms_eps(1e-5)
     writer.add_vocab_size(2)
-    attention = (
-        ["attn_q", "attn_k", "attn_v"] if architecture == "llama" else ["attn_qkv"]
-    )
-    parts = dict.fromkeys([*attention, "attn_output"], (2, length)) | {
-        "attn_norm": (length,)
-    }
+    attention = ["attn_q", "attn_k", "attn_v"] if architecture == "llama" else ["attn_qkv"]
+    parts = dict.fromkeys([*attention, "attn_output"], (2, length)) | {"attn_norm": (length,)}
     if experts:
         writer.add_expert_count(experts)
         writer.add_expert_used_count(2)
@@ -121,16 +96,12 @@ def save_outline(
         parts["ffn_gate_inp"] = (experts, length)
     else:
         parts |= dict.fromkeys(["ffn_up", "ffn_down"], (2, length))
-    shapes = {
-        f"blk.{i}.{part}": shape for i in range(layers) for part, shape in parts.items()
-    }
+    shapes = {f"blk.{i}.{part}": shape for i in range(layers) for part, shape in parts.items()}
     last = "position_embd" if architecture == "gpt2" else "output"
     shapes |= dict.fromkeys(["token_embd", last], (2, length))
     random = np.random.default_rng(1)
     for name in sorted(shapes):  # blk.10 comes before blk.2
-        writer.add_tensor(
-            f"{name}.weight", random.standard_normal(shapes[name], np.float32)
-        )
+        writer.add_tensor(f"{name}.weight", random.standard_normal(shapes[name], np.float32))
     writer.write_header_to_file()
     writer.write_kv_data_to_file()
     writer.write_tensors_to_file()
@@ -139,16 +110,13 @@ def save_outline(
 
 @pytest.mark.parametrize("outline", OUTLINES, ids=str)
 def test_mixes_have_the_types_of_llama_quantize(outline, run, tenon, tmp_path):
-    source, ours, theirs = (
-        tmp_path / f"{name}.gguf" for name in ["source", "ours", "theirs"]
-    )
+    source, ours, theirs = (tmp_path / f"{name}.gguf" for name in ["source", "ours", "theirs"])
     save_outline(source, *outline)
     for mix in MIXES:
         tenon("quantize", source, ours, mix)
         run("llama-quantize", source, theirs, mix, 1)
         assert tensor_types(ours) == tensor_types(theirs), mix
         our_type, their_type = (
-            gguf.GGUFReader(path).fields["general.file_type"].contents()
-            for path in (ours, theirs)
+            gguf.GGUFReader(path).fields["general.file_type"].contents() for path in (ours, theirs)
         )
         assert our_type == their_type
