@@ -27,6 +27,7 @@ installed_modules =
 
 if BUILD_HOST
 include abi/local.mk
+include examples/local.mk
 endif
 include host/local.mk
 include plugins/local.mk
@@ -36,6 +37,7 @@ include tests/static/local.mk
 if BUILD_COMMAND
 include tests/local.mk
 include tests/manual/local.mk
+include tests/installed/local.mk
 endif
 
 # A module has no use for its .la file, without which Libtool cannot uninstall it.
