@@ -12,6 +12,7 @@ EXTRA_DIST += \
 	tests/check/cpu.txt \
 	tests/check/emulated.h \
 	tests/check/faults.sh \
+	tests/check/gpu.txt \
 	tests/check/reference.txt \
 	tests/check/table.sh
 

@@ -10,7 +10,7 @@ export LD_LIBRARY_PATH="$driver" TENON_STAND_IN_LOG="$top_builddir/tests/cuda/ke
 for card in multiprocessors=132 "multiprocessors=1,capability=$OLDEST_CUDA_TARGET"; do
     echo "$card"
     TENON_STAND_IN=$card "$top_builddir/tenon-check" --device cuda \
-        --require "$top_srcdir/tests/check/cuda.txt"
+        --require "$top_srcdir/tests/check/gpu.txt"
 done
 
 sort -u -o "$TENON_STAND_IN_LOG" "$TENON_STAND_IN_LOG"

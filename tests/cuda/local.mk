@@ -1,5 +1,4 @@
-EXTRA_DIST += tests/check/cuda.txt tests/cuda/conformance.sh tests/cuda/disassembly.sh \
-	tests/cuda/stand_in/ptx.cuh
+EXTRA_DIST += tests/cuda/conformance.sh tests/cuda/disassembly.sh tests/cuda/stand_in/ptx.cuh
 if BUILD_STAND_IN
 CUDA_TEST_CPPFLAGS = -DOLDEST_CUDA_TARGET=$(OLDEST_CUDA_TARGET) \
 	-DNEWEST_CUDA_TARGET=$(NEWEST_CUDA_TARGET)

@@ -1,4 +1,4 @@
-EXTRA_DIST += tests/vulkan/test_models.py tests/check/vulkan.txt
+EXTRA_DIST += tests/vulkan/test_models.py
 if BUILD_VULKAN
 check_PROGRAMS += tests/vulkan/plugin
 TESTS += tests/vulkan/plugin
