@@ -75,9 +75,20 @@ static tenon_tensor *fail_tensor(tenon_graph *graph, const char *kind, const cha
     return NULL;
 }
 
+static bool has_room(tenon_graph *graph, uint32_t count, uint32_t limit, const char *what) {
+    if (count == limit) {
+        graph->status = TENON_FAIL(&graph->error, TENON_INVALID,
+                                   "the graph exceeds the limit of %u %s", limit, what);
+    }
+    return count < limit;
+}
+
 /* A null storage makes a new, transient one. */
 static tenon_tensor *add_tensor(tenon_graph *graph, const tenon_operand *layout,
                                 struct storage *storage) {
+    if (!has_room(graph, graph->tensor_count, MAX_TENSORS, "tensors")) {
+        return NULL;
+    }
     tenon_tensor *x = allocate(graph, sizeof *x);
     if (x && !storage && (storage = allocate(graph, sizeof *storage))) {
         *storage = (struct storage){.next = graph->storages,
@@ -259,7 +270,8 @@ tenon_tensor *tenon_graph_op(tenon_graph *graph, uint32_t op, const void *params
     tenon_tensor *output = destination ? destination : add_tensor(graph, &checked.result, NULL);
     if (output) {
         output->storage->written = true;
-        if (tenon_elements(&output->layout) > 0) {
+        if (tenon_elements(&output->layout) > 0 &&
+            has_room(graph, graph->node_count, MAX_NODES, "nodes")) {
             add_node(graph, &checked.node, output);
         }
     }

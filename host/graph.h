@@ -6,6 +6,8 @@
 
 #include <tenon/graph.h>
 
+enum { MAX_NODES = 1 << 18, MAX_TENSORS = 1 << 19 };
+
 /* The bytes that a lasting or transient tensor shares with its views. */
 struct storage {
     struct storage *next;

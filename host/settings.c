@@ -5,11 +5,9 @@
 #include <stdlib.h>
 #include <strings.h>
 
-static const char SPACES[] = " \t\r\n";
-
 static char *trim(char *text) {
-    text += strspn(text, SPACES);
-    for (char *end = strchr(text, '\0'); end > text && strchr(SPACES, end[-1]); end--) {
+    text += strspn(text, " ");
+    for (char *end = strchr(text, '\0'); end > text && end[-1] == ' '; end--) {
         end[-1] = '\0';
     }
     return text;
@@ -70,7 +68,7 @@ static bool parse_size(const char *text, uint64_t *bytes) {
     if (at == text) {
         return false;
     }
-    at += strspn(at, SPACES);
+    at += strspn(at, " ");
     static const char units[] = "kKmMgGtT";
     const char *unit = *at ? strchr(units, *at) : NULL;
     if (unit) {
@@ -203,12 +201,35 @@ static tenon_status parse_threads(struct settings *settings, char *text, struct 
     return parse_count("TENON_THREADS", text, &settings->threads, error);
 }
 
+static tenon_status check_length(const char *variable, const char *text, tenon_error *error) {
+    if (strnlen(text, MAX_SETTING_BYTES + 1) > MAX_SETTING_BYTES) {
+        return TENON_FAIL(error, TENON_INVALID, "%s exceeds the limit of %d bytes", variable,
+                          MAX_SETTING_BYTES);
+    }
+    return TENON_OK;
+}
+
+/* Tabs and line breaks become spaces, so that a message which quotes the text stays one line. */
+static tenon_status flatten(const char *variable, char *text, tenon_error *error) {
+    for (; *text; text++) {
+        if (strchr("\t\r\n", *text)) {
+            *text = ' ';
+        } else if ((uint8_t)*text < ' ' || *text == 0x7f) {
+            return TENON_FAIL(error, TENON_INVALID, "%s holds the control character 0x%02x",
+                              variable, *text);
+        }
+    }
+    return TENON_OK;
+}
+
 tenon_status settings_read(struct settings *settings, const tenon_context_config *config,
                            struct arena *arena, tenon_error *error) {
     const char *path =
         config->plugin_path ? config->plugin_path : secure_getenv("TENON_PLUGIN_PATH");
+    path = path ? path : "";
+    TRY(check_length("TENON_PLUGIN_PATH", path, error));
     *settings = (struct settings){
-        .plugin_path = arena_string(arena, path ? path : ""),
+        .plugin_path = arena_string(arena, path),
         .threads = config->threads,
         .log_level = config->log_level ? config->log_level : TENON_LOG_WARNING,
         .strict = config->strict > 0,
@@ -228,10 +249,13 @@ tenon_status settings_read(struct settings *settings, const tenon_context_config
     };
     for (size_t i = 0; i < COUNT_OF(sources); i++) {
         const char *given = sources[i].override ? sources[i].override : getenv(sources[i].variable);
-        char *text = arena_string(arena, given ? given : "");
+        given = given ? given : "";
+        TRY(check_length(sources[i].variable, given, error));
+        char *text = arena_string(arena, given);
         if (!text || !settings->plugin_path) {
             return OUT_OF_MEMORY(error);
         }
+        TRY(flatten(sources[i].variable, text, error));
         text = trim(text);
         if (*text) {
             TRY(sources[i].parse(settings, text, arena, error));

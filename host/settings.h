@@ -7,7 +7,7 @@
 
 #include <tenon/context.h>
 
-enum { MAX_THREADS = 4096, ANY_ORDINAL = -1 };
+enum { MAX_THREADS = 4096, MAX_SETTING_BYTES = 16384, ANY_ORDINAL = -1 };
 
 /* A plugin or role, or one numbered device of it. */
 struct selector {

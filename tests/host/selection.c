@@ -60,6 +60,8 @@ static const struct {
     {"TENON_BACKEND", "gpu,-gpu", TENON_NOT_FOUND, "gpu is not usable: excluded"},
     {"TENON_BACKEND", "gpu:x", TENON_INVALID, "\"gpu:x\" is not NAME or NAME:NUMBER"},
     {"TENON_BACKEND", "-", TENON_INVALID, "is not NAME"},
+    {"TENON_BACKEND", "cpu\ngpu", TENON_NOT_FOUND, "\"cpu gpu\""},
+    {"TENON_OPS", "add=\033[1m", TENON_INVALID, "TENON_OPS holds the control character 0x1b"},
     {"TENON_OPS", "matmul", TENON_INVALID, "\"matmul\" is not OP=BACKEND"},
     {"TENON_OPS", "matmult=cpu", TENON_INVALID, "there is no op \"matmult\""},
     {"TENON_OPS", "add=npu", TENON_NOT_FOUND, "TENON_OPS: npu is not usable: its driver"},
@@ -78,6 +80,18 @@ START_TEST(a_wrong_setting_is_an_error_with_its_reason) {
     npu.open_status = TENON_NOT_FOUND;
     setenv(MISTAKES[_i].variable, MISTAKES[_i].value, 1);
     ASSERT_FAILS(OPEN(&cpu, &gpu, &npu), MISTAKES[_i].status, MISTAKES[_i].message);
+}
+END_TEST
+
+static const char *const LISTS[] = {"TENON_BACKEND", "TENON_OPS", "TENON_OPTIONS",
+                                    "TENON_PLUGIN_PATH"};
+
+START_TEST(a_setting_has_a_limit_on_its_length) {
+    static char blanks[16384 + 2];
+    setenv(LISTS[_i], memset(blanks, ' ', 16384), 1);
+    ASSERT_OK(OPEN(&cpu));
+    setenv(LISTS[_i], memset(blanks, ' ', 16384 + 1), 1);
+    ASSERT_FAILS(OPEN(&cpu), TENON_INVALID, "exceeds the limit of 16384 bytes");
 }
 END_TEST
 
@@ -247,6 +261,8 @@ TCase *selection_tests(void) {
                         sizeof CHOICES / sizeof CHOICES[0]);
     tcase_add_loop_test(tests, a_wrong_setting_is_an_error_with_its_reason, 0,
                         sizeof MISTAKES / sizeof MISTAKES[0]);
+    tcase_add_loop_test(tests, a_setting_has_a_limit_on_its_length, 0,
+                        sizeof LISTS / sizeof LISTS[0]);
     tcase_add_test(tests, the_api_wins);
     tcase_add_test(tests, a_fallback_warns_once_and_only_of_heavy_ops);
     tcase_add_loop_test(tests, strict_forbids_a_fallback, 0, 2);

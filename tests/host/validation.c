@@ -201,6 +201,23 @@ START_TEST(a_node_needs_the_version_of_its_newest_set_parameter) {
 }
 END_TEST
 
+START_TEST(a_graph_has_limits_on_nodes_and_tensors) {
+    ASSERT_OK(OPEN(&cpu));
+    tenon_tensor *x = variable("x", 1, 1);
+    for (int nodes = 0; nodes < 262144; nodes++) {
+        binary_into(TENON_OP_ADD, x, x, x);
+    }
+    ASSERT_OK(tenon_graph_status(rig.graph, &test_error));
+    expect_fault(binary_into(TENON_OP_ADD, x, x, x), "limit of 262144 nodes");
+    x = variable("x", 1, 1);
+    for (int tensors = 1; tensors < 524288; tensors++) {
+        tenon_graph_view(rig.graph, x, tenon_tensor_layout(x), 0);
+    }
+    ASSERT_OK(tenon_graph_status(rig.graph, &test_error));
+    expect_fault(binary(TENON_OP_ADD, x, x), "limit of 524288 tensors");
+}
+END_TEST
+
 TCase *validation_tests(void) {
     TCase *tests = rig_case("validation");
     tcase_add_test(tests, a_message_names_the_node_and_its_operands);
@@ -209,6 +226,7 @@ TCase *validation_tests(void) {
                         sizeof LAYOUTS / sizeof LAYOUTS[0]);
     tcase_add_test(tests, each_op_has_its_shape_rule);
     tcase_add_test(tests, nodes_are_complete_and_write_where_they_may);
+    tcase_add_test(tests, a_graph_has_limits_on_nodes_and_tensors);
     tcase_add_test(tests, objects_of_two_contexts_do_not_mix);
     tcase_add_test(tests, a_newer_parameter_passes_only_while_it_is_unset);
     tcase_add_test(tests, a_node_needs_the_version_of_its_newest_set_parameter);

@@ -3,6 +3,7 @@ files_tests = \
 	tests/models/gguf_writer \
 	tests/models/convert_settings \
 	tests/models/convert_weights \
+	tests/models/limits \
 	tests/models/quantize
 check_PROGRAMS += $(files_tests)
 TESTS += $(files_tests)
@@ -27,5 +28,7 @@ tests_models_convert_settings_CPPFLAGS = $(FILES_TEST_CPPFLAGS)
 tests_models_convert_settings_LDADD = $(FILES_TEST_LIBS)
 tests_models_convert_weights_CPPFLAGS = $(FILES_TEST_CPPFLAGS)
 tests_models_convert_weights_LDADD = $(FILES_TEST_LIBS)
+tests_models_limits_CPPFLAGS = $(FILES_TEST_CPPFLAGS)
+tests_models_limits_LDADD = $(FILES_TEST_LIBS)
 tests_models_quantize_CPPFLAGS = $(FILES_TEST_CPPFLAGS)
 tests_models_quantize_LDADD = $(FILES_TEST_LIBS)

@@ -98,7 +98,7 @@ static const struct {
     const char *message;
 } refusals[] = {
     {"tokenizer.json", "{\n" BYTE_LEVEL, TENON_BAD_FILE, "tokenizer.json: bad JSON at line 2"},
-    {"tokenizer.json", "[]", TENON_BAD_FILE, "not an object"},
+    {"tokenizer.json", "[]", TENON_BAD_FILE, "does not hold a JSON object"},
     {"tokenizer.json", "version https://git-lfs.github.com/spec/v1\n", TENON_BAD_FILE, "Git LFS"},
     {"tokenizer.json", "\xff\xfe{", TENON_BAD_FILE, "UTF-16"},
     {"tokenizer.json", "{'model': {'type': 'WordPiece'}}", TENON_UNSUPPORTED, "'WordPiece'"},

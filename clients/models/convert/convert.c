@@ -27,7 +27,7 @@ static tenon_status check_folder(const char *folder, tenon_error *error) {
 static tenon_status write_metadata(conversion *job, tenon_error *error) {
     tenon_gguf_writer *writer = job->out.writer;
     tenon_gguf_set_string(writer, "general.architecture", job->model.family->architecture);
-    settings_write(&job->model, writer);
+    model_settings_write(&job->model, writer);
     tenon_error fault = TENON_INIT(tenon_error);
     tenon_status status = import_tokenizer(job->out.config.input,
                                            job->model.extents[EXTENT_VOCABULARY], writer, &fault);
@@ -64,7 +64,7 @@ static tenon_status write_rope_divisors(conversion *job, tenon_error *error) {
 static tenon_status run(conversion *job, tenon_context *context, tenon_error *error) {
     const tenon_convert_config *config = &job->out.config;
     TRY(check_folder(config->input, error));
-    TRY(settings_read(config->input, &job->model, error));
+    TRY(model_settings_read(config->input, &job->model, error));
     TRY(checkpoint_open(config->input, &job->weights, error));
     TRY(manifest_build(&job->model, &job->weights, &job->out, error));
     TRY(tenon_gguf_writer_create(config->output, &job->out.writer, error));

@@ -1,7 +1,9 @@
 #include "json.h"
 
 #include "gguf/failure.h"
-#include "gguf/mapping.h"
+
+#include <inttypes.h>
+#include <stdbool.h>
 
 tenon_status join_path(char path[PATH_MAX], const char *folder, const char *name,
                        tenon_error *error) {
@@ -13,12 +15,44 @@ tenon_status join_path(char path[PATH_MAX], const char *folder, const char *name
     return TENON_OK;
 }
 
-tenon_status parse_object(const uint8_t *text, uint64_t bytes, size_t flags, const char *path,
-                          json_t **object, tenon_error *error) {
-    if (bytes > JSON_MAX_BYTES) {
-        return TENON_FAIL(error, TENON_BAD_FILE, "%s exceeds the limit of %u bytes of JSON", path,
-                          JSON_MAX_BYTES);
+static tenon_status fail_limit(const char *path, uint64_t limit, const char *what,
+                               tenon_error *error) {
+    return TENON_FAIL(error, TENON_BAD_FILE, "%s exceeds the limit of %" PRIu64 " %s of JSON", path,
+                      limit, what);
+}
+
+/* Every item but the first follows one of `[{,:`. Jansson stops where the text is not JSON, so the
+ * count only has to be right up to there. */
+static tenon_status measure(const uint8_t *text, uint64_t bytes, const char *path, json_size limit,
+                            json_size *total, tenon_error *error) {
+    if (bytes > limit.bytes - total->bytes) {
+        return fail_limit(path, limit.bytes, "bytes", error);
     }
+    total->bytes += bytes;
+    total->items++;
+    bool in_string = false;
+    int64_t depth = 0;
+    for (uint64_t at = 0; at < bytes; at++) {
+        uint8_t byte = text[at];
+        if (in_string || byte == '"') {
+            in_string ^= byte == '"';
+            at += byte == '\\';
+            continue;
+        }
+        depth += (byte == '[' || byte == '{') - (byte == ']' || byte == '}');
+        total->items += byte == '{' ? 3 : byte == '[' ? 2 : byte == ',' || byte == ':';
+        if (depth > JSON_MAX_DEPTH) {
+            return fail_limit(path, JSON_MAX_DEPTH, "levels", error);
+        }
+        if (total->items > limit.items) {
+            return fail_limit(path, limit.items, "items", error);
+        }
+    }
+    return TENON_OK;
+}
+
+static tenon_status parse(const uint8_t *text, uint64_t bytes, const char *path, size_t flags,
+                          json_t **object, tenon_error *error) {
     json_error_t fault;
     json_t *parsed = json_loadb((const char *)text, bytes, flags, &fault);
     if (!parsed) {
@@ -33,15 +67,31 @@ tenon_status parse_object(const uint8_t *text, uint64_t bytes, size_t flags, con
     return TENON_OK;
 }
 
-tenon_status load_object(const char *path, json_t **object, tenon_error *error) {
+tenon_status measure_json_file(const mapping *file, const char *path, json_size limit,
+                               json_size *total, tenon_error *error) {
+    const char *kind = mapping_kind(file);
+    return kind ? TENON_FAIL(error, TENON_BAD_FILE, "%s is not JSON in UTF-8 but %s", path, kind)
+                : measure(file->bytes, file->size, path, limit, total, error);
+}
+
+tenon_status parse_json_file(const mapping *file, const char *path, size_t flags, json_t **object,
+                             tenon_error *error) {
+    uint64_t start = mapping_text_start(file);
+    return parse(file->bytes + start, file->size - start, path, flags | JSON_DECODE_INT_AS_REAL,
+                 object, error);
+}
+
+tenon_status load_json_file(const char *path, json_t **object, tenon_error *error) {
     mapping file;
     TRY(mapping_open(path, &file, error));
-    uint64_t start = mapping_text_start(&file);
-    const char *kind = mapping_kind(&file);
-    tenon_status status =
-        kind ? TENON_FAIL(error, TENON_BAD_FILE, "%s is not JSON in UTF-8 but %s", path, kind)
-             : parse_object(file.bytes + start, file.size - start, JSON_DECODE_INT_AS_REAL, path,
-                            object, error);
+    tenon_status status = measure_json_file(&file, path, JSON_FILE_LIMIT, &(json_size){0}, error);
+    status = status == TENON_OK ? parse_json_file(&file, path, 0, object, error) : status;
     mapping_close(&file);
     return status;
+}
+
+tenon_status load_json_header(const uint8_t *text, uint64_t bytes, const char *path,
+                              json_t **object, tenon_error *error) {
+    TRY(measure(text, bytes, path, JSON_FILE_LIMIT, &(json_size){0}, error));
+    return parse(text, bytes, path, JSON_REJECT_DUPLICATES, object, error);
 }

@@ -1,22 +1,41 @@
-/* The JSON that describes a model: its settings, its index and each safetensors header. */
+/* The JSON files of a Hugging Face folder, and the headers of its safetensors. */
 #ifndef CONVERT_JSON_H
 #define CONVERT_JSON_H
+
+#include "gguf/mapping.h"
 
 #include <jansson.h>
 #include <limits.h>
 #include <tenon/base.h>
 
-/* Jansson can take 80 bytes of memory for each one parsed. */
-#define JSON_MAX_BYTES (2u << 20)
+/* Jansson has no limit on memory, so text is measured before it is parsed. A key or a value is one
+ * item, an array two and an object three; each item then takes about 80 bytes. */
+typedef struct json_size {
+    uint64_t bytes;
+    uint64_t items;
+} json_size;
+
+/* For one file of settings, index or header; and for all of a tokenizer's files together. */
+#define JSON_FILE_LIMIT ((json_size){16u << 20, 1u << 20})
+#define JSON_TOKENIZER_LIMIT ((json_size){128u << 20, 4u << 20})
+#define JSON_MAX_DEPTH 64u
 
 /* Writes FOLDER/NAME. */
 tenon_status join_path(char path[PATH_MAX], const char *folder, const char *name,
                        tenon_error *error);
 
-/* Each gives an object that the caller releases. `flags` are Jansson's; messages name `path`. */
-tenon_status parse_object(const uint8_t *text, uint64_t bytes, size_t flags, const char *path,
-                          json_t **object, tenon_error *error);
-/* Every number in it is a real, so that none is too large. */
-tenon_status load_object(const char *path, json_t **object, tenon_error *error);
+/* Below, messages name `path`, and the caller releases `object`. */
+
+/* Refuses a file of another kind, or one that takes `total` past `limit`. */
+tenon_status measure_json_file(const mapping *file, const char *path, json_size limit,
+                               json_size *total, tenon_error *error);
+/* Parses a measured file, with Jansson's `flags`. Every number is a real, so none is too large. */
+tenon_status parse_json_file(const mapping *file, const char *path, size_t flags, json_t **object,
+                             tenon_error *error);
+
+/* These two measure against JSON_FILE_LIMIT and then parse. Only a header keeps its integers. */
+tenon_status load_json_file(const char *path, json_t **object, tenon_error *error);
+tenon_status load_json_header(const uint8_t *text, uint64_t bytes, const char *path,
+                              json_t **object, tenon_error *error);
 
 #endif

@@ -107,8 +107,8 @@ static tenon_status add_file(checkpoint *weights, const char *path, tenon_error 
         return TENON_FAIL(error, TENON_BAD_FILE, "%s is truncated: it ends in its header", path);
     }
     json_t *header;
-    TRY(parse_object(file->bytes + sizeof length, length, JSON_REJECT_DUPLICATES, path, &header,
-                     error));
+    TRY(load_json_header(file->bytes + sizeof length, length, path, &header, error));
+    mapping_drop(file, file->bytes, file->size);
     tenon_status status = add_tensors(weights, file, header, sizeof length + length, path, error);
     json_decref(header);
     return status;
@@ -148,7 +148,7 @@ static tenon_status add_shards(checkpoint *weights, const char *folder, const ch
 static tenon_status add_index(checkpoint *weights, const char *folder, const char *path,
                               tenon_error *error) {
     json_t *index;
-    TRY(load_object(path, &index, error));
+    TRY(load_json_file(path, &index, error));
     json_t *seen = json_object();
     tenon_status status =
         add_shards(weights, folder, path, json_object_get(index, "weight_map"), seen, error);

@@ -126,11 +126,11 @@ static void take_model(fields *config, model_settings *model) {
     }
 }
 
-tenon_status settings_read(const char *folder, model_settings *model, tenon_error *error) {
+tenon_status model_settings_read(const char *folder, model_settings *model, tenon_error *error) {
     char path[PATH_MAX];
     fields config = {.path = path, .scope = "", .error = error};
     TRY(join_path(path, folder, "config.json", error));
-    TRY(load_object(path, &config.object, error));
+    TRY(load_json_file(path, &config.object, error));
     *model = (model_settings){.family = find_family(&config)};
     if (model->family) {
         take_model(&config, model);
@@ -170,7 +170,7 @@ static void write_rope(const model_settings *model, tenon_gguf_writer *writer) {
     }
 }
 
-void settings_write(const model_settings *model, tenon_gguf_writer *writer) {
+void model_settings_write(const model_settings *model, tenon_gguf_writer *writer) {
     bool rotary = model->traits & TRAIT_ROPE;
     const struct {
         const char *suffix;

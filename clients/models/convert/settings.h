@@ -20,7 +20,7 @@ typedef struct model_settings {
 } model_settings;
 
 /* A setting that changes the model's results and that GGUF cannot carry is TENON_UNSUPPORTED. */
-tenon_status settings_read(const char *folder, model_settings *model, tenon_error *error);
-void settings_write(const model_settings *model, tenon_gguf_writer *writer);
+tenon_status model_settings_read(const char *folder, model_settings *model, tenon_error *error);
+void model_settings_write(const model_settings *model, tenon_gguf_writer *writer);
 
 #endif

@@ -101,10 +101,10 @@ void tenon_gguf_set_value(tenon_gguf_writer *writer, const tenon_gguf_value *val
     if (!tenon_gguf_type_name(value->type)) {
         refuse(writer, value->key, "has an unknown type");
     } else if (strcmp(value->key, GGUF_ALIGNMENT_KEY) == 0 && may_list(writer, value->key)) {
-        if (gguf_is_u32(value) && value->integer > 0) {
+        if (gguf_alignment_of(value)) {
             writer->alignment = value->integer;
         } else {
-            refuse(writer, value->key, "is not a positive 32-bit integer");
+            refuse(writer, value->key, GGUF_ALIGNMENT_FAULT);
         }
     }
     encoded *to = begin_value(writer, value->key, value->type);

@@ -19,10 +19,6 @@ typedef struct parser {
     tenon_error *error;
     uint64_t position;
     const char *last_name; /* the key or tensor most recently begun, for messages */
-    /* How much of each limit is spent. */
-    uint64_t keys;
-    uint64_t strings;
-    uint64_t string_bytes;
 } parser;
 
 #define BAD_FILE(p, format, ...)                                                                   \
@@ -55,6 +51,8 @@ static tenon_status take(parser *p, uint64_t count, uint32_t width, const uint8_
                         p->file->size, p->last_name ? ", near " : "",
                         p->last_name ? p->last_name : "");
     }
+    TRY(spend(p, &p->header->spent.header_bytes, count * width, TENON_GGUF_MAX_HEADER,
+              "bytes in a header"));
     *start = p->file->bytes + p->position;
     p->position += count * width;
     return TENON_OK;
@@ -100,7 +98,8 @@ static tenon_status read_type(parser *p, uint32_t *type) {
 }
 
 static tenon_status index_strings(parser *p, tenon_gguf_value *array) {
-    TRY(spend(p, &p->strings, array->count, TENON_GGUF_MAX_STRINGS, "strings in arrays"));
+    TRY(spend(p, &p->header->spent.strings, array->count, TENON_GGUF_MAX_STRINGS,
+              "strings in arrays"));
     const char **starts = allocate(p, array->count * sizeof *starts);
     if (!starts) {
         return fail_memory(p->error, p->path);
@@ -130,7 +129,8 @@ static tenon_status read_array(parser *p, tenon_gguf_value *array, uint64_t dept
     if (array->element_type == TENON_GGUF_STRING) {
         return index_strings(p, array);
     }
-    TRY(spend(p, &p->keys, array->count, TENON_GGUF_MAX_KEYS, "keys and inner arrays"));
+    TRY(spend(p, &p->header->spent.keys, array->count, TENON_GGUF_MAX_KEYS,
+              "keys and inner arrays"));
     tenon_gguf_value *inner = allocate(p, array->count * sizeof *inner);
     if (!inner) {
         return fail_memory(p->error, p->path);
@@ -159,13 +159,18 @@ static tenon_status read_value(parser *p, tenon_gguf_value *value) {
         return read_array(p, value, 0);
     }
     TRY(read_bytes(p, &value->count, sizeof value->count));
-    TRY(spend(p, &p->string_bytes, value->count, TENON_GGUF_MAX_STRING, "bytes in strings"));
+    TRY(spend(p, &p->header->spent.string_bytes, value->count, TENON_GGUF_MAX_STRING,
+              "bytes in strings"));
     return read_text(p, value->count, &value->text);
+}
+
+uint32_t gguf_alignment_of(const tenon_gguf_value *value) {
+    return gguf_is_u32(value) && value->integer <= TENON_GGUF_MAX_ALIGNMENT ? value->integer : 0;
 }
 
 static tenon_status read_metadata(parser *p, uint64_t count) {
     gguf_header *header = p->header;
-    TRY(spend(p, &p->keys, count, TENON_GGUF_MAX_KEYS, "keys"));
+    TRY(spend(p, &header->spent.keys, count, TENON_GGUF_MAX_KEYS, "keys"));
     header->values = allocate(p, count * sizeof *header->values);
     if (!header->values || !name_table_init(&header->keys, count)) {
         return fail_memory(p->error, p->path);
@@ -178,11 +183,9 @@ static tenon_status read_metadata(parser *p, uint64_t count) {
         }
     }
     const tenon_gguf_value *alignment = gguf_header_find(header, GGUF_ALIGNMENT_KEY);
-    if (alignment && (!gguf_is_u32(alignment) || alignment->integer == 0)) {
-        return BAD_FILE(p, ": %s is not a positive 32-bit integer", GGUF_ALIGNMENT_KEY);
-    }
-    header->alignment = alignment ? alignment->integer : GGUF_DEFAULT_ALIGNMENT;
-    return TENON_OK;
+    header->alignment = alignment ? gguf_alignment_of(alignment) : GGUF_DEFAULT_ALIGNMENT;
+    return header->alignment ? TENON_OK
+                             : BAD_FILE(p, ": %s " GGUF_ALIGNMENT_FAULT, GGUF_ALIGNMENT_KEY);
 }
 
 const char *gguf_measure_tensor(tenon_gguf_tensor *tensor) {
@@ -225,7 +228,7 @@ static tenon_status read_tensor(parser *p, tenon_gguf_tensor *tensor) {
 
 static tenon_status read_tensors(parser *p, uint64_t count) {
     gguf_header *header = p->header;
-    TRY(spend(p, &(uint64_t){0}, count, TENON_GGUF_MAX_TENSORS, "tensors"));
+    TRY(spend(p, &header->spent.tensors, count, TENON_GGUF_MAX_TENSORS, "tensors"));
     header->tensors = allocate(p, count * sizeof *header->tensors);
     if (!header->tensors) {
         return fail_memory(p->error, p->path);

@@ -17,7 +17,17 @@
 #define GGUF_ALIGNMENT_KEY "general.alignment"
 #define GGUF_DEFAULT_ALIGNMENT 32u
 
+/* How much of each limit is spent. */
+typedef struct gguf_spending {
+    uint64_t header_bytes;
+    uint64_t keys;
+    uint64_t tensors;
+    uint64_t strings;
+    uint64_t string_bytes;
+} gguf_spending;
+
 typedef struct gguf_header {
+    gguf_spending spent; /* by this file and the shards that were read before it */
     uint32_t version;
     uint32_t alignment;
     uint64_t data_offset;
@@ -29,12 +39,17 @@ typedef struct gguf_header {
     struct allocation *allocations;
 } gguf_header;
 
-/* Fills a zeroed header, which borrows the file's bytes. Free it even after a failure. */
+/* Fills a header that is zeroed, but for what other shards have `spent`. It borrows the file's
+ * bytes. Free it even after a failure. */
 tenon_status gguf_header_parse(const mapping *file, const char *path, gguf_header *header,
                                tenon_error *error);
 void gguf_header_free(gguf_header *header);
 /* Null if there is no such key. */
 const tenon_gguf_value *gguf_header_find(const gguf_header *header, const char *key);
+
+/* The value of GGUF_ALIGNMENT_KEY, or 0 if it cannot be one. */
+uint32_t gguf_alignment_of(const tenon_gguf_value *value);
+#define GGUF_ALIGNMENT_FAULT "is not an integer from 1 to 2097152"
 
 /* Checks a tensor's shape against its type, and sets its `bytes`. Returns a static phrase that
  * completes "tensor NAME ..." if it is wrong, else null. */

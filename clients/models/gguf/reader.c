@@ -19,6 +19,7 @@ typedef struct shard {
 struct tenon_gguf {
     tenon_gguf_summary summary;
     shard *shards;
+    gguf_spending spent;
     tenon_gguf_tensor **tensors;
     name_table tensor_names;
     char path[];
@@ -64,10 +65,18 @@ static tenon_status read_place(shard *part, const char *path, tenon_error *error
 }
 
 /* Close the shard even after a failure. */
-static tenon_status open_shard(const char *path, shard *part, tenon_error *error) {
+static tenon_status open_shard(tenon_gguf *gguf, const char *path, shard *part,
+                               tenon_error *error) {
+    part->header.spent = gguf->spent;
     TRY(mapping_open(path, &part->file, error));
     TRY(gguf_header_parse(&part->file, path, &part->header, error));
+    gguf->spent = part->header.spent;
+    gguf->summary.tensor_count += part->header.tensor_count;
+    gguf->summary.file_bytes += part->file.size;
     TRY(read_place(part, path, error));
+    if (part->number > 0) { /* its header is not read again */
+        mapping_drop(&part->file, part->file.bytes, part->file.size);
+    }
     return locate_tensors(part, path, error);
 }
 
@@ -80,7 +89,7 @@ static tenon_status open_sibling(tenon_gguf *gguf, const char *path, uint32_t nu
                                  tenon_error *error) {
     shard *part = &gguf->shards[number];
     uint32_t count = gguf->summary.shard_count;
-    tenon_status status = open_shard(path, part, error);
+    tenon_status status = open_shard(gguf, path, part, error);
     if (status == TENON_NOT_FOUND) {
         return TENON_FAIL(error, status, "shard %u of %u is missing: %s", number + 1, count, path);
     }
@@ -89,16 +98,6 @@ static tenon_status open_sibling(tenon_gguf *gguf, const char *path, uint32_t nu
                           path, part->number + 1, part->count);
     }
     return status;
-}
-
-static tenon_status count_shard(tenon_gguf *gguf, const shard *part, tenon_error *error) {
-    gguf->summary.tensor_count += part->header.tensor_count;
-    gguf->summary.file_bytes += part->file.size;
-    if (gguf->summary.tensor_count > TENON_GGUF_MAX_TENSORS) {
-        return TENON_FAIL(error, TENON_BAD_FILE, "the shards of %s exceed the limit of %u tensors",
-                          gguf->path, TENON_GGUF_MAX_TENSORS);
-    }
-    return TENON_OK;
 }
 
 /* Opens every shard but `given`, under the names that differ from its name in their number. */
@@ -118,7 +117,6 @@ static tenon_status open_siblings(tenon_gguf *gguf, uint32_t given, tenon_error 
         if (i != given) {
             snprintf(path + length - suffix_length, suffix_length + 1, SHARD_SUFFIX, i + 1, count);
             status = open_sibling(gguf, path, i, error);
-            status = status == TENON_OK ? count_shard(gguf, &gguf->shards[i], error) : status;
         }
     }
     free(path);
@@ -127,7 +125,7 @@ static tenon_status open_siblings(tenon_gguf *gguf, uint32_t given, tenon_error 
 
 static tenon_status open_shards(tenon_gguf *gguf, tenon_error *error) {
     shard given = {0};
-    tenon_status status = open_shard(gguf->path, &given, error);
+    tenon_status status = open_shard(gguf, gguf->path, &given, error);
     gguf->shards = status == TENON_OK ? calloc(given.count, sizeof given) : NULL;
     if (!gguf->shards) {
         close_shard(&given);
@@ -135,7 +133,6 @@ static tenon_status open_shards(tenon_gguf *gguf, tenon_error *error) {
     }
     gguf->summary.shard_count = given.count;
     gguf->shards[given.number] = given;
-    TRY(count_shard(gguf, &given, error));
     if (given.count == 1) {
         return TENON_OK;
     }

@@ -268,10 +268,12 @@ const char *tenon_chat_format_name(const tenon_chat *chat) {
 
 static tenon_status check_messages(const tenon_chat_message *const *messages, uint32_t count,
                                    tenon_error *error) {
+    uint64_t bytes = 0;
     for (uint32_t i = 0; i < count; i++) {
-        if (messages[i]->size < sizeof(tenon_chat_message)) {
+        if (messages[i]->size < offsetof(tenon_chat_message, bytes) + sizeof messages[i]->bytes) {
             return TENON_FAIL(error, TENON_INVALID, "chat message %u has no size set", i);
         }
+        bytes = messages[i]->bytes < UINT64_MAX - bytes ? bytes + messages[i]->bytes : UINT64_MAX;
         uint32_t role = messages[i]->role;
         if (role < TENON_CHAT_SYSTEM || role > TENON_CHAT_ASSISTANT) {
             return TENON_FAIL(error, TENON_INVALID, "chat message %u has unknown role %u", i, role);
@@ -284,7 +286,7 @@ static tenon_status check_messages(const tenon_chat_message *const *messages, ui
     if (count == 0 || messages[count - 1]->role != TENON_CHAT_USER) {
         return TENON_FAIL(error, TENON_INVALID, "a chat must end with a message from the user");
     }
-    return TENON_OK;
+    return check_text_size(bytes, error);
 }
 
 tenon_status tenon_chat_tokenize(const tenon_chat *chat, const tenon_chat_message *const *messages,

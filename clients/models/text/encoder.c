@@ -1,5 +1,14 @@
 #include "encoder.h"
 
+tenon_status check_text_size(uint64_t bytes, tenon_error *error) {
+    if (bytes > TENON_TOKENIZER_MAX_TEXT_BYTES) {
+        return TENON_FAIL(error, TENON_OUT_OF_RANGE,
+                          "the text is too long to tokenize; the limit is %u bytes",
+                          TENON_TOKENIZER_MAX_TEXT_BYTES);
+    }
+    return TENON_OK;
+}
+
 void encoder_start(encoder *work, const tenon_tokenizer *tokenizer, tenon_error *error) {
     *work = (encoder){.tokenizer = tokenizer, .error = error};
     if (tokenizer->word_pattern && !word_splitter_init(&work->splitter, tokenizer->word_pattern)) {
@@ -112,12 +121,6 @@ static span respace(encoder *work, span text, bool add_space) {
 void encode_text(encoder *work, span text, bool add_space) {
     const vocabulary *vocab = &work->tokenizer->vocab;
     if (text.length == 0 || work->status != TENON_OK) {
-        return;
-    }
-    if (text.length > TENON_TOKENIZER_MAX_TEXT_BYTES) {
-        work->status = TENON_FAIL(work->error, TENON_OUT_OF_RANGE,
-                                  "a text of %zu bytes is too long to tokenize; the limit is %u",
-                                  text.length, TENON_TOKENIZER_MAX_TEXT_BYTES);
         return;
     }
     if (vocab->is_sentencepiece) {

@@ -28,6 +28,9 @@ typedef struct encoder {
     span text; /* being encoded, for messages */
 } encoder;
 
+/* Refuses the text of one call if it is beyond the limit. */
+tenon_status check_text_size(uint64_t bytes, tenon_error *error);
+
 void encoder_start(encoder *work, const tenon_tokenizer *tokenizer, tenon_error *error);
 void encode_token(encoder *work, int32_t token);
 /* Yields no control token. Empty text yields nothing, even with `add_space`. */

@@ -4,8 +4,10 @@
 #include "convert/json.h"
 #include "imported.h"
 #include "roles.h"
+#include "vocabulary.h"
 
 #include <math.h>
+#include <tenon/models/chat.h>
 
 enum {
     TOKENIZER,
@@ -43,38 +45,34 @@ static span text_of(const mapping *file) {
     return span_from((span){(const char *)file->bytes, file->size}, mapping_text_start(file));
 }
 
-/* A tokenizer is far larger than the settings that load_object takes. */
-static tenon_status parse_json(const char *folder, const char *name, const mapping *file,
-                               json_t **json, tenon_error *error) {
-    const char *kind = mapping_kind(file);
-    if (kind) {
-        return TENON_FAIL(error, TENON_BAD_FILE, "%s/%s is not JSON in UTF-8 but %s", folder, name,
-                          kind);
+/* All are measured before any is parsed, so that refusing them takes no memory. */
+static tenon_status parse_json_files(const char *folder, mapping *files, json_t **json,
+                                     tenon_error *error) {
+    char path[PATH_MAX];
+    json_size total = {0};
+    for (int i = 0; i < JSON_FILES; i++) {
+        TRY(map_if_present(folder, json_names[i], &files[i], error));
+        if (files[i].bytes) {
+            TRY(join_path(path, folder, json_names[i], error));
+            TRY(measure_json_file(&files[i], path, JSON_TOKENIZER_LIMIT, &total, error));
+        }
     }
-    span text = text_of(file);
-    json_error_t fault;
-    *json = json_loadb(text.data, text.length, JSON_DECODE_INT_AS_REAL | JSON_ALLOW_NUL, &fault);
-    if (!json_is_object(*json)) {
-        return TENON_FAIL(error, TENON_BAD_FILE, "%s/%s: bad JSON at line %d, column %d: %s",
-                          folder, name, fault.line, fault.column,
-                          *json ? "not an object" : fault.text);
+    for (int i = 0; i < JSON_FILES; i++) {
+        if (files[i].bytes) {
+            TRY(join_path(path, folder, json_names[i], error));
+            TRY(parse_json_file(&files[i], path, JSON_ALLOW_NUL, &json[i], error));
+        }
     }
     return TENON_OK;
 }
 
-static tenon_status read_json(const char *folder, const char *name, json_t **json,
-                              tenon_error *error) {
-    mapping file = {0};
-    TRY(map_if_present(folder, name, &file, error));
-    tenon_status status = file.bytes ? parse_json(folder, name, &file, json, error) : TENON_OK;
-    mapping_close(&file);
-    return status;
-}
-
 static tenon_status open_sources(const char *folder, sources *from, tenon_error *error) {
+    mapping files[JSON_FILES] = {0};
+    tenon_status status = parse_json_files(folder, files, from->json, error);
     for (int i = 0; i < JSON_FILES; i++) {
-        TRY(read_json(folder, json_names[i], &from->json[i], error));
+        mapping_close(&files[i]);
     }
+    TRY(status);
     if (!has_byte_level_step(from->json[TOKENIZER])) {
         TRY(map_if_present(folder, "tokenizer.model", &from->sentencepiece, error));
     }
@@ -209,8 +207,19 @@ static tenon_status import_tokens(imported *to, const sources *from, tenon_error
     return import_added_tokens(to, from, error);
 }
 
+enum { FILLER_BYTES = sizeof "[PAD4294967295]" };
+
+/* So that no file is written whose tokenizer would be refused. */
+static tenon_status check_sizes(const imported *tokens, tenon_error *error) {
+    vocabulary_size size = {.tokens = tokens->count, .merges = tokens->merge_lengths.count};
+    for (uint32_t id = 0; id < tokens->count; id++) {
+        vocabulary_size_add(&size, tokens->spellings[id] ? tokens->lengths[id] : FILLER_BYTES);
+    }
+    return vocabulary_check_size(&size, tokens->folder, error);
+}
+
 static tenon_status write_tokens(imported *from, tenon_gguf_writer *writer, tenon_error *error) {
-    char(*fillers)[sizeof "[PAD4294967295]"] = calloc(from->count, sizeof *fillers);
+    char(*fillers)[FILLER_BYTES] = calloc(from->count, sizeof *fillers);
     if (!fillers) {
         return TEXT_NO_MEMORY(error);
     }
@@ -255,11 +264,13 @@ static tenon_status write_merges(const imported *from, tenon_gguf_writer *writer
 }
 
 static int64_t id_of(const imported *tokens, span spelling) {
-    int64_t id = spelling.length > 0 ? (int64_t)tokens->count - 1 : -1;
-    while (id >= 0 && !span_equals((span){tokens->spellings[id], tokens->lengths[id]}, spelling)) {
-        id--;
+    for (int64_t id = (int64_t)tokens->count - 1; id >= 0 && spelling.length > 0; id--) {
+        if (tokens->spellings[id] &&
+            span_equals((span){tokens->spellings[id], tokens->lengths[id]}, spelling)) {
+            return id;
+        }
     }
-    return id;
+    return -1;
 }
 
 /* A role's token is named in the tokenizer's settings, or else numbered in the model's. */
@@ -330,6 +341,10 @@ static span configured_template(const sources *from) {
 static tenon_status write_template(const imported *tokens, const sources *from,
                                    tenon_gguf_writer *writer, tenon_error *error) {
     span text = from->template.bytes ? text_of(&from->template) : configured_template(from);
+    if (text.length > TENON_CHAT_MAX_TEMPLATE_BYTES) {
+        return TENON_FAIL(error, TENON_BAD_FILE, "%s: the chat template is longer than %u bytes",
+                          tokens->folder, TENON_CHAT_MAX_TEMPLATE_BYTES);
+    }
     if (memchr(text.data, 0, text.length) || utf8_run_length(text, true) < text.length) {
         return TENON_FAIL(error, TENON_BAD_FILE, "%s: the chat template is not UTF-8 text",
                           tokens->folder);
@@ -354,6 +369,7 @@ static tenon_status import_sources(imported *tokens, sources *from, tenon_gguf_w
     TRY(import_tokens(tokens, from, error));
     TRY(check_role_ids(tokens, from, GENERATION_CONFIG, error));
     TRY(check_role_ids(tokens, from, MODEL_CONFIG, error));
+    TRY(check_sizes(tokens, error));
     write_roles(tokens, from, writer);
     TRY(write_end_tokens(tokens, from, writer, error));
     TRY(write_template(tokens, from, writer, error));

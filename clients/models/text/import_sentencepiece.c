@@ -3,6 +3,8 @@
 
 #include "gguf/byte_order.h"
 
+enum { MAX_MODEL_BYTES = 64 << 20 };
+
 enum { WIRE_VARINT = 0, WIRE_FIXED64 = 1, WIRE_BYTES = 2, WIRE_FIXED32 = 5 };
 
 enum { MODEL_PIECE = 1, MODEL_TRAINER = 2, MODEL_NORMALIZER = 3 };
@@ -118,6 +120,10 @@ static tenon_status import_piece(imported *to, uint32_t id, span piece, tenon_er
 }
 
 tenon_status import_sentencepiece(imported *to, const mapping *file, tenon_error *error) {
+    if (file->size > MAX_MODEL_BYTES) {
+        return TENON_FAIL(error, TENON_BAD_FILE, "%s/tokenizer.model exceeds the limit of %d bytes",
+                          to->folder, MAX_MODEL_BYTES);
+    }
     span model = {(const char *)file->bytes, file->size};
     span trainer = field_of(model, MODEL_TRAINER, 0).bytes;
     span normalizer = field_of(model, MODEL_NORMALIZER, 0).bytes;

@@ -126,6 +126,10 @@ tenon_status tenon_tokenize(const tenon_tokenizer *tokenizer, const char *text, 
     if (flags & ~(uint32_t)(TENON_TOKENIZE_BOS | TENON_TOKENIZE_SPECIAL)) {
         return TENON_FAIL(error, TENON_INVALID, "unknown tokenizing flags 0x%x", flags);
     }
+    tenon_status status = check_text_size(bytes, error);
+    if (status != TENON_OK) {
+        return status;
+    }
     encoder work;
     encoder_start(&work, tokenizer, error);
     bool wants_bos = flags & TENON_TOKENIZE_BOS && tokenizer->summary.adds_bos;

@@ -110,41 +110,46 @@ static span string_at(const tenon_gguf_value *list, uint64_t index) {
     return (span){element.text, element.count};
 }
 
-static tenon_status check_limit(const tenon_gguf *gguf, const char *what, uint64_t amount,
-                                uint32_t limit, tenon_error *error) {
-    if (amount > limit) {
-        return TENON_FAIL(error, TENON_BAD_FILE,
-                          "%s: the tokenizer has %" PRIu64 " %s; the limit is %u",
-                          tenon_gguf_describe(gguf)->path, amount, what, limit);
+tenon_status vocabulary_check_size(const vocabulary_size *size, const char *path,
+                                   tenon_error *error) {
+    const struct {
+        uint64_t amount;
+        uint32_t limit;
+        const char *what;
+    } limits[] = {
+        {size->tokens, TENON_TOKENIZER_MAX_TOKENS, "tokens"},
+        {size->merges, TENON_TOKENIZER_MAX_MERGES, "merges"},
+        {size->longest, TENON_TOKENIZER_MAX_TOKEN_BYTES, "bytes in one token"},
+        {size->bytes, TENON_TOKENIZER_MAX_VOCABULARY_BYTES, "bytes in its tokens"},
+    };
+    for (size_t i = 0; i < sizeof limits / sizeof *limits; i++) {
+        if (limits[i].amount > limits[i].limit) {
+            return TENON_FAIL(error, TENON_BAD_FILE,
+                              "%s: the tokenizer has %" PRIu64 " %s; the limit is %u", path,
+                              limits[i].amount, limits[i].what, limits[i].limit);
+        }
     }
     return TENON_OK;
 }
 
 static tenon_status allocate_tokens(vocabulary *vocab, const tenon_gguf *gguf,
                                     const tenon_gguf_value *spellings, tenon_error *error) {
+    const char *path = tenon_gguf_describe(gguf)->path;
     if (spellings->count == 0) {
-        return TENON_FAIL(error, TENON_BAD_FILE, "%s: " KEY_TOKENS " is empty",
-                          tenon_gguf_describe(gguf)->path);
+        return TENON_FAIL(error, TENON_BAD_FILE, "%s: " KEY_TOKENS " is empty", path);
     }
-    tenon_status status =
-        check_limit(gguf, "tokens", spellings->count, TENON_TOKENIZER_MAX_TOKENS, error);
-    uint64_t total = 0;
-    for (uint64_t id = 0; status == TENON_OK && id < spellings->count; id++) {
-        size_t length = string_at(spellings, id).length;
-        total += length;
-        status =
-            check_limit(gguf, "bytes in one token", length, TENON_TOKENIZER_MAX_TOKEN_BYTES, error);
+    const tenon_gguf_value *merges = tenon_gguf_find(gguf, KEY_MERGES);
+    vocabulary_size size = {.tokens = spellings->count, .merges = merges ? merges->count : 0};
+    for (uint64_t id = 0; id < spellings->count; id++) {
+        vocabulary_size_add(&size, string_at(spellings, id).length);
     }
-    if (status == TENON_OK) {
-        status = check_limit(gguf, "bytes in its tokens", total,
-                             TENON_TOKENIZER_MAX_VOCABULARY_BYTES, error);
-    }
+    tenon_status status = vocabulary_check_size(&size, path, error);
     if (status != TENON_OK) {
         return status;
     }
     vocab->count = (uint32_t)spellings->count;
     vocab->tokens = calloc(vocab->count, sizeof *vocab->tokens);
-    vocab->bytes = malloc(total + 1);
+    vocab->bytes = malloc(size.bytes + 1);
     size_t slots = slots_for(vocab->count);
     vocab->normal_mask = slots - 1;
     vocab->normal_slots = malloc(slots * sizeof *vocab->normal_slots);
@@ -257,9 +262,6 @@ static void add_merge(vocabulary *vocab, span left, span right, uint32_t rank) {
 static tenon_status read_merges(vocabulary *vocab, const tenon_gguf *gguf, tenon_error *error) {
     const tenon_gguf_value *merges;
     tenon_status status = tenon_gguf_get_array(gguf, KEY_MERGES, TENON_GGUF_STRING, &merges, error);
-    if (status == TENON_OK) {
-        status = check_limit(gguf, "merges", merges->count, TENON_TOKENIZER_MAX_MERGES, error);
-    }
     if (status != TENON_OK) {
         return status;
     }

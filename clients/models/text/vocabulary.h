@@ -42,6 +42,22 @@ typedef struct vocabulary {
     bool joins_words; /* some normal token has a space after another byte */
 } vocabulary;
 
+typedef struct vocabulary_size {
+    uint64_t tokens;
+    uint64_t merges;
+    uint64_t longest; /* of the tokens' spellings */
+    uint64_t bytes;   /* of all of them */
+} vocabulary_size;
+
+static inline void vocabulary_size_add(vocabulary_size *size, uint64_t spelling_bytes) {
+    size->longest = spelling_bytes > size->longest ? spelling_bytes : size->longest;
+    size->bytes += spelling_bytes;
+}
+
+/* Refuses a size beyond the limits of tokenizer.h. */
+tenon_status vocabulary_check_size(const vocabulary_size *size, const char *path,
+                                   tenon_error *error);
+
 /* Free it even after a failure. */
 tenon_status vocabulary_load(vocabulary *vocab, const tenon_gguf *gguf, tenon_error *error);
 void vocabulary_free(vocabulary *vocab);
