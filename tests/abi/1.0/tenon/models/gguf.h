@@ -8,14 +8,17 @@
 
 #include <tenon/operand.h>
 
-/* A file beyond one of these is refused with TENON_BAD_FILE, and cannot be written. */
-#define TENON_GGUF_MAX_KEYS 65536u    /* an array inside an array counts as one too */
-#define TENON_GGUF_MAX_TENSORS 65536u /* in all shards together */
+/* A file beyond one of these is refused with TENON_BAD_FILE, and cannot be written. The shards of
+ * a split model count together. */
+#define TENON_GGUF_MAX_HEADER 100663296u /* bytes before the tensors' data */
+#define TENON_GGUF_MAX_KEYS 65536u       /* an array inside an array counts as one too */
+#define TENON_GGUF_MAX_TENSORS 65536u
 #define TENON_GGUF_MAX_SHARDS 4096u
 #define TENON_GGUF_MAX_NAME 255u        /* bytes in a key or a tensor's name */
 #define TENON_GGUF_MAX_STRING 67108864u /* bytes in all strings outside arrays together */
-#define TENON_GGUF_MAX_STRINGS 8388608u /* strings in all arrays together */
+#define TENON_GGUF_MAX_STRINGS 4194304u /* strings in all arrays together */
 #define TENON_GGUF_MAX_DEPTH 8u         /* of arrays inside arrays */
+#define TENON_GGUF_MAX_ALIGNMENT 2097152u
 
 /* The types of metadata, by GGUF's numbers. */
 enum {
