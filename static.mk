@@ -31,7 +31,7 @@ static/libtenon-reference.a: $(plugins_tenon_reference_la_OBJECTS) \
 # symbol is now local.
 $(archives):
 	$(AM_V_GEN)$(MKDIR_P) $(@D) && rm -f $@
-	$(AM_V_at)$(LIBTOOL) $(AM_V_lt) --no-warn --tag=CC --mode=link $(CC) -o $(@:.a=.o) $^
+	$(AM_V_at)$(LIBTOOL) $(AM_V_lt) --tag=CC --mode=link $(CC) -o $(@:.a=.o) $^
 	$(AM_V_at)$(OBJCOPY) --localize-hidden --remove-section=.group \
 		--redefine-sym tenon_plugin_entry=$(@:static/libtenon-%.a=tenon_%_entry) $(@:.a=.o)
 	$(AM_V_at)$(AR) crs $@ $(@:.a=.o) && rm $(@:.a=.o)

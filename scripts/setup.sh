@@ -40,6 +40,10 @@ lavapipe      mesa-vulkan-drivers mesa-vulkan-drivers vulkan-swrast
 shellcheck    shellcheck     ShellCheck          shellcheck
 mypy          mypy           python3-mypy        mypy
 python3       python3        python3             python
+c++           g++            gcc-c++             gcc
+abidiff       abigail-tools  libabigail          libabigail
+libfuzzer     libclang-rt-dev compiler-rt        compiler-rt
+llvm-symbolizer llvm         llvm                llvm
 '
 # For .ci/cross, which needs Debian.
 package_table=$package_table'
@@ -69,6 +73,10 @@ is_met() {
     pkg-config) ${PKG_CONFIG:-pkg-config} --version >/dev/null 2>&1 ;;
     libpcre2-8 | jansson | check | vulkan) ${PKG_CONFIG:-pkg-config} --exists "$1" 2>/dev/null ;;
     *-linux-*-gcc) echo '#include <stdio.h>' | "$1" -E - >/dev/null 2>&1 && [ -d "/usr/${1%-gcc}/include" ] ;;
+    libfuzzer)
+        echo 'int LLVMFuzzerTestOneInput(void) { return 0; }' |
+            clang -fsanitize=fuzzer,address -x c -o /dev/null - 2>/dev/null
+        ;;
     time) [ -x /usr/bin/time ] ;;
     lavapipe) ls /usr/share/vulkan/icd.d/lvp_icd*.json >/dev/null 2>&1 ;;
     *) has_program "$1" ;;

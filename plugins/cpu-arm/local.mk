@@ -7,7 +7,7 @@ EXTRA_LTLIBRARIES += $(arm_tiers)
 plugins_tenon_cpu_arm_la_CPPFLAGS = $(PLUGIN_CPPFLAGS)
 plugins_tenon_cpu_arm_la_CFLAGS = $(AM_CFLAGS) $(NEON_CFLAGS)
 plugins_tenon_cpu_arm_la_LDFLAGS = $(MODULE_FLAGS)
-plugins_tenon_cpu_arm_la_LIBADD = $(arm_tiers) plugins/libcpu.la
+plugins_tenon_cpu_arm_la_LIBADD = $(arm_tiers) plugins/libcpu.la -lm
 plugins_tenon_cpu_arm_la_SOURCES = \
 	plugins/cpu-arm/common.h \
 	plugins/cpu-arm/neon.c \

@@ -7,7 +7,7 @@ endif
 
 plugins_tenon_cpu_riscv_la_CPPFLAGS = $(PLUGIN_CPPFLAGS)
 plugins_tenon_cpu_riscv_la_LDFLAGS = $(MODULE_FLAGS)
-plugins_tenon_cpu_riscv_la_LIBADD = $(rvv_tiers) plugins/libcpu.la
+plugins_tenon_cpu_riscv_la_LIBADD = $(rvv_tiers) plugins/libcpu.la -lm
 plugins_tenon_cpu_riscv_la_SOURCES = \
 	plugins/cpu-riscv/plugin.c \
 	plugins/cpu-riscv/rvv.h \

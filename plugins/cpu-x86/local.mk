@@ -5,7 +5,7 @@ EXTRA_LTLIBRARIES += $(x86_tiers)
 
 plugins_tenon_cpu_x86_la_CPPFLAGS = $(PLUGIN_CPPFLAGS)
 plugins_tenon_cpu_x86_la_LDFLAGS = $(MODULE_FLAGS)
-plugins_tenon_cpu_x86_la_LIBADD = $(x86_tiers) plugins/libcpu.la
+plugins_tenon_cpu_x86_la_LIBADD = $(x86_tiers) plugins/libcpu.la -lm
 plugins_tenon_cpu_x86_la_SOURCES = \
 	plugins/cpu-x86/baseline.c \
 	plugins/cpu-x86/detect.c \

@@ -1,7 +1,6 @@
 EXTRA_LTLIBRARIES += plugins/libformats.la
 
 plugins_libformats_la_CPPFLAGS = $(PLUGIN_CPPFLAGS)
-plugins_libformats_la_LIBADD = -lm
 plugins_libformats_la_SOURCES = \
 	plugins/formats/codebooks.c \
 	plugins/formats/codebooks.h \
