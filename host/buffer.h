@@ -50,7 +50,7 @@ const char *buffer_check_tensor(const tenon_buffer *buffer, uint64_t offset, uin
 
 void buffer_set_home(tenon_buffer *buffer, struct space *home);
 /* Moves the contents to the home, packed by `packer` as `weight` if that is not null and memory
- * allows, and otherwise plain. */
+ * allows, and otherwise plain. If a device is short of memory, the host becomes the home. */
 tenon_status buffer_settle(tenon_buffer *buffer, const struct device *packer,
                            const tenon_operand *weight, tenon_error *error);
 /* Gives up the memory and the home's charge. */

@@ -191,6 +191,25 @@ static bool import(tenon_buffer *buffer) {
     return memory;
 }
 
+static tenon_status settle_plain(tenon_buffer *buffer, tenon_error *error) {
+    bool is_done = !buffer->packer && (buffer->space == buffer->home || import(buffer));
+    return is_done ? TENON_OK : rebuild(buffer, NULL, NULL, error);
+}
+
+/* For a buffer that its device has no room to take in, or to unpack. */
+static tenon_status settle_on_host(tenon_buffer *buffer, tenon_error *error) {
+    struct space *full = buffer->home;
+    buffer_set_home(buffer, &buffer->context->host);
+    tenon_status status = settle_plain(buffer, error);
+    if (status == TENON_OK) {
+        context_log(buffer->context, TENON_LOG_WARNING,
+                    "%s is short of memory: \"%s\" stays on the host", full->name, buffer->name);
+    } else {
+        buffer_set_home(buffer, full);
+    }
+    return status;
+}
+
 tenon_status buffer_settle(tenon_buffer *buffer, const struct device *packer,
                            const tenon_operand *weight, tenon_error *error) {
     tenon_error cause;
@@ -208,8 +227,10 @@ tenon_status buffer_settle(tenon_buffer *buffer, const struct device *packer,
         }
     }
     if (status == TENON_NO_MEMORY) {
-        bool is_done = !buffer->packer && (buffer->space == buffer->home || import(buffer));
-        status = is_done ? TENON_OK : rebuild(buffer, NULL, NULL, &cause);
+        status = settle_plain(buffer, &cause);
+    }
+    if (status == TENON_NO_MEMORY && !space_is_host(buffer->home)) {
+        status = settle_on_host(buffer, &cause);
     }
     if (status != TENON_OK) {
         return TENON_FAIL(error, status, "buffer \"%s\": %s", buffer->name, cause.message);

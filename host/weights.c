@@ -47,16 +47,9 @@ static tenon_status settle(const struct planner *planner, tenon_buffer *buffer,
         return NEEDS_EXCLUSIVE_LOCK;
     }
     buffer->stays_plain |= unpacks; /* or two plans would pack and unpack it in turn */
-    tenon_status status =
-        buffer_settle(buffer, packs ? verdict->packer : NULL, verdict->weight, planner->error);
-    if (status == TENON_NO_MEMORY && buffer->space != buffer->home) {
-        context_log(planner->context, TENON_LOG_WARNING,
-                    "%s has less memory than it reported: \"%s\" stays on the host",
-                    buffer->home->name, buffer->name);
-        buffer_set_home(buffer, buffer->space);
-        return PLACE_AGAIN;
-    }
-    return status;
+    const struct space *home = buffer->home;
+    TRY(buffer_settle(buffer, packs ? verdict->packer : NULL, verdict->weight, planner->error));
+    return buffer->home == home ? TENON_OK : PLACE_AGAIN;
 }
 
 tenon_status settle_buffers(struct planner *planner, struct schedule *schedule) {

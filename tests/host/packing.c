@@ -87,6 +87,20 @@ START_TEST(a_packed_weight_can_be_written) {
 }
 END_TEST
 
+START_TEST(a_device_with_no_room_to_unpack_gives_the_weight_to_the_host) {
+    open_packer(true);
+    plan_product(weight("w", 2, 5));
+    expect_product(true, PRODUCT);
+    gpu.true_memory_bytes = gpu.devices[0].bytes_held + sizeof WEIGHTS - 1;
+    ASSERT_OK(tenon_buffer_fill(buffer_named("w"), 4, 0, 8, &test_error));
+    ck_assert_str_eq(tenon_buffer_home(buffer_named("w")), "host");
+    ck_assert_ptr_nonnull(strstr(rig.log, "gpu is short of memory: \"w\""));
+    gpu.true_memory_bytes = 0;
+    ASSERT_OK(run_plan(NULL));
+    ck_assert_str_eq(values("out"), "1 8 17 23 29");
+}
+END_TEST
+
 START_TEST(packing_is_skipped_when_memory_is_short) {
     rig.config.options = "host.memory=64";
     open_packer(false);
@@ -132,6 +146,7 @@ TCase *packing_tests(void) {
     tcase_add_loop_test(tests, a_weight_is_packed_once_and_still_reads_plain, 0, 2);
     tcase_add_loop_test(tests, a_plain_reader_unpacks_it_for_good, 0, 2);
     tcase_add_loop_test(tests, a_packed_weight_can_be_written, 0, 2);
+    tcase_add_test(tests, a_device_with_no_room_to_unpack_gives_the_weight_to_the_host);
     tcase_add_test(tests, packing_is_skipped_when_memory_is_short);
     tcase_add_loop_test(tests, pages_are_given_up_only_if_they_were_copied, 0, 2);
     tcase_add_loop_test(tests, a_large_weight_is_packed_in_pieces, 0, 2);
