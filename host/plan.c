@@ -22,14 +22,18 @@ static void adopt_wanted(tenon_plan *plan) {
     plan->storage_version++;
 }
 
-/* On failure the plan is as it was. */
-static tenon_status plan_for_wanted(tenon_plan *plan, tenon_error *error) {
-    struct schedule schedule;
-    TRY(schedule_create(&schedule, plan->stream, plan->graph, plan->wanted, error));
+static void drop_schedule(tenon_plan *plan) {
     if (plan->schedule.step_count) {
         stream_drain(plan->stream);
     }
     schedule_destroy(&plan->schedule);
+}
+
+/* On failure the plan is as it was. */
+static tenon_status plan_for_wanted(tenon_plan *plan, tenon_error *error) {
+    struct schedule schedule;
+    TRY(schedule_create(&schedule, plan->stream, plan->graph, plan->wanted, error));
+    drop_schedule(plan);
     plan->schedule = schedule;
     adopt_wanted(plan);
     return TENON_OK;
@@ -62,8 +66,7 @@ tenon_status tenon_plan_create(tenon_stream *stream, tenon_graph *graph, tenon_p
 
 void tenon_plan_destroy(tenon_plan *plan) {
     if (plan) {
-        stream_drain(plan->stream);
-        schedule_destroy(&plan->schedule);
+        drop_schedule(plan);
         for (uint32_t i = 0; i < plan->graph->storage_count; i++) {
             tenon_buffer_destroy(plan->bindings[i].buffer);
         }

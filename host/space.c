@@ -88,6 +88,9 @@ static tenon_status copy_directly(struct location to, struct location from, uint
     tenon_status status;
     if (space_is_host(to.space)) {
         status = table->read(device, from.queue, host_address(to), ADDRESS(from), bytes, &cause);
+        if (status == TENON_OK && from.queue) { /* what failed work left must go no further */
+            status = table->wait(device, from.queue, &cause);
+        }
     } else if (space_is_host(from.space)) {
         status = table->write(device, to.queue, ADDRESS(to), host_address(from), bytes, &cause);
     } else {

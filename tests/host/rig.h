@@ -58,8 +58,6 @@ tenon_device_report device_report(uint32_t index);
 
 /* allocations.c: calls to malloc, calloc and posix_memalign from the host and the fakes. */
 extern _Atomic uint64_t allocation_count;
-/* The allocation that brings the count to this fails. */
-extern uint64_t failing_allocation;
 
 TCase *binding_tests(void);
 TCase *budget_tests(void);

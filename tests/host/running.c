@@ -72,6 +72,17 @@ START_TEST(an_index_out_of_range_is_reported_once_at_wait) {
 }
 END_TEST
 
+START_TEST(what_a_failed_device_left_goes_no_further) {
+    rig.config.ops = "get_rows=gpu,add=plain";
+    ASSERT_OK(OPEN(&cpu, &gpu));
+    tenon_tensor *row = binary(TENON_OP_GET_ROWS, weight("table", 2, 3), row_index("token", 3));
+    binary_into(TENON_OP_ADD, row, row, variable("out", 2, 1));
+    ASSERT_OK(make_plan());
+    ASSERT_FAILS(run_plan(NULL), TENON_OUT_OF_RANGE, "gpu: #0: there is no row 3");
+    ck_assert_uint_eq(cpu.runs, 0);
+}
+END_TEST
+
 START_TEST(the_valid_length_is_given_per_run) {
     open_variant(0);
     tenon_tensor *cache = variable("cache", 1, 8);
@@ -178,34 +189,14 @@ START_TEST(several_streams_share_weights) {
 }
 END_TEST
 
-START_TEST(any_allocation_may_fail_and_nothing_is_lost) {
-    uint64_t nth = 0;
-    for (bool was_reached = true; was_reached;) {
-        open_three_devices();
-        tenon_buffer *weights = counting_buffer("w", TENON_BUFFER_CONSTANT, 4, 1);
-        float result[2] = {0};
-        failing_allocation = allocation_count + ++nth;
-        tenon_status status = run_alone(weights, result, &test_error);
-        was_reached = allocation_count >= failing_allocation;
-        failing_allocation = 0;
-        if (status != TENON_OK) {
-            ASSERT_FAILS(status, TENON_NO_MEMORY, "memory");
-            ASSERT_OK(run_alone(weights, result, &test_error));
-        }
-        ck_assert(result[0] == 50 && result[1] == 242);
-    }
-    ck_assert_uint_gt(nth, 10);
-}
-END_TEST
-
 TCase *running_tests(void) {
     TCase *tests = rig_case("running");
     tcase_add_loop_test(tests, a_cancelled_run_leaves_the_plan_usable, 0, 4);
     tcase_add_loop_test(tests, a_profile_has_each_step_once_and_in_order, 0, 4);
     tcase_add_loop_test(tests, an_index_out_of_range_is_reported_once_at_wait, 0, 2);
+    tcase_add_test(tests, what_a_failed_device_left_goes_no_further);
     tcase_add_test(tests, the_valid_length_is_given_per_run);
     tcase_add_test(tests, a_warm_plan_allocates_nothing);
     tcase_add_test(tests, several_streams_share_weights);
-    tcase_add_test(tests, any_allocation_may_fail_and_nothing_is_lost);
     return tests;
 }

@@ -267,6 +267,7 @@ tenon_status tenon_sequence_feed(tenon_sequence *sequence, const tenon_feed *fee
     status = status ? status : run_batches(sequence, &full, error);
     if (status != TENON_OK) {
         sequence->length = length;
+        tenon_stream_wait(sequence->stream, NULL); /* or the next feed would report this fault */
     }
     return status;
 }
