@@ -9,6 +9,7 @@
 #include <link.h>
 #include <stdlib.h>
 #include <strings.h>
+#include <sys/auxv.h>
 #include <sys/stat.h>
 
 #define PREFIX "tenon-"
@@ -167,8 +168,14 @@ static tenon_status load_folder(tenon_context *context, const char *folder, uint
 static char library_folder[PATH_MAX];
 
 __attribute__((constructor)) static void find_library_folder(void) {
-    Dl_info library;
-    const char *slash = dladdr(library_folder, &library) ? strrchr(library.dli_fname, '/') : NULL;
+    Dl_info library, program;
+    const void *in_program =
+        (const void *)getauxval(AT_PHDR); /* NOLINT(performance-no-int-to-ptr) */
+    if (!dladdr(library_folder, &library) ||
+        (dladdr(in_program, &program) && program.dli_fbase == library.dli_fbase)) {
+        return; /* linked into the program, whose name is whatever its caller chose */
+    }
+    const char *slash = strrchr(library.dli_fname, '/');
     char *given = slash ? strndup(library.dli_fname, slash + 1 - library.dli_fname) : NULL;
     if (given && !realpath(given, library_folder)) {
         library_folder[0] = '\0';

@@ -142,6 +142,14 @@ START_TEST(a_moved_prefix_works_from_any_directory) {
 }
 END_TEST
 
+/* This program has the host linked in. */
+START_TEST(a_static_host_searches_no_folder_of_its_own) {
+    rig.config.log_level = TENON_LOG_INFO;
+    ASSERT_OK(OPEN(&cpu));
+    ck_assert_str_eq(rig.log, "3 opened plain from the program\n");
+}
+END_TEST
+
 START_TEST(a_cache_folder_is_made_on_request) {
     char here[PATH_MAX];
     ck_assert_ptr_nonnull(getcwd(here, sizeof here));
@@ -164,6 +172,7 @@ TCase *loader_tests(void) {
     tcase_add_test(tests, the_first_of_a_name_wins);
     tcase_add_test(tests, an_excluded_plugin_is_not_even_loaded);
     tcase_add_loop_test(tests, a_moved_prefix_works_from_any_directory, 0, 2);
+    tcase_add_test(tests, a_static_host_searches_no_folder_of_its_own);
     tcase_add_loop_test(tests, a_cache_folder_is_made_on_request, 0, 2);
     return tests;
 }
