@@ -73,14 +73,21 @@ tenon_status cli_context_create(int64_t threads, tenon_context **context, tenon_
 
 /* On one line, with controls and stray bytes as \n or \x1b. */
 void cli_print_escaped(FILE *out, const char *text, size_t length);
-/* The same, but newlines and tabs stay. */
+/* The same of a C string, on stdout, with spaces after it up to `width` bytes. */
+void cli_print_name(const char *name, int width);
+/* As cli_print_escaped, but newlines and tabs stay. */
 void cli_print_prose(FILE *out, const char *text, size_t length);
+/* On one line, between double quotes; those inside and backslashes are escaped too. */
+void cli_print_quoted(FILE *out, const char *text, size_t length);
 /* The inside of a quoted DOT string. */
 void cli_print_dot(FILE *out, const char *text);
 /* A new JSON string, with U+FFFD for each stray byte; null without memory. */
 json_t *cli_json_string(const char *text, size_t length);
 /* The same of a C string; a null one gives JSON's null. */
 json_t *cli_json_text(const char *text);
+/* Writes `value` on stdout in ASCII, which is safe on a terminal too, and releases it. False if it
+ * is null, or memory or the output fails. */
+bool cli_dump_json(json_t *value, size_t flags);
 /* Gives `item` to an array. If either is null or memory runs out, the array becomes null. */
 void cli_json_append(json_t **array, json_t *item);
 /* Prints `value` on stdout and releases it. A null one is reported as a lack of memory. Returns
@@ -112,8 +119,8 @@ tenon_status cli_output_close(cli_output *output, tenon_status status, tenon_err
 
 /* interrupt.c */
 
-/* From now on SIGINT, SIGTERM and SIGHUP only make cli_interrupted non-zero, so that the command
- * can clean up. The process dies of the signal when the command returns, or at a second one. */
+/* From now on SIGINT, SIGTERM, SIGHUP and SIGPIPE only make cli_interrupted non-zero, so that the
+ * command can clean up. The process dies of the first of them when the command returns. */
 void cli_defer_interrupts(void);
 /* Has the form of an abort callback, and ignores `user`. */
 int32_t cli_interrupted(void *user);

@@ -1,6 +1,7 @@
 /* tenon convert and tenon quantize: a Hugging Face folder or a GGUF file to a GGUF file. */
 #include "cli.h"
 
+#include <sys/stat.h>
 #include <tenon/models/convert.h>
 
 #define TYPE_HELP                                                                                  \
@@ -26,6 +27,12 @@ static void show_notice(void *user, const char *message) {
     cli_note("%s", message);
 }
 
+static bool is_same_file(const char *first, const char *second) {
+    struct stat a, b;
+    return stat(first, &a) == 0 && stat(second, &b) == 0 && S_ISREG(a.st_mode) &&
+           a.st_dev == b.st_dev && a.st_ino == b.st_ino;
+}
+
 static int run(int argc, char **argv, command *what) {
     tenon_convert_config config = {sizeof config, .type = what->default_type,
                                    .progress = show_progress, .notice = show_notice, .user = what};
@@ -46,6 +53,10 @@ static int run(int argc, char **argv, command *what) {
     tenon_error error = TENON_INIT(tenon_error);
     if (tenon_convert_check_type(config.type, &error) != TENON_OK) {
         return cli_usage("%s", error.message);
+    }
+    if (is_same_file(config.input, config.output)) { /* quantizing cannot be undone */
+        return cli_fail("%s is also the input, so it is not replaced: give the output another name",
+                        config.output);
     }
 
     tenon_context *context;

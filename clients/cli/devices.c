@@ -4,7 +4,7 @@
 static void print_field(const char *before, const char *text) {
     if (text && *text) {
         fputs(before, stdout);
-        cli_print_escaped(stdout, text, strlen(text));
+        cli_print_name(text, 0);
     }
 }
 

@@ -28,7 +28,7 @@ static bool is_control(uint32_t code) {
            (code >= 0x2066 && code <= 0x2069);
 }
 
-typedef enum { ONE_LINE, PROSE, DOT } style;
+typedef enum { ONE_LINE, QUOTED, PROSE, DOT } style;
 
 static void print(FILE *out, const char *text, size_t length, style how) {
     const char *backslash = how == DOT ? "\\\\" : "\\";
@@ -37,8 +37,10 @@ static void print(FILE *out, const char *text, size_t length, style how) {
         size_t bytes = decode(text + at, length - at, &code);
         char first = text[at];
         bool is_layout = first == '\n' || first == '\t';
-        if (how == DOT && (first == '"' || first == '\\')) {
+        if ((how == DOT || how == QUOTED) && (first == '"' || first == '\\')) {
             fprintf(out, "\\%c", first);
+        } else if (how == DOT && first == '&') { /* Graphviz reads entities such as &#27; */
+            fputs("&amp;", out);
         } else if (bytes && (!is_control(code) || (how == PROSE && is_layout))) {
             fwrite(text + at, 1, bytes, out);
         } else if (is_layout || first == '\r') {
@@ -54,6 +56,18 @@ static void print(FILE *out, const char *text, size_t length, style how) {
 
 void cli_print_escaped(FILE *out, const char *text, size_t length) {
     print(out, text, length, ONE_LINE);
+}
+
+void cli_print_name(const char *name, int width) {
+    size_t length = strlen(name);
+    print(stdout, name, length, ONE_LINE);
+    printf("%*s", length < (size_t)width ? width - (int)length : 0, "");
+}
+
+void cli_print_quoted(FILE *out, const char *text, size_t length) {
+    fputc('"', out);
+    print(out, text, length, QUOTED);
+    fputc('"', out);
 }
 
 void cli_print_prose(FILE *out, const char *text, size_t length) {
@@ -88,11 +102,25 @@ json_t *cli_json_text(const char *text) {
     return text ? cli_json_string(text, strlen(text)) : json_null();
 }
 
-int cli_print_json(json_t *value) {
-    int flags = JSON_INDENT(2) | JSON_ENSURE_ASCII | JSON_REAL_PRECISION(15);
-    bool failed = !value || (json_dumpf(value, stdout, flags) != 0 && !ferror(stdout));
+/* Jansson leaves DEL as it is, and it can only be inside a string. */
+static int write_json(const char *text, size_t length, void *out) {
+    for (const char *end = text + length; text < end; text++) {
+        if ((*text == 0x7f ? fputs("\\u007f", out) : putc(*text, out)) == EOF) {
+            return -1;
+        }
+    }
+    return 0;
+}
+
+bool cli_dump_json(json_t *value, size_t flags) {
+    flags |= JSON_ENCODE_ANY | JSON_ENSURE_ASCII;
+    bool dumped = value && json_dump_callback(value, write_json, stdout, flags) == 0;
     json_decref(value);
-    if (failed) {
+    return dumped;
+}
+
+int cli_print_json(json_t *value) {
+    if (!cli_dump_json(value, JSON_INDENT(2) | JSON_REAL_PRECISION(15)) && !ferror(stdout)) {
         return cli_fail("out of memory for the JSON output");
     }
     putchar('\n');

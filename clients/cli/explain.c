@@ -25,7 +25,7 @@ static int explain_model(const cli_runner *runner, form how) {
     if (how == DOT) {
         puts("digraph tenon {\n  node [shape=box, style=filled, colorscheme=pastel19];");
     } else if (how == TEXT) {
-        cli_print_escaped(stdout, runner->path, strlen(runner->path));
+        cli_print_name(runner->path, 0);
         printf(": %s, %u layers, %.1f MiB, a context of %u tokens\n", runner->summary->architecture,
                runner->summary->layer_count, (double)runner->summary->weight_bytes / (1 << 20),
                tenon_sequence_context(runner->sequence));

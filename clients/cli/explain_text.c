@@ -67,20 +67,22 @@ static void print_bid(const steps *s, uint32_t first, uint32_t device) {
             milliseconds += (double)bid.nanoseconds / 1e6;
         }
     }
+    cli_print_name(explained_device(s->p, device), 0);
     if (refused) {
-        printf("%s refuses %u: ", explained_device(s->p, device), refused);
-        cli_print_escaped(stdout, reason.message, strlen(reason.message));
+        printf(" refuses %u: ", refused);
+        cli_print_name(reason.message, 0);
     } else {
-        printf("%s %.3f", explained_device(s->p, device), milliseconds);
+        printf(" %.3f", milliseconds);
     }
 }
 
 static void print_nodes(const steps *s, uint32_t first) {
     const tenon_step_report *step = &s->all[first];
     row_total total = total_of_row(s, first);
-    printf("  %-10s %-7s %5u  %-12s %10.3f", tenon_op_name(step->node->op),
-           tenon_type(leading_type(step->node))->name, total.count,
-           explained_device(s->p, step->device), total.milliseconds);
+    printf("  %-10s %-7s %5u  ", tenon_op_name(step->node->op),
+           tenon_type(leading_type(step->node))->name, total.count);
+    cli_print_name(explained_device(s->p, step->device), 12);
+    printf(" %10.3f", total.milliseconds);
     const char *separator = "  ";
     for (uint32_t device = 0; device < tenon_context_device_count(s->p->context); device++) {
         if (device != step->device) {
@@ -97,8 +99,12 @@ static void print_transfers(const steps *s) {
     for (uint32_t i = 0; i < s->count; i++) {
         if (!s->all[i].node && starts_row(s, i)) {
             row_total total = total_of_row(s, i);
-            printf("  transfers from %s to %s: %u, %.1f KiB, %.3f ms\n", s->all[i].from,
-                   s->all[i].to, total.count, total.bytes / 1024, total.milliseconds);
+            fputs("  transfers from ", stdout);
+            cli_print_name(s->all[i].from, 0);
+            fputs(" to ", stdout);
+            cli_print_name(s->all[i].to, 0);
+            printf(": %u, %.1f KiB, %.3f ms\n", total.count, total.bytes / 1024,
+                   total.milliseconds);
             any = true;
         }
     }
@@ -113,7 +119,9 @@ static void print_heading(const steps *s) {
             nodes += s->all[i].node && s->all[i].device == device;
         }
         if (nodes > 0) {
-            printf(" %u nodes on %s,", nodes, explained_device(s->p, device));
+            printf(" %u nodes on ", nodes);
+            cli_print_name(explained_device(s->p, device), 0);
+            putchar(',');
         }
     }
     double milliseconds = 0;

@@ -53,9 +53,7 @@ static void print_string(const tenon_gguf_value *value) {
     while (shown > 0 && shown < value->count && (value->text[shown] & 0xc0) == 0x80) {
         shown--; /* to the start of a character */
     }
-    putchar('"');
-    cli_print_escaped(stdout, value->text, shown);
-    putchar('"');
+    cli_print_quoted(stdout, value->text, shown);
     if (shown < value->count) {
         printf("... (%" PRIu64 " bytes)", value->count);
     }
@@ -79,10 +77,9 @@ static void print_value(const tenon_gguf_value *value) {
 }
 
 static void print_row_start(const char *name, const char *type) {
-    size_t length = strlen(name);
     fputs("  ", stdout);
-    cli_print_escaped(stdout, name, length);
-    printf("%*s %-8s ", length < NAME_WIDTH ? (int)(NAME_WIDTH - length) : 0, "", type);
+    cli_print_name(name, NAME_WIDTH);
+    printf(" %-8s ", type);
 }
 
 static void print_tensors(const tenon_gguf *gguf, uint32_t count) {
@@ -105,7 +102,7 @@ static void print_tensors(const tenon_gguf *gguf, uint32_t count) {
 
 static int print_listing(const tenon_gguf *gguf) {
     const tenon_gguf_summary *summary = tenon_gguf_describe(gguf);
-    cli_print_escaped(stdout, summary->path, strlen(summary->path));
+    cli_print_name(summary->path, 0);
     printf(": GGUF version %u, %" PRIu64 " bytes", summary->version, summary->file_bytes);
     if (summary->shard_count > 1) {
         printf(" in %u shards", summary->shard_count);
@@ -125,15 +122,9 @@ static int print_listing(const tenon_gguf *gguf) {
 /* The JSON is streamed, since a tree of a large array would take many times the file's memory.
  * Each of these is false if memory or the output fails. */
 
-static bool dump(json_t *value) {
-    bool dumped = value && json_dumpf(value, stdout, JSON_ENCODE_ANY) == 0;
-    json_decref(value);
-    return dumped;
-}
-
 static bool dump_value(const tenon_gguf_value *value) {
     if (value->type == TENON_GGUF_STRING) {
-        return dump(cli_json_string(value->text, value->count));
+        return cli_dump_json(cli_json_string(value->text, value->count), 0);
     }
     if (value->type != TENON_GGUF_ARRAY) {
         return printf(isfinite(value->real) ? "%s" : "\"%s\"", number_text(value).text) > 0;
@@ -156,9 +147,11 @@ static bool dump_tensor(const tenon_gguf_tensor *tensor) {
     }
     json_t *bytes =
         tenon_type(tensor->type) ? json_integer((json_int_t)tensor->bytes) : json_null();
-    return dump(json_pack("{so ss so so si sI}", "name", cli_json_text(tensor->name), "type",
-                          tensor_type_name(tensor->type).text, "shape", shape, "bytes", bytes,
-                          "shard", tensor->shard, "offset", (json_int_t)tensor->offset));
+    return cli_dump_json(json_pack("{so ss so so si sI}", "name", cli_json_text(tensor->name),
+                                   "type", tensor_type_name(tensor->type).text, "shape", shape,
+                                   "bytes", bytes, "shard", tensor->shard, "offset",
+                                   (json_int_t)tensor->offset),
+                         0);
 }
 
 static int print_json(const tenon_gguf *gguf) {
@@ -170,7 +163,8 @@ static int print_json(const tenon_gguf *gguf) {
     for (uint32_t i = 0; dumped && i < summary->key_count; i++) {
         const tenon_gguf_value *value = tenon_gguf_value_at(gguf, i);
         fputs(i ? ",\n    " : "\n    ", stdout);
-        dumped = dump(cli_json_text(value->key)) && fputs(": ", stdout) >= 0 && dump_value(value);
+        dumped = cli_dump_json(cli_json_text(value->key), 0) && fputs(": ", stdout) >= 0 &&
+                 dump_value(value);
     }
     fputs("\n  },\n  \"tensors\": [", stdout);
     for (uint32_t i = 0; dumped && i < summary->tensor_count; i++) {

@@ -38,7 +38,6 @@ static const struct {
     {"tenon convert absent m.gguf", 1, "absent"},
     {"tenon convert config.json m.gguf", 1, "give the folder"},
     {"tenon convert . absent/m.gguf", 1, "absent/m.gguf"},
-    {"tenon convert . model-1.safetensors", 1, "is not replaced"},
     {"TENON_BACKEND=nonsense tenon convert . m.gguf", 1, "nonsense"},
     {"tenon quantize in.gguf q4_0", 2, "TYPE is required"},
     {"tenon quantize in.gguf q4_K_M m.gguf", 2, "OUT.gguf goes before the type"},
@@ -57,20 +56,11 @@ START_TEST(gives_one_line_and_no_file) {
 }
 END_TEST
 
-START_TEST(a_full_disk_keeps_the_old_file) {
+START_TEST(quantizes_as_it_converts) {
     save_llama();
-    ck_assert_int_eq(invoke("tenon convert . m.gguf q4_0 && cp m.gguf before"), 0);
-    ck_assert_int_eq(invoke("ulimit -f 20; tenon convert . m.gguf f32"), 1);
-    assert_contains(tenon_stderr, "cannot write m.gguf");
-    ck_assert_uint_eq(count_files("m.gguf*"), 1);
-    ck_assert_int_eq(invoke("cmp m.gguf before"), 0);
-}
-END_TEST
-
-START_TEST(quantizes_as_it_converts_and_in_place) {
-    save_llama();
-    ck_assert_int_eq(invoke("tenon convert . m.gguf f32 && tenon convert . direct.gguf q4_K_M"), 0);
-    ck_assert_int_eq(invoke("tenon quantize -t 2 m.gguf ./m.gguf Q4_k_m"), 0);
+    ck_assert_int_eq(invoke("tenon convert . in.gguf f32 && tenon convert . direct.gguf q4_K_M"),
+                     0);
+    ck_assert_int_eq(invoke("tenon quantize -t 2 in.gguf m.gguf Q4_k_m"), 0);
     ck_assert_str_eq(tenon_stdout, "");
     assert_contains(tenon_stderr,
                     "5 matrices are written as q5_0, because rows are not whole q4_K");
@@ -80,23 +70,11 @@ START_TEST(quantizes_as_it_converts_and_in_place) {
 }
 END_TEST
 
-START_TEST(a_failure_in_place_keeps_the_input) {
-    save_llama();
-    ck_assert_int_eq(invoke("tenon convert . m.gguf q4_0 && cp m.gguf before"), 0);
-    assert_refused("ulimit -f 20; tenon quantize m.gguf m.gguf f32", 1, "cannot write m.gguf");
-    assert_refused("tenon quantize m.gguf config.json f32", 1, "is not replaced");
-    ck_assert_uint_eq(count_files("m.gguf*"), 1);
-    ck_assert_int_eq(invoke("cmp m.gguf before"), 0);
-}
-END_TEST
-
 static TCase *convert(void) {
     TCase *tests = scratch_case("convert");
     tcase_add_loop_test(tests, writes_the_type_asked_for, 0, COUNT(typed));
     tcase_add_loop_test(tests, gives_one_line_and_no_file, 0, COUNT(refused));
-    tcase_add_test(tests, a_full_disk_keeps_the_old_file);
-    tcase_add_test(tests, quantizes_as_it_converts_and_in_place);
-    tcase_add_test(tests, a_failure_in_place_keeps_the_input);
+    tcase_add_test(tests, quantizes_as_it_converts);
     return tests;
 }
 

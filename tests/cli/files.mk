@@ -1,5 +1,5 @@
-check_PROGRAMS += tests/cli/inspect tests/cli/convert
-TESTS += tests/cli/inspect tests/cli/convert
+check_PROGRAMS += tests/cli/inspect tests/cli/convert tests/cli/losses
+TESTS += tests/cli/inspect tests/cli/convert tests/cli/losses
 
 check_LTLIBRARIES += tests/cli/libinvoke.la
 tests_cli_libinvoke_la_CPPFLAGS = $(TEST_CPPFLAGS)
@@ -9,3 +9,5 @@ tests_cli_inspect_CPPFLAGS = $(FILES_TEST_CPPFLAGS)
 tests_cli_inspect_LDADD = tests/cli/libinvoke.la $(FILES_TEST_LIBS)
 tests_cli_convert_CPPFLAGS = $(FILES_TEST_CPPFLAGS)
 tests_cli_convert_LDADD = tests/cli/libinvoke.la $(FILES_TEST_LIBS)
+tests_cli_losses_CPPFLAGS = $(FILES_TEST_CPPFLAGS)
+tests_cli_losses_LDADD = tests/cli/libinvoke.la $(FILES_TEST_LIBS)

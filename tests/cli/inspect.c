@@ -36,7 +36,7 @@ START_TEST(lists_keys_and_tensors) {
     ck_assert_str_eq(tenon_stderr, "");
     assert_contains(tenon_stdout, "m.gguf: GGUF version 3, 352 bytes, alignment 32\n\n6 keys\n");
     assert_contains(tenon_stdout, " f32      1e-05\n");
-    assert_contains(tenon_stdout, "\"caf\\xe9 \"\\x1b[2J\\n\"\n");
+    assert_contains(tenon_stdout, "\"caf\\xe9 \\\"\\x1b[2J\\n\"\n");
     assert_contains(tenon_stdout, "7 of i8 [-1, 2, 3, 4, 5, 6, ...]\n");
     assert_contains(tenon_stdout, "1 tensor, 64 values\n");
     assert_contains(tenon_stdout, " q8_0     [32, 2]\n");

@@ -121,7 +121,7 @@ static json_t *row_json(const bench *b, test t) {
 }
 
 static void print_heading(const cli_runner *runner) {
-    cli_print_escaped(stdout, runner->path, strlen(runner->path));
+    cli_print_name(runner->path, 0);
     printf(": %s, %.1f M parameters, %.1f MiB, %u threads\n", runner->summary->architecture,
            (double)runner->summary->parameter_count / 1e6,
            (double)runner->summary->weight_bytes / (1 << 20),

@@ -150,7 +150,7 @@ static void print_row(const row *r) {
     printf("  %-24s", r->name);
     if (*r->refusal.message) {
         fputs(" refused: ", stdout);
-        cli_print_escaped(stdout, r->refusal.message, strlen(r->refusal.message));
+        cli_print_name(r->refusal.message, 0);
         putchar('\n');
         return;
     }
@@ -169,9 +169,9 @@ static void print_row(const row *r) {
 
 static void print_heading(const subject *s) {
     const char *tier = s->device.tier;
-    cli_print_escaped(stdout, s->device.name, strlen(s->device.name));
+    cli_print_name(s->device.name, 0);
     fputs(*tier ? ", tier " : "", stdout);
-    cli_print_escaped(stdout, tier, strlen(tier));
+    cli_print_name(tier, 0);
     if (s->ceilings.read > 0) {
         printf(", %u threads\n  ceilings: read %.1f GB/s", tenon_context_threads(s->context),
                s->ceilings.read);

@@ -98,7 +98,7 @@ void bench_profile_print(const bench_profile *profile, double runs) {
         } else {
             printf("%7s %7s  ", "-", "-");
         }
-        cli_print_escaped(stdout, row->device, strlen(row->device));
+        cli_print_name(row->device, 0);
         printf(": %s\n", row->ops);
     }
 }

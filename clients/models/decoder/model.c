@@ -1,4 +1,5 @@
 #include "decoder.h"
+#include "gguf/failure.h"
 
 #include <stdlib.h>
 
@@ -9,7 +10,7 @@ tenon_status tenon_model_create(tenon_context *context, const tenon_gguf *gguf, 
     tenon_status status = decoder_find_architecture(gguf, &architecture, error);
     status = status ? status : decoder_read_settings(gguf, architecture, &settings, error);
     if (status != TENON_OK) {
-        return status;
+        return on_one_line(status, error);
     }
     tenon_model *made = calloc(1, sizeof *made + (size_t)settings.layers * sizeof *made->layers);
     if (!made) {
@@ -28,7 +29,7 @@ tenon_status tenon_model_create(tenon_context *context, const tenon_gguf *gguf, 
     status = decoder_load_weights(made, error);
     if (status != TENON_OK) {
         tenon_model_destroy(made);
-        return status;
+        return on_one_line(status, error);
     }
     *model = made;
     return TENON_OK;

@@ -1,11 +1,32 @@
 #include "output.h"
 
 #include "gguf/failure.h"
+#include "gguf/header.h"
 
 #include <stdarg.h>
 #include <stdlib.h>
 
 enum { QUANTIZATION_VERSION = 2 };
+
+/* The other shards would be left useless. It is known by its own header, since it may go by another
+ * name than its fellows, as in Hugging Face's cache. The writer judges a file that has no such
+ * header. */
+static tenon_status check_no_shard(const char *path, tenon_error *error) {
+    mapping file = {0};
+    gguf_header header = {0};
+    tenon_error cause = TENON_INIT(tenon_error);
+    tenon_status status = mapping_open(path, &file, &cause);
+    status = status ? status : gguf_header_parse(&file, path, &header, &cause);
+    const tenon_gguf_value *count = status ? NULL : gguf_header_find(&header, "split.count");
+    bool is_shard = count && count->integer > 1;
+    gguf_header_free(&header);
+    mapping_close(&file);
+    if (is_shard) {
+        return TENON_FAIL(error, TENON_INVALID,
+                          "%s is one shard of a split model, so it is not replaced", path);
+    }
+    return status == TENON_NO_MEMORY ? TENON_FAIL(error, status, "%s", cause.message) : TENON_OK;
+}
 
 tenon_status output_open(model_output *out, const tenon_convert_config *config,
                          tenon_error *error) {
@@ -13,7 +34,8 @@ tenon_status output_open(model_output *out, const tenon_convert_config *config,
     if (!out->config.input || !out->config.output) {
         return TENON_FAIL(error, TENON_INVALID, "an input and an output are required");
     }
-    return scheme_find(out->config.type, &out->how, error);
+    TRY(scheme_find(out->config.type, &out->how, error));
+    return check_no_shard(out->config.output, error);
 }
 
 void output_close(model_output *out) {

@@ -52,17 +52,6 @@ static tenon_status plan_tensors(model_output *out, const tenon_gguf *from, teno
     return TENON_OK;
 }
 
-/* The other shards would be left useless. */
-static tenon_status check_output_is_no_shard(const char *path, tenon_error *error) {
-    tenon_gguf *existing = NULL;
-    bool is_shard = tenon_gguf_open(path, &existing, NULL) == TENON_OK &&
-                    tenon_gguf_describe(existing)->shard_count > 1;
-    tenon_gguf_close(existing);
-    return is_shard ? TENON_FAIL(error, TENON_INVALID,
-                                 "%s is one shard of a split model, so it is not replaced", path)
-                    : TENON_OK;
-}
-
 static void report_sources(const model_output *out) {
     bool has_matrices = false;
     bool quantizes_again = false;
@@ -84,7 +73,6 @@ static tenon_status run(model_output *out, const tenon_gguf *from, tenon_context
     const model_outline model = read_outline(from);
     TRY(plan_tensors(out, from, error));
     TRY(tenon_gguf_writer_create(out->config.output, &out->writer, error));
-    TRY(check_output_is_no_shard(out->config.output, error));
     tenon_gguf_copy_metadata(out->writer, from);
     TRY(output_list(out, &model, error));
     report_sources(out);
