@@ -7,7 +7,9 @@
 #include <string.h>
 
 /* Under malloc's mmap threshold, so that planning again reuses warm pages. */
-enum { CHUNK_BYTES = 32 << 10 };
+#ifndef ARENA_CHUNK_BYTES
+#define ARENA_CHUNK_BYTES (32 << 10)
+#endif
 
 struct arena_chunk {
     struct arena_chunk *previous;
@@ -22,7 +24,7 @@ void *arena_array(struct arena *arena, size_t count, size_t size) {
     }
     bytes = (bytes + 7) & ~(size_t)7;
     if (!arena->chunk || bytes > arena->chunk->capacity - arena->used) {
-        size_t capacity = bytes > CHUNK_BYTES ? bytes : CHUNK_BYTES;
+        size_t capacity = bytes > ARENA_CHUNK_BYTES ? bytes : ARENA_CHUNK_BYTES;
         struct arena_chunk *chunk = malloc(sizeof *chunk + capacity);
         if (!chunk) {
             return NULL;
