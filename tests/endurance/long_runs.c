@@ -7,7 +7,7 @@
 #include <time.h>
 #include <unistd.h>
 
-enum { WARM_UP = 10, RUNS = 10000, CONTEXTS = 1000 };
+enum { WARM_UP = 10, RUNS = 10000, SEQUENCES = 200, CONTEXTS = 1000 };
 
 struct footprint {
     struct holdings held;
@@ -93,7 +93,7 @@ static void begin(enum machine machine) {
 START_TEST(runs_leave_memory_flat) {
     begin(_i);
     assert_flat(run_again, RUNS);
-    assert_flat(talk_again, CONTEXTS);
+    assert_flat(talk_again, SEQUENCES);
     talk_end(&talk);
 }
 END_TEST

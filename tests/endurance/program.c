@@ -12,19 +12,18 @@ uint32_t below(uint64_t *random, uint64_t limit) {
     return (uint32_t)(random_bits(random) % limit);
 }
 
-static uint32_t add_store(struct program *program, const tenon_operand *layout, bool is_lasting) {
+static uint32_t add_store(struct program *program, const tenon_operand *layout, bool is_lasting,
+                          uint64_t spare_bytes) {
     ck_assert(program->store_count < MOST_ROOTS && tenon_elements(layout) <= MOST_VALUES);
-    uint64_t bytes = tenon_span(layout);
+    uint64_t bytes = tenon_span(layout) + spare_bytes;
     ck_assert_uint_gt(bytes, 0);
     struct store *store = &program->stores[program->store_count];
-    *store = (struct store){layout->type,
-                            bytes,
-                            is_lasting,
-                            .is_wrapped = is_lasting && below(&program->random, 3) == 0,
-                            .group = below(&program->random, GROUP_COUNT + 3),
-                            .initial = malloc(bytes),
-                            .judged = malloc(bytes),
-                            .wrapped = malloc(bytes)};
+    *store = (struct store){layout->type, bytes, spare_bytes, .is_lasting = is_lasting};
+    store->is_wrapped = is_lasting && below(&program->random, 3) == 0;
+    store->group = below(&program->random, GROUP_COUNT + 3);
+    store->initial = calloc(1, bytes);
+    store->judged = malloc(bytes);
+    store->wrapped = malloc(bytes);
     return program->store_count++;
 }
 
@@ -49,7 +48,7 @@ static struct view add_root(struct program *program, tenon_operand layout, struc
 
 struct view add_transient(struct program *program, tenon_operand layout, bool is_implicit) {
     struct view x =
-        add_root(program, layout, (struct place){add_store(program, &layout, false), 0});
+        add_root(program, layout, (struct place){add_store(program, &layout, false, 0), 0});
     program->roots[x.root].is_implicit = is_implicit;
     return x;
 }
@@ -72,7 +71,8 @@ struct view add_lasting(struct program *program, tenon_operand layout, float sca
         !can_encode(layout.type)) {
         layout = tenon_dense(TENON_TYPE_F16, n[0], n[1], n[2], 1);
     }
-    uint32_t index = add_store(program, &layout, true);
+    bool has_spare = !is_constant && n[0] <= LONGEST_ROW;
+    uint32_t index = add_store(program, &layout, true, has_spare ? layout.strides[1] : 0);
     program->stores[index].is_constant = is_constant;
     tenon_operand from = tenon_dense(TENON_TYPE_F32, n[0], n[1], n[2], 1), to = layout;
     for (int64_t i = 0; i < tenon_elements(&from); i++) {
@@ -86,7 +86,7 @@ struct view add_lasting(struct program *program, tenon_operand layout, float sca
 
 struct view add_indices(struct program *program, int64_t columns, int64_t rows, int64_t limit) {
     tenon_operand layout = tenon_dense(TENON_TYPE_I32, columns, rows, 1, 1);
-    uint32_t index = add_store(program, &layout, true);
+    uint32_t index = add_store(program, &layout, true, 0);
     int32_t *values = (int32_t *)program->stores[index].initial;
     int64_t first = below(&program->random, limit);
     for (int64_t i = 0; i < columns * rows; i++) {
@@ -121,8 +121,28 @@ static tenon_operand random_layout(uint64_t *random, uint32_t type, const int64_
     return layout;
 }
 
+/* An earlier node's input, whose copies on other devices are the ones that can go stale. */
+static const struct view *earlier_input(struct program *program, const tenon_operand *shape,
+                                        bool is_written) {
+    for (uint32_t n = program->node_count; n-- > 0;) {
+        const struct view *x = &program->nodes[n].inputs[below(&program->random, 2)];
+        bool is_constant = program->stores[program->roots[x->root].place.store].is_constant;
+        if (tenon_type_is_float(x->layout.type) && tenon_same_shape(&x->layout, shape) &&
+            !(is_written && (is_constant || !tenon_is_dense(&x->layout))) &&
+            below(&program->random, 3) == 0) {
+            return x;
+        }
+    }
+    return NULL;
+}
+
 struct view pick(struct program *program, int64_t n0, int64_t n1, int64_t n2, bool is_written) {
     uint64_t *random = &program->random;
+    const tenon_operand shape = tenon_dense(TENON_TYPE_F32, n0, n1, n2, 1);
+    const struct view *earlier = earlier_input(program, &shape, is_written);
+    if (earlier) {
+        return *earlier;
+    }
     for (;;) {
         uint32_t index = below(random, program->root_count);
         const struct root *root = &program->roots[index];

@@ -16,7 +16,7 @@ enum {
 /* A buffer, or the bytes of a transient. */
 struct store {
     uint32_t type;
-    uint64_t bytes;
+    uint64_t bytes, spare_bytes; /* the second, among them, lie after its only root */
     bool is_lasting, is_constant, is_wrapped;
     uint32_t group;   /* GROUP_COUNT or more for none */
     uint8_t *initial; /* a lasting one's contents at the start of each round */

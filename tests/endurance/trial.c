@@ -165,22 +165,30 @@ static tenon_status judge_run(const struct trial *t, const struct place *places,
                : TENON_FAIL(error, WRONG_RESULT, "the plan lacks a node");
 }
 
-/* Unless `random` is null, it binds some tensors elsewhere. */
-static tenon_status queue_run(struct trial *t, uint64_t *random, tenon_error *error) {
+/* A shift needs no new plan, and a scattering mostly does. */
+enum rebinding { AS_BUILT, SHIFTED, SCATTERED };
+
+static tenon_status queue_run(struct trial *t, enum rebinding how, tenon_error *error) {
     const struct program *p = t->program;
+    uint64_t random = t->seed + how;
     struct place places[MOST_ROOTS];
     tenon_binding bindings[MOST_ROOTS];
     const tenon_binding *list[MOST_ROOTS];
-    tenon_run_config config = {sizeof config, .valid_length = p->valid_length, .bindings = list};
-    config.threads = random ? below(random, 5) : 0;
+    tenon_run_config config = {sizeof config, .threads = below(&random, 5), p->valid_length,
+                               .bindings = list};
     for (uint32_t i = 0; i < p->root_count; i++) {
         places[i] = p->roots[i].place;
-        if (random && t->buffers[places[i].store] && below(random, 2)) {
-            places[i] = program_other_place(p, &p->roots[i], random);
-            bindings[i] = (tenon_binding){sizeof bindings[i], t->tensors[i],
-                                          t->buffers[places[i].store], places[i].offset};
-            list[config.binding_count++] = &bindings[i];
+        if (how == AS_BUILT || !t->buffers[places[i].store] || below(&random, 2)) {
+            continue;
         }
+        if (how == SHIFTED) {
+            places[i].offset += p->stores[places[i].store].spare_bytes;
+        } else {
+            places[i] = program_other_place(p, &p->roots[i], &random);
+        }
+        bindings[i] = (tenon_binding){sizeof bindings[i], t->tensors[i],
+                                      t->buffers[places[i].store], places[i].offset};
+        list[config.binding_count++] = &bindings[i];
     }
     TRY(tenon_plan_run(t->plan, &config, error));
     return judge_run(t, places, error);
@@ -242,23 +250,23 @@ static tenon_status compare_stores(const struct trial *t, tenon_error *error) {
     return TENON_OK;
 }
 
-static tenon_status finish_round(struct trial *t, tenon_status status, tenon_error *error) {
+/* With no wait between the two. */
+static tenon_status run_twice(struct trial *t, enum rebinding first, enum rebinding second,
+                              tenon_error *error) {
+    tenon_status status = queue_run(t, first, error);
+    status = status ? status : queue_run(t, second, error);
     tenon_status waited = tenon_stream_wait(t->stream, status ? NULL : error);
     return status ? status : waited ? waited : compare_stores(t, error);
 }
 
-static tenon_status run_once(void *state, tenon_error *error) {
+static tenon_status run_and_shift(void *state, tenon_error *error) {
     TRY(reset_stores(state, false, error));
-    return finish_round(state, queue_run(state, NULL, error), error);
+    return run_twice(state, AS_BUILT, SHIFTED, error);
 }
 
-/* With new weights, and with no wait between the two runs. */
-static tenon_status run_rebound_and_back(void *state, tenon_error *error) {
-    struct trial *t = state;
-    uint64_t random = t->seed + 1;
-    TRY(reset_stores(t, true, error));
-    tenon_status status = queue_run(t, &random, error);
-    return finish_round(t, status ? status : queue_run(t, NULL, error), error);
+static tenon_status rewrite_weights_and_scatter(void *state, tenon_error *error) {
+    TRY(reset_stores(state, true, error));
+    return run_twice(state, SCATTERED, AS_BUILT, error);
 }
 
 /* Between whatever homes the buffers have come to, and within each. */
@@ -301,8 +309,10 @@ static void end(void *state) {
 }
 
 struct story trial_story(struct trial *trial) {
-    static story_step *const steps[] = {open_context, create_storage,       build_graph,  make_plan,
-                                        run_once,     run_rebound_and_back, copy_buffers, NULL};
+    static story_step *const steps[] = {open_context,  create_storage,
+                                        build_graph,   make_plan,
+                                        run_and_shift, rewrite_weights_and_scatter,
+                                        copy_buffers,  NULL};
     struct story story = {.state = trial, steps, end};
     snprintf(story.name, sizeof story.name, "TENON_TEST_SEED=%" PRIu64, trial->seed);
     return story;
