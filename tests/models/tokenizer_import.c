@@ -91,6 +91,15 @@ START_TEST(a_cut_or_unigram_sentencepiece_model_is_refused) {
 }
 END_TEST
 
+START_TEST(a_score_that_is_not_a_number_is_refused) {
+    static const char model[] = "\n\10\n\1a\25\0\0\300\177"
+                                "\22\2\30\2"
+                                "\32\2\40\0";
+    save_bytes("tokenizer.model", model, sizeof model - 1);
+    ASSERT_FAILS(convert(), TENON_BAD_FILE, "is not a SentencePiece model");
+}
+END_TEST
+
 static const struct {
     const char *path;
     const char *json;
@@ -139,6 +148,7 @@ static TCase *importing(void) {
     tcase_add_loop_test(tests, byte_level_files_give_their_tokens, 0, 3);
     tcase_add_test(tests, a_sentencepiece_model_gives_its_tokens);
     tcase_add_test(tests, a_cut_or_unigram_sentencepiece_model_is_refused);
+    tcase_add_test(tests, a_score_that_is_not_a_number_is_refused);
     tcase_add_loop_test(tests, what_cannot_be_carried_is_named, 0, COUNT(refusals));
     return tests;
 }

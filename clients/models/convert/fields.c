@@ -5,6 +5,7 @@
 #include <float.h>
 #include <math.h>
 #include <stdlib.h>
+#include <tenon/models/model.h>
 
 json_t *peek_field(const fields *from, const char *key) {
     json_t *value = json_object_get(from->object, key);
@@ -27,26 +28,35 @@ void refuse_field(fields *from, tenon_status status, const char *key, const char
     free(text);
 }
 
-static double take_number(fields *from, const char *key, double fallback, bool whole) {
+static double number_or(const fields *from, const char *key, double fallback) {
     const json_t *value = peek_field(from, key);
-    double number = value ? json_number_value(value) : fallback;
-    if (whole ? number < 1 || number > INT32_MAX || number != floor(number)
-              : number < FLT_MIN || number > FLT_MAX) {
-        refuse_field(from, TENON_BAD_FILE, key,
-                     whole ? "but must be a whole number from 1 to 2147483647"
-                           : "but must be a positive number");
+    return value ? json_number_value(value) : fallback;
+}
+
+uint32_t take_up_to(fields *from, const char *key, uint32_t fallback, uint32_t most) {
+    double number = number_or(from, key, fallback);
+    if (number < 1 || number > most || number != floor(number)) {
+        char reason[64];
+        snprintf(reason, sizeof reason, "but must be a whole number from 1 to %u", most);
+        refuse_field(from, TENON_BAD_FILE, key, reason);
+        number = 1;
+    }
+    json_object_del(from->object, key);
+    return (uint32_t)number;
+}
+
+uint32_t take_count(fields *from, const char *key, uint32_t fallback) {
+    return take_up_to(from, key, fallback, TENON_MODEL_MAX_DIMENSION);
+}
+
+double take_positive(fields *from, const char *key, double fallback) {
+    double number = number_or(from, key, fallback);
+    if (number < FLT_MIN || number > FLT_MAX) {
+        refuse_field(from, TENON_BAD_FILE, key, "but must be a positive number");
         number = 1;
     }
     json_object_del(from->object, key);
     return number;
-}
-
-uint32_t take_count(fields *from, const char *key, uint32_t fallback) {
-    return (uint32_t)take_number(from, key, fallback, true);
-}
-
-double take_positive(fields *from, const char *key, double fallback) {
-    return take_number(from, key, fallback, false);
 }
 
 bool take_flag(fields *from, const char *key, bool fallback) {

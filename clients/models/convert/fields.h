@@ -21,7 +21,8 @@ typedef struct fields {
 
 /* Borrowed, and left in the object; null if it is absent. */
 json_t *peek_field(const fields *from, const char *key);
-/* From 1 to 2^31 - 1. */
+/* A whole number from 1 to `most`; for a count, to the most that a model may have. */
+uint32_t take_up_to(fields *from, const char *key, uint32_t fallback, uint32_t most);
 uint32_t take_count(fields *from, const char *key, uint32_t fallback);
 /* Above 0, and finite as an f32. */
 double take_positive(fields *from, const char *key, double fallback);

@@ -1,5 +1,6 @@
 #include "rope.h"
 
+#include <float.h>
 #include <math.h>
 
 static enum rope_scaling take_scaling(fields *from) {
@@ -16,6 +17,15 @@ static enum rope_scaling take_scaling(fields *from) {
     take_fixed(from, key, "[\"default\", \"linear\", \"yarn\", \"llama3\"]");
     json_object_del(from->object, "type");
     return scaling;
+}
+
+/* It must still be above 1 as the f32 that the file holds. */
+static double take_base(fields *from, double fallback) {
+    const json_t *base = peek_field(from, "rope_theta");
+    if (base && json_number_value(base) < 1 + FLT_EPSILON) {
+        refuse_field(from, TENON_BAD_FILE, "rope_theta", "but must be a number above 1");
+    }
+    return take_positive(from, "rope_theta", fallback);
 }
 
 static void take_yarn(fields *from, rope_settings *rope) {
@@ -38,7 +48,7 @@ static void take_llama3(fields *from, rope_settings *rope) {
 }
 
 static void take_parameters(fields *from, rope_settings *rope) {
-    rope->base = take_positive(from, "rope_theta", rope->base);
+    rope->base = take_base(from, rope->base);
     rope->scaling = take_scaling(from);
     rope->original_context =
         take_count(from, "original_max_position_embeddings", rope->original_context);
@@ -62,7 +72,7 @@ static void take_parameters(fields *from, rope_settings *rope) {
 
 rope_settings take_rope(fields *config, uint32_t context) {
     rope_settings rope = {.original_context = context, .yarn_gain = 1};
-    rope.base = take_positive(config, "rope_theta", 10000);
+    rope.base = take_base(config, 10000);
     const json_t *older = peek_field(config, "rope_scaling");
     const json_t *newer = peek_field(config, "rope_parameters");
     if (older && newer && !json_equal(older, newer)) {

@@ -4,6 +4,7 @@
 #include "json.h"
 
 #include <strings.h>
+#include <tenon/models/model.h>
 
 static const family *find_family(fields *config) {
     const char *model_type = json_string_value(peek_field(config, "model_type"));
@@ -74,7 +75,7 @@ static void take_sizes(fields *config, model_settings *model) {
         take_count(config, names->context, model->family->default_context);
     model->extents[EXTENT_FEED_FORWARD] =
         take_count(config, names->feed_forward, names->default_widening * embedding);
-    model->layers = take_count(config, names->layers, REQUIRED);
+    model->layers = take_up_to(config, names->layers, REQUIRED, TENON_MODEL_MAX_LAYERS);
     model->epsilon = take_positive(config, names->epsilon, names->default_epsilon);
     take_heads(config, model);
 }
@@ -92,7 +93,7 @@ static void take_window(fields *config, model_settings *model) {
     enum { DEFAULT_WINDOW = 4096, DEFAULT_FULL_LAYERS = 28 };
     bool has_window = !json_is_null(json_object_get(config->object, "sliding_window"));
     if (has_window && model->traits & TRAIT_WINDOW) {
-        model->window = take_count(config, "sliding_window", DEFAULT_WINDOW);
+        model->window = take_up_to(config, "sliding_window", DEFAULT_WINDOW, INT32_MAX);
     }
     const json_t *layer_types = peek_field(config, "layer_types");
     const char *expected = model->window ? "sliding_attention" : "full_attention";

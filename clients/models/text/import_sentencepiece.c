@@ -3,6 +3,8 @@
 
 #include "gguf/byte_order.h"
 
+#include <math.h>
+
 enum { MAX_MODEL_BYTES = 64 << 20 };
 
 enum { WIRE_VARINT = 0, WIRE_FIXED64 = 1, WIRE_BYTES = 2, WIRE_FIXED32 = 5 };
@@ -116,7 +118,7 @@ static tenon_status import_piece(imported *to, uint32_t id, span piece, tenon_er
         memcpy(&to->scores[id], score.data, sizeof(float));
         from_little_endian(&to->scores[id], 1, sizeof(float));
     }
-    return TENON_OK;
+    return isnan(to->scores[id]) ? fail_damaged(to, error) : TENON_OK;
 }
 
 tenon_status import_sentencepiece(imported *to, const mapping *file, tenon_error *error) {
