@@ -72,7 +72,7 @@ static bool run_model(const tenon_gguf *gguf) {
     tenon_model *model = NULL;
     tenon_sequence *sequence = NULL;
     tenon_sequence_config config = {sizeof config, .context = 2};
-    bool ran = tenon_model_create(fuzz_context(), gguf, &model, &fuzz_error) == TENON_OK &&
+    bool ran = succeeded(tenon_model_create(fuzz_context(), gguf, &model, &fuzz_error)) &&
                succeeded(tenon_sequence_create(model, &config, &sequence, &fuzz_error));
     if (ran) {
         uint32_t token_count = tenon_model_describe(model)->token_count;

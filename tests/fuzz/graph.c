@@ -214,10 +214,15 @@ static bool plan_and_run(const program *p) {
     tenon_stream *stream;
     tenon_plan *plan = NULL;
     REQUIRE(!tenon_stream_create(p->context, &stream, NULL));
+    if (p->heading.machine & 128) {
+        succeeded(tenon_graph_place(p->graph, &fuzz_error));
+    }
     bool accepted = succeeded(tenon_plan_create(stream, p->graph, &plan, &fuzz_error));
     if (accepted) {
         REQUIRE(tenon_graph_status(p->graph, NULL) == TENON_OK);
-        accepted = is_quick(plan) && !p->is_large && (p->heading.machine || run(p, stream, plan));
+        if (is_quick(plan) && !p->is_large && !p->heading.machine) {
+            accepted = run(p, stream, plan);
+        }
     }
     tenon_plan_destroy(plan);
     tenon_stream_destroy(stream);

@@ -4,7 +4,7 @@
 #undef COUNT
 #include "graph_program.h"
 
-enum { MAX_VALUES = 2048, SEEDS_FOR_AN_OP = 2, CHAIN_SEEDS = 16 };
+enum { MAX_VALUES = 2048, CHAIN_SEEDS = 32 };
 
 typedef struct seed {
     program_heading heading;
@@ -76,25 +76,40 @@ static bool add_case(const check_case *c, uint8_t machine) {
     return s.fits;
 }
 
+/* Cases of an op come in runs that differ only in their sizes, views and values. */
+static bool is_like(const check_case *a, const check_case *b) {
+    bool same =
+        a->nodes->op == b->nodes->op && a->tensor_count == b->tensor_count &&
+        a->nodes->params.size == b->nodes->params.size &&
+        memcmp((const char *)&a->nodes->params, &b->nodes->params, a->nodes->params.size) == 0;
+    for (int t = 1; t <= a->tensor_count && same; t++) {
+        uint32_t x = a->tensors[t].type, y = b->tensors[t].type;
+        same = x == y || (tenon_type_is_float(x) && tenon_type_is_float(y));
+    }
+    return same;
+}
+
 void fuzz_make_seeds(void) {
     static void (*const families[])(check_list *) = {
         check_list_moving,    check_list_elementwise, check_list_rows,      check_list_products,
         check_list_attention, check_list_windows,     check_list_recurrent, check_list_chains};
-    int counts[TENON_OP_LIMIT] = {0}, chains = 0;
+    bool has_seed[TENON_OP_LIMIT] = {0};
+    int chains = 0;
     check_list list = {0};
     for (size_t f = 0; f < COUNT(families); f++, list.count = 0) {
         families[f](&list);
-        for (const check_case *c = list.cases; c < list.cases + list.count; c++) {
-            int *count = &counts[c->nodes->op];
+        for (const check_case *c = list.cases, *last = NULL; c < list.cases + list.count; c++) {
             if (c->node_count > 1) {
                 chains += chains < CHAIN_SEEDS && add_case(c, chains % 2 * 37 * chains);
-            } else if (*count < SEEDS_FOR_AN_OP && c->nodes->op != TENON_OP_CUSTOM) {
-                *count += add_case(c, 0);
+            } else if (c->nodes->op != TENON_OP_CUSTOM && !(last && is_like(c, last)) &&
+                       add_case(c, 0)) {
+                has_seed[c->nodes->op] = true;
+                last = c;
             }
         }
     }
     free(list.cases);
     for (uint32_t op = TENON_OP_CUSTOM + 1; op < TENON_OP_LIMIT; op++) {
-        REQUIRE(!tenon_op_name(op) || counts[op] > 0);
+        REQUIRE(!tenon_op_name(op) || has_seed[op]);
     }
 }

@@ -44,7 +44,7 @@ tests_fuzz_libengine_la_SOURCES = \
 	tests/fuzz/engine/json_mutator.h \
 	tests/fuzz/engine/libfuzzer.c \
 	tests/fuzz/engine/libfuzzer.h \
-	tests/fuzz/engine/redzones.c
+	tests/fuzz/engine/memory.c
 
 tests_fuzz_gguf_CPPFLAGS = $(FUZZ_CPPFLAGS)
 tests_fuzz_gguf_LDADD = $(FUZZ_LIBS)

@@ -116,6 +116,8 @@ static const char *const templates[] = {
     "{% set default_system_message = `Be` %}{% if loop.last and system_message %}{{ "
     "`[SYSTEM_PROMPT]`"
     " + ` [INST] ` + ` ` + message.content + `[/INST]` }}",
+    "{% set date_string = strftime_now() %}{% set system_message = `On ` + today + `.` %}"
+    "<|start_header_id|><|eot_id|>{{ `Cutting Knowledge Date: 1` }}",
 };
 
 /* The printable bytes, and with SentencePiece every other. */
@@ -235,5 +237,6 @@ void fuzz_make_seeds(void) {
     seed_vocabulary("qwen2", templates[0]);
     seed_vocabulary("llama-bpe", templates[1]);
     seed_vocabulary(NULL, templates[2]);
+    seed_vocabulary("tekken", templates[3]);
     seed_folders();
 }

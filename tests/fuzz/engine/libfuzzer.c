@@ -9,6 +9,17 @@
 #include <signal.h>
 #include <time.h>
 
+static bytes seeds[2048];
+static size_t seed_count;
+
+/* The latest inputs that were accepted. Static, since libFuzzer would take an allocation that
+ * outlives an input for a leak. */
+static struct {
+    char data[1 << 13];
+    size_t size;
+} accepted[64];
+static size_t accepted_count;
+
 tenon_context *fuzz_context(void) {
     static tenon_context *context;
     const tenon_linked_plugin reference = {sizeof reference, "reference", tenon_plugin_entry};
@@ -20,7 +31,9 @@ tenon_context *fuzz_context(void) {
 }
 
 void fuzz_add_seed(bytes input) {
-    static int count;
+    char *copy = malloc(input.size);
+    REQUIRE(copy && seed_count < COUNT(seeds));
+    seeds[seed_count++] = (bytes){memcpy(copy, input.data, input.size), input.size};
     bytes rest = input;
     for (bytes part; (part = next_part(&rest)).data;) {
         json_mutator_learn(part);
@@ -28,7 +41,7 @@ void fuzz_add_seed(bytes input) {
     const char *folder = getenv("FUZZ_SEEDS");
     if (folder) {
         char path[PATH_MAX];
-        snprintf(path, sizeof path, "%s/seed-%d", folder, count++);
+        snprintf(path, sizeof path, "%s/seed-%zu", folder, seed_count);
         FILE *file = fopen(path, "wb");
         REQUIRE(file && fwrite(input.data, 1, input.size, file) == input.size && !fclose(file));
     }
@@ -55,8 +68,18 @@ int LLVMFuzzerInitialize(int *argc, char ***argv) {
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
-    fuzz_run((bytes){(const char *)data, size});
+    if (fuzz_run((bytes){(const char *)data, size}) && size <= sizeof accepted->data) {
+        size_t slot = accepted_count++ % COUNT(accepted);
+        memcpy(accepted[slot].data, data, size);
+        accepted[slot].size = size;
+    }
     return 0;
+}
+
+static bytes random_sound_input(void) {
+    size_t slot = random() % COUNT(accepted);
+    return random() % 2 && slot < accepted_count ? (bytes){accepted[slot].data, accepted[slot].size}
+                                                 : seeds[random() % seed_count];
 }
 
 static bytes random_part(bytes input) {
@@ -71,6 +94,12 @@ static bytes random_part(bytes input) {
 /* Mostly changes one part and keeps the marks, and mostly keeps JSON well formed. */
 size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t room, unsigned seed) {
     srandom(seed);
+    /* Most of a corpus is inputs that are refused, and their mutants are refused too. */
+    bytes fresh = random_sound_input();
+    if (random() % 3 == 0 && fresh.size <= room) {
+        size = fresh.size;
+        memcpy(data, fresh.data, size);
+    }
     bytes part = random_part((bytes){(const char *)data, size});
     if (!part.data || size >= room || random() % 16 == 0) {
         return LLVMFuzzerMutate(data, size, room);
