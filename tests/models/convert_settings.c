@@ -63,6 +63,8 @@ static const struct {
      TENON_UNSUPPORTED, "use_sliding_window"},
     {"{'model_type': 'qwen3', 'layer_types': ['sliding_attention']}", TENON_UNSUPPORTED,
      "layer_types"},
+    {"{'model_type': 'qwen2', 'rope_scaling': {'rope_type': 'llama3'}}", TENON_UNSUPPORTED,
+     "rope_scaling.rope_type is \"llama3\""},
     {"{'model_type': 'qwen3', 'attention_bias': true}", TENON_UNSUPPORTED, "attention_bias"},
     {"{'hidden_size': '32'}", TENON_BAD_FILE, "hidden_size is \"32\""},
     {"{'hidden_size': null}", TENON_BAD_FILE, "hidden_size is missing"},

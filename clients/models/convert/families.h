@@ -30,7 +30,8 @@ enum {
     TRAIT_ADJACENT_ROPE = 32, /* GGUF rotates adjacent values, where the source rotates halves */
     TRAIT_WINDOW = 64,        /* every layer attends to a sliding window, unless that is null */
     TRAIT_OPTIONAL_WINDOW = 128,
-    TRAIT_TIED = 256 /* the embedding is also the output matrix */
+    TRAIT_TIED = 256,         /* the embedding is also the output matrix */
+    TRAIT_ROPE_DIVISORS = 512 /* its GGUF has a tensor for Llama 3's scaling */
 };
 
 enum {

@@ -3,7 +3,7 @@
 #include <float.h>
 #include <math.h>
 
-static enum rope_scaling take_scaling(fields *from) {
+static enum rope_scaling take_scaling(fields *from, bool has_divisors) {
     static const char *const names[] = {[SCALING_NONE] = "default",
                                         [SCALING_LINEAR] = "linear",
                                         [SCALING_YARN] = "yarn",
@@ -14,7 +14,9 @@ static enum rope_scaling take_scaling(fields *from) {
     for (size_t i = 0; name && i < sizeof names / sizeof *names; i++) {
         scaling = strcmp(name, names[i]) == 0 ? (enum rope_scaling)i : scaling;
     }
-    take_fixed(from, key, "[\"default\", \"linear\", \"yarn\", \"llama3\"]");
+    take_fixed(from, key,
+               has_divisors ? "[\"default\", \"linear\", \"yarn\", \"llama3\"]"
+                            : "[\"default\", \"linear\", \"yarn\"]");
     json_object_del(from->object, "type");
     return scaling;
 }
@@ -47,9 +49,9 @@ static void take_llama3(fields *from, rope_settings *rope) {
     rope->high_turns = take_positive(from, "high_freq_factor", REQUIRED);
 }
 
-static void take_parameters(fields *from, rope_settings *rope) {
+static void take_parameters(fields *from, rope_settings *rope, bool has_divisors) {
     rope->base = take_base(from, rope->base);
-    rope->scaling = take_scaling(from);
+    rope->scaling = take_scaling(from, has_divisors);
     rope->original_context =
         take_count(from, "original_max_position_embeddings", rope->original_context);
     take_fixed(from, "partial_rotary_factor", "[1]");
@@ -70,7 +72,7 @@ static void take_parameters(fields *from, rope_settings *rope) {
     }
 }
 
-rope_settings take_rope(fields *config, uint32_t context) {
+rope_settings take_rope(fields *config, uint32_t context, bool has_divisors) {
     rope_settings rope = {.original_context = context, .yarn_gain = 1};
     rope.base = take_base(config, 10000);
     const json_t *older = peek_field(config, "rope_scaling");
@@ -84,7 +86,7 @@ rope_settings take_rope(fields *config, uint32_t context) {
     inner.object = peek_field(config, key);
     inner.scope = newer ? "rope_parameters." : "rope_scaling.";
     if (json_is_object(inner.object)) {
-        take_parameters(&inner, &rope);
+        take_parameters(&inner, &rope, has_divisors);
         config->status = inner.status;
     } else if (inner.object) {
         refuse_field(config, TENON_BAD_FILE, key, "but must be an object");

@@ -17,8 +17,9 @@ typedef struct rope_settings {
     double low_turns, high_turns;
 } rope_settings;
 
-/* Takes rope_theta and rope_scaling, or rope_parameters, which holds both. */
-rope_settings take_rope(fields *config, uint32_t context);
+/* Takes rope_theta and rope_scaling, or rope_parameters, which holds both. Llama 3's scaling is
+ * refused unless the architecture `has_divisors`. */
+rope_settings take_rope(fields *config, uint32_t context, bool has_divisors);
 
 /* What SCALING_LLAMA3 divides the frequency of a pair by. */
 float rope_llama3_divisor(const rope_settings *rope, int64_t pair, int64_t head_size);

@@ -123,7 +123,8 @@ static void take_model(fields *config, model_settings *model) {
     if (model->traits & TRAIT_ROPE) {
         take_bias(config, model, "attention_bias", TRAIT_QKV_BIAS | TRAIT_OUTPUT_BIAS);
         take_bias(config, model, "mlp_bias", TRAIT_FEED_FORWARD_BIAS);
-        model->rope = take_rope(config, model->extents[EXTENT_CONTEXT]);
+        model->rope =
+            take_rope(config, model->extents[EXTENT_CONTEXT], model->traits & TRAIT_ROPE_DIVISORS);
     }
 }
 
