@@ -17,6 +17,7 @@ __typeof__(calloc) __real_calloc, __wrap_calloc;
 __typeof__(free) __real_free, __wrap_free;
 void *__real_arena_array(struct arena *arena, size_t count, size_t size);
 __typeof__(__real_arena_array) __wrap_arena_array;
+char *__wrap_arena_string(struct arena *arena, const char *text);
 
 static size_t rest_of_page(size_t length) {
     return -length % (size_t)sysconf(_SC_PAGESIZE);
@@ -45,6 +46,11 @@ void *__wrap_arena_array(struct arena *arena, size_t count, size_t size) {
         __asan_poison_memory_region(memory + length, REDZONE_BYTES);
     }
     return memory;
+}
+
+char *__wrap_arena_string(struct arena *arena, const char *text) {
+    char *copy = __wrap_arena_array(arena, strlen(text) + 1, 1);
+    return copy ? memcpy(copy, text, strlen(text) + 1) : NULL;
 }
 
 /* A conversion has some 35 MB of tables that it barely touches. Marking their shadow would take
