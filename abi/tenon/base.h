@@ -41,7 +41,8 @@ enum {
     TENON_NOT_FINITE = 10 /* NaN or infinity where a number is required */
 };
 
-/* Receives one line, without a newline, when a call fails; untouched when it succeeds. */
+/* Receives one line, without a newline, when a call fails; untouched when it succeeds. It quotes
+ * names as they were given, so escape it for a terminal. */
 typedef struct tenon_error {
     uint32_t size;
     char message[1020];

@@ -27,7 +27,8 @@ typedef struct tenon_memory_table {
     /* The queue is not null. */
     tenon_status (*create_queue)(void *device, void **queue, tenon_error *error);
     void (*destroy_queue)(void *device, void *queue);
-    /* Finishes the queue's work and reports, once, its first failure, naming the node. */
+    /* Finishes the queue's work and reports, once, its first failure, naming the node. It follows
+     * every queued `read`, so make it cheap on an idle queue. */
     tenon_status (*wait)(void *device, void *queue, tenon_error *error);
 
     /* `from` may be reused as soon as this returns. */

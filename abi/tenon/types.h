@@ -44,26 +44,26 @@ enum {
 #define TENON_TYPE_LIMIT 41u
 
 typedef struct tenon_type_info {
-    char name[12];         /* no pointer, which each copy of the table would relocate */
     uint32_t block_length; /* values in a block; 1 for floats and integers */
     uint32_t block_bytes;
+    char name[12]; /* no pointer, which each copy of the table would relocate */
 } tenon_type_info;
 
 /* Static facts about a type, or null for a number that this header does not know. */
 static inline const tenon_type_info *tenon_type(uint32_t type) {
     /* clang-format off */
     static const tenon_type_info types[TENON_TYPE_LIMIT] = {
-        /*  0 */ {"f32", 1, 4},        {"f16", 1, 2},         {"q4_0", 32, 18},     {"q4_1", 32, 20},
-        /*  4 */ {"", 0, 0},           {"", 0, 0},            {"q5_0", 32, 22},     {"q5_1", 32, 24},
-        /*  8 */ {"q8_0", 32, 34},     {"q8_1", 32, 36},      {"q2_K", 256, 84},    {"q3_K", 256, 110},
-        /* 12 */ {"q4_K", 256, 144},   {"q5_K", 256, 176},    {"q6_K", 256, 210},   {"q8_K", 256, 292},
-        /* 16 */ {"iq2_xxs", 256, 66}, {"iq2_xs", 256, 74},   {"iq3_xxs", 256, 98}, {"iq1_s", 256, 50},
-        /* 20 */ {"iq4_nl", 32, 18},   {"iq3_s", 256, 110},   {"iq2_s", 256, 82},   {"iq4_xs", 256, 136},
-        /* 24 */ {"i8", 1, 1},         {"i16", 1, 2},         {"i32", 1, 4},        {"i64", 1, 8},
-        /* 28 */ {"", 0, 0},           {"iq1_m", 256, 56},    {"bf16", 1, 2},       {"", 0, 0},
-        /* 32 */ {"", 0, 0},           {"", 0, 0},            {"tq1_0", 256, 54},   {"tq2_0", 256, 66},
-        /* 36 */ {"", 0, 0},           {"", 0, 0},            {"", 0, 0},           {"mxfp4", 32, 17},
-        /* 40 */ {"nvfp4", 64, 36},
+        /*  0 */ {1, 4, "f32"},        {1, 2, "f16"},         {32, 18, "q4_0"},     {32, 20, "q4_1"},
+        /*  4 */ {0, 0, ""},           {0, 0, ""},            {32, 22, "q5_0"},     {32, 24, "q5_1"},
+        /*  8 */ {32, 34, "q8_0"},     {32, 36, "q8_1"},      {256, 84, "q2_K"},    {256, 110, "q3_K"},
+        /* 12 */ {256, 144, "q4_K"},   {256, 176, "q5_K"},    {256, 210, "q6_K"},   {256, 292, "q8_K"},
+        /* 16 */ {256, 66, "iq2_xxs"}, {256, 74, "iq2_xs"},   {256, 98, "iq3_xxs"}, {256, 50, "iq1_s"},
+        /* 20 */ {32, 18, "iq4_nl"},   {256, 110, "iq3_s"},   {256, 82, "iq2_s"},   {256, 136, "iq4_xs"},
+        /* 24 */ {1, 1, "i8"},         {1, 2, "i16"},         {1, 4, "i32"},        {1, 8, "i64"},
+        /* 28 */ {0, 0, ""},           {256, 56, "iq1_m"},    {1, 2, "bf16"},       {0, 0, ""},
+        /* 32 */ {0, 0, ""},           {0, 0, ""},            {256, 54, "tq1_0"},   {256, 66, "tq2_0"},
+        /* 36 */ {0, 0, ""},           {0, 0, ""},            {0, 0, ""},           {32, 17, "mxfp4"},
+        /* 40 */ {64, 36, "nvfp4"},
     };
     /* clang-format on */
     return type < TENON_TYPE_LIMIT && types[type].block_length ? &types[type] : NULL;

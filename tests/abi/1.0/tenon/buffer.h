@@ -1,6 +1,7 @@
-/* Buffers: memory that lasts from run to run. A buffer starts in host memory and gets its home,
- * which is final, when a graph first uses it. Any thread may call these functions, but not on
- * bytes that an unfinished run writes, nor to change bytes that one reads. */
+/* Buffers: memory that lasts from run to run. A buffer starts in host memory and gets its home
+ * when a graph first uses it. It leaves that only for the host, if the device runs short of memory.
+ * Any thread may call these functions, but not on bytes that an unfinished run writes, nor to
+ * change bytes that one reads. */
 #ifndef TENON_BUFFER_H
 #define TENON_BUFFER_H
 
@@ -51,7 +52,8 @@ TENON_API uint64_t tenon_buffer_bytes(const tenon_buffer *buffer);
 TENON_API const char *tenon_buffer_home(const tenon_buffer *buffer);
 
 /* These are complete when they return, and always see the plain, unpacked bytes. A range past the
- * end is TENON_OUT_OF_RANGE. The ranges of a copy may overlap. */
+ * end is TENON_OUT_OF_RANGE. The ranges of a copy may overlap. After a device's failure the range
+ * that was being written is unspecified. */
 TENON_API tenon_status tenon_buffer_write(tenon_buffer *buffer, uint64_t offset, const void *from,
                                           uint64_t bytes, tenon_error *error);
 TENON_API tenon_status tenon_buffer_read(tenon_buffer *buffer, uint64_t offset, void *to,

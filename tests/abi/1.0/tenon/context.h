@@ -1,5 +1,6 @@
 /* A context owns the plugins, their devices and the thread pool. Once created, it may be used from
- * any thread. Destroy everything made from it first. */
+ * any thread. Destroy everything made from it first. A child of fork may go on using it, on CPU
+ * devices, if no call on it was under way. */
 #ifndef TENON_CONTEXT_H
 #define TENON_CONTEXT_H
 
@@ -38,7 +39,8 @@ typedef struct tenon_context_config {
 TENON_API uint32_t tenon_abi_version(void);
 TENON_API const char *tenon_version(void);
 
-/* Finds the plugins and opens the selected devices. A null config means all defaults. */
+/* Finds the plugins and opens the selected devices. A null config means all defaults. A device
+ * that does not open is skipped, and is an error only if the settings name it. */
 TENON_API tenon_status tenon_context_create(const tenon_context_config *config,
                                             tenon_context **context, tenon_error *error);
 /* Accepts null. */

@@ -22,7 +22,7 @@ TENON_API tenon_status tenon_stream_wait(tenon_stream *stream, tenon_error *erro
  * scratch memory. */
 TENON_API tenon_status tenon_plan_create(tenon_stream *stream, tenon_graph *graph,
                                          tenon_plan **plan, tenon_error *error);
-/* Accepts null. Lets its queued work finish. */
+/* Accepts null. Lets its queued work finish; the next wait reports any failure of it. */
 TENON_API void tenon_plan_destroy(tenon_plan *plan);
 
 /* Puts a tensor made by tenon_graph_tensor, and its views, elsewhere for one run. This is free

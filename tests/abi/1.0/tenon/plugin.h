@@ -52,7 +52,8 @@ typedef struct tenon_launch {
 } tenon_launch;
 
 /* `size` and `abi_version` keep their places in every major version. The host zeroes each
- * out-struct and sets its size. `query` and `run` are called from several threads at once. */
+ * out-struct and sets its size. `query` and `run` are called from several threads at once. Any
+ * function of a plugin that fails sets the message. */
 typedef struct tenon_plugin {
     uint32_t size;
     uint32_t abi_version; /* TENON_ABI_VERSION */
@@ -70,7 +71,8 @@ typedef struct tenon_plugin {
     const char *(*query)(void *device, const tenon_node *node, tenon_bid *bid);
     /* Runs a node that `query` accepted: to completion in host memory, or by queueing it. An
      * index out of range touches no memory and is TENON_OUT_OF_RANGE, here or at `wait`. The host
-     * adds the node's name to a message given here. */
+     * adds the node's name to a message given here. The node lasts until the queue's next `wait`,
+     * but the launch, and its operands' `memory` and `offset`, only for the call. */
     tenon_status (*run)(void *device, const tenon_node *node, const tenon_launch *launch,
                         tenon_error *error);
 

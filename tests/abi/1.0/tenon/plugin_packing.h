@@ -15,8 +15,8 @@ enum {
 /* A weight is a dense operand that fills a constant buffer. Packing rearranges the bytes inside
  * each unit of consecutive rows, losslessly; rows after the last whole unit stay plain. The host
  * packs a weight once, when a node wants it and every node can read it, and unpacks it for any
- * other access. It may also not pack, so kernels must check TENON_OPERAND_PACKED. Any thread may
- * call these functions, several at once. */
+ * other access. It may also not pack, so kernels must check TENON_OPERAND_PACKED; the two orders
+ * may round differently. Any thread may call these functions, several at once. */
 typedef struct tenon_packing_table {
     uint32_t size;
 
