@@ -52,7 +52,18 @@ void fuzz_make_seeds(void) {
     seed_text("type", "q4_K_M");
     end_seed();
 
-    /* The second shard is given as bytes, so that its length is mutated too. */
+    /* As bytes, with nothing after the data, so that the length and the values are mutated too. */
+    seed_hub_model(WHOLE, "qwen2", 4, 4, "");
+    bytes header = find_part(seed_so_far(), WHOLE);
+    bytes whole = {safetensors_image(header).data,
+                   sizeof(uint64_t) + header.size + 16 * sizeof(float)};
+    char *config = part_string(seed_so_far(), "config.json");
+    drop_seed();
+    seed_text("config.json", "%s", config);
+    seed_part(WHOLE, whole);
+    end_seed();
+    free(config);
+
     static const char ignored[] = "{\"h.0.attn.bias\":{\"dtype\":\"BOOL\",\"shape\":[1,1,2,2],"
                                   "\"data_offsets\":[0,4]}}";
     bytes shard = safetensors_image((bytes){ignored, strlen(ignored)});
