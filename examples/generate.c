@@ -63,7 +63,7 @@ static void generate(const tenon_model *model, const tenon_tokenizer *tokenizer,
 }
 
 int main(int argc, char **argv) {
-    if (argc != 3) {
+    if (argc != 3 || !*argv[2]) {
         fprintf(stderr, "Usage: generate MODEL.gguf TEXT\n");
         return 2;
     }

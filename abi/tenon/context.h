@@ -15,6 +15,10 @@ typedef struct tenon_linked_plugin {
     tenon_plugin_entry_function *entry;
 } tenon_linked_plugin;
 
+/* The entries in libtenon-cpu.a and libtenon-reference.a. */
+TENON_API tenon_plugin_entry_function tenon_cpu_entry;
+TENON_API tenon_plugin_entry_function tenon_reference_entry;
+
 /* A null string or a zero leaves the choice to the environment variable named beside it; an empty
  * string overrides the variable with the default. Nothing is borrowed but `log_user`. */
 typedef struct tenon_context_config {
@@ -94,7 +98,8 @@ TENON_API tenon_status tenon_context_query(const tenon_context *context, const t
 /* Static names, as the environment variables spell them; null for an unknown number. */
 TENON_API const char *tenon_op_name(uint32_t op);
 TENON_API const char *tenon_role_name(uint32_t role);
-/* Looks up a type's name in any case; TENON_NOT_FOUND if there is none. */
+/* Looks up a type's name in any case; TENON_NOT_FOUND if there is none. The type may be newer than
+ * the program's own tenon_type. */
 TENON_API tenon_status tenon_type_from_name(const char *name, uint32_t *type);
 
 #endif

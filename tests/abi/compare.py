@@ -16,24 +16,35 @@ from xml.etree import ElementTree
 
 ABIDW = ["abidw", "--no-corpus-path", "--no-comp-dir-path", "--no-show-locs", "--no-elf-needed",
          "--no-parameter-names", "--short-locs", "--type-id-style", "hash"]  # fmt: skip
-MAY_RISE = re.compile(r"TENON_(ABI_MINOR|ABI_VERSION|TYPE_LIMIT|\w+_MAX_\w+)_number")
+MAY_RISE = re.compile(r"TENON_(ABI_MINOR|ABI_VERSION|TYPE_LIMIT|[A-Z]+(?<!OP)_MAX_\w+)_number")
+MAY_CHANGE = re.compile(r"TENON_DEFAULT_\w+_number")
+
+
+def other_facts(header, text):
+    """What no type or constant shows, as variables: each is named for a fact that must stay."""
+    facts = [f"{header} includes {name}" for name in re.findall(r"#include <(.*)>", text)]
+    facts += [f"{header} has {name}" for name in re.findall(r"#define (\w+)", text)]
+    facts += [f"{name} is {value}" for name, value in re.findall(r'#define (\w+) "(.*)"', text)]
+    rows = enumerate(re.findall(r'\{(\d+), (\d+), "(\w*)"\}', text))
+    facts += [f"type {number} is {' '.join(row)}" for number, row in rows if row[2]]
+    return {"char " + re.sub(r"\W", "_", fact) + ";" for fact in facts}
 
 
 def interface_source(include):
     headers = sorted(path.relative_to(include) for path in include.glob("tenon/**/*.h"))
-    text = "".join((include / header).read_text() for header in headers)
-    text = re.sub(r"/\*.*?\*/", "", text, flags=re.DOTALL)
+    texts = [re.sub(r"(?s)/\*.*?\*/", "", (include / header).read_text()) for header in headers]
+    text = "".join(texts)
     structs = re.findall(r"struct (tenon_\w+) \{", text)
-    functions = re.findall(
-        r"^(?:TENON_API|static inline)[^(;]*\b(tenon_\w+)\(", text, flags=re.MULTILINE
-    )
+    functions = re.findall(r"(?:\nTENON_API|static inline)[^(;]*\b(tenon_\w+)[(;]", text)
     numbers = re.findall(r"\b(TENON_\w+) = ", text)
     numbers += re.findall(r"^#define (TENON_\w+) \(?(?:-?\d|TENON_)", text, flags=re.MULTILINE)
     return "\n".join(
         [f"#include <{header}>" for header in headers]
         + [f"{name} *{name}_struct;" for name in structs]
-        + [f"__typeof__({name}) *{name}_pointer;" for name in [*functions, "tenon_plugin_entry"]]
-        + ["enum tenon_numbers {", *(f"{name}_number = {name}," for name in numbers), "} numbers;"]
+        + [f"__typeof__({name}) *{name}_pointer;" for name in functions]
+        # An enum each, since abidiff overlooks an enumerator that has another's value.
+        + [f"enum {name}_type {{ {name}_number = {name} }} {name}_value;" for name in numbers]
+        + sorted(set().union(*map(other_facts, headers, texts)))
     )
 
 
@@ -65,13 +76,12 @@ def cut_additions(today, released):
                     struct.remove(member)
                     struct.set("size-in-bits", size)
     values = {it.get("name"): it.get("value") for it in released.iter("enumerator")}
-    for enum in today.iter("enum-decl"):
-        for number in enum.findall("enumerator"):
-            name = number.get("name")
-            if name not in values:
-                enum.remove(number)
-            elif MAY_RISE.fullmatch(name):
-                number.set("value", min(number.get("value"), values[name], key=int))
+    for number in today.iter("enumerator"):
+        name, value = number.get("name"), number.get("value")
+        if MAY_RISE.fullmatch(name):
+            number.set("value", min(value, values.get(name, value), key=int))
+        elif MAY_CHANGE.fullmatch(name):
+            number.set("value", values.get(name, value))
 
 
 def write(description, path):
@@ -90,16 +100,33 @@ def added_to_released_versions(today, released):
     ]
 
 
+def grew_within_a_version(today, released):
+    """The host goes by the minor version in what it offers a plugin."""
+
+    def minor(description):
+        number = description.find(".//enumerator[@name='TENON_ABI_MINOR_number']")
+        return None if number is None else number.get("value")
+
+    def size(description):
+        return len(list(description.iter("var-decl")))
+
+    return minor(today) and minor(today) == minor(released) and size(today) > size(released)
+
+
 def has_only_grown(today, released, scratch):
-    misplaced = added_to_released_versions(today, released)
-    for name in misplaced:
-        print(f"{name} is new, so it needs a new symbol version")
+    faults = [
+        f"{name} is new, so it needs a new symbol version"
+        for name in added_to_released_versions(today, released)
+    ]
+    if grew_within_a_version(today, released):
+        faults.append("the headers have grown, so TENON_ABI_MINOR must rise")
+    print(*faults, sep="\n", end="\n" if faults else "", flush=True)
     cut_additions(today, released)
     files = [scratch / "released.abi", scratch / "today.abi"]
     write(released, files[0])
     write(today, files[1])
     status = subprocess.run(["abidiff", "--harmless", "--no-added-syms", *files], check=False)
-    return status.returncode == 0 and not misplaced
+    return status.returncode == 0 and not faults
 
 
 def main():

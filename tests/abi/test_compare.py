@@ -27,6 +27,14 @@ BREAKS = {
     "changed function": ("plan.h", "uint32_t index,", "uint64_t index,", "tenon_plan_step"),
     "removed builder": ("builders_training.h", "tenon_sgd_step(", "tenon_sgd(", "tenon_sgd_step"),
     "renumbered op": ("ops.h", "TENON_OP_SUB = 33", "TENON_OP_SUB = 36", "TENON_OP_SUB"),
+    "op named like a limit": ("ops.h", "MAX_ROWS = 129", "MAX_ROWS = 131", "TENON_OP_MAX_ROWS"),
+    "more inputs": ("node.h", "MAX_INPUTS 8", "MAX_INPUTS 9", "TENON_MAX_INPUTS"),
+    "removed status": ("base.h", "TENON_NO_MEMORY = 3,", "", "TENON_NO_MEMORY"),
+    "renamed table": ("plugin_memory.h", '"tenon.memory"', '"tenon.mem"', "MEMORY_is_tenon_memory"),
+    "resized block": ("types.h", '{32, 18, "q4_0"}', '{32, 20, "q4_0"}', "type_2_is_32_18_q4_0"),
+    "renamed macro": ("base.h", "TENON_ABI_MINOR_OF", "TENON_MINOR_OF", "TENON_ABI_MINOR_OF"),
+    "renamed helper": ("base.h", "tenon_error_format", "tenon_format", "tenon_error_format"),
+    "dropped include": ("tenon.h", "#include <tenon/builders.h>", "", "includes_tenon_builders_h"),
     "renumbered type": ("types.h", "TQ2_0 = 35", "TQ2_0 = 36", "TENON_TYPE_TQ2_0"),
     "changed macro": ("ops.h", "TENON_OP_LIMIT 256u", "TENON_OP_LIMIT 512u", "TENON_OP_LIMIT"),
     "lowered limit": ("models/model.h", "LAYERS 1024u", "LAYERS 512u", "TENON_MODEL_MAX_LAYERS"),
@@ -36,8 +44,8 @@ GROWTH = {
     "table entry": ("plugin.h", "} tenon_plugin;", "void (*extra)(void); } tenon_plugin;"),
     "op": ("ops.h", "TENON_OP_DIV = 35,", "TENON_OP_DIV = 35, TENON_OP_POW = 36,"),
     "function": ("plan.h", "#endif", "TENON_API void tenon_extra(void);\n#endif"),
+    "other default": ("models/model.h", "DEFAULT_BATCH 512u", "DEFAULT_BATCH 256u"),
     "raised limit": ("models/model.h", "LAYERS 1024u", "LAYERS 2048u"),
-    "minor version": ("base.h", "TENON_ABI_MINOR 0u", "TENON_ABI_MINOR 1u"),
 }
 
 
@@ -46,11 +54,15 @@ def compare(*arguments):
     return subprocess.run(command, capture_output=True, text=True, check=False)
 
 
-def compare_edited(folder, header, old, new, *options):
-    shutil.copytree(RELEASE / "tenon", folder / "tenon")
-    path = folder / "tenon" / header
+def replace(path, old, new):
     assert old in path.read_text()
     path.write_text(path.read_text().replace(old, new))
+
+
+def compare_edited(folder, header, old, new, *options, minor=1):
+    shutil.copytree(RELEASE / "tenon", folder / "tenon")
+    replace(folder / "tenon/base.h", "TENON_ABI_MINOR 0u", f"TENON_ABI_MINOR {minor}u")
+    replace(folder / "tenon" / header, old, new)
     return compare(RELEASE, folder, *options)
 
 
@@ -69,6 +81,11 @@ def test_break_is_named(tmp_path, edit):
 def test_growth_passes(tmp_path, edit):
     result = compare_edited(tmp_path, *edit)
     assert result.returncode == 0, result.stdout + result.stderr
+
+
+@pytest.mark.parametrize("kind", ["field", "op", "function"])
+def test_growth_needs_a_new_minor_version(tmp_path, kind):
+    assert_broken(compare_edited(tmp_path, *GROWTH[kind], minor=0), "TENON_ABI_MINOR must rise")
 
 
 def test_padding_that_only_32_bits_have(tmp_path):

@@ -1,7 +1,9 @@
 /* Versions, statuses and the conventions that every other header follows.
  *
- * Sized structs: each struct starts with `size`, which whoever allocates it sets to its sizeof.
- * Structs only grow at their end, and zero in a newer field means the older behaviour.
+ * Sized structs start with `size`, which whoever allocates one sets to its sizeof; left unset, it
+ * is TENON_INVALID. They only grow at their end, and zero in a newer field means the older
+ * behaviour. A struct without `size` never changes. Names that start with tenon_, TENON_ or
+ * "tenon." are reserved.
  *
  * Unless a declaration says otherwise: pointers are not null and are borrowed for the call only,
  * `error` may be null, and an out-parameter is written only on success. */
@@ -74,6 +76,15 @@ tenon_error_format(tenon_error *error, const char *format, ...) {
 
 /* Sets the message and evaluates to `status`. */
 #define TENON_FAIL(error, status, ...) (tenon_error_format((error), __VA_ARGS__), (status))
+
+/* TENON_INVALID if the size of a struct, which may be null, is not set. */
+static inline tenon_status tenon_check_sized(const void *sized, const char *type,
+                                             tenon_error *error) {
+    if (sized && *(const uint32_t *)sized < sizeof(uint32_t)) {
+        return TENON_FAIL(error, TENON_INVALID, "the size of a %s is not set", type);
+    }
+    return TENON_OK;
+}
 
 /* Copies a sized struct of any version into a local one of `to_size` bytes; fields that `from`
  * lacks become zero. A null `from` gives all zeros. */

@@ -15,7 +15,8 @@
 #include <tenon/base.h>
 
 enum {
-    /* Any inputs -> the destination, which is required. tenon_custom_params. */
+    /* Any inputs -> the destination, which is required, and keeps its values until the op writes
+     * them. tenon_custom_params. */
     TENON_OP_CUSTOM = 1,
 
     /* x -> x's values in the destination's type and strides; the shapes are equal. Floats round
@@ -192,7 +193,7 @@ typedef struct tenon_custom_params {
     uint32_t size;
     uint32_t data_bytes;
     const char *name; /* "vendor.op"; the graph copies it, and `data` */
-    const void *data; /* the op's own parameters, or null */
+    const void *data; /* the op's own parameters, or null; a plugin gets them 8-aligned */
 } tenon_custom_params;
 
 typedef struct tenon_fill_params {

@@ -12,6 +12,7 @@ struct tenon_host {
     uint32_t size;
     uint32_t threads; /* the context's default, for estimates */
 
+    /* After <tgmath.h>, which has a macro of this name, write (host->log)(...). */
     void (*log)(const tenon_host *host, uint32_t level, const char *message);
     /* Runs tasks 0 to count - 1, started in that order, on the caller and at most threads - 1
      * workers, and returns when all are done. Tasks must not wait for each other: the caller may

@@ -55,7 +55,7 @@ typedef struct tenon_gguf_value {
 
 typedef struct tenon_gguf_tensor {
     uint32_t size;
-    uint32_t type; /* may be one that tenon_type does not know; then `bytes` is 0 */
+    uint32_t type; /* tenon_type may not know it; if the library does not, `bytes` is 0 */
     const char *name;
     uint32_t index;
     uint32_t rank;

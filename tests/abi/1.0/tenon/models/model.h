@@ -12,6 +12,7 @@
 #define TENON_MODEL_MAX_LAYERS 1024u
 #define TENON_MODEL_MAX_DIMENSION 16777216u /* any width or count, and a sequence's context */
 
+/* A later release may have other defaults. */
 #define TENON_DEFAULT_CONTEXT 4096u
 #define TENON_DEFAULT_BATCH 512u
 

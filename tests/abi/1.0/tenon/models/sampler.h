@@ -7,7 +7,8 @@
 
 typedef struct tenon_sampler tenon_sampler;
 
-/* The steps apply in the order of these fields. Among equal logits the lower token ranks first. */
+/* Temperature applies first, then top_k, then top_p. Among equal logits the lower token ranks
+ * first. */
 typedef struct tenon_sampler_config {
     uint32_t size;
     float temperature; /* divides the logits; 0 always takes the largest */
