@@ -4,6 +4,7 @@
 
 #include <stdbool.h>
 #include <tenon/base.h>
+#include <time.h>
 
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 #define OUT_OF_MEMORY(error) TENON_FAIL((error), TENON_NO_MEMORY, "out of host memory")
@@ -35,6 +36,13 @@ static inline uint64_t round_up(uint64_t value, uint64_t power_of_two) {
 
 static inline bool ranges_meet(uint64_t a, uint64_t a_bytes, uint64_t b, uint64_t b_bytes) {
     return a_bytes && b_bytes && a < b + b_bytes && b < a + a_bytes;
+}
+
+/* Monotonic. */
+static inline uint64_t now_nanoseconds(void) {
+    struct timespec time;
+    clock_gettime(CLOCK_MONOTONIC, &time);
+    return (uint64_t)time.tv_sec * 1000000000 + (uint64_t)time.tv_nsec;
 }
 
 #endif

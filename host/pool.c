@@ -7,7 +7,6 @@
 #include <sched.h>
 #include <signal.h>
 #include <stdatomic.h>
-#include <time.h>
 #include <unistd.h>
 
 /* Longer than the serial gaps inside a token, and short enough to cost an idle program nothing. */
@@ -51,12 +50,6 @@ static void relax(void) {
 #endif
 }
 
-static uint64_t now(void) {
-    struct timespec time;
-    clock_gettime(CLOCK_MONOTONIC, &time);
-    return (uint64_t)time.tv_sec * 1000000000 + (uint64_t)time.tv_nsec;
-}
-
 static bool is_open_to(uint64_t offer, uint32_t thread) {
     return (uint32_t)offer != 0 && thread < offer >> 32;
 }
@@ -96,8 +89,8 @@ static void wait_for_call(struct pool *pool, uint32_t thread) {
         if (spins % PAUSES_PER_ROUND != 0) {
             relax();
         } else if (!deadline) {
-            deadline = now() + SPIN_NANOSECONDS;
-        } else if (now() < deadline) {
+            deadline = now_nanoseconds() + SPIN_NANOSECONDS;
+        } else if (now_nanoseconds() < deadline) {
             sched_yield(); /* on a busy machine the caller may need this very CPU */
         } else {
             sleep_until_woken(pool, thread);

@@ -1,28 +1,20 @@
 #include "stopwatch.h"
 
-#include <time.h>
-
-static uint64_t now(void) {
-    struct timespec time;
-    clock_gettime(CLOCK_MONOTONIC, &time);
-    return (uint64_t)time.tv_sec * 1000000000 + (uint64_t)time.tv_nsec;
-}
-
 static void report(struct stopwatch *watch, const char *device, const tenon_node *const *nodes,
                    uint32_t count) {
     stream_drain(watch->stream);
-    tenon_timing timing = {sizeof timing, count, nodes, device, now() - watch->start};
+    tenon_timing timing = {sizeof timing, count, nodes, device, now_nanoseconds() - watch->start};
     if (watch->stream->status == TENON_OK) {
         watch->config->timed(watch->config->timed_user, &timing);
     }
-    watch->start = now();
+    watch->start = now_nanoseconds();
 }
 
 void stopwatch_start(struct stopwatch *watch, const struct step *step) {
     stream_drain(watch->stream);
     watch->step = step;
     watch->reported = 0;
-    watch->start = now();
+    watch->start = now_nanoseconds();
 }
 
 void stopwatch_lap(void *user, uint32_t node_count) {
