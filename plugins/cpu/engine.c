@@ -10,14 +10,14 @@
 
 static const cpu_op *const ops[TENON_OP_LIMIT] = {
     [TENON_OP_COPY] = &cpu_copy,           [TENON_OP_GET_ROWS] = &cpu_get_rows,
-    [TENON_OP_SET_ROWS] = &cpu_set_rows,   [TENON_OP_NORM] = &cpu_norm,
-    [TENON_OP_RMS_NORM] = &cpu_norm,       [TENON_OP_SOFTMAX] = &cpu_softmax,
+    [TENON_OP_SET_ROWS] = &cpu_set_rows,   [TENON_OP_NORM] = &cpu_whole_rows,
+    [TENON_OP_RMS_NORM] = &cpu_whole_rows, [TENON_OP_SOFTMAX] = &cpu_whole_rows,
     [TENON_OP_ROPE] = &cpu_rope,           [TENON_OP_MATMUL] = &cpu_matmul,
     [TENON_OP_ATTENTION] = &cpu_attention, [TENON_OP_CONV_2D] = &cpu_conv_2d,
     [TENON_OP_IM2COL] = &cpu_im2col,       [TENON_OP_MAX_POOL] = &cpu_pool,
     [TENON_OP_MEAN_POOL] = &cpu_pool,      [TENON_OP_MATMUL_ID] = &cpu_matmul,
-    [TENON_OP_L2_NORM] = &cpu_norm,        [TENON_OP_LOG_SOFTMAX] = &cpu_softmax,
-    [TENON_OP_SUM_ROWS] = &cpu_sum_rows,   [TENON_OP_CONV_TRANSPOSE_2D] = &cpu_conv_transpose_2d,
+    [TENON_OP_L2_NORM] = &cpu_whole_rows,  [TENON_OP_LOG_SOFTMAX] = &cpu_whole_rows,
+    [TENON_OP_SUM_ROWS] = &cpu_whole_rows, [TENON_OP_CONV_TRANSPOSE_2D] = &cpu_conv_transpose_2d,
     [TENON_OP_SSM_SCAN] = &cpu_recurrence, [TENON_OP_RWKV_WKV6] = &cpu_recurrence,
 };
 

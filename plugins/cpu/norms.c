@@ -94,6 +94,4 @@ static void run(cpu_job *job) {
     cpu_for_ranges(job, tenon_rows(job->node->output), job->node->inputs[0]->shape[0], run_range);
 }
 
-const cpu_op cpu_norm = {query, run};
-const cpu_op cpu_softmax = {query, run};
-const cpu_op cpu_sum_rows = {query, run};
+const cpu_op cpu_whole_rows = {query, run};

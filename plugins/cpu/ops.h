@@ -13,12 +13,13 @@ typedef struct cpu_op {
 
 extern const cpu_op cpu_copy, cpu_get_rows, cpu_set_rows;
 extern const cpu_op cpu_elementwise; /* any op that has a map kernel */
-extern const cpu_op cpu_norm, cpu_softmax, cpu_sum_rows, cpu_rope;
+extern const cpu_op cpu_whole_rows;  /* the norms, the softmaxes and the sum */
+extern const cpu_op cpu_rope;
 extern const cpu_op cpu_matmul, cpu_attention;
 extern const cpu_op cpu_conv_2d, cpu_conv_transpose_2d, cpu_im2col, cpu_pool;
 extern const cpu_op cpu_recurrence;
 
-/* One row of any op that cpu_norm runs; `to` may be `x`. */
+/* One row of a norm, rms_norm or l2_norm; `to` may be `x`. */
 void cpu_normalize(const cpu_kernels *kernels, const tenon_node *norm, float *to, const float *x);
 
 /* What ALiBi multiplies a head's mask by. */

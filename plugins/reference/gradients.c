@@ -1,7 +1,6 @@
 /* The gradients of silu and get_rows. */
 #include "op.h"
 
-#include <inttypes.h>
 #include <math.h>
 
 static double silu_slope(double x) {
@@ -34,16 +33,15 @@ static tenon_status get_rows_back(const job *task, row at) {
     double *gathered = task->scratch, *sums = gathered + length;
     memset(sums, 0, (size_t)(height * length) * sizeof *sums);
     for (int64_t i = 0; i < grad->shape[1]; i++) {
-        int64_t index = row_integer(task->inputs[1], (row){at.i2, at.i3, 0}, i);
-        if (index < 0 || index >= table->shape[1]) {
-            return TENON_FAIL(task->error, TENON_OUT_OF_RANGE,
-                              "row index %" PRId64 " is out of range: there are %" PRId64 " rows",
-                              index, table->shape[1]);
+        row from = {i, at.i2, at.i3}, to;
+        tenon_status status = look_up_row(task, table, from, &to);
+        if (status != TENON_OK) {
+            return status;
         }
-        if (index >= first && index < first + height) {
-            row_load(gathered, grad, (row){i, at.i2, at.i3});
+        if (to.i1 >= first && to.i1 < first + height) {
+            row_load(gathered, grad, from);
             for (int64_t d = 0; d < length; d++) {
-                sums[(index - first) * length + d] += gathered[d];
+                sums[(to.i1 - first) * length + d] += gathered[d];
             }
         }
     }

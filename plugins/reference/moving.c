@@ -23,8 +23,7 @@ static tenon_status move_row(const job *task, row to, row from) {
     return TENON_OK;
 }
 
-/* Sets `found` to the row of `table` that input 1 names for the row `at`. */
-static tenon_status look_up(const job *task, const tenon_operand *table, row at, row *found) {
+tenon_status look_up_row(const job *task, const tenon_operand *table, row at, row *found) {
     int64_t index = row_integer(task->inputs[1], (row){at.i2, at.i3, 0}, at.i1);
     if (index < 0 || index >= table->shape[1]) {
         return TENON_FAIL(task->error, TENON_OUT_OF_RANGE,
@@ -41,13 +40,13 @@ static tenon_status copy(const job *task, row at) {
 
 static tenon_status get_row(const job *task, row at) {
     row from;
-    tenon_status status = look_up(task, task->inputs[0], at, &from);
+    tenon_status status = look_up_row(task, task->inputs[0], at, &from);
     return status == TENON_OK ? move_row(task, at, from) : status;
 }
 
 static tenon_status set_row(const job *task, row at) {
     row to;
-    tenon_status status = look_up(task, task->output, at, &to);
+    tenon_status status = look_up_row(task, task->output, at, &to);
     return status == TENON_OK ? move_row(task, to, at) : status;
 }
 

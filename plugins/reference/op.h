@@ -37,6 +37,9 @@ typedef struct reference_op {
     double (*with_params)(const void *params, double x);
 } reference_op;
 
+/* moving.c: sets `found` to the row of `table` that input 1 names for the row `at`. */
+tenon_status look_up_row(const job *task, const tenon_operand *table, row at, row *found);
+
 /* The families, a file each. A row of zeros ends each list. */
 extern const reference_op moving_ops[], elementwise_ops[], norm_ops[], softmax_ops[], rope_ops[],
     product_ops[], reduction_ops[], attention_ops[], window_ops[], recurrence_ops[], gradient_ops[],
