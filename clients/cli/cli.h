@@ -5,6 +5,7 @@
 
 #include <jansson.h>
 #include <stdbool.h>
+#include <tenon/models/chat.h>
 #include <tenon/tenon.h>
 
 enum { CLI_OK = 0, CLI_FAILED = 1, CLI_USAGE = 2 };
@@ -116,6 +117,12 @@ tenon_status cli_output_open(cli_output *output, const char *path, tenon_error *
 /* Keeps the file if `status` is TENON_OK and every write succeeded, and removes it otherwise.
  * Returns the first failure. */
 tenon_status cli_output_close(cli_output *output, tenon_status status, tenon_error *error);
+
+/* tokenize.c */
+
+/* As tenon_chat_tokenize, of one user's message after a system message, which may be null. */
+tenon_status cli_chat_prompt(const tenon_chat *chat, const char *system, const char *text,
+                             size_t length, int32_t **tokens, uint64_t *count, tenon_error *error);
 
 /* interrupt.c */
 

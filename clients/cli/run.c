@@ -5,7 +5,6 @@
 #include <inttypes.h>
 #include <stdlib.h>
 #include <sys/random.h>
-#include <tenon/models/chat.h>
 #include <tenon/models/sampler.h>
 #include <unistd.h>
 
@@ -48,12 +47,7 @@ static tenon_status tokenize_text(generator *g, const char *text, size_t length,
                               TENON_TOKENIZE_BOS | TENON_TOKENIZE_SPECIAL, &g->tokens,
                               &g->token_count, error);
     }
-    const tenon_chat_message system = {sizeof system, TENON_CHAT_SYSTEM, g->system,
-                                       g->system ? strlen(g->system) : 0};
-    const tenon_chat_message user = {sizeof user, TENON_CHAT_USER, text, length};
-    const tenon_chat_message *const messages[] = {&system, &user};
-    return tenon_chat_tokenize(g->chat, g->system ? messages : messages + 1, g->system ? 2 : 1,
-                               &g->tokens, &g->token_count, error);
+    return cli_chat_prompt(g->chat, g->system, text, length, &g->tokens, &g->token_count, error);
 }
 
 static tenon_status tokenize_prompt(generator *g, tenon_error *error) {

@@ -3,7 +3,6 @@
 
 #include <inttypes.h>
 #include <stdlib.h>
-#include <tenon/models/chat.h>
 
 typedef struct request {
     const char *model;
@@ -14,6 +13,15 @@ typedef struct request {
     bool plain;
 } request;
 
+tenon_status cli_chat_prompt(const tenon_chat *chat, const char *system, const char *text,
+                             size_t length, int32_t **tokens, uint64_t *count, tenon_error *error) {
+    const tenon_chat_message first = {sizeof first, TENON_CHAT_SYSTEM, system,
+                                      system ? strlen(system) : 0};
+    const tenon_chat_message second = {sizeof second, TENON_CHAT_USER, text, length};
+    const tenon_chat_message *const messages[] = {&first, &second};
+    return tenon_chat_tokenize(chat, messages + !system, system ? 2 : 1, tokens, count, error);
+}
+
 static tenon_status tokenize_chat(const tenon_gguf *gguf, const tenon_tokenizer *tokenizer,
                                   const char *system, const char *text, size_t length,
                                   int32_t **tokens, uint64_t *count, tenon_error *error) {
@@ -22,11 +30,7 @@ static tenon_status tokenize_chat(const tenon_gguf *gguf, const tenon_tokenizer 
     if (status != TENON_OK) {
         return status;
     }
-    const tenon_chat_message first = {sizeof first, TENON_CHAT_SYSTEM, system,
-                                      system ? strlen(system) : 0};
-    const tenon_chat_message second = {sizeof second, TENON_CHAT_USER, text, length};
-    const tenon_chat_message *messages[] = {&first, &second};
-    status = tenon_chat_tokenize(chat, messages + !system, system ? 2 : 1, tokens, count, error);
+    status = cli_chat_prompt(chat, system, text, length, tokens, count, error);
     tenon_chat_destroy(chat);
     return status;
 }

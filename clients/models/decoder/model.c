@@ -14,8 +14,7 @@ tenon_status tenon_model_create(tenon_context *context, const tenon_gguf *gguf, 
     }
     tenon_model *made = calloc(1, sizeof *made + (size_t)settings.layers * sizeof *made->layers);
     if (!made) {
-        return TENON_FAIL(error, TENON_NO_MEMORY, "%s: out of memory",
-                          tenon_gguf_describe(gguf)->path);
+        return fail_memory(error, tenon_gguf_describe(gguf)->path);
     }
     made->context = context;
     made->gguf = gguf;

@@ -1,5 +1,6 @@
 /* Checks the file's tensors against the architecture and wraps them in buffers. */
 #include "decoder.h"
+#include "gguf/failure.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -158,7 +159,7 @@ tenon_status decoder_load_weights(tenon_model *model, tenon_error *error) {
     const tenon_gguf_summary *file = tenon_gguf_describe(model->gguf);
     loader l = {model, file->path, calloc(file->tensor_count, sizeof(bool)), error};
     if (!l.taken) {
-        return TENON_FAIL(error, TENON_NO_MEMORY, "%s: out of memory", file->path);
+        return fail_memory(error, file->path);
     }
     tenon_status status = load_blocks(&l);
     for (uint32_t i = 0; i < file->tensor_count && status == TENON_OK; i++) {
