@@ -3,16 +3,14 @@
 #include "models/hub_folder.h"
 #include "models/tiny_model.h"
 
-#include <fcntl.h>
 #include <jansson.h>
 #include <stdlib.h>
 #include <unistd.h>
 
 /* An escape sequence, C0 and C1 controls, DEL, a stray byte, a right-to-left override, and what is
  * syntax in JSON or DOT. The shell has it as $ODD. */
-#define ODD                                                                                        \
-    "odd\033[2J\a\n\xc2\x9b\x7f\xff\xe2\x80\xae\"\\&#27;" /* NOLINT(misc-misleading-bidirectional) \
-                                                           */
+/* NOLINTNEXTLINE(misc-misleading-bidirectional) */
+#define ODD "odd\033[2J\a\n\xc2\x9b\x7f\xff\xe2\x80\xae\"\\&#27;"
 #define ODD_IN_JSON "odd\\u001b[2J\\u0007\\n\\u009b\\u007f\\u202e"
 
 static void prepare(void) {
@@ -153,19 +151,9 @@ END_TEST
 START_TEST(generated_text_on_a_terminal) {
     ck_assert_int_eq(invoke(RUN "| LC_ALL=C tr -cd '\\001-\\010\\016-\\037'"), 0);
     ck_assert_str_ne(tenon_stdout, "");
-    int terminal = posix_openpt(O_RDWR | O_NOCTTY);
-    ck_assert(terminal >= 0 && grantpt(terminal) == 0 && unlockpt(terminal) == 0);
-    char text[4096];
-    snprintf(text, sizeof text, RUN ">%s", ptsname(terminal));
-    ck_assert_int_eq(invoke(text), 0);
-    size_t used = 0;
-    for (ssize_t got; (got = read(terminal, text + used, sizeof text - 1 - used)) > 0;) {
-        used += got;
-    }
-    text[used] = '\0';
-    close(terminal);
-    for (size_t i = 0; i < used; i++) {
-        ck_assert((uint8_t)text[i] >= ' ' || (text[i] && strchr("\r\n\t", text[i])));
+    const char *text = invoke_on_terminal(RUN ">");
+    for (const char *at = text; *at; at++) {
+        ck_assert((uint8_t)*at >= ' ' || strchr("\r\n\t", *at));
     }
     assert_contains(text, "\\x1");
 }

@@ -1,7 +1,9 @@
 #include "invoke.h"
 
+#include <fcntl.h>
 #include <stdlib.h>
 #include <sys/wait.h>
+#include <unistd.h>
 
 char *tenon_stdout, *tenon_stderr;
 
@@ -22,6 +24,23 @@ int invoke(const char *line) {
     collect("stderr", &tenon_stderr);
     ck_assert(WIFEXITED(status));
     return WEXITSTATUS(status);
+}
+
+const char *invoke_on_terminal(const char *line) {
+    static char text[4096];
+    int terminal = posix_openpt(O_RDWR | O_NOCTTY);
+    ck_assert(terminal >= 0 && grantpt(terminal) == 0 && unlockpt(terminal) == 0);
+    char whole_line[512];
+    snprintf(whole_line, sizeof whole_line, "%s%s", line, ptsname(terminal));
+    ck_assert_int_eq(invoke(whole_line), 0);
+    size_t used = 0;
+    for (ssize_t got; (got = read(terminal, text + used, sizeof text - 1 - used)) > 0;) {
+        used += got;
+    }
+    close(terminal);
+    text[used] = '\0';
+    ck_assert_uint_eq(strlen(text), used);
+    return text;
 }
 
 void assert_contains(const char *text, const char *part) {

@@ -2,11 +2,9 @@
 #include "invoke.h"
 #include "models/tiny_model.h"
 
-#include <fcntl.h>
 #include <jansson.h>
 #include <signal.h>
 #include <stdlib.h>
-#include <unistd.h>
 
 #define RUN "tenon run -m tiny.gguf -n 12 "
 #define LOGITS "tenon logits -m tiny.gguf -o out.npy "
@@ -170,18 +168,7 @@ END_TEST
 START_TEST(progress_is_shown_on_a_terminal_alone) {
     succeed("printf %050d 0 >text; " PERPLEXITY "-f text");
     ck_assert_ptr_null(strchr(tenon_stderr, '\r'));
-    int terminal = posix_openpt(O_RDWR | O_NOCTTY);
-    ck_assert(terminal >= 0 && grantpt(terminal) == 0 && unlockpt(terminal) == 0);
-    char text[4096];
-    snprintf(text, sizeof text, PERPLEXITY "-f text 2>%s", ptsname(terminal));
-    succeed(text);
-    size_t used = 0;
-    for (ssize_t got; (got = read(terminal, text + used, sizeof text - 1 - used)) > 0;) {
-        used += got;
-    }
-    text[used] = '\0';
-    assert_contains(text, "\rperplexity   0%");
-    close(terminal);
+    assert_contains(invoke_on_terminal(PERPLEXITY "-f text 2>"), "\rperplexity   0%");
 }
 END_TEST
 

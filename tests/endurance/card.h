@@ -25,6 +25,7 @@ struct task {
 extern const tenon_memory_table card_memory_table;
 /* The fault that is due, with its message, or TENON_OK. */
 tenon_status card_fault(tenon_error *error);
+tenon_status card_no_memory(tenon_error *error);
 /* The host address behind a handle; the range must lie in an allocation of this card. */
 char *card_resolve(const struct card *card, void *memory, uint64_t offset, uint64_t bytes);
 /* Takes the task, which is null if there was no memory for it. With no queue it runs now. */

@@ -33,7 +33,7 @@ tenon_status card_fault(tenon_error *error) {
     return status ? TENON_FAIL(error, status, CARD_FAULT) : TENON_OK;
 }
 
-static tenon_status no_memory(tenon_error *error) {
+tenon_status card_no_memory(tenon_error *error) {
     return TENON_FAIL(error, TENON_NO_MEMORY, "the card is out of memory");
 }
 
@@ -88,7 +88,7 @@ void card_finish(struct card *card, struct queue *queue) {
 tenon_status card_submit(struct card *card, struct queue *queue, struct task *task,
                          tenon_error *error) {
     if (!task) {
-        return no_memory(error);
+        return card_no_memory(error);
     }
     if (!queue) {
         card_finish(card, NULL);
@@ -118,7 +118,7 @@ static tenon_status allocate(void *device, uint64_t bytes, void **memory, tenon_
         *memory = block;
     } else {
         free(block);
-        status = no_memory(error);
+        status = card_no_memory(error);
     }
     pthread_mutex_unlock(&card->lock);
     return status;
@@ -151,7 +151,7 @@ static tenon_status create_queue(void *device, void **handle, tenon_error *error
     tenon_status status = card_fault(error);
     struct queue *queue = status ? NULL : calloc(1, sizeof *queue);
     if (!queue) {
-        return status ? status : no_memory(error);
+        return status ? status : card_no_memory(error);
     }
     queue->end = &queue->first;
     pthread_mutex_lock(&card->lock);

@@ -94,7 +94,7 @@ static tenon_status record(struct card *card, const tenon_node *const *nodes, ui
     }
     struct recording *it = calloc(1, sizeof *it + count * (sizeof *it->twins + sizeof *it->nodes));
     if (!it) {
-        return TENON_FAIL(error, TENON_NO_MEMORY, "the card is out of memory");
+        return card_no_memory(error);
     }
     it->card = card;
     it->bid.size = sizeof it->bid;

@@ -21,7 +21,7 @@ static tenon_status open_card(const tenon_host *host, uint32_t index, tenon_devi
     tenon_status status = card_fault(error);
     struct card *card = status ? NULL : calloc(1, sizeof *card);
     if (!card) {
-        return status ? status : TENON_FAIL(error, TENON_NO_MEMORY, "the card is out of memory");
+        return status ? status : card_no_memory(error);
     }
     card->model = &card_models[index];
     pthread_mutex_init(&card->lock, NULL);

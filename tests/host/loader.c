@@ -1,5 +1,5 @@
 /* Finding and loading real plugin files. */
-#include "folder.h"
+#include "models/scratch.h"
 #include "rig.h"
 
 #include <dlfcn.h>
@@ -17,7 +17,7 @@ static void copy_built(const char *folder, const char *name, const char *to, siz
     ck_assert_msg(file, "cannot open %s", path);
     size_t bytes = fread(contents, 1, sizeof contents, file);
     fclose(file);
-    write_file(to, contents, bytes < most_bytes ? bytes : most_bytes);
+    save_bytes(to, contents, bytes < most_bytes ? bytes : most_bytes);
 }
 
 static void install(const char *module, const char *to) {
@@ -69,11 +69,11 @@ START_TEST(a_broken_plugin_is_skipped_with_its_reason) {
 END_TEST
 
 START_TEST(junk_in_the_folder_changes_nothing) {
-    write_text("a/tenon-card.so", "");
+    save_text("a/tenon-card.so", "");
     ck_assert(mkdir("a/tenon-folder.so", 0700) == 0 && symlink("gone", "a/tenon-link.so") == 0);
     ck_assert_int_eq(mkfifo("a/tenon-pipe.so", 0600), 0);
     copy_built("tests/host/modules", "faulty", "a/tenon-short.so", 2000);
-    write_text("a/tenon-\xc3\xa9\xff.so", "<html>");
+    save_text("a/tenon-\xc3\xa9\xff.so", "<html>");
     install("faulty", "a/tenon-card.so.bak");
     install("faulty", "a/tenon-.so");
     install("faulty", "a/libcard.so");
@@ -164,8 +164,7 @@ START_TEST(a_cache_folder_is_made_on_request) {
 END_TEST
 
 TCase *loader_tests(void) {
-    TCase *tests = rig_case("loader");
-    use_temporary_folders(tests);
+    TCase *tests = in_scratch_folders(rig_case("loader"));
     tcase_add_loop_test(tests, a_broken_plugin_is_skipped_with_its_reason, 0,
                         sizeof FAULTS / sizeof FAULTS[0]);
     tcase_add_test(tests, junk_in_the_folder_changes_nothing);

@@ -19,8 +19,6 @@ tests_host_host_SOURCES = \
 	tests/host/fake.c \
 	tests/host/fake.h \
 	tests/host/fake_memory.c \
-	tests/host/folder.c \
-	tests/host/folder.h \
 	tests/host/kernels.c \
 	tests/host/kernels.h \
 	tests/host/loader.c \
@@ -33,7 +31,8 @@ tests_host_host_SOURCES = \
 	tests/host/rig.h \
 	tests/host/running.c \
 	tests/host/selection.c \
-	tests/host/validation.c
+	tests/host/validation.c \
+	tests/models/scratch.c
 
 # Files for the loader. Libtool makes a shared library only when given an -rpath.
 HOST_TEST_MODULES = \

@@ -1,6 +1,6 @@
 /* The limits that the affinity mask and control groups set. */
 #include "host/machine.h"
-#include "folder.h"
+#include "models/scratch.h"
 #include "rig.h"
 
 #include <sched.h>
@@ -14,27 +14,27 @@ static void expect_limits(uint32_t cpus, uint64_t memory_bytes) {
 
 START_TEST(the_tightest_ancestor_counts_in_version_2) {
     expect_limits(16, 1000000);
-    write_text("membership", "0::/slice/job:1\n");
-    write_text("fs/slice/job:1/cpu.max", "max 100000\n");
-    write_text("fs/slice/job:1/memory.max", "max\n");
-    write_text("fs/slice/other/cpu.max", "100000 100000\n");
+    save_text("membership", "0::/slice/job:1\n");
+    save_text("fs/slice/job:1/cpu.max", "max 100000\n");
+    save_text("fs/slice/job:1/memory.max", "max\n");
+    save_text("fs/slice/other/cpu.max", "100000 100000\n");
     expect_limits(16, 1000000);
-    write_text("fs/slice/cpu.max", "250000 100000\n");
-    write_text("fs/slice/memory.max", "8192\n");
-    write_text("fs/slice/job:1/memory.max", "4096\n");
+    save_text("fs/slice/cpu.max", "250000 100000\n");
+    save_text("fs/slice/memory.max", "8192\n");
+    save_text("fs/slice/job:1/memory.max", "4096\n");
     expect_limits(3, 4096);
 }
 END_TEST
 
 /* A container sees its own group as the root, whatever path is listed. */
 START_TEST(a_container_is_limited_in_version_1) {
-    write_text("membership", "junk\n4:memory:/docker/1\n3:cpu,cpuacct:/docker/1\n");
-    write_text("fs/cpu,cpuacct/cpu.cfs_quota_us", "-1\n");
-    write_text("fs/cpu,cpuacct/cpu.cfs_period_us", "100000\n");
-    write_text("fs/memory/memory.limit_in_bytes", "9223372036854771712\n");
+    save_text("membership", "junk\n4:memory:/docker/1\n3:cpu,cpuacct:/docker/1\n");
+    save_text("fs/cpu,cpuacct/cpu.cfs_quota_us", "-1\n");
+    save_text("fs/cpu,cpuacct/cpu.cfs_period_us", "100000\n");
+    save_text("fs/memory/memory.limit_in_bytes", "9223372036854771712\n");
     expect_limits(16, 1000000);
-    write_text("fs/cpu,cpuacct/cpu.cfs_quota_us", "5000\n");
-    write_text("fs/memory/memory.limit_in_bytes", "4096\n");
+    save_text("fs/cpu,cpuacct/cpu.cfs_quota_us", "5000\n");
+    save_text("fs/memory/memory.limit_in_bytes", "4096\n");
     expect_limits(1, 4096);
 }
 END_TEST
@@ -74,7 +74,7 @@ START_TEST(little_cores_are_left_out) {
         snprintf(path, sizeof path, "cpus/cpu%d/cpu_capacity", i);
         snprintf(text, sizeof text, "%d\n", PROCESSORS[_i].capacities[i]);
         if (PROCESSORS[_i].capacities[i]) {
-            write_text(path, text);
+            save_text(path, text);
         }
         if (PROCESSORS[_i].mask >> i & 1) {
             CPU_SET(i, &mask);
@@ -85,8 +85,7 @@ START_TEST(little_cores_are_left_out) {
 END_TEST
 
 TCase *machine_tests(void) {
-    TCase *tests = rig_case("machine");
-    use_temporary_folders(tests);
+    TCase *tests = in_scratch_folders(rig_case("machine"));
     tcase_add_test(tests, the_tightest_ancestor_counts_in_version_2);
     tcase_add_test(tests, a_container_is_limited_in_version_1);
     tcase_add_test(tests, the_affinity_mask_limits_threads);

@@ -2,15 +2,16 @@
 
 #include <ftw.h>
 #include <glob.h>
+#include <limits.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-static char folder[32];
+static char folder[PATH_MAX]; /* absolute, since a test may change directory */
 
 static void enter(void) {
-    snprintf(folder, sizeof folder, "scratch-XXXXXX");
-    ck_assert(mkdtemp(folder) && chdir(folder) == 0);
+    char name[] = "scratch-XXXXXX";
+    ck_assert(mkdtemp(name) && realpath(name, folder) && chdir(folder) == 0);
 }
 
 static int remove_entry(const char *path, const struct stat *about, int kind, struct FTW *place) {
@@ -19,16 +20,25 @@ static int remove_entry(const char *path, const struct stat *about, int kind, st
 }
 
 static void leave(void) {
-    ck_assert(chdir("..") == 0 && nftw(folder, remove_entry, 8, FTW_DEPTH | FTW_PHYS) == 0);
+    ck_assert(chdir(folder) == 0 && chdir("..") == 0);
+    ck_assert_int_eq(nftw(folder, remove_entry, 8, FTW_DEPTH | FTW_PHYS), 0);
 }
 
-TCase *scratch_case(const char *name) {
-    TCase *tests = tcase_create(name);
+TCase *in_scratch_folders(TCase *tests) {
     tcase_add_checked_fixture(tests, enter, leave);
     return tests;
 }
 
+TCase *scratch_case(const char *name) {
+    return in_scratch_folders(tcase_create(name));
+}
+
 void save_bytes(const char *path, const void *bytes, size_t size) {
+    for (const char *slash = path; (slash = strchr(slash + 1, '/'));) {
+        char above[PATH_MAX];
+        snprintf(above, sizeof above, "%.*s", (int)(slash - path), path);
+        mkdir(above, 0700);
+    }
     unlink(path); /* it may be mapped */
     FILE *file = fopen(path, "wb");
     ck_assert_ptr_nonnull(file);

@@ -8,7 +8,10 @@
 
 /* A case whose tests each start in a new folder, which is removed if they pass. */
 TCase *scratch_case(const char *name);
+/* The same for a case that has other fixtures; returns it. */
+TCase *in_scratch_folders(TCase *tests);
 
+/* These two also make the folders above the file. */
 void save_bytes(const char *path, const void *bytes, size_t size);
 void save_text(const char *path, const char *text);
 /* The caller frees them. */
