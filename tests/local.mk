@@ -1,4 +1,11 @@
 TEST_CPPFLAGS = $(AM_CPPFLAGS) -I$(srcdir)/tests $(CHECK_CFLAGS)
+if !BUILD_CPU_X86
+if !BUILD_CPU_ARM
+if !BUILD_CPU_RISCV
+TEST_CPPFLAGS += -DONLY_GENERIC_CPU
+endif
+endif
+endif
 TEST_LIBS = tests/libsupport.la host/libtenon.la $(CHECK_LIBS) -lm
 
 # Only the Vulkan plugin's own tests may find a GPU. The CUDA plugin's have a stand-in.

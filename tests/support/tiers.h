@@ -5,14 +5,14 @@
 
 #include <stddef.h>
 
-#if defined __x86_64__
+#if defined ONLY_GENERIC_CPU
+#define LOWER_TIERS
+#elif defined __x86_64__
 #define LOWER_TIERS "baseline", "avx2", "avx-vnni",
 #elif defined __aarch64__
 #define LOWER_TIERS "neon", "dotprod", "i8mm",
-#elif defined __riscv
+#else /* RISC-V */
 #define LOWER_TIERS "generic",
-#else
-#define LOWER_TIERS
 #endif
 
 static const char *const tiers[] = {LOWER_TIERS NULL};
