@@ -267,7 +267,7 @@ START_TEST(a_profile_accounts_for_every_node_and_all_the_time) {
 END_TEST
 
 START_TEST(bench_ops_gives_rates_that_agree_with_its_ceilings) {
-    json_t *devices = json_from("tenon bench --ops --op rms_norm -t 1 -r 1 --json");
+    json_t *devices = json_from("tenon bench --ops --op rms_norm --span 16 -t 1 -r 1 --json");
     json_t *device = json_array_get(devices, 0), *row = NULL;
     ck_assert_int_eq(json_unpack(device, "{s[o!]}", "rows", &row), 0);
     ck_assert_double_eq(number_at(device, "threads"), 1);
@@ -284,7 +284,7 @@ START_TEST(bench_ops_gives_rates_that_agree_with_its_ceilings) {
 END_TEST
 
 START_TEST(bench_ops_takes_the_named_device_and_rows) {
-    succeed("TENON_BACKEND=reference tenon bench --op norm/F32 -r 1");
+    succeed("TENON_BACKEND=reference tenon bench --op norm/F32 --span 16 -r 1");
     ck_assert_int_eq(strncmp(tenon_stdout, "reference", 9), 0);
     assert_contains(tenon_stdout, "\n  ceilings: read ");
     assert_contains(tenon_stdout, "\n  norm/f32/512 ");

@@ -13,6 +13,8 @@ for card in multiprocessors=132 "multiprocessors=1,capability=$OLDEST_CUDA_TARGE
         --require "$top_srcdir/tests/check/gpu.txt"
 done
 
+# Some kernels need compute capability 8.0.
+[ "${NEWEST_CUDA_TARGET:?}" -ge 80 ] || exit 0
 sort -u -o "$TENON_STAND_IN_LOG" "$TENON_STAND_IN_LOG"
 nm -C "$driver/libcuda.so.1" | sed -n 's/.* d \([a-z].*\)_entry$/\1/p' | sort |
     diff - "$TENON_STAND_IN_LOG"

@@ -1,7 +1,6 @@
 #include "cases.h"
 
 #include "../../random-model/random_weights.h"
-#include "ceilings.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -187,8 +186,8 @@ static tenon_status draw(bench_builder *b, uint32_t type, void *pool, tenon_erro
     return draw_random_weights(b->context, b->seed, &values, POOL_VALUES, pool, error);
 }
 
-tenon_status bench_build(tenon_context *context, const bench_case *c, bench_work *work,
-                         tenon_error *error) {
+tenon_status bench_build(tenon_context *context, const bench_case *c, uint64_t span,
+                         bench_work *work, tenon_error *error) {
     *work = (bench_work){0};
     bench_builder *b = calloc(1, sizeof *b);
     if (!b) {
@@ -201,7 +200,7 @@ tenon_status bench_build(tenon_context *context, const bench_case *c, bench_work
     b->graph = work->graph;
     status = status ? status : draw(b, TENON_TYPE_F32, b->floats, error);
     status = status ? status : draw(b, c->type, b->weights, error);
-    double wanted = c->is_uncached ? (double)bench_uncached_bytes() : 0;
+    double wanted = c->is_uncached ? (double)span : 0;
     for (; !status && work->node_count * work->bytes <= wanted; work->node_count++) {
         work->bytes = 0;
         c->build(b, c->sizes);

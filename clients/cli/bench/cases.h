@@ -27,8 +27,9 @@ typedef struct bench_work {
 extern const bench_case bench_cases[];
 extern const size_t bench_case_count;
 
-/* The caller destroys the graph, whether this succeeds or not. */
-tenon_status bench_build(tenon_context *context, const bench_case *c, bench_work *work,
-                         tenon_error *error);
+/* An uncached case cycles through `span` bytes. The caller destroys the graph, whether this
+ * succeeds or not. */
+tenon_status bench_build(tenon_context *context, const bench_case *c, uint64_t span,
+                         bench_work *work, tenon_error *error);
 
 #endif

@@ -108,8 +108,9 @@ static tenon_status run_trial(trial *t, uint32_t threads, double *best, tenon_er
     return TENON_OK;
 }
 
-static tenon_status measure_reads(uint32_t threads, double *best, tenon_error *error) {
-    trial t = {.bytes = (bench_uncached_bytes() / threads / HUGE_PAGE + 1) * HUGE_PAGE};
+static tenon_status measure_reads(uint32_t threads, uint64_t span, double *best,
+                                  tenon_error *error) {
+    trial t = {.bytes = (span / threads / HUGE_PAGE + 1) * HUGE_PAGE};
     size_t bytes = t.bytes * threads + HUGE_PAGE; /* the last prefetches stay inside */
     t.memory = aligned_alloc(HUGE_PAGE, bytes);
     if (!t.memory) {
@@ -128,11 +129,11 @@ static tenon_status measure_reads(uint32_t threads, double *best, tenon_error *e
     return status;
 }
 
-tenon_status bench_measure_ceilings(const char *tier, uint32_t threads, bench_ceilings *ceilings,
-                                    tenon_error *error) {
+tenon_status bench_measure_ceilings(const char *tier, uint32_t threads, uint64_t span,
+                                    bench_ceilings *ceilings, tenon_error *error) {
     const bench_tier *loops = bench_find_tier(tier);
     *ceilings = (bench_ceilings){0};
-    tenon_status status = measure_reads(threads, &ceilings->read, error);
+    tenon_status status = measure_reads(threads, span, &ceilings->read, error);
     for (int round = 0; loops && round < ARITHMETIC_ROUNDS && !status; round++) {
         status = run_trial(&(trial){.arithmetic = loops->f32}, threads, &ceilings->f32, error);
         if (status == TENON_OK) {

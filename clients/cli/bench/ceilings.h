@@ -13,9 +13,10 @@ typedef struct bench_ceilings {
 
 /* A size far beyond the caches. */
 uint64_t bench_uncached_bytes(void);
-/* Multiplies with the instructions of a CPU device's `tier`, if it knows that name. */
-tenon_status bench_measure_ceilings(const char *tier, uint32_t threads, bench_ceilings *ceilings,
-                                    tenon_error *error);
+/* Reads `span` bytes, and multiplies with the instructions of a CPU device's `tier`, if it knows
+ * that name. */
+tenon_status bench_measure_ceilings(const char *tier, uint32_t threads, uint64_t span,
+                                    bench_ceilings *ceilings, tenon_error *error);
 /* For the device that the context prefers. It finds none if that has no memory of its own. */
 tenon_status bench_measure_copy(tenon_context *context, const tenon_device_report *device,
                                 bench_ceilings *ceilings, tenon_error *error);

@@ -1,6 +1,7 @@
 /* tenon bench, measured as llama-bench does: random tokens, a warm-up, and then the prompt and the
  * generation each timed alone. Sampling is left out. */
 #include "../runner.h"
+#include "ceilings.h"
 #include "ops.h"
 #include "profile.h"
 
@@ -170,6 +171,7 @@ int cli_bench(int argc, char **argv) {
     bench b = {CLI_RUNNER_INIT, .prompt = 512, .generated = 128, .repeats = 5};
     bool times_ops = false;
     const char *only = NULL;
+    int64_t span = (int64_t)(bench_uncached_bytes() >> 20);
     cli_option options[] = {
         CLI_RUNNER_OPTIONS(&b.runner),
         cli_count_option("n-prompt", "p", "prompt tokens; 0 skips (default: 512)", 0, &b.prompt),
@@ -179,6 +181,8 @@ int cli_bench(int argc, char **argv) {
         {"profile", .help = "show the time of each op of the model", .on = &b.profiles},
         {"ops", .help = "time single ops instead of a model", .on = &times_ops},
         {"op", NULL, "NAME", "only these ops, such as matmul or matmul/q4_K/1", .text = &only},
+        {"span", NULL, "MIB", "memory that --ops reads through (default: 12 times the last cache)",
+         .integer = &span, .low = 1, .high = 2048},
         cli_json_option(&b.json),
     };
     options[0].required = false; /* the model */
@@ -188,7 +192,8 @@ int cli_bench(int argc, char **argv) {
         return cli_usage("--ops goes with neither -m nor --profile");
     }
     if (times_ops || only) {
-        return bench_ops(&(bench_ops_options){only, b.runner.threads, b.repeats, b.json});
+        return bench_ops(
+            &(bench_ops_options){only, b.runner.threads, b.repeats, (uint64_t)span << 20, b.json});
     }
     if (!b.runner.path) {
         return cli_usage("-m FILE is required, or --ops; see 'tenon bench --help'");

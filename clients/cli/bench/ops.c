@@ -112,7 +112,7 @@ static tenon_status measure(const subject *s, const bench_case *c, row *r, tenon
     tenon_stream *stream = NULL;
     tenon_plan *plan = NULL;
     cli_progress(r->name, 0, 0);
-    tenon_status status = bench_build(s->context, c, &r->work, error);
+    tenon_status status = bench_build(s->context, c, s->options->span, &r->work, error);
     status = status ? status : tenon_stream_create(s->context, &stream, error);
     status = status ? status : tenon_plan_create(stream, r->work.graph, &plan, error);
     if (status == TENON_OK && is_on_device(s, plan, r)) {
@@ -217,8 +217,8 @@ static tenon_status open_subject(subject *s, const char *name, tenon_error *erro
     if (s->device.role == TENON_ROLE_ACCELERATOR) {
         return bench_measure_copy(s->context, &s->device, &s->ceilings, error);
     }
-    return bench_measure_ceilings(s->device.tier, tenon_context_threads(s->context), &s->ceilings,
-                                  error);
+    return bench_measure_ceilings(s->device.tier, tenon_context_threads(s->context),
+                                  s->options->span, &s->ceilings, error);
 }
 
 static tenon_status bench_device(const bench_ops_options *options, const char *name,
