@@ -25,6 +25,7 @@ void tenon_group_destroy(tenon_group *group) {
 
 tenon_status tenon_buffer_create(tenon_context *context, const tenon_buffer_config *config,
                                  tenon_buffer **buffer, tenon_error *error) {
+    TRY(tenon_check_sized(config, "tenon_buffer_config", error));
     tenon_buffer_config full;
     tenon_read_sized(&full, sizeof full, config);
     const char *name = full.name ? full.name : "buffer";

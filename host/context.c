@@ -72,6 +72,7 @@ static tenon_status start(tenon_context *context, const tenon_context_config *co
 
 tenon_status tenon_context_create(const tenon_context_config *config, tenon_context **context,
                                   tenon_error *error) {
+    TRY(tenon_check_sized(config, "tenon_context_config", error));
     tenon_context_config full;
     tenon_read_sized(&full, sizeof full, config);
     tenon_context *created = calloc(1, sizeof *created);
@@ -128,6 +129,7 @@ tenon_status tenon_context_plugin(const tenon_context *context, uint32_t index,
     if (!plugin) {
         return TENON_OUT_OF_RANGE;
     }
+    TRY(tenon_check_sized(report, "tenon_plugin_report", NULL));
     tenon_plugin_report full = {.size = sizeof full,
                                 .role = plugin->info.role,
                                 .name = plugin->name,
@@ -145,6 +147,7 @@ tenon_status tenon_context_device(const tenon_context *context, uint32_t index,
         return TENON_OUT_OF_RANGE;
     }
     const struct device *device = context->devices[index];
+    TRY(tenon_check_sized(report, "tenon_device_report", NULL));
     tenon_device_report full = {.size = sizeof full,
                                 .plugin = device->plugin->index,
                                 .role = device->plugin->info.role,

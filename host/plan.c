@@ -169,6 +169,7 @@ static tenon_status bind_and_run(tenon_plan *plan, const tenon_run_config *confi
 
 tenon_status tenon_plan_run(tenon_plan *plan, const tenon_run_config *config, tenon_error *error) {
     tenon_context *context = plan->stream->context;
+    TRY(tenon_check_sized(config, "tenon_run_config", error));
     tenon_run_config full;
     tenon_read_sized(&full, sizeof full, config);
     full.threads = full.threads ? (uint32_t)min_u64(full.threads, context->cpus) : context->threads;
@@ -198,6 +199,7 @@ tenon_status tenon_plan_step(const tenon_plan *plan, uint32_t index, tenon_step_
         return TENON_OUT_OF_RANGE;
     }
     const struct step *step = plan->schedule.steps[index];
+    TRY(tenon_check_sized(report, "tenon_step_report", NULL));
     tenon_step_report full = {.size = sizeof full,
                               .kind = step->device ? TENON_STEP_NODE : TENON_STEP_TRANSFER,
                               .name = step->node.name,

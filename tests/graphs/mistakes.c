@@ -156,6 +156,36 @@ START_TEST(the_first_failure_is_kept) {
 }
 END_TEST
 
+START_TEST(a_size_that_is_not_set_is_refused) {
+    tenon_context *context;
+    ASSERT_FAILS(tenon_context_create(&(tenon_context_config){.threads = 1}, &context, &test_error),
+                 TENON_INVALID, "size of a tenon_context_config");
+    ASSERT_OK(tenon_context_create(NULL, &context, &test_error));
+    tenon_buffer *buffer;
+    ASSERT_FAILS(
+        tenon_buffer_create(context, &(tenon_buffer_config){.bytes = 4}, &buffer, &test_error),
+        TENON_INVALID, "size of a tenon_buffer_config");
+    ck_assert_int_eq(tenon_context_plugin(context, 0, &(tenon_plugin_report){0}), TENON_INVALID);
+    ck_assert_int_eq(tenon_context_device(context, 0, &(tenon_device_report){0}), TENON_INVALID);
+
+    tenon_graph *own;
+    tenon_stream *stream;
+    tenon_plan *plan;
+    ASSERT_OK(tenon_graph_create(context, &own, &test_error));
+    tenon_operand layout = tenon_dense(F32, 1, 1, 1, 1);
+    tenon_fill(own, tenon_graph_transient(own, &layout), 0);
+    ASSERT_OK(tenon_stream_create(context, &stream, &test_error));
+    ASSERT_OK(tenon_plan_create(stream, own, &plan, &test_error));
+    ASSERT_FAILS(tenon_plan_run(plan, &(tenon_run_config){.threads = 1}, &test_error),
+                 TENON_INVALID, "size of a tenon_run_config");
+    ck_assert_int_eq(tenon_plan_step(plan, 0, &(tenon_step_report){0}), TENON_INVALID);
+    tenon_plan_destroy(plan);
+    tenon_stream_destroy(stream);
+    tenon_graph_destroy(own);
+    tenon_context_destroy(context);
+}
+END_TEST
+
 TCase *mistake_tests(void) {
     TCase *tests = tcase_create("mistakes");
     tcase_add_checked_fixture(tests, set_up, close_application);
@@ -166,5 +196,6 @@ TCase *mistake_tests(void) {
     tcase_add_test(tests, products);
     tcase_add_test(tests, training);
     tcase_add_test(tests, the_first_failure_is_kept);
+    tcase_add_test(tests, a_size_that_is_not_set_is_refused);
     return tests;
 }

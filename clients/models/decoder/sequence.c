@@ -1,5 +1,6 @@
 /* Runs tokens through a model in batches, reusing plans. */
 #include "decoder.h"
+#include "gguf/failure.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -54,6 +55,7 @@ static tenon_status place_layers(const tenon_sequence *sequence, tenon_error *er
 
 tenon_status tenon_sequence_create(const tenon_model *model, const tenon_sequence_config *config,
                                    tenon_sequence **sequence, tenon_error *error) {
+    TRY(tenon_check_sized(config, "tenon_sequence_config", error));
     tenon_sequence_config full;
     tenon_read_sized(&full, sizeof full, config);
     tenon_status status = complete_config(model, &full, error);
@@ -260,6 +262,7 @@ static tenon_status run_batches(tenon_sequence *sequence, const tenon_feed *feed
 
 tenon_status tenon_sequence_feed(tenon_sequence *sequence, const tenon_feed *feed,
                                  tenon_error *error) {
+    TRY(tenon_check_sized(feed, "tenon_feed", error));
     tenon_feed full;
     tenon_read_sized(&full, sizeof full, feed);
     uint32_t length = sequence->length;
