@@ -18,7 +18,8 @@ AM_TESTS_ENVIRONMENT = \
 if HAVE_CHECK
 check_LTLIBRARIES += tests/libsupport.la
 tests_libsupport_la_CPPFLAGS = $(TEST_CPPFLAGS)
-tests_libsupport_la_SOURCES = tests/support/suite.c tests/support/suite.h tests/support/tiers.h
+tests_libsupport_la_SOURCES = tests/support/scratch.c tests/support/scratch.h \
+	tests/support/suite.c tests/support/suite.h tests/support/tiers.h
 
 include tests/host/local.mk
 include tests/plugins/local.mk

@@ -162,7 +162,7 @@ cli_option cli_model_option(const char **path) {
 
 cli_option cli_threads_option(int64_t *threads) {
     return (cli_option){"threads",          "t",      "N",         "CPU threads (default: all)",
-                        .integer = threads, .low = 1, .high = 1024};
+                        .integer = threads, .low = 1, .high = 4096};
 }
 
 cli_option cli_json_option(bool *json) {

@@ -18,7 +18,7 @@ cuda_includes = \
 	plugins/cuda/kernels/reduce.cuh \
 	plugins/cuda/kernels/scores.cuh \
 	plugins/cuda/parameters.h \
-	plugins/gpu/block_parts.inc
+	plugins/formats/block_parts.inc
 cuda_kernels = \
 	plugins/cuda/kernels/attention_plain.cu \
 	plugins/cuda/kernels/attention_steps.cu \

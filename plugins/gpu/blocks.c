@@ -4,7 +4,7 @@
 
 const struct block_parts block_parts[TENON_TYPE_LIMIT] = {
 #define PARTS(name, NAME, head, body, traits) [TENON_TYPE_##NAME] = {head, body, traits},
-#include "gpu/block_parts.inc"
+#include "formats/block_parts.inc"
 };
 
 bool is_quantized(uint32_t type) {

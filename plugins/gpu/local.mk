@@ -1,7 +1,6 @@
 EXTRA_LTLIBRARIES += plugins/libgpu.la
 plugins_libgpu_la_CPPFLAGS = $(PLUGIN_CPPFLAGS)
 plugins_libgpu_la_SOURCES = \
-	plugins/gpu/block_parts.inc \
 	plugins/gpu/blocks.c \
 	plugins/gpu/blocks.h \
 	plugins/gpu/common.h \

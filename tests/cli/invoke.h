@@ -2,7 +2,7 @@
 #ifndef TESTS_INVOKE_H
 #define TESTS_INVOKE_H
 
-#include "models/scratch.h"
+#include "support/scratch.h"
 
 /* What the latest run printed, until the next. */
 extern char *tenon_stdout, *tenon_stderr;

@@ -91,7 +91,7 @@ static const struct {
     {"tenon run -p hello", 2, "-m FILE is required"},
     {"tenon run -m tiny.gguf", 2, "either -p TEXT or -f FILE"},
     {RUN " -c", 2, "requires an argument"},
-    {RUN " -t 0", 2, "-t takes a whole number from 1 to 1024, not '0'"},
+    {RUN " -t 0", 2, "-t takes a whole number from 1 to 4096, not '0'"},
     {RUN " -n 1x", 2, "not '1x'"},
     {RUN " --temp nan", 2, "--temp takes a number"},
     {RUN " -ctk f17", 2, "-ctk takes a type"},

@@ -1,6 +1,6 @@
 /* Finding and loading real plugin files. */
-#include "models/scratch.h"
 #include "rig.h"
+#include "support/scratch.h"
 
 #include <dlfcn.h>
 #include <limits.h>

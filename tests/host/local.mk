@@ -31,8 +31,7 @@ tests_host_host_SOURCES = \
 	tests/host/rig.h \
 	tests/host/running.c \
 	tests/host/selection.c \
-	tests/host/validation.c \
-	tests/models/scratch.c
+	tests/host/validation.c
 
 # Files for the loader. Libtool makes a shared library only when given an -rpath.
 HOST_TEST_MODULES = \

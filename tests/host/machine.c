@@ -1,7 +1,7 @@
 /* The limits that the affinity mask and control groups set. */
 #include "host/machine.h"
-#include "models/scratch.h"
 #include "rig.h"
+#include "support/scratch.h"
 
 #include <sched.h>
 

@@ -150,6 +150,13 @@ START_TEST(is_unchanged_by_a_failed_feed) {
     ASSERT_FAILS(tiny_feed(sequence, prompt, 1, NULL, 1), TENON_INVALID, "memory to receive");
     ASSERT_FAILS(tiny_feed(sequence, NULL, 1, NULL, 0), TENON_INVALID, "no tokens");
     ASSERT_OK(tiny_feed(sequence, NULL, 0, NULL, 0));
+    ASSERT_FAILS(tenon_sequence_feed(sequence, &(tenon_feed){.tokens = prompt, .token_count = 1},
+                                     &test_error),
+                 TENON_INVALID, "size of a tenon_feed");
+    tenon_sequence *other;
+    ASSERT_FAILS(
+        tenon_sequence_create(t.model, &(tenon_sequence_config){.context = 8}, &other, &test_error),
+        TENON_INVALID, "size of a tenon_sequence_config");
 
     uint64_t done = 0;
     const tenon_feed feed = {sizeof feed,

@@ -16,9 +16,7 @@ check_LTLIBRARIES += tests/models/libfiles.la
 tests_models_libfiles_la_CPPFLAGS = $(FILES_TEST_CPPFLAGS)
 tests_models_libfiles_la_SOURCES = \
 	tests/models/hub_folder.c \
-	tests/models/hub_folder.h \
-	tests/models/scratch.c \
-	tests/models/scratch.h
+	tests/models/hub_folder.h
 
 tests_models_gguf_reader_CPPFLAGS = $(FILES_TEST_CPPFLAGS)
 tests_models_gguf_reader_LDADD = $(FILES_TEST_LIBS)

@@ -1,5 +1,5 @@
 /* The reader, on files spelled out byte by byte so that it is not judged by our own writer. */
-#include "scratch.h"
+#include "support/scratch.h"
 
 #include <stdlib.h>
 #include <sys/stat.h>

@@ -1,5 +1,5 @@
 /* The writer: what it writes reads back, and a failure leaves the disk as it was. */
-#include "scratch.h"
+#include "support/scratch.h"
 
 #include <signal.h>
 #include <stdlib.h>

@@ -2,7 +2,7 @@
 #ifndef TESTS_HUB_FOLDER_H
 #define TESTS_HUB_FOLDER_H
 
-#include "scratch.h"
+#include "support/scratch.h"
 
 #include <tenon/models/convert.h>
 #include <tenon/models/gguf.h>

@@ -1,5 +1,5 @@
 /* tenon_quantize: the type that each tensor gets, its values, and what else the file keeps. */
-#include "scratch.h"
+#include "support/scratch.h"
 
 #include <math.h>
 #include <stdbool.h>

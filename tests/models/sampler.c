@@ -1,5 +1,5 @@
 /* Choosing tokens from logits. */
-#include "scratch.h"
+#include "support/scratch.h"
 
 #include <math.h>
 #include <tenon/models/sampler.h>

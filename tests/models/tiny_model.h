@@ -2,7 +2,7 @@
 #ifndef TESTS_TINY_MODEL_H
 #define TESTS_TINY_MODEL_H
 
-#include "scratch.h"
+#include "support/scratch.h"
 
 #include <tenon/models/model.h>
 

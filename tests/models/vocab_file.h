@@ -2,7 +2,7 @@
 #ifndef TESTS_VOCAB_FILE_H
 #define TESTS_VOCAB_FILE_H
 
-#include "scratch.h"
+#include "support/scratch.h"
 
 #include <tenon/models/tokenizer.h>
 

@@ -17,14 +17,14 @@ static void decode_row(float *panel, const char *row, int64_t depth, uint32_t ty
     static void decode_row_of_##name(void *panel, const char *row, int64_t depth) {                \
         decode_row(panel, row, depth, TENON_TYPE_##NAME);                                          \
     }
-#include "gpu/block_parts.inc"
+#include "formats/block_parts.inc"
 #undef PARTS
 
 /* It follows install_float_matmul. */
 static void install_decoded_matmul(cpu_kernels *kernels) {
     static cpu_unpack_kernel *const decoders[TENON_TYPE_LIMIT] = {
 #define PARTS(name, NAME, ...) [TENON_TYPE_##NAME] = decode_row_of_##name,
-#include "gpu/block_parts.inc"
+#include "formats/block_parts.inc"
     };
     for (uint32_t type = 0; type < TENON_TYPE_LIMIT; type++) {
         if (decoders[type]) {

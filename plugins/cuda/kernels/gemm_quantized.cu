@@ -151,4 +151,4 @@ template <u32 TYPE> DEVICE void gemm(const product_parameters &p) {
     KERNEL(gemm_##name, product_parameters, THREADS, 2) {                                          \
         gemm<NAME>(p);                                                                             \
     }
-#include "gpu/block_parts.inc"
+#include "formats/block_parts.inc"

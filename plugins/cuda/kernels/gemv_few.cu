@@ -10,4 +10,4 @@ GEMV(f32, FloatPieces<TENON_TYPE_F32>)
 GEMV(f16, FloatPieces<TENON_TYPE_F16>)
 GEMV(bf16, FloatPieces<TENON_TYPE_BF16>)
 #define PARTS(name, NAME, head, body, traits) GEMV(name, QuantizedPieces<NAME>)
-#include "gpu/block_parts.inc"
+#include "formats/block_parts.inc"

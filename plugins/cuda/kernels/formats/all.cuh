@@ -79,7 +79,7 @@ DEVICE Group load_any_group(const kernel_operand &x, Index at) {
 #define PARTS(name, NAME, head, body, traits)                                                      \
     case NAME:                                                                                     \
         return load_group<NAME>(x, at);
-#include "gpu/block_parts.inc"
+#include "formats/block_parts.inc"
 #undef PARTS
     default:
         return {};

@@ -1,5 +1,5 @@
-/* Finding and reading the blocks of a quantized operand. gpu/block_parts.inc gives their parts, and
- * plugins/formats/ draws every layout.
+/* Finding and reading the blocks of a quantized operand. formats/block_parts.inc gives their parts,
+ * and plugins/formats/ draws every layout.
  *
  * A decoder is a struct for one group of 32 values, the `number`th of its block. `fetch` only loads
  * and `decode` only computes, so that a kernel can work between the two. */
@@ -10,7 +10,7 @@
 enum : u32 { BY_16 = 1, OFFSETS = 2 };
 
 #define PARTS(name, NAME, head, body, traits) constexpr u32 NAME = TENON_TYPE_##NAME;
-#include "gpu/block_parts.inc"
+#include "formats/block_parts.inc"
 #undef PARTS
 
 template <u32 TYPE> struct Parts;
@@ -18,7 +18,7 @@ template <u32 TYPE> struct Parts;
     template <> struct Parts<NAME> {                                                               \
         static constexpr u32 HEAD = (head), BODY = (body), TRAITS = (traits);                      \
     };
-#include "gpu/block_parts.inc"
+#include "formats/block_parts.inc"
 #undef PARTS
 
 template <u32 TYPE> constexpr bool SCALES_BY_16 = (Parts<TYPE>::TRAITS & BY_16) != 0;
