@@ -3,9 +3,6 @@
 #include <inttypes.h>
 #include <stdbool.h>
 
-/* Far beyond any memory, and small enough that sums and products by a block's size are safe. */
-static const int64_t LARGEST_EXTENT = INT64_C(1) << 52;
-
 uint32_t layout_alignment(uint32_t type) {
     uint32_t bytes = tenon_type(type)->block_bytes | (type == TENON_TYPE_I64 ? 8 : 4);
     return bytes & -bytes;

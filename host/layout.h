@@ -4,6 +4,9 @@
 
 #include <tenon/operand.h>
 
+/* Far beyond any memory, and small enough that sums and products by a block's size are safe. */
+#define LARGEST_EXTENT (INT64_C(1) << 52)
+
 uint32_t layout_alignment(uint32_t type);
 
 /* These two return what is wrong, or null. The first copies the type, shape and strides of an

@@ -197,6 +197,7 @@ static tenon_status read_lone_node(const tenon_node *given, struct lone_node *lo
 
 tenon_status tenon_device_query(const tenon_context *context, uint32_t device,
                                 const tenon_node *node, tenon_bid *bid, tenon_error *error) {
+    TRY(tenon_check_sized(bid, "tenon_bid", error));
     if (device >= context->device_count) {
         return TENON_FAIL(error, TENON_OUT_OF_RANGE, "there is no device %u", device);
     }
@@ -213,6 +214,7 @@ tenon_status tenon_device_query(const tenon_context *context, uint32_t device,
 
 tenon_status tenon_context_query(const tenon_context *context, const tenon_node *node,
                                  uint32_t *device, tenon_bid *bid, tenon_error *error) {
+    TRY(tenon_check_sized(bid, "tenon_bid", error));
     struct lone_node lone;
     TRY(read_lone_node(node, &lone, error));
     node = &lone.checked.node;

@@ -1,10 +1,9 @@
 /* Shape rules of convolution and pooling. */
+#include "layout.h"
 #include "shape_checks.h"
 
-/* With this bound on every extent, plugins can compute a tap's place in 64 bits. */
-static const int64_t LARGEST_EXTENT = INT64_C(1) << 52;
-
-/* The length that `count` points cover, `step` apart; -1 if it is too large. */
+/* The length that `count` points cover, `step` apart; -1 if it is too large. With that bound,
+ * plugins can compute a tap's place in 64 bits. */
 static int64_t extent(int64_t count, int64_t step) {
     return count - 1 > LARGEST_EXTENT / step ? -1 : (count - 1) * step + 1;
 }

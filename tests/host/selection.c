@@ -237,6 +237,11 @@ START_TEST(a_lone_node_can_be_asked_about) {
     uint32_t device = 0;
     ASSERT_OK(tenon_context_query(rig.context, &node, &device, &bid, &test_error));
     ck_assert(device == 2 && bid.nanoseconds == 200);
+    tenon_bid unsized = {0};
+    ASSERT_FAILS(tenon_context_query(rig.context, &node, &device, &unsized, &test_error),
+                 TENON_INVALID, "size of a tenon_bid");
+    ASSERT_FAILS(tenon_device_query(rig.context, 0, &node, &unsized, &test_error), TENON_INVALID,
+                 "size of a tenon_bid");
     ASSERT_FAILS(tenon_device_query(rig.context, 1, &node, &bid, &test_error), TENON_UNSUPPORTED,
                  "it lacks the op");
     ASSERT_FAILS(tenon_device_query(rig.context, 3, &node, &bid, &test_error), TENON_OUT_OF_RANGE,

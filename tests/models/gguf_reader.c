@@ -119,6 +119,7 @@ START_TEST(reads_every_kind_of_value) {
     tenon_gguf_value inner = element(tenon_gguf_find(gguf, "nested"), 0);
     ck_assert_int_eq(element(&inner, 1).integer, -7);
     ck_assert_int_eq(tenon_gguf_element(&inner, 2, &word), TENON_OUT_OF_RANGE);
+    ck_assert_int_eq(tenon_gguf_element(&inner, 0, &(tenon_gguf_value){0}), TENON_INVALID);
     ck_assert_int_eq(tenon_gguf_element(&word, 0, &inner), TENON_OUT_OF_RANGE);
     ck_assert_str_eq(tenon_gguf_value_at(gguf, 9)->key, "nested");
     ck_assert(!tenon_gguf_value_at(gguf, 10) && !tenon_gguf_find(gguf, "tex"));

@@ -2,6 +2,8 @@
  * files are mostly holes, which read as zeros. */
 #include "hub_folder.h"
 
+#include <errno.h>
+#include <jansson.h>
 #include <stdlib.h>
 #include <sys/resource.h>
 #include <tenon/models/chat.h>
@@ -283,6 +285,21 @@ START_TEST(json_may_reach_its_depth_and_strings_count_for_nothing) {
 }
 END_TEST
 
+static void *no_memory(size_t bytes) {
+    (void)bytes;
+    errno = ENOMEM;
+    return NULL;
+}
+
+START_TEST(json_is_not_blamed_for_a_lack_of_memory) {
+    save_folder();
+    json_set_alloc_funcs(no_memory, free);
+    tenon_status status = hub_convert(TENON_TYPE_F32);
+    json_set_alloc_funcs(malloc, free);
+    ASSERT_FAILS(status, TENON_NO_MEMORY, "config.json: out of memory");
+}
+END_TEST
+
 START_TEST(no_token_is_converted_that_could_not_be_loaded) {
     save_folder();
     create("added_tokens.json");
@@ -303,6 +320,7 @@ static TCase *limits(void) {
     tcase_add_test(tests, templates_and_texts_have_limits);
     tcase_add_loop_test(tests, the_files_of_a_folder_have_limits, 0, COUNT(excesses));
     tcase_add_test(tests, json_may_reach_its_depth_and_strings_count_for_nothing);
+    tcase_add_test(tests, json_is_not_blamed_for_a_lack_of_memory);
     tcase_add_loop_test(tests, no_token_is_converted_that_could_not_be_loaded, 0, 2);
     return tests;
 }

@@ -130,6 +130,9 @@ START_TEST(bad_settings_are_named) {
     config = (tenon_sampler_config){.size = sizeof config, .top_p = _i ? NAN : 1.5f};
     ASSERT_FAILS(tenon_sampler_create(&config, 2, &sampler, &test_error), TENON_INVALID, "top-p");
     ASSERT_FAILS(tenon_sampler_create(NULL, 0, &sampler, &test_error), TENON_INVALID, "0 tokens");
+    config = (tenon_sampler_config){.temperature = 1};
+    ASSERT_FAILS(tenon_sampler_create(&config, 2, &sampler, &test_error), TENON_INVALID,
+                 "size of a tenon_sampler_config");
 }
 END_TEST
 

@@ -54,7 +54,11 @@ static tenon_status measure(const uint8_t *text, uint64_t bytes, const char *pat
 static tenon_status parse(const uint8_t *text, uint64_t bytes, const char *path, size_t flags,
                           json_t **object, tenon_error *error) {
     json_error_t fault;
+    errno = 0;
     json_t *parsed = json_loadb((const char *)text, bytes, flags, &fault);
+    if (!parsed && errno == ENOMEM) { /* Jansson mostly calls this a fault of the text */
+        return fail_memory(error, path);
+    }
     if (!parsed) {
         return TENON_FAIL(error, TENON_BAD_FILE, "%s: bad JSON at line %d, column %d: %s", path,
                           fault.line, fault.column, fault.text);

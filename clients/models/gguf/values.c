@@ -1,6 +1,7 @@
 #include "values.h"
 
 #include "byte_order.h"
+#include "failure.h"
 
 static const struct {
     const char *name;
@@ -67,6 +68,7 @@ void gguf_encode_number(const tenon_gguf_value *value, uint8_t *bytes) {
 
 tenon_status tenon_gguf_element(const tenon_gguf_value *array, uint64_t index,
                                 tenon_gguf_value *element) {
+    TRY(tenon_check_sized(element, "tenon_gguf_value", NULL));
     if (array->type != TENON_GGUF_ARRAY || index >= array->count) {
         return TENON_OUT_OF_RANGE;
     }

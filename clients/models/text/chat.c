@@ -233,12 +233,9 @@ tenon_status tenon_chat_create(const tenon_gguf *gguf, const tenon_tokenizer *to
     }
     const char *source;
     tenon_status status = tenon_gguf_get_string(gguf, KEY_CHAT_TEMPLATE, &source, error);
+    status = status == TENON_OK ? chat_template_check_size(strlen(source), path, error) : status;
     if (status != TENON_OK) {
         return status;
-    }
-    if (strlen(source) > TENON_CHAT_MAX_TEMPLATE_BYTES) {
-        return TENON_FAIL(error, TENON_BAD_FILE, "%s: the chat template is longer than %u bytes",
-                          path, TENON_CHAT_MAX_TEMPLATE_BYTES);
     }
     tenon_chat *made = calloc(1, sizeof *made);
     if (!made || !chat_template_read(source, &made->layout)) {

@@ -4,10 +4,10 @@
 #include "convert/json.h"
 #include "imported.h"
 #include "roles.h"
+#include "template.h"
 #include "vocabulary.h"
 
 #include <math.h>
-#include <tenon/models/chat.h>
 
 enum {
     TOKENIZER,
@@ -341,10 +341,7 @@ static span configured_template(const sources *from) {
 static tenon_status write_template(const imported *tokens, const sources *from,
                                    tenon_gguf_writer *writer, tenon_error *error) {
     span text = from->template.bytes ? text_of(&from->template) : configured_template(from);
-    if (text.length > TENON_CHAT_MAX_TEMPLATE_BYTES) {
-        return TENON_FAIL(error, TENON_BAD_FILE, "%s: the chat template is longer than %u bytes",
-                          tokens->folder, TENON_CHAT_MAX_TEMPLATE_BYTES);
-    }
+    TRY(chat_template_check_size(text.length, tokens->folder, error));
     if (memchr(text.data, 0, text.length) || utf8_run_length(text, true) < text.length) {
         return TENON_FAIL(error, TENON_BAD_FILE, "%s: the chat template is not UTF-8 text",
                           tokens->folder);

@@ -1,4 +1,6 @@
 /* Sampling in expected linear time: top-k and top-p both select a set, and never sort it. */
+#include "gguf/failure.h"
+
 #include <math.h>
 #include <stdlib.h>
 #include <tenon/models/sampler.h>
@@ -41,12 +43,10 @@ static tenon_status check_config(const tenon_sampler_config *config, uint32_t to
 
 tenon_status tenon_sampler_create(const tenon_sampler_config *config, uint32_t token_count,
                                   tenon_sampler **sampler, tenon_error *error) {
+    TRY(tenon_check_sized(config, "tenon_sampler_config", error));
     tenon_sampler_config settings;
     tenon_read_sized(&settings, sizeof settings, config);
-    tenon_status status = check_config(&settings, token_count, error);
-    if (status != TENON_OK) {
-        return status;
-    }
+    TRY(check_config(&settings, token_count, error));
     tenon_sampler *made = malloc(sizeof *made);
     choice *choices = calloc(token_count, sizeof *choices);
     if (!made || !choices) {

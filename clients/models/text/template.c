@@ -1,6 +1,7 @@
 #include "template.h"
 
 #include <stdlib.h>
+#include <tenon/models/chat.h>
 
 /* A template is first reduced to an outline that does not depend on its author's style: the code
  * without white space or comments, and each string or piece of bare text unescaped between OPEN
@@ -160,6 +161,14 @@ static void read_mistral(const char *outline, chat_template *result) {
         result->system_joins_last = strstr(outline, "loop.lastandsystem_message");
         result->space_before_reply = strstr(outline, OPEN " " CLOSE "+message");
     }
+}
+
+tenon_status chat_template_check_size(size_t bytes, const char *path, tenon_error *error) {
+    if (bytes > TENON_CHAT_MAX_TEMPLATE_BYTES) {
+        return TENON_FAIL(error, TENON_BAD_FILE, "%s: the chat template is longer than %u bytes",
+                          path, TENON_CHAT_MAX_TEMPLATE_BYTES);
+    }
+    return TENON_OK;
 }
 
 bool chat_template_read(const char *source, chat_template *result) {

@@ -4,6 +4,8 @@
 
 #include "span.h"
 
+#include <tenon/base.h>
+
 typedef enum { CHAT_UNKNOWN, CHAT_CHATML, CHAT_LLAMA3, CHAT_MISTRAL } chat_format;
 
 /* A span that does not apply is empty. */
@@ -32,6 +34,8 @@ typedef struct chat_template {
     bool space_before_reply;
 } chat_template;
 
+/* Refuses a source beyond the limit of chat.h. */
+tenon_status chat_template_check_size(size_t bytes, const char *path, tenon_error *error);
 /* False if memory is short. */
 bool chat_template_read(const char *source, chat_template *result);
 
