@@ -25,7 +25,7 @@ tests_cuda_libcuda_la_SOURCES = \
 
 # The kernels, by the host's compiler. They need no C++ library, and -O1 halves their build.
 stand_in_kernels = $(cuda_kernels:.cu=.lo)
-CLEANFILES += $(stand_in_kernels)
+CLEANFILES += $(stand_in_kernels) plugins/cuda/kernels/$(objdir)/*.o tests/cuda/kernels.out
 $(stand_in_kernels): $(cuda_includes) tests/cuda/stand_in/ptx.cuh tests/cuda/stand_in/threads.h
 .cu.lo:
 	$(AM_V_CC)$(LIBTOOL) $(AM_V_lt) --tag=CC --mode=compile $(CC) -x c++ -std=c++17 -fno-exceptions \
