@@ -4,8 +4,6 @@
 #include <tenon/tenon.h>
 #include <unistd.h>
 
-TENON_API tenon_plugin_entry_function tenon_cpu_entry, tenon_reference_entry;
-
 /* The weights are large enough to be mapped, and are no whole number of pages. */
 enum { BLOCK = 32, DEPTH = 31 * BLOCK, ROWS = 333, COLUMNS = 9, HALF_ONE = 0x3c00 };
 
