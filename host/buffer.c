@@ -1,5 +1,7 @@
 #include "buffer.h"
 
+#include "stream.h"
+
 #include <inttypes.h>
 #include <stdlib.h>
 
@@ -143,11 +145,39 @@ static tenon_status end_access(const tenon_buffer *buffer, tenon_status status) 
     return status;
 }
 
+/* A null stream, or one that has not used the buffer's device, makes the access blocking. */
+static struct location queued_location(const tenon_stream *stream, const tenon_buffer *buffer,
+                                       uint64_t offset) {
+    struct location place = buffer_location(buffer, offset);
+    place.queue = stream ? stream->spaces[buffer->space->index].queue : NULL;
+    return place;
+}
+
+static tenon_status check_stream(const tenon_stream *stream, const tenon_buffer *buffer,
+                                 tenon_error *error) {
+    if (stream->context == buffer->context) {
+        return TENON_OK;
+    }
+    return TENON_FAIL(error, TENON_INVALID, "buffer \"%s\" and the stream are of two contexts",
+                      buffer->name);
+}
+
+static tenon_status write_on(const tenon_stream *stream, tenon_buffer *buffer, uint64_t offset,
+                             const void *from, uint64_t bytes, tenon_error *error) {
+    TRY(begin_write(buffer, offset, bytes, error));
+    return end_access(buffer, space_copy(queued_location(stream, buffer, offset),
+                                         host_location(from), bytes, NULL, error));
+}
+
 tenon_status tenon_buffer_write(tenon_buffer *buffer, uint64_t offset, const void *from,
                                 uint64_t bytes, tenon_error *error) {
-    TRY(begin_write(buffer, offset, bytes, error));
-    return end_access(buffer, space_copy(buffer_location(buffer, offset), host_location(from),
-                                         bytes, NULL, error));
+    return write_on(NULL, buffer, offset, from, bytes, error);
+}
+
+tenon_status tenon_stream_write(tenon_stream *stream, tenon_buffer *buffer, uint64_t offset,
+                                const void *from, uint64_t bytes, tenon_error *error) {
+    TRY(check_stream(stream, buffer, error));
+    return write_on(stream, buffer, offset, from, bytes, error);
 }
 
 tenon_status tenon_buffer_fill(tenon_buffer *buffer, uint64_t offset, uint8_t value, uint64_t bytes,
@@ -185,8 +215,9 @@ static tenon_status copy_through_host(struct location to, const tenon_buffer *fr
     return status;
 }
 
-tenon_status tenon_buffer_copy(tenon_buffer *to, uint64_t to_offset, tenon_buffer *from,
-                               uint64_t from_offset, uint64_t bytes, tenon_error *error) {
+static tenon_status copy_on(const tenon_stream *stream, tenon_buffer *to, uint64_t to_offset,
+                            tenon_buffer *from, uint64_t from_offset, uint64_t bytes,
+                            tenon_error *error) {
     if (to->context != from->context) {
         return TENON_FAIL(error, TENON_INVALID, "buffers \"%s\" and \"%s\" are of two contexts",
                           to->name, from->name);
@@ -199,6 +230,20 @@ tenon_status tenon_buffer_copy(tenon_buffer *to, uint64_t to_offset, tenon_buffe
     if (bytes && (from->packer || (on_devices && (overlaps || to->space != from->space)))) {
         return end_access(to, copy_through_host(target, from, from_offset, bytes, error));
     }
-    return end_access(to,
-                      space_copy(target, buffer_location(from, from_offset), bytes, NULL, error));
+    target = queued_location(stream, to, to_offset);
+    struct location source = buffer_location(from, from_offset);
+    source.queue = on_devices ? target.queue : NULL; /* a read to the host blocks in any case */
+    return end_access(to, space_copy(target, source, bytes, NULL, error));
+}
+
+tenon_status tenon_buffer_copy(tenon_buffer *to, uint64_t to_offset, tenon_buffer *from,
+                               uint64_t from_offset, uint64_t bytes, tenon_error *error) {
+    return copy_on(NULL, to, to_offset, from, from_offset, bytes, error);
+}
+
+tenon_status tenon_stream_copy(tenon_stream *stream, tenon_buffer *to, uint64_t to_offset,
+                               tenon_buffer *from, uint64_t from_offset, uint64_t bytes,
+                               tenon_error *error) {
+    TRY(check_stream(stream, to, error));
+    return copy_on(stream, to, to_offset, from, from_offset, bytes, error);
 }

@@ -227,7 +227,7 @@ static void add_node(tenon_graph *graph, const tenon_node *checked, const tenon_
     const void *inputs =
         duplicate(graph, checked->inputs, checked->input_count * sizeof *checked->inputs);
     uint32_t params_size = op_rule(checked->op)->params_size;
-    void *params = params_size ? duplicate(graph, checked->params, params_size) : NULL;
+    void *params = checked->params ? duplicate(graph, checked->params, params_size) : NULL;
     if (params && checked->op == TENON_OP_CUSTOM) {
         tenon_custom_params *custom = params;
         custom->name = duplicate(graph, custom->name, strlen(custom->name) + 1);

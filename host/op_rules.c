@@ -8,6 +8,8 @@
 
 #define UNARY(name)                                                                                \
     { name, shape_unary, 1, 1, .in_place = 1 }
+#define UNARY_1_1(name)                                                                            \
+    { name, shape_unary, 1, 1, .in_place = 1, .since_minor = 1 }
 #define BINARY(name)                                                                               \
     { name, shape_binary, 2, 2, .in_place = 3 }
 #define GATED(name)                                                                                \
@@ -22,20 +24,30 @@
                                           .params_size = sizeof(tenon_attention_params)            \
     }
 
+/* The op's parameters from `field` on came with 1.1. */
+#define GROWN_AT(type, field)                                                                      \
+    .params_size = sizeof(type), .growth = (const struct params_growth[]) {                        \
+        {1, offsetof(type, field)}, {                                                              \
+            0                                                                                      \
+        }                                                                                          \
+    }
+
 static const struct op_rule rules[TENON_OP_LIMIT] = {
     [TENON_OP_CUSTOM] = {"custom", shape_custom, 0, TENON_MAX_INPUTS,
                          .flags = OP_NEEDS_DESTINATION | OP_KEEPS_DESTINATION,
                          .params_size = sizeof(tenon_custom_params)},
     [TENON_OP_COPY] = {"copy", shape_copy, 1, 1, .in_place = 0},
-    [TENON_OP_GET_ROWS] = {"get_rows", shape_get_rows, 2, 2, .in_place = 0},
+    [TENON_OP_GET_ROWS] = {"get_rows", shape_get_rows, 2, 2, .flags = OP_MAY_LACK_PARAMS,
+                           GROWN_AT(tenon_index_params, flags)},
     [TENON_OP_SET_ROWS] = {"set_rows", shape_set_rows, 2, 2,
                            .flags = OP_NEEDS_DESTINATION | OP_KEEPS_DESTINATION},
     [TENON_OP_FILL] = {"fill", shape_fill, 0, 0, .flags = OP_NEEDS_DESTINATION,
-                       .params_size = sizeof(tenon_fill_params)},
+                       GROWN_AT(tenon_fill_params, step)},
     [TENON_OP_REPEAT] = {"repeat", shape_repeat, 1, 1, .flags = OP_NEEDS_DESTINATION},
     [TENON_OP_DIAGONAL_MASK] = {"diagonal_mask", shape_unary, 1, 1, .in_place = 1,
                                 .params_size = sizeof(tenon_diagonal_mask_params)},
     [TENON_OP_GET_RELATIVE] = {"get_relative", shape_get_relative, 1, 1, .in_place = 0},
+    [TENON_OP_SPARSE_MASK] = {"sparse_mask", shape_sparse_mask, 2, 5, .since_minor = 1},
     [TENON_OP_ADD] = BINARY("add"),
     [TENON_OP_SUB] = BINARY("sub"),
     [TENON_OP_MUL] = BINARY("mul"),
@@ -46,6 +58,8 @@ static const struct op_rule rules[TENON_OP_LIMIT] = {
                         .params_size = sizeof(tenon_clamp_params)},
     [TENON_OP_LEAKY_RELU] = {"leaky_relu", shape_leaky_relu, 1, 1, .in_place = 1,
                              .params_size = sizeof(tenon_leaky_relu_params)},
+    [TENON_OP_XIELU] = {"xielu", shape_xielu, 1, 1, .in_place = 1,
+                        .params_size = sizeof(tenon_xielu_params), .since_minor = 1},
     [TENON_OP_SILU] = UNARY("silu"),
     [TENON_OP_GELU] = UNARY("gelu"),
     [TENON_OP_GELU_ERF] = UNARY("gelu_erf"),
@@ -66,37 +80,58 @@ static const struct op_rule rules[TENON_OP_LIMIT] = {
     [TENON_OP_EXP] = UNARY("exp"),
     [TENON_OP_SIN] = UNARY("sin"),
     [TENON_OP_COS] = UNARY("cos"),
+    [TENON_OP_SOFTPLUS] = UNARY_1_1("softplus"),
+    [TENON_OP_EXPM1] = UNARY_1_1("expm1"),
+    [TENON_OP_FLOOR] = UNARY_1_1("floor"),
+    [TENON_OP_CEIL] = UNARY_1_1("ceil"),
+    [TENON_OP_ROUND] = UNARY_1_1("round"),
+    [TENON_OP_TRUNC] = UNARY_1_1("trunc"),
     [TENON_OP_SWIGLU] = GATED("swiglu"),
     [TENON_OP_GEGLU] = GATED("geglu"),
     [TENON_OP_GEGLU_ERF] = GATED("geglu_erf"),
     [TENON_OP_GEGLU_QUICK] = GATED("geglu_quick"),
     [TENON_OP_REGLU] = GATED("reglu"),
     [TENON_OP_CLAMPED_SWIGLU] = {"clamped_swiglu", shape_clamped_swiglu, 2, 2, .in_place = 3,
-                                 .params_size = sizeof(tenon_clamped_swiglu_params)},
+                                 GROWN_AT(tenon_clamped_swiglu_params, flags)},
     [TENON_OP_NORM] = NORM("norm"),
     [TENON_OP_RMS_NORM] = NORM("rms_norm"),
     [TENON_OP_L2_NORM] = NORM("l2_norm"),
     [TENON_OP_SOFTMAX] = {"softmax", shape_softmax, 1, 3, .in_place = 1,
                           .params_size = sizeof(tenon_softmax_params)},
     [TENON_OP_LOG_SOFTMAX] = UNARY("log_softmax"),
-    [TENON_OP_ROPE] = {"rope", shape_rope, 2, 3, .in_place = 1,
-                       .params_size = sizeof(tenon_rope_params)},
+    [TENON_OP_ROPE] = {"rope", shape_rope, 2, 3, .in_place = 1, GROWN_AT(tenon_rope_params, flags)},
     [TENON_OP_HADAMARD] = {"hadamard", shape_hadamard, 1, 1, .in_place = 1},
+    [TENON_OP_CUMSUM] = UNARY_1_1("cumsum"),
+    [TENON_OP_SINKHORN] = {"sinkhorn", shape_sinkhorn, 1, 1,
+                           .params_size = sizeof(tenon_sinkhorn_params), .since_minor = 1},
     [TENON_OP_SUM_ROWS] = {"sum_rows", shape_reduction, 1, 1, .in_place = 0},
     [TENON_OP_MAX_ROWS] = {"max_rows", shape_reduction, 1, 1, .in_place = 0},
     [TENON_OP_ARGSORT] = {"argsort", shape_argsort, 1, 1, .in_place = 0,
                           .params_size = sizeof(tenon_argsort_params)},
     [TENON_OP_MATMUL] = {"matmul", shape_matmul, 2, 2, .flags = OP_HEAVY},
-    [TENON_OP_MATMUL_ID] = {"matmul_id", shape_matmul_id, 3, 3, .flags = OP_HEAVY},
+    [TENON_OP_MATMUL_ID] = {"matmul_id", shape_matmul_id, 3, 3,
+                            .flags = OP_HEAVY | OP_MAY_LACK_PARAMS,
+                            GROWN_AT(tenon_index_params, flags)},
+    [TENON_OP_MIX_ROWS] = {"mix_rows", shape_mix_rows, 2, 3, .since_minor = 1},
     [TENON_OP_ATTENTION] = {"attention", shape_attention, 3, 5, .flags = OP_HEAVY | OP_HAS_CELLS,
                             .params_size = sizeof(tenon_attention_params)},
+    [TENON_OP_PAGED_ATTENTION] = {"paged_attention", shape_paged_attention, 3, 7, .flags = OP_HEAVY,
+                                  .params_size = sizeof(tenon_attention_params), .since_minor = 1},
+    [TENON_OP_KEY_SCORES] = {"key_scores", shape_key_scores, 3, 4, .flags = OP_HEAVY,
+                             .since_minor = 1},
     [TENON_OP_IM2COL] = WINDOW("im2col", shape_im2col, 1, 0),
     [TENON_OP_CONV_2D] = WINDOW("conv_2d", shape_conv_2d, 2, 0),
     [TENON_OP_CONV_TRANSPOSE_2D] = WINDOW("conv_transpose_2d", shape_conv_transpose_2d, 2, 0),
     [TENON_OP_MAX_POOL] = WINDOW("max_pool", shape_pool, 1, 0),
     [TENON_OP_MEAN_POOL] = WINDOW("mean_pool", shape_pool, 1, 0),
-    [TENON_OP_SSM_SCAN] = {"ssm_scan", shape_ssm_scan, 7, 7, .in_place = 0},
+    [TENON_OP_RESIZE] = {"resize", shape_resize, 1, 1, .flags = OP_NEEDS_DESTINATION,
+                         .params_size = sizeof(tenon_resize_params), .since_minor = 1},
+    [TENON_OP_SSM_SCAN] = {"ssm_scan", shape_ssm_scan, 7, 7, .flags = OP_MAY_LACK_PARAMS,
+                           GROWN_AT(tenon_recurrence_params, snapshots)},
     [TENON_OP_RWKV_WKV6] = {"rwkv_wkv6", shape_rwkv_wkv6, 6, 6, .in_place = 0},
+    [TENON_OP_GATED_DELTA] = {"gated_delta", shape_gated_delta, 6, 6, .flags = OP_MAY_LACK_PARAMS,
+                              .params_size = sizeof(tenon_recurrence_params), .since_minor = 1},
+    [TENON_OP_RWKV_WKV7] = {"rwkv_wkv7", shape_rwkv_wkv7, 7, 7, .since_minor = 1},
     [TENON_OP_SILU_BACK] = GATED("silu_back"),
     [TENON_OP_GET_ROWS_BACK] = {"get_rows_back", shape_get_rows_back, 2, 2,
                                 .flags = OP_NEEDS_DESTINATION},
@@ -137,11 +172,19 @@ static bool any_set(const void *params, uint32_t from, uint32_t to) {
     return false;
 }
 
-uint32_t op_oldest_minor(const struct op_rule *rule, const void *params) {
+uint32_t node_oldest_minor(const tenon_node *node) {
+    const struct op_rule *rule = &rules[node->op];
     uint32_t minor = rule->since_minor;
-    for (const struct params_growth *step = rule->growth; step && step->minor; step++) {
-        if (any_set(params, step->offset, rule->params_size)) {
+    for (const struct params_growth *step = rule->growth; node->params && step && step->minor;
+         step++) {
+        if (any_set(node->params, step->offset, rule->params_size)) {
             minor = step->minor;
+        }
+    }
+    for (uint32_t i = 0; i <= node->input_count; i++) {
+        const tenon_operand *x = i < node->input_count ? node->inputs[i] : node->output;
+        if (x && x->type >= TENON_TYPE_Q1_0) {
+            minor = (uint32_t)max_u64(minor, 1);
         }
     }
     return minor;
@@ -152,6 +195,9 @@ static const char *check_params(const struct op_rule *rule, const void *params,
     uint32_t size = params ? *(const uint32_t *)params : 0;
     if (params && any_set(params, (uint32_t)max_u64(rule->params_size, sizeof size), size)) {
         return "it sets a parameter that this library does not know";
+    }
+    if (rule->flags & OP_MAY_LACK_PARAMS && !(params && any_set(params, sizeof size, size))) {
+        return params && size < sizeof size ? "the size of its parameters is not set" : NULL;
     }
     if (rule->params_size) {
         if (size <= sizeof size) {

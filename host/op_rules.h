@@ -20,7 +20,8 @@ enum {
     OP_NEEDS_DESTINATION = 1,
     OP_KEEPS_DESTINATION = 2, /* some of the output's values survive, or are read */
     OP_HEAVY = 4,             /* worth a warning when it falls back */
-    OP_HAS_CELLS = 8 /* takes tenon_attention_params, and input 1 has a row for each cell */
+    OP_HAS_CELLS = 8, /* takes tenon_attention_params, and input 1 has a row for each cell */
+    OP_MAY_LACK_PARAMS = 16
 };
 
 struct op_rule {
@@ -51,8 +52,9 @@ const struct op_rule *op_rule(uint32_t op);
 uint32_t op_from_name(const char *name);
 /* The op's name, or a custom op's own. */
 const char *node_op_name(const tenon_node *node);
-/* The oldest minor version whose plugins understand the op and every parameter that is set. */
-uint32_t op_oldest_minor(const struct op_rule *rule, const void *params);
+/* The oldest minor version whose plugins understand a checked node: its op, its types and every
+ * parameter that is set. */
+uint32_t node_oldest_minor(const tenon_node *node);
 
 /* Validates a node whose layouts are valid and whose output may be null. Returns what is wrong
  * with it, or null. */

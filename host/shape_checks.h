@@ -32,6 +32,16 @@ static inline bool is_vector(const tenon_operand *x, uint32_t type, int64_t leng
     return x->type == type && x->shape[0] == length && tenon_rows(x) == 1;
 }
 
+static inline bool has_shape(const tenon_operand *x, int64_t n0, int64_t n1, int64_t n2,
+                             int64_t n3) {
+    return x->shape[0] == n0 && x->shape[1] == n1 && x->shape[2] == n2 && x->shape[3] == n3;
+}
+
+/* The parameters may be null. */
+static inline bool has_known_flags(const tenon_index_params *params) {
+    return !params || params->flags <= TENON_INDEX_SKIP;
+}
+
 static inline bool divides(int64_t part, int64_t whole) {
     return whole == 0 || (part > 0 && whole % part == 0);
 }

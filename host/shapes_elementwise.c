@@ -34,6 +34,14 @@ const char *shape_leaky_relu(const tenon_node *node, tenon_operand *result) {
     return shape_unary(node, result);
 }
 
+const char *shape_xielu(const tenon_node *node, tenon_operand *result) {
+    const tenon_xielu_params *params = node->params;
+    REQUIRE(isfinite(params->slope) && isfinite(params->above) && isfinite(params->below) &&
+                isfinite(params->epsilon),
+            "a parameter is not finite");
+    return shape_unary(node, result);
+}
+
 const char *shape_gated(const tenon_node *node, tenon_operand *result) {
     REQUIRE(tenon_same_shape(node->inputs[1], result), "the shapes differ");
     return shape_binary(node, result);
@@ -43,5 +51,6 @@ const char *shape_clamped_swiglu(const tenon_node *node, tenon_operand *result) 
     const tenon_clamped_swiglu_params *params = node->params;
     REQUIRE(params->alpha > 0 && isfinite(params->alpha), "alpha is not positive and finite");
     REQUIRE(params->limit >= 0, "the limit is negative or NaN");
+    REQUIRE(params->flags <= TENON_SWIGLU_NO_BIAS, "a flag is unknown");
     return shape_gated(node, result);
 }

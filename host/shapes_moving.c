@@ -1,6 +1,8 @@
 /* Shape rules of the ops that move values, and of custom ops. */
 #include "shape_checks.h"
 
+#include <math.h>
+
 const char *shape_custom(const tenon_node *node, tenon_operand *result) {
     (void)result;
     const tenon_custom_params *params = node->params;
@@ -19,6 +21,7 @@ const char *shape_copy(const tenon_node *node, tenon_operand *result) {
 
 const char *shape_get_rows(const tenon_node *node, tenon_operand *result) {
     const tenon_operand *table = node->inputs[0], *indices = node->inputs[1];
+    REQUIRE(has_known_flags(node->params), "a flag is unknown");
     REQUIRE(is_index(indices), "the indices are not i32 or i64");
     REQUIRE(indices->shape[1] == table->shape[2] && indices->shape[2] == table->shape[3] &&
                 indices->shape[3] == 1,
@@ -42,7 +45,8 @@ const char *shape_set_rows(const tenon_node *node, tenon_operand *result) {
 }
 
 const char *shape_fill(const tenon_node *node, tenon_operand *result) {
-    (void)node;
+    const tenon_fill_params *params = node->params;
+    REQUIRE(isfinite(params->step), "the step is not finite");
     REQUIRE(!is_quantized(result), "the destination is quantized");
     return NULL;
 }
@@ -61,4 +65,27 @@ const char *shape_get_relative(const tenon_node *node, tenon_operand *result) {
             "the table is not one matrix with an odd number of rows");
     result->shape[1] = result->shape[2] = rows - rows / 2;
     return shape_unary(node, result);
+}
+
+static bool has_a_row_for_each(const tenon_operand *x, uint32_t type, const tenon_operand *picks) {
+    const int64_t *n = picks->shape;
+    return !x || (x->type == type && has_shape(x, x->shape[0], n[1], n[2], n[3]));
+}
+
+const char *shape_sparse_mask(const tenon_node *node, tenon_operand *result) {
+    const tenon_operand *mask = node->inputs[0], *picks = node->inputs[1],
+                        *scores = node->inputs[2], *members = node->inputs[3];
+    REQUIRE(picks->type == TENON_TYPE_I32, "the picks are not i32");
+    REQUIRE(has_a_row_for_each(scores, TENON_TYPE_F32, picks),
+            "the scores are not one row of f32 for each row of picks");
+    REQUIRE(has_a_row_for_each(node->inputs[4], TENON_TYPE_I32, picks),
+            "the extra cells are not one row of i32 for each row of picks");
+    REQUIRE(!members || (members->type == TENON_TYPE_I32 &&
+                         has_shape(members, members->shape[0],
+                                   scores ? scores->shape[0] : members->shape[1], 1, 1)),
+            "the members are not one row of i32 for each score");
+    memcpy(result->shape + 1, picks->shape + 1, (TENON_RANK - 1) * sizeof *picks->shape);
+    REQUIRE(is_float(mask) && repeats_to_fill(mask, result),
+            "the mask is not float, or does not repeat to fill the rows of picks");
+    return NULL;
 }

@@ -26,11 +26,31 @@ const char *shape_softmax(const tenon_node *node, tenon_operand *result) {
     return check_mask_and_sinks(result, node->inputs[1], node->inputs[2]);
 }
 
+static const char *check_sections(const tenon_node *node, int64_t length) {
+    const tenon_rope_params *params = node->params;
+    const uint32_t arrangements = TENON_ROPE_INTERLEAVED | TENON_ROPE_AXIAL;
+    const tenon_operand *positions = node->inputs[1];
+    int64_t pairs = 0;
+    for (int i = 0; i < TENON_ROPE_SECTIONS; i++) {
+        pairs += params->sections[i];
+    }
+    REQUIRE(params->flags < 2 * TENON_ROPE_AXIAL, "a flag is unknown");
+    REQUIRE((params->flags & arrangements) != arrangements, "axial sections cannot be interleaved");
+    REQUIRE(pairs || !(params->flags & arrangements), "a flag needs sections");
+    REQUIRE(pairs <= length, "the sections have more pairs than a row has values");
+    REQUIRE(positions->type == TENON_TYPE_I32 && has_shape(positions, node->inputs[0]->shape[2],
+                                                           pairs ? TENON_ROPE_SECTIONS : 1, 1, 1),
+            pairs ? "the positions are not one i32 for each token and section"
+                  : "the positions are not one i32 for each token");
+    return NULL;
+}
+
 const char *shape_rope(const tenon_node *node, tenon_operand *result) {
     const tenon_rope_params *params = node->params;
     const tenon_operand *factors = node->inputs[2];
     REQUIRE(params->pairing <= TENON_ROPE_HALVES, "the pairing is unknown");
-    REQUIRE(params->dimensions % 2 == 0 && params->dimensions <= result->shape[0],
+    REQUIRE(params->dimensions % 2 == 0 &&
+                (int64_t)params->offset + params->dimensions <= result->shape[0],
             "the rotated dimensions are odd, or more than a row has");
     REQUIRE(params->base > 0 && params->frequency_scale > 0 && params->magnitude > 0,
             "the base, frequency scale or magnitude is not positive");
@@ -39,8 +59,8 @@ const char *shape_rope(const tenon_node *node, tenon_operand *result) {
     REQUIRE(params->yarn_mix == 0 || (params->yarn_beta_fast > 0 && params->yarn_beta_slow > 0 &&
                                       params->yarn_context > 0 && params->base > 1),
             "YaRN needs its betas, its context and a base above 1");
-    REQUIRE(is_vector(node->inputs[1], TENON_TYPE_I32, result->shape[2]),
-            "the positions are not one i32 for each token");
+    const char *fault = check_sections(node, result->shape[0]);
+    REQUIRE(!fault, fault);
     REQUIRE(!factors || is_vector(factors, TENON_TYPE_F32, params->dimensions / 2),
             "the factors are not one f32 for each pair");
     return shape_unary(node, result);
@@ -49,6 +69,14 @@ const char *shape_rope(const tenon_node *node, tenon_operand *result) {
 const char *shape_hadamard(const tenon_node *node, tenon_operand *result) {
     REQUIRE((result->shape[0] & (result->shape[0] - 1)) == 0,
             "the row length is not a power of two");
+    return shape_unary(node, result);
+}
+
+const char *shape_sinkhorn(const tenon_node *node, tenon_operand *result) {
+    const tenon_sinkhorn_params *params = node->params;
+    REQUIRE(result->shape[0] == result->shape[1], "the matrices are not square");
+    REQUIRE(params->rounds >= 1 && params->rounds <= 1024, "the rounds are not 1 to 1,024");
+    REQUIRE(params->epsilon >= 0 && isfinite(params->epsilon), "epsilon is negative or not finite");
     return shape_unary(node, result);
 }
 

@@ -1,4 +1,4 @@
-/* Shape rules of convolution and pooling. */
+/* Shape rules of convolution, pooling and resizing. */
 #include "layout.h"
 #include "shape_checks.h"
 
@@ -99,6 +99,22 @@ const char *shape_conv_transpose_2d(const tenon_node *node, tenon_operand *resul
             result->shape[axis] = starts + window - 1 - 2 * (int64_t)params->padding[axis];
             REQUIRE(result->shape[axis] >= 0, "the padding is larger than the result");
         }
+    }
+    return NULL;
+}
+
+const char *shape_resize(const tenon_node *node, tenon_operand *result) {
+    const tenon_resize_params *params = node->params;
+    const tenon_operand *x = node->inputs[0];
+    REQUIRE(params->filter <= TENON_RESIZE_CUBIC, "the filter is unknown");
+    REQUIRE(params->flags < 2 * TENON_RESIZE_ANTIALIAS, "a flag is unknown");
+    REQUIRE(!(params->flags & TENON_RESIZE_ANTIALIAS) || params->filter == TENON_RESIZE_LINEAR,
+            "only the linear filter has antialiasing");
+    REQUIRE(is_float(x) && is_float(result), "the input or the destination is not float");
+    REQUIRE(tenon_elements(x) || !tenon_elements(result), "the input is empty");
+    for (int d = 0; d < TENON_RANK; d++) {
+        REQUIRE(x->shape[d] <= INT32_MAX && result->shape[d] <= INT32_MAX,
+                "a dimension is too long");
     }
     return NULL;
 }

@@ -23,7 +23,7 @@
 #endif
 
 #define TENON_ABI_MAJOR 1u
-#define TENON_ABI_MINOR 0u
+#define TENON_ABI_MINOR 1u
 #define TENON_ABI_VERSION (TENON_ABI_MAJOR << 16 | TENON_ABI_MINOR)
 #define TENON_ABI_MAJOR_OF(version) ((version) >> 16)
 #define TENON_ABI_MINOR_OF(version) (0xffffu & (version))

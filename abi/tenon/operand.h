@@ -20,8 +20,8 @@ enum {
  *     offset + i0 / block_length * strides[0] + i1 * strides[1] + i2 * strides[2] + i3 * strides[3]
  * Dimensions are innermost first; unused ones are 1. Strides are never negative, and 0 broadcasts
  * an input. The offset and the strides are multiples of the type's alignment: the largest power
- * of two, up to 8 for i64 and 4 otherwise, that divides its block's bytes. Blocks of a quantized
- * row are always consecutive. */
+ * of two, up to 8 for i64 and 4 otherwise, that divides its block's bytes. Blocks of several
+ * values are always consecutive in a row. */
 typedef struct tenon_operand {
     uint32_t size;
     uint32_t type;

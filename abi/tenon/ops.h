@@ -8,7 +8,10 @@
  * expert or state index that is negative or too large is TENON_OUT_OF_RANGE.
  *
  * "In place" names the inputs that a plugin may find at exactly the output's place and layout.
- * The host removes any other overlap by copying the input first. */
+ * The host removes any other overlap by copying the input first.
+ *
+ * Parameters marked ? may be null, and a plugin gets null unless one of them is set. What is marked
+ * 1.1 is never offered to an older plugin. */
 #ifndef TENON_OPS_H
 #define TENON_OPS_H
 
@@ -25,15 +28,15 @@ enum {
      * TENON_NOT_FINITE. The 1 to 3-bit IQ types have no encoder, so they only copy bits. */
     TENON_OP_COPY = 16,
     /* table [n, r, b2, b3], indices [c, b2, b3] of i32 or i64 -> [n, c, b2, b3], f32 for a numeric
-     * table: out[:, i, j, k] = table[:, indices[i, j, k], j, k]. */
+     * table: out[:, i, j, k] = table[:, indices[i, j, k], j, k]. tenon_index_params? */
     TENON_OP_GET_ROWS = 17,
     /* rows [n, c, b2, b3] float, indices [c, m2, m3] of i32 or i64 -> the destination
      * [n, r, b2, b3], required and numeric: out[:, indices[i, j % m2, k % m3], j, k] =
      * rows[:, i, j, k], converted as by COPY. Other rows keep their values; a row named twice is
      * unspecified. */
     TENON_OP_SET_ROWS = 18,
-    /* No inputs -> the destination, which is required and not quantized, with one value everywhere,
-     * converted as by COPY. tenon_fill_params. */
+    /* No inputs -> the destination, which is required and not quantized, with value + step * i0
+     * everywhere, converted as by COPY. tenon_fill_params. */
     TENON_OP_FILL = 19,
     /* x, not quantized -> the destination, required and of x's type. x repeats to fill it, so each
      * of its dimensions divides the destination's. */
@@ -43,6 +46,12 @@ enum {
     TENON_OP_DIAGONAL_MASK = 21,
     /* table [n, 2w - 1] float -> [n, w, w]: out[:, k, q] = table[:, q - k + w - 1]. */
     TENON_OP_GET_RELATIVE = 22,
+    /* 1.1. mask [c, m1, m2, m3] float, picks [p, n1, n2, n3] i32, scores? [r, n1, n2, n3] f32,
+     * members? [w, r] i32, extra? [e, n1, n2, n3] i32 -> [c, n1, n2, n3]: the repeating mask at the
+     * cells that a row keeps, and -infinity elsewhere. A row keeps its extra cells, and for each of
+     * its picks the cells members[:, pick], or without members the cell `pick`. A pick whose score
+     * is -infinity or NaN is ignored, as is any pick or cell that is out of range. */
+    TENON_OP_SPARSE_MASK = 23,
 
     /* a, b float -> a's shape. b repeats to fill a, so each of its dimensions divides a's.
      * In place: a, b. */
@@ -55,6 +64,9 @@ enum {
     TENON_OP_SCALE = 48,      /* x * scale + bias. tenon_scale_params */
     TENON_OP_CLAMP = 49,      /* x limited to [low, high]. tenon_clamp_params */
     TENON_OP_LEAKY_RELU = 50, /* x if x > 0, else slope * x. tenon_leaky_relu_params */
+    /* 1.1. slope * x, plus above * x^2 if x > 0, else below * (exp(min(x, epsilon)) - 1 - x).
+     * Unspecified at an infinity. tenon_xielu_params. */
+    TENON_OP_XIELU = 51,
 
     /* x float -> f(x), which has its limit's value at large arguments. A NaN stays a NaN.
      * In place: x. */
@@ -78,6 +90,13 @@ enum {
     TENON_OP_EXP = 81,
     TENON_OP_SIN = 82, /* NaN at an infinity, as is COS */
     TENON_OP_COS = 83,
+    /* These six are 1.1. */
+    TENON_OP_SOFTPLUS = 84, /* log(1 + exp(x)) */
+    TENON_OP_EXPM1 = 85,    /* exp(x) - 1 */
+    TENON_OP_FLOOR = 86,
+    TENON_OP_CEIL = 87,
+    TENON_OP_ROUND = 88, /* halves go away from zero */
+    TENON_OP_TRUNC = 89,
 
     /* gate, up float, of one shape -> f(gate) * up. In place: gate, up. */
     TENON_OP_SWIGLU = 96,      /* f is SILU */
@@ -101,12 +120,19 @@ enum {
     /* x float -> x - log(sum(exp(x))) in each row. A row that is all -infinity stays so.
      * In place: x. */
     TENON_OP_LOG_SOFTMAX = 117,
-    /* x [d, heads, tokens, b] float, positions [tokens] i32, factors? [dimensions / 2] f32 -> x
-     * with pairs of its first `dimensions` values rotated. tenon_rope_params. In place: x. */
+    /* x [d, heads, tokens, b] float, positions [tokens] i32, or [tokens, 4] with sections,
+     * factors? [dimensions / 2] f32 -> x with pairs of `dimensions` values rotated, from value
+     * `offset` on. tenon_rope_params. In place: x. */
     TENON_OP_ROPE = 118,
     /* x [n, ...] float, n a power of two -> the Walsh-Hadamard transform of each row: out[i] is the
      * sum of x[j] * (-1)^popcount(i & j) / sqrt(n). In place: x. */
     TENON_OP_HADAMARD = 119,
+    /* 1.1. x float -> the running sums of each row: out[i] is x[0] + ... + x[i]. In place: x. */
+    TENON_OP_CUMSUM = 120,
+    /* 1.1. x [n, n, ...] float, finite -> each square made nearly doubly stochastic. It starts as
+     * the SOFTMAX of its rows plus epsilon. Each round but the first divides the rows by their sums
+     * plus epsilon, and then every round does so to the columns. tenon_sinkhorn_params. */
+    TENON_OP_SINKHORN = 121,
 
     /* x [n, ...] float -> [1, ...], one value for each row; NaN if the row has one. */
     TENON_OP_SUM_ROWS = 128, /* 0 for an empty row */
@@ -122,8 +148,12 @@ enum {
     TENON_OP_MATMUL = 144,
     /* experts [k, m, e] numeric, x [k, 1 or u, n] float, ids [u, n] i32 -> [m, u, n] f32:
      * out[i, s, j] = experts[:, i, ids[s, j]] . x[:, s or 0, j], with x rounded as by MATMUL. A
-     * token may name an expert twice. */
+     * token may name an expert twice. tenon_index_params? */
     TENON_OP_MATMUL_ID = 145,
+    /* 1.1. x [n, s, t, b], weights [s, d, t, b] and base? [n, d, t, b], all float -> [n, d, t, b]:
+     * out[:, j] = base[:, j] + the sum over i of x[:, i] * weights[i, j]. It is for a few long
+     * rows, such as a token's residual streams or the results of its experts. */
+    TENON_OP_MIX_ROWS = 146,
     /* q [d, n, h, b] float, k [d, c, hk, bk] and v [dv, c, hk, bk] numeric, mask? [c, n, m2, m3]
      * float, sinks? [h] f32 -> [dv, n, h, b] f32: the rows of v weighted as by SOFTMAX of the
      * scores q . k. Head i uses key head i / (h / hk), and batches likewise. A query that sees
@@ -132,6 +162,17 @@ enum {
      * those two saturate.
      * tenon_attention_params. */
     TENON_OP_ATTENTION = 148,
+    /* 1.1. q, k [d, r, hk] and v [dv, r, hk], mask?, sinks?, table [c, b] i32, lengths? [b] i32 ->
+     * as ATTENTION, for b sequences that share one cache. Cell i of sequence j is row table[i, j]
+     * of k and v, and is hidden if that is negative. The sequence's `length` is lengths[j], from 0
+     * to c, or else c; its later cells and entries may hold anything, as may rows that no entry
+     * names. tenon_attention_params, without TENON_ATTENTION_VALID_LENGTH. */
+    TENON_OP_PAGED_ATTENTION = 149,
+    /* 1.1. q [d, n, h, b] float, k [d, c, 1, bk] numeric and finite, weights [h, n, 1, b] float,
+     * mask? [c, n, 1, m3] float -> [c, n, 1, b] f32: mask[i, j] plus the sum over heads z of
+     * weights[z, j] * max(q[:, j, z] . k[:, i], 0). It ranks cells for sparse attention. Batches
+     * are shared, and q and k may be rounded, as by ATTENTION. */
+    TENON_OP_KEY_SCORES = 150,
 
     /* Windows over images x [w, h, c, b] of floats. tenon_window_params, which defines the sizes
      * ow and oh, and tap(i, k): where tap k of output i falls. Outside the image x is 0. */
@@ -151,21 +192,35 @@ enum {
     /* x -> [ow, oh, c, b]. */
     TENON_OP_MAX_POOL = 163,  /* of the taps inside the image: -infinity if none, NaN if one is */
     TENON_OP_MEAN_POOL = 164, /* over kw * kh, or as TENON_WINDOW_SKIP_PADDING says */
+    /* 1.1. x [w, h, c, b] float, finite and not empty -> the destination, required and float,
+     * resampled along its first two dimensions. Along the others it takes the nearest index, as
+     * TENON_RESIZE_NEAREST does without flags. tenon_resize_params. */
+    TENON_OP_RESIZE = 165,
 
-    /* Recurrences over tokens, all in f32. The output is one run of values: the results, and then
-     * the final states, both dense. */
+    /* Recurrences over tokens, all in f32. The output is one run of values: the results, the
+     * final states, and any snapshots that tenon_recurrence_params asks for, all dense. */
 
     /* states [s, d, h, r], x [d, h, n, b], dt [h, n, b], a [1 or s, h], b and c [s, g, n, b], ids
      * [b] i32 -> results [d, h, n, b] and states [s, d, h, b], as [their count]: Mamba's selective
      * scan. Sequence j starts from states[:, :, :, ids[j]], which it does not change. With t =
      * log(1 + exp(dt)), each token makes state = state * exp(t * a) + t * x * b, and its result is
-     * state . c. Head i uses group i / (h / g). */
+     * state . c. Head i uses group i / (h / g). tenon_recurrence_params? */
     TENON_OP_SSM_SCAN = 176,
     /* k, v, r [s, h, n], first [s, h], decay [s, h, n], states [s, s, h, b] -> results [s, h, n]
      * and states, as [their count]: RWKV-6, for b sequences of n / b consecutive tokens. A token's
      * result[j] is the sum over i of r[i] * (first[i] * k[i] * v[j] + state[j, i]); then
      * state[j, i] = state[j, i] * decay[i] + k[i] * v[j]. */
     TENON_OP_RWKV_WKV6 = 177,
+    /* 1.1. q and k [s, g, n, bk], v [d, h, n, b], gate [1 or s, h, n, b], beta [1, h, n, b], states
+     * [s, d, h, b] -> results [d, h, n, b] and states, as [their count]: the gated delta rule. For
+     * each row j of a head's state, a token makes row = row * exp(gate), and then row = row + beta
+     * * (v[j] - row . k) * k; result[j] is row . q / sqrt(s). Head i uses group i % g, and sequence
+     * j batch j / (b / bk). tenon_recurrence_params? */
+    TENON_OP_GATED_DELTA = 178,
+    /* 1.1. r, decay, k, v, a, b [s, h, n], states [s, s, h, b] -> as RWKV_WKV6: RWKV-7. For each
+     * row j of a head's state, a token makes row = row * decay + v[j] * k + (row . a) * b;
+     * result[j] is then row . r. */
+    TENON_OP_RWKV_WKV7 = 179,
 
     /* Gradients. `grad` is the loss's gradient at the forward op's output. */
 
@@ -199,7 +254,24 @@ typedef struct tenon_custom_params {
 typedef struct tenon_fill_params {
     uint32_t size;
     float value;
+    float step; /* 1.1; finite */
 } tenon_fill_params;
+
+enum {
+    /* An index or an expert of -1 is no error, and gives a row of zeros. */
+    TENON_INDEX_SKIP = 1
+};
+
+/* 1.1. */
+typedef struct tenon_index_params {
+    uint32_t size;
+    uint32_t flags;
+} tenon_index_params;
+
+/* Whether the parameters of a GET_ROWS or a MATMUL_ID, which may be null, allow -1. */
+static inline int tenon_index_skips(const void *params) {
+    return params && ((const tenon_index_params *)params)->flags & TENON_INDEX_SKIP;
+}
 
 typedef struct tenon_diagonal_mask_params {
     uint32_t size;
@@ -224,10 +296,24 @@ typedef struct tenon_leaky_relu_params {
     float slope;
 } tenon_leaky_relu_params;
 
+typedef struct tenon_xielu_params {
+    uint32_t size;
+    float slope; /* all are finite */
+    float above;
+    float below;
+    float epsilon;
+} tenon_xielu_params;
+
+enum {
+    /* The last factor is u, not u + 1. */
+    TENON_SWIGLU_NO_BIAS = 1
+};
+
 typedef struct tenon_clamped_swiglu_params {
     uint32_t size;
-    float alpha; /* positive */
-    float limit; /* not negative; may be infinite */
+    float alpha;    /* positive */
+    float limit;    /* not negative; may be infinite */
+    uint32_t flags; /* 1.1 */
 } tenon_clamped_swiglu_params;
 
 enum { TENON_ASCENDING = 0, TENON_DESCENDING = 1 };
@@ -257,16 +343,32 @@ enum {
     TENON_ROPE_HALVES = 1    /* pair i is values i and i + dimensions / 2, as in GPT-NeoX */
 };
 
+enum {
+    TENON_ROPE_INVERSE = 1,    /* t is negated */
+    TENON_ROPE_YARN_EXACT = 2, /* low and high have no floor and no ceil */
+    /* Sections take turns: pair j is in section j % 3 if j / 3 is below that section's count, and
+     * otherwise in section 3. */
+    TENON_ROPE_INTERLEAVED = 4,
+    /* Each section starts again at the highest frequency, as for the axes of an image: the i of
+     * base^(-2i / dimensions) counts from its start, and `dimensions` is halved there and in YaRN's
+     * formulas. Not with INTERLEAVED. */
+    TENON_ROPE_AXIAL = 8
+};
+
+enum { TENON_ROPE_SECTIONS = 4 };
+
 /* Pair i, (a, b), becomes magnitude * (a cos t - b sin t, a sin t + b cos t), where
  *     t = position * base^(-2i / dimensions) / factors[i] * (frequency_scale * (1 - y) + y).
  * y is 0 unless yarn_mix is set. Then y = yarn_mix * (1 - clamp((i - low) / max(high - low,
  * 0.001), 0, 1)), with low = max(0, floor(c(yarn_beta_fast))), high = min(dimensions - 1,
  * ceil(c(yarn_beta_slow))) and c(r) = dimensions * ln(yarn_context / (2 pi r)) / (2 ln base).
- * YaRN's gain of 1 + 0.1 ln(1 / frequency_scale) is the caller's to put in `magnitude`. */
+ * YaRN's gain of 1 + 0.1 ln(1 / frequency_scale) is the caller's to put in `magnitude`.
+ * With sections, each has a position of its own. Pair i is in the section of pair j = i % the sum
+ * of their counts, and they follow each other in order. */
 typedef struct tenon_rope_params {
     uint32_t size;
     uint32_t pairing;
-    uint32_t dimensions; /* even, at most d */
+    uint32_t dimensions; /* even, at most d - offset */
     float base;
     float frequency_scale; /* 1 for none */
     float magnitude;       /* 1 for none */
@@ -274,7 +376,17 @@ typedef struct tenon_rope_params {
     float yarn_beta_fast;
     float yarn_beta_slow;
     uint32_t yarn_context; /* the context length before scaling */
+    /* The rest are 1.1. */
+    uint32_t flags;
+    uint32_t offset;
+    uint32_t sections[TENON_ROPE_SECTIONS]; /* pairs in each, at most d in all; zeros for none */
 } tenon_rope_params;
+
+typedef struct tenon_sinkhorn_params {
+    uint32_t size;
+    uint32_t rounds; /* 1 to 1,024 */
+    float epsilon;   /* not negative */
+} tenon_sinkhorn_params;
 
 enum {
     /* The n queries are the last n cells: query i sees no cell after length - n + i. */
@@ -310,5 +422,35 @@ typedef struct tenon_window_params {
     uint32_t groups; /* CONV_2D only, where it divides c and oc; 0 means 1 */
     uint32_t flags;
 } tenon_window_params;
+
+/* Along an axis of w inputs and ow outputs, with r = w / ow, output i is centred on input
+ * p = (i + 0.5) * r - 0.5. The edges repeat outward. */
+enum {
+    TENON_RESIZE_NEAREST = 0, /* input floor(i * r) */
+    TENON_RESIZE_LINEAR = 1,
+    TENON_RESIZE_CUBIC = 2 /* Keys' kernel, with a = -0.75 */
+};
+
+enum {
+    /* If w and ow are above 1, r = (w - 1) / (ow - 1). p = i * r, and at most w - 1. */
+    TENON_RESIZE_ALIGN_CORNERS = 1,
+    /* LINEAR only: the mean of the inputs inside the image, input k with the weight
+     * max(0, 1 - |k - p| / max(r, 1)). */
+    TENON_RESIZE_ANTIALIAS = 2
+};
+
+typedef struct tenon_resize_params {
+    uint32_t size;
+    uint32_t filter;
+    uint32_t flags;
+} tenon_resize_params;
+
+/* 1.1. */
+typedef struct tenon_recurrence_params {
+    uint32_t size;
+    /* Fewer than the tokens, or 0. Snapshot i, from 1, is all the states before the last i tokens.
+     */
+    uint32_t snapshots;
+} tenon_recurrence_params;
 
 #endif

@@ -18,6 +18,16 @@ TENON_API void tenon_stream_destroy(tenon_stream *stream);
  * and its plans are still usable. */
 TENON_API tenon_status tenon_stream_wait(tenon_stream *stream, tenon_error *error);
 
+/* 1.1. As tenon_buffer_write and tenon_buffer_copy, but after the stream's queued runs and before
+ * its later ones. They are queued where a device holds the plain bytes, and then tenon_stream_wait
+ * reports their failures. `from` may be reused as soon as a write returns. */
+TENON_API tenon_status tenon_stream_write(tenon_stream *stream, tenon_buffer *buffer,
+                                          uint64_t offset, const void *from, uint64_t bytes,
+                                          tenon_error *error);
+TENON_API tenon_status tenon_stream_copy(tenon_stream *stream, tenon_buffer *to, uint64_t to_offset,
+                                         tenon_buffer *from, uint64_t from_offset, uint64_t bytes,
+                                         tenon_error *error);
+
 /* Places the nodes, moves and packs the buffers that are used for the first time, and reserves
  * scratch memory. */
 TENON_API tenon_status tenon_plan_create(tenon_stream *stream, tenon_graph *graph,

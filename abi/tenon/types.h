@@ -37,14 +37,18 @@ enum {
     TENON_TYPE_TQ1_0 = 34,
     TENON_TYPE_TQ2_0 = 35,
     TENON_TYPE_MXFP4 = 39,
-    TENON_TYPE_NVFP4 = 40
+    TENON_TYPE_NVFP4 = 40,
+    /* Since 1.1. */
+    TENON_TYPE_Q1_0 = 41,
+    TENON_TYPE_Q2_0 = 42,
+    TENON_TYPE_F8_E4M3 = 43 /* a quantized type, not a float: only weights and caches have it */
 };
 
 /* One more than the largest type number in this header; it grows with releases. */
-#define TENON_TYPE_LIMIT 41u
+#define TENON_TYPE_LIMIT 44u
 
 typedef struct tenon_type_info {
-    uint32_t block_length; /* values in a block; 1 for floats and integers */
+    uint32_t block_length; /* values in a block; 1 for floats, integers and f8_e4m3 */
     uint32_t block_bytes;
     char name[12]; /* no pointer, which each copy of the table would relocate */
 } tenon_type_info;
@@ -63,7 +67,7 @@ static inline const tenon_type_info *tenon_type(uint32_t type) {
         /* 28 */ {0, 0, ""},           {256, 56, "iq1_m"},    {1, 2, "bf16"},       {0, 0, ""},
         /* 32 */ {0, 0, ""},           {0, 0, ""},            {256, 54, "tq1_0"},   {256, 66, "tq2_0"},
         /* 36 */ {0, 0, ""},           {0, 0, ""},            {0, 0, ""},           {32, 17, "mxfp4"},
-        /* 40 */ {64, 36, "nvfp4"},
+        /* 40 */ {64, 36, "nvfp4"},     {128, 18, "q1_0"},     {64, 18, "q2_0"},     {1, 1, "f8_e4m3"},
     };
     /* clang-format on */
     return type < TENON_TYPE_LIMIT && types[type].block_length ? &types[type] : NULL;

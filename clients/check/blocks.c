@@ -6,7 +6,8 @@ typedef enum scale_form {
     SINGLE,  /* one f32 */
     NIBBLES, /* one f16, in the top four bits of four 16-bit words */
     E8M0,
-    E4M3
+    E4M3,
+    SIGNED_E4M3 /* the value itself */
 } scale_form;
 
 typedef struct block_facts {
@@ -42,6 +43,9 @@ static const block_facts formats[TENON_TYPE_LIMIT] = {
     [TENON_TYPE_TQ2_0] = {HALVES, 64, 1, 1, 0, 0},
     [TENON_TYPE_MXFP4] = {E8M0, 0, 1, 3, 0, 0},
     [TENON_TYPE_NVFP4] = {E4M3, 0, 4, 3, 0, 0},
+    [TENON_TYPE_Q1_0] = {HALVES, 0, 1, 0, 0, 0},
+    [TENON_TYPE_Q2_0] = {HALVES, 0, 1, 1, 0, 0},
+    [TENON_TYPE_F8_E4M3] = {SIGNED_E4M3, 0, 1, 1, 0, 0},
 };
 
 /* By form. The extremes of the wide forms leave room for a product in f32. */
@@ -54,6 +58,7 @@ static const struct {
     [NIBBLES] = {2, 10, 15, 0x8000, 1, 0x7bff},
     [E8M0] = {1, 0, 127, 0, 67, 187},
     [E4M3] = {1, 3, 7, 0, 1, 0x7e},
+    [SIGNED_E4M3] = {1, 3, 7, 0x80, 1, 0x7e},
 };
 
 static void set_scale(const block_facts *facts, uint8_t *block, int index, uint32_t bits) {

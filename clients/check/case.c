@@ -7,7 +7,7 @@ const uint32_t check_floats[3] = {F32, F16, BF16};
 
 bool check_is_quantized(uint32_t type) {
     const tenon_type_info *info = tenon_type(type);
-    return info && info->block_length > 1;
+    return info && !tenon_type_is_float(type) && !tenon_type_is_integer(type);
 }
 
 bool check_is_numeric(uint32_t type) {
@@ -75,7 +75,7 @@ static void set_view(check_case *c, int number, check_view view) {
     if (view == BROADCAST && !may_repeat) {
         view = DENSE;
     }
-    x->view = view >= STRIDED && check_is_quantized(x->type) ? PADDED : view;
+    x->view = view >= STRIDED && tenon_type(x->type)->block_length > 1 ? PADDED : view;
 }
 
 void check_add_views(check_list *list, check_case c) {

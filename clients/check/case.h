@@ -60,17 +60,22 @@ typedef union check_params {
     uint32_t size; /* 0 if the op has none */
     tenon_custom_params custom;
     tenon_fill_params fill;
+    tenon_index_params index;
     tenon_diagonal_mask_params diagonal_mask;
     tenon_scale_params scale;
     tenon_clamp_params clamp;
     tenon_leaky_relu_params leaky_relu;
+    tenon_xielu_params xielu;
     tenon_clamped_swiglu_params clamped_swiglu;
     tenon_argsort_params argsort;
     tenon_norm_params norm;
     tenon_softmax_params softmax;
     tenon_rope_params rope;
+    tenon_sinkhorn_params sinkhorn;
     tenon_attention_params attention;
     tenon_window_params window;
+    tenon_resize_params resize;
+    tenon_recurrence_params recurrence;
 } check_params;
 
 /* Tensors are numbered from 1, so that 0 is an absent input. */
@@ -151,6 +156,7 @@ void check_list_elementwise(check_list *list);
 void check_list_rows(check_list *list);
 void check_list_products(check_list *list);
 void check_list_attention(check_list *list);
+void check_list_sparse(check_list *list);
 void check_list_windows(check_list *list);
 void check_list_recurrent(check_list *list);
 void check_list_chains(check_list *list);

@@ -128,7 +128,7 @@ static void fill_row(const tenon_operand *x, check_spot *spot, bool is_zeroed) {
     uint8_t *to = tenon_row_at(x, spot->at[1], spot->at[2], spot->at[3]);
     int64_t blocks = x->shape[0] / info->block_length;
     for (spot->at[0] = 0; spot->at[0] < blocks; spot->at[0]++, spot->index++) {
-        if (info->block_length == 1) {
+        if (!check_is_quantized(t->type)) {
             store(t->type, to, (t->value ? t->value : fill_noise)(spot));
         } else {
             if (!is_zeroed) {

@@ -13,6 +13,7 @@ clients_check_libconformance_la_SOURCES = \
 	clients/check/cases/products.c \
 	clients/check/cases/recurrent.c \
 	clients/check/cases/rows.c \
+	clients/check/cases/sparse.c \
 	clients/check/cases/windows.c \
 	clients/check/check.c \
 	clients/check/check.h \

@@ -5,14 +5,20 @@
 #include <float.h>
 #include <math.h>
 
+int64_t attention_length(const attention *a, int64_t lane) {
+    return a->lengths
+               ? cpu_index(a->lengths, tenon_row_at(a->lengths, 0, 0, 0), lane / a->k->shape[2])
+               : a->length;
+}
+
 attention_row attention_row_of(const attention *a, int64_t lane, int64_t row) {
     int64_t key_heads = a->k->shape[2];
     attention_row r = {
         {row / a->group, lane % key_heads * a->group + row % a->group, lane / key_heads},
         0,
-        a->length};
+        attention_length(a, lane)};
     if (a->params->flags & TENON_ATTENTION_CAUSAL) {
-        r.end = cpu_max(a->length - a->q->shape[1] + r.at.i1 + 1, 0);
+        r.end = cpu_max(r.end - a->q->shape[1] + r.at.i1 + 1, 0);
         r.first = a->params->window ? cpu_max(r.end - a->params->window, 0) : 0;
     }
     return r;
@@ -86,34 +92,95 @@ attention_reach attention_mask_reach(const attention *a, const attention_row *ro
     return (attention_reach){count, is_even && bits_of(a->mask->type, first_cell) == 0};
 }
 
-cpu_cells attention_cells(const attention *a, const tenon_operand *cache, int64_t lane,
-                          int64_t first, int64_t count) {
-    int64_t batch = lane / cache->shape[2] / (a->q->shape[3] / cache->shape[3]);
-    return (cpu_cells){tenon_row_at(cache, first, lane % cache->shape[2], batch), cache->strides[1],
-                       count, cache->shape[0]};
+static const char *entries_of(const attention *a, int64_t lane) {
+    return tenon_row_at(a->table, lane / a->k->shape[2], 0, 0);
+}
+
+void attention_locate(const attention *a, int64_t lane, int64_t first, int64_t count,
+                      attention_span *span) {
+    span->lane = lane;
+    span->first = first;
+    span->count = count;
+    span->has_holes = false;
+    if (!a->table) {
+        return;
+    }
+    const char *entries = entries_of(a, lane);
+    int64_t known = count ? cpu_min(count + CPU_CELLS_AHEAD, attention_length(a, lane) - first) : 0;
+    int32_t shown = -1;
+    for (int64_t i = 0; i < count && shown < 0; i++) {
+        shown = (int32_t)cpu_index(a->table, entries, first + i);
+    }
+    span->count = shown < 0 ? 0 : count;
+    for (int64_t i = 0; i < count + CPU_CELLS_AHEAD; i++) {
+        int32_t row = i < known ? (int32_t)cpu_index(a->table, entries, first + i) : shown;
+        span->has_holes |= row < 0 && i < count;
+        span->rows[i] = row < 0 ? shown : row;
+    }
+}
+
+void attention_hide_holes(const attention *a, const attention_span *span, int64_t count,
+                          float *scores, int64_t width) {
+    for (int64_t i = 0; span->has_holes && i < count; i++) {
+        if (cpu_index(a->table, entries_of(a, span->lane), span->first + i) < 0) {
+            cpu_set_floats(scores + i * width, -INFINITY, width);
+        }
+    }
+}
+
+cpu_cells attention_cells(const attention *a, const tenon_operand *cache,
+                          const attention_span *span, int64_t start) {
+    int64_t batch = span->lane / cache->shape[2] / (a->q->shape[3] / cache->shape[3]);
+    return (cpu_cells){tenon_row_at(cache, a->table ? 0 : span->first + start,
+                                    span->lane % cache->shape[2], batch),
+                       cache->strides[1], span->count - start, cache->shape[0],
+                       a->table ? span->rows + start : NULL};
+}
+
+static void decode_transposed(const attention *a, const tenon_operand *cache,
+                              const cpu_cells *cells, int64_t length, float *to) {
+    enum { LINES = 16 };
+    float lines[LINES][ATTENTION_MOST_CELLS];
+    for (int64_t first = 0; first < length; first += LINES) {
+        int64_t count = cpu_min(LINES, length - first);
+        for (int64_t i = 0; i < count; i++) {
+            if (first + i < cells->length) {
+                a->kernels->codecs[cache->type].decode(
+                    lines[i], cells->first + (first + i) * cache->strides[0], cells->count);
+            } else {
+                memset(lines[i], 0, sizeof lines[i]);
+            }
+        }
+        a->kernels->transpose((char *)(to + first), length * sizeof(float), (char *)lines,
+                              sizeof lines[0], count, cells->count, sizeof(float));
+    }
 }
 
 cpu_cells attention_decode_cells(const attention *a, const tenon_operand *cache, cpu_cells cells,
                                  int64_t length, float *spare) {
-    bool is_whole = length == cells.length && tenon_has_dense_rows(cache);
+    bool is_whole = length == cells.length && tenon_has_dense_rows(cache) && !cells.rows;
     if (is_whole && cache->type == TENON_TYPE_F32) {
         return cells;
     }
     if (is_whole && cache->strides[1] == tenon_row_bytes(cache->type, length)) {
         a->kernels->codecs[cache->type].decode(spare, cells.first, cells.count * length);
+    } else if (attention_is_transposed(a, cache)) {
+        decode_transposed(a, cache, &cells, length, spare);
     } else {
         for (int64_t i = 0; i < cells.count; i++) {
             float *to = spare + i * length;
-            cpu_decode(a->kernels, cache, cells.first + i * cells.stride, 0, cells.length, to);
+            cpu_decode(a->kernels, cache, cpu_cell(&cells, i), 0, cells.length, to);
             memset(to + cells.length, 0, (length - cells.length) * sizeof(float));
         }
     }
-    return (cpu_cells){(const char *)spare, length * sizeof(float), cells.count, length};
+    return (cpu_cells){(const char *)spare, length * sizeof(float), cells.count, length, NULL};
 }
 
 static attention describe(const cpu_kernels *kernels, const tenon_node *node) {
     const tenon_operand *const *in = node->inputs;
     int64_t group = in[0]->shape[2] / in[1]->shape[2];
+    bool is_paged = node->op == TENON_OP_PAGED_ATTENTION;
+    int64_t cells = is_paged ? in[5]->shape[0] : in[1]->shape[1];
     return (attention){
         .kernels = kernels,
         .params = node->params,
@@ -123,7 +190,10 @@ static attention describe(const cpu_kernels *kernels, const tenon_node *node) {
         .mask = in[3],
         .sinks = in[4],
         .out = node->output,
-        .length = in[1]->shape[1],
+        .table = is_paged ? in[5] : NULL,
+        .lengths = is_paged ? in[6] : NULL,
+        .cells = cells,
+        .length = cells,
         .group = group,
         .lanes = in[1]->shape[2] * in[0]->shape[3],
         .rows = in[0]->shape[1] * group,
@@ -136,7 +206,7 @@ static bool is_tiled(const attention *a) {
     enum { LONG_CACHE = 1024, MOST_SPLIT_ROWS = 64, FEW_TILES = 8 };
     int64_t tile_rows = a->kernels->attention.tile_rows;
     bool is_narrow =
-        a->k->shape[1] >= LONG_CACHE && a->rows <= MOST_SPLIT_ROWS &&
+        a->cells >= LONG_CACHE && a->rows <= MOST_SPLIT_ROWS &&
         (a->q->shape[1] == 1 || a->lanes * cpu_divide_up(a->rows, tile_rows) < FEW_TILES);
     return a->rows >= tile_rows && !is_narrow;
 }
@@ -152,10 +222,32 @@ static const char *query(const cpu_device *device, const tenon_node *node, tenon
     return NULL;
 }
 
+/* Whether a paged cache's lengths and rows are in range. Sets the longest length. */
+static bool check_table(attention *a) {
+    int64_t longest = 0, last_row = -1;
+    for (int64_t lane = 0; lane < a->lanes; lane += a->k->shape[2]) {
+        int64_t length = attention_length(a, lane);
+        if (length < 0 || length > a->cells) {
+            return false;
+        }
+        const char *entries = entries_of(a, lane);
+        for (int64_t i = 0; i < length; i++) {
+            last_row = cpu_max(last_row, cpu_index(a->table, entries, i));
+        }
+        longest = cpu_max(longest, length);
+    }
+    a->length = longest;
+    return last_row < a->k->shape[1];
+}
+
 static void run(cpu_job *job) {
     attention a = describe(job->kernels, job->node);
     if (a.params->flags & TENON_ATTENTION_VALID_LENGTH) {
         a.length = job->launch->valid_length;
+    }
+    if (a.table && !check_table(&a)) {
+        job->status = TENON_OUT_OF_RANGE;
+        return;
     }
     job->state = &a;
     (is_tiled(&a) ? attention_tiled_run : attention_split_run)(job);

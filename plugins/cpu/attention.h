@@ -9,8 +9,9 @@ typedef struct attention {
     const cpu_kernels *kernels;
     const tenon_attention_params *params;
     const tenon_operand *q, *k, *v, *mask, *sinks, *out;
-    int64_t length; /* cells in use */
-    int64_t group;  /* query heads for each key head */
+    const tenon_operand *table, *lengths; /* of a paged cache */
+    int64_t cells, length;                /* of a sequence, and the most that one has in use */
+    int64_t group;                        /* query heads for each key head */
     int64_t lanes, rows;
 } attention;
 
@@ -19,6 +20,7 @@ typedef struct attention_row {
     int64_t first, end; /* the cells that it may see; both grow with the row */
 } attention_row;
 
+int64_t attention_length(const attention *a, int64_t lane);
 attention_row attention_row_of(const attention *a, int64_t lane, int64_t row);
 
 /* The query times the scale. */
@@ -43,9 +45,32 @@ typedef struct attention_reach {
 attention_reach attention_mask_reach(const attention *a, const attention_row *row, int64_t first,
                                      int64_t count);
 
-/* Cells of k or v as they are stored. */
-cpu_cells attention_cells(const attention *a, const tenon_operand *cache, int64_t lane,
-                          int64_t first, int64_t count);
+enum { ATTENTION_MOST_CELLS = 256 };
+
+/* Where some consecutive cells of a lane are. */
+typedef struct attention_span {
+    int64_t lane, first, count;
+    /* With a table. A cell that it hides gets the row of one that it shows, which is finite. */
+    bool has_holes;
+    int32_t rows[ATTENTION_MOST_CELLS + CPU_CELLS_AHEAD];
+} attention_span;
+
+/* The span's count is 0 if the table hides them all. */
+void attention_locate(const attention *a, int64_t lane, int64_t first, int64_t count,
+                      attention_span *span);
+/* Sets to -infinity the `width` scores of each of the first `count` cells that the table hides. */
+void attention_hide_holes(const attention *a, const attention_span *span, int64_t count,
+                          float *scores, int64_t width);
+
+/* Cells of k or v as they are stored, from the span's cell `start` on. */
+cpu_cells attention_cells(const attention *a, const tenon_operand *cache,
+                          const attention_span *span, int64_t start);
+
+/* Whether each dimension's values, not each cell's, are consecutive floats. */
+static inline bool attention_is_transposed(const attention *a, const tenon_operand *cache) {
+    return !a->table && !tenon_has_dense_rows(cache) && tenon_type_is_float(cache->type) &&
+           cache->strides[1] == tenon_row_bytes(cache->type, 1);
+}
 
 /* The same cells as f32, padded with zeros to `length`: in `spare` unless they already are so. */
 cpu_cells attention_decode_cells(const attention *a, const tenon_operand *cache, cpu_cells cells,

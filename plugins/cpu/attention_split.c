@@ -5,7 +5,7 @@
 #include <math.h>
 
 enum {
-    PART_KEYS = 256,
+    PART_KEYS = ATTENTION_MOST_CELLS,
     DECODED_KEYS = 32 /* at a time, of a cache that the tier cannot read in place */
 };
 
@@ -51,7 +51,7 @@ void attention_split_reserve(const attention *a, tenon_bid *bid) {
 }
 
 static int64_t first_key(const attention *a) {
-    return attention_row_of(a, 0, 0).first;
+    return a->lengths ? 0 : attention_row_of(a, 0, 0).first;
 }
 
 static int64_t lane_parts(const attention *a) {
@@ -90,7 +90,11 @@ static void weigh_row(const attention *a, const attention_row *row, int64_t firs
 
 /* How many of a part's keys come before those that the mask hides from every row. */
 static int64_t part_length(const attention *a, int64_t lane, int64_t first) {
-    int64_t count = cpu_min(PART_KEYS, a->length - first), longest = a->mask ? 0 : count;
+    int64_t count = cpu_min(PART_KEYS, attention_length(a, lane) - first);
+    if (count <= 0 || first + count <= attention_row_of(a, lane, 0).first) {
+        return 0;
+    }
+    int64_t longest = a->mask ? 0 : count;
     for (int64_t r = 0; r < a->rows && longest < count; r++) {
         attention_row row = attention_row_of(a, lane, r);
         longest += attention_mask_reach(a, &row, first + longest, count - longest).count;
@@ -98,9 +102,30 @@ static int64_t part_length(const attention *a, int64_t lane, int64_t first) {
     return longest;
 }
 
+/* Each dimension of transposed values is to a row's weights as a key is to a query. Returns false
+ * if the tier cannot read them so. */
+static bool weigh_transposed(const attention *a, const attention_span *span, float *weights,
+                             float *sums) {
+    const cpu_cell_kernels *kernels = &a->kernels->attention.cells[a->v->type];
+    int64_t count = cpu_round_up(span->count, a->kernels->attention.lanes), dv = a->v->shape[0];
+    if (!attention_is_transposed(a, a->v) || !kernels->score || dv % 16 != 0 || count == 0 ||
+        span->first + count > a->length) {
+        return false;
+    }
+    for (int64_t r = 0; r < a->rows; r++) {
+        memmove(weights + r * count, weights + r * PART_KEYS, span->count * sizeof(float));
+        memset(weights + r * count + span->count, 0, (count - span->count) * sizeof(float));
+    }
+    cpu_cells lines = {attention_cells(a, a->v, span, 0).first, a->v->strides[0], dv, count, NULL};
+    kernels->score(sums, dv, weights, a->rows, &lines);
+    return true;
+}
+
 static void attend_part(const attention *a, int64_t lane, int64_t first, const part *p,
                         const split_space *space) {
-    int64_t count = part_length(a, lane, first), d = padded(a, a->k);
+    attention_span span;
+    attention_locate(a, lane, first, part_length(a, lane, first), &span);
+    int64_t count = span.count, d = padded(a, a->k);
     memset(space->queries, 0, a->rows * d * sizeof(float));
     for (int64_t r = 0; r < a->rows; r++) {
         attention_row row = attention_row_of(a, lane, r);
@@ -108,7 +133,7 @@ static void attend_part(const attention *a, int64_t lane, int64_t first, const p
     }
     cpu_cells cells;
     for (int64_t done = 0; done < count; done += cells.count) {
-        cells = attention_cells(a, a->k, lane, first + done, count - done);
+        cells = attention_cells(a, a->k, &span, done);
         next_cells(a, a->k, &cells, space->cells)
             ->score(space->scores + done, PART_KEYS, space->queries, a->rows, &cells);
     }
@@ -116,12 +141,16 @@ static void attend_part(const attention *a, int64_t lane, int64_t first, const p
         attention_row row = attention_row_of(a, lane, r);
         float *scores = space->scores + r * PART_KEYS;
         weigh_row(a, &row, first, count, scores, space->row);
+        attention_hide_holes(a, &span, count, scores, 1);
         p->peak[r] = a->kernels->peak(scores, -FLT_MAX, count);
         p->total[r] = a->kernels->exponentiate(scores, p->peak[r], count);
     }
+    if (weigh_transposed(a, &span, space->scores, p->sums)) {
+        return;
+    }
     memset(p->sums, 0, a->rows * padded(a, a->v) * sizeof(float));
     for (int64_t done = 0; done < count; done += cells.count) {
-        cells = attention_cells(a, a->v, lane, first + done, count - done);
+        cells = attention_cells(a, a->v, &span, done);
         next_cells(a, a->v, &cells, space->cells)
             ->weigh(p->sums, space->scores + done, PART_KEYS, a->rows, &cells);
     }

@@ -125,23 +125,25 @@ static void adjust_scores(const attention *a, const tile *t, int64_t first, int6
     }
 }
 
-static void attend_chunk(const attention *a, const tile *t, int64_t first, int64_t count,
-                         const cpu_cells *keys, const cpu_cells *values, const tiled_space *space) {
+static void attend_chunk(const attention *a, const tile *t, const attention_span *span,
+                         int64_t count, const cpu_cells *keys, const cpu_cells *values,
+                         const tiled_space *space) {
     const cpu_attention_kernels *kernels = &a->kernels->attention;
     kernels->multiply(&(cpu_tile_product){space->scores, t->queries, (const float *)keys->first,
                                           keys->stride / sizeof(float), 1, keys->length, count,
                                           false});
-    adjust_scores(a, t, first, count, space);
+    adjust_scores(a, t, span->first, count, space);
+    attention_hide_holes(a, span, count, space->scores, kernels->tile_rows);
     kernels->advance(space->scores, count, t->peak, t->total, t->sums, values->length);
     kernels->multiply(&(cpu_tile_product){t->sums, space->scores, (const float *)values->first, 1,
                                           values->stride / sizeof(float), count, values->length,
                                           true});
 }
 
-static cpu_cells load_cells(const attention *a, const tenon_operand *cache, int64_t lane,
-                            int64_t first, int64_t count, float *spare) {
-    return attention_decode_cells(a, cache, attention_cells(a, cache, lane, first, count),
-                                  cache->shape[0], spare);
+static cpu_cells load_cells(const attention *a, const tenon_operand *cache,
+                            const attention_span *span, float *spare) {
+    return attention_decode_cells(a, cache, attention_cells(a, cache, span, 0), cache->shape[0],
+                                  spare);
 }
 
 static void attend(const attention *a, int64_t lane, int64_t tile_count, const tiled_space *space) {
@@ -149,7 +151,9 @@ static void attend(const attention *a, int64_t lane, int64_t tile_count, const t
     int64_t start = space->tiles[0].rows[0].first, end = last->rows[last->row_count - 1].end;
     for (int64_t first = start - start % CHUNK_KEYS; first < end; first += CHUNK_KEYS) {
         cpu_cells keys = {0}, values = {0};
-        for (const tile *t = space->tiles; t <= last; t++) {
+        attention_span span;
+        attention_locate(a, lane, first, cpu_min(CHUNK_KEYS, end - first), &span);
+        for (const tile *t = space->tiles; t <= last && span.count > 0; t++) {
             int64_t count = cpu_min(CHUNK_KEYS, t->rows[t->row_count - 1].end - first);
             if (a->mask && count > 0) {
                 count = survey_mask(a, t, first, count, space->reaches);
@@ -158,11 +162,10 @@ static void attend(const attention *a, int64_t lane, int64_t tile_count, const t
                 continue;
             }
             if (!keys.first) {
-                int64_t cells = cpu_min(CHUNK_KEYS, end - first);
-                keys = load_cells(a, a->k, lane, first, cells, space->keys);
-                values = load_cells(a, a->v, lane, first, cells, space->values);
+                keys = load_cells(a, a->k, &span, space->keys);
+                values = load_cells(a, a->v, &span, space->values);
             }
-            attend_chunk(a, t, first, count, &keys, &values, space);
+            attend_chunk(a, t, &span, count, &keys, &values, space);
         }
     }
 }

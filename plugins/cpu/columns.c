@@ -1,7 +1,9 @@
 #include "columns.h"
 
+/* Skipped columns meet one more, which is not there. */
 static int64_t matrices_of(const tenon_node *matmul) {
-    return matmul->inputs[0]->shape[2] * matmul->inputs[0]->shape[3];
+    return matmul->inputs[0]->shape[2] * matmul->inputs[0]->shape[3] +
+           tenon_index_skips(matmul->params);
 }
 
 cpu_columns cpu_carve_columns(cpu_carver *carver, const tenon_node *matmul) {
@@ -29,19 +31,21 @@ static void order_by_batch(cpu_columns *columns, const tenon_node *matmul) {
     }
 }
 
-static int64_t expert_at(const tenon_operand *ids, cpu_place at) {
-    const char *row = tenon_row_at(ids, at.i2, 0, 0);
-    return *(const int32_t *)(row + at.i1 * ids->strides[0]);
+/* Negative if there is none. */
+static int64_t expert_at(const tenon_node *matmul, cpu_place at) {
+    const tenon_operand *ids = matmul->inputs[2];
+    int64_t id = cpu_index(ids, tenon_row_at(ids, at.i2, 0, 0), at.i1),
+            experts = matmul->inputs[0]->shape[2];
+    return id == -1 && tenon_index_skips(matmul->params) ? experts : id < experts ? id : -1;
 }
 
 /* A counting sort, in which `ends` first holds each expert's count and then its next free place. */
 static bool order_by_expert(cpu_columns *columns, const tenon_node *matmul) {
-    const tenon_operand *ids = matmul->inputs[2];
     int64_t experts = matrices_of(matmul), *ends = columns->ends;
     memset(ends, 0, experts * sizeof *ends);
     for (int64_t i = 0; i < columns->count; i++) {
-        int64_t expert = expert_at(ids, cpu_place_of(matmul->output, i));
-        if (expert < 0 || expert >= experts) {
+        int64_t expert = expert_at(matmul, cpu_place_of(matmul->output, i));
+        if (expert < 0) {
             return false;
         }
         ends[expert]++;
@@ -53,7 +57,7 @@ static bool order_by_expert(cpu_columns *columns, const tenon_node *matmul) {
     }
     for (int64_t i = 0; i < columns->count; i++) {
         cpu_place at = cpu_place_of(matmul->output, i);
-        columns->places[ends[expert_at(ids, at)]++] = at;
+        columns->places[ends[expert_at(matmul, at)]++] = at;
     }
     return true;
 }

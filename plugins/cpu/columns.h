@@ -9,7 +9,7 @@ enum { CPU_RUN_COLUMNS = 300 };
 
 /* Consecutive columns that meet one matrix. */
 typedef struct cpu_column_run {
-    int64_t matrix; /* counted through the weights' dimensions 2 and 3 */
+    int64_t matrix; /* counted through the weights' dimensions 2 and 3; past them if skipped */
     int64_t first, count;
 } cpu_column_run;
 

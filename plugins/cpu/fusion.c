@@ -42,6 +42,7 @@ static bool take_link(matcher *m, const tenon_operand *result, cpu_chain *chain)
 static bool are_siblings(const tenon_node *a, const tenon_node *b) {
     return a->op == b->op && a->inputs[1] == b->inputs[1] &&
            (a->op == TENON_OP_MATMUL || a->inputs[2] == b->inputs[2]) &&
+           tenon_index_skips(a->params) == tenon_index_skips(b->params) &&
            a->inputs[0]->shape[2] == b->inputs[0]->shape[2] &&
            a->inputs[0]->shape[3] == b->inputs[0]->shape[3];
 }

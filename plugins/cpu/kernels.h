@@ -95,7 +95,15 @@ typedef struct cpu_cells {
     size_t stride;
     int64_t count;
     int64_t length;
+    /* Unless null, cell i is rows[i] strides from `first`. CPU_CELLS_AHEAD more can be read. */
+    const int32_t *rows;
 } cpu_cells;
+
+enum { CPU_CELLS_AHEAD = 32 };
+
+static inline const char *cpu_cell(const cpu_cells *cells, int64_t index) {
+    return cells->first + (cells->rows ? cells->rows[index] : index) * cells->stride;
+}
 
 /* Attention of a few queries. Rows of `queries` and `sums` are cells->length long; rows of
  * `scores` and `weights` are `stride` apart, with room for a multiple of 16 keys. */
@@ -114,6 +122,8 @@ typedef struct cpu_attention_kernels {
      * each row's finite `peak` and its `total`, and rescales sums[length][row] to match. */
     void (*advance)(float *scores, int64_t keys, float *peak, float *total, float *sums,
                     int64_t length);
+    /* to[row] += the sum over columns c of weights[c] * max(sums[c][row], 0) */
+    void (*add_rectified)(float *to, const float *sums, const float *weights, int64_t columns);
     cpu_cell_kernels cells[TENON_TYPE_LIMIT]; /* f32 is required */
 } cpu_attention_kernels;
 
@@ -133,10 +143,36 @@ typedef struct cpu_scan_block {
     float *b, *c;     /* [size] */
 } cpu_scan_block;
 
+/* One token of a delta rule, for some rows of a state. With u = row . probe, each row becomes
+ * row * decay + value * key + u * erased; or if `erased` is null, row * decay + beta * (value - u)
+ * * key. Its value is then replaced by row . query. */
+typedef struct cpu_delta_step {
+    float *to; /* may be `from` */
+    const float *from;
+    size_t from_stride;   /* in floats; the rows of `to` are consecutive */
+    int64_t rows, length; /* the length is whole vectors */
+    const float *decay, *probe, *key, *erased, *query;
+    float beta;
+    float *values;
+} cpu_delta_step;
+
+/* Ordering rows by i32 keys, the largest first. Each array has room for whole vectors. */
+typedef struct cpu_order_kernels {
+    /* Zeros get one key, and NaNs the least. */
+    void (*make_keys)(int32_t *keys, const float *x, int64_t count, uint32_t order);
+    /* peaks[i] is the largest of keys[i], keys[i + width] and so on, for `runs` whole vectors. */
+    void (*find_peaks)(int32_t *peaks, const int32_t *keys, int64_t width, int64_t runs);
+    /* Moves the keys of at least `least` to the front, notes where they were, and counts them. */
+    int64_t (*collect)(int32_t *keys, int32_t *places, int64_t count, int32_t least);
+    /* How many keys come before each. Its time is quadratic. */
+    void (*rank)(int32_t *ranks, const int32_t *keys, int64_t count);
+} cpu_order_kernels;
+
 typedef struct cpu_kernels {
-    format codecs[TENON_TYPE_LIMIT];
+    format codecs[TENON_TYPE_LIMIT]; /* i32 has one too */
     cpu_weight_kernels weights[TENON_TYPE_LIMIT];
     cpu_attention_kernels attention;
+    cpu_order_kernels order;
     cpu_map_kernel *maps[TENON_OP_LIMIT];
 
     /* to = (x - shift) * scale */
@@ -156,6 +192,21 @@ typedef struct cpu_kernels {
     void (*rotate[2])(float *to, const float *x, const float *cosines, const float *sines,
                       int64_t count);
 
+    /* to[i] = value + step * (first + i) */
+    void (*ramp)(float *to, float value, float step, int64_t first, int64_t count);
+    /* to[i] += x[places[i]] * weights[i], for whole vectors */
+    void (*add_gathered)(float *to, const float *x, const int32_t *places, const float *weights,
+                         int64_t count);
+    /* `spare` holds count + 2 * lanes values in these two. */
+    void (*running_sums)(float *to, const float *x, int64_t count, float *spare);
+    void (*hadamard)(float *to, const float *x, int64_t count, float *spare);
+    /* In place, for a matrix in each lane: x[n][n][lanes]. */
+    void (*sinkhorn)(float *x, int64_t n, const tenon_sinkhorn_params *params);
+    /* Value j of row i of `from` becomes value i of row j of `to`. `bytes` is 2 or 4. */
+    void (*transpose)(char *to, size_t to_stride, const char *from, size_t from_stride,
+                      int64_t rows, int64_t columns, int bytes);
+
+    void (*delta_step)(const cpu_delta_step *step);
     void (*scan_lanes)(const cpu_scan_block *block);
     /* The counts of these two are whole vectors. */
     /* state = state * decay + x * b; returns state . c */

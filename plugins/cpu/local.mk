@@ -11,9 +11,11 @@ plugins_libcpu_la_SOURCES = \
 	plugins/cpu/columns.h \
 	plugins/cpu/conv.c \
 	plugins/cpu/conv_im2col.c \
+	plugins/cpu/conv_im2col_back.c \
 	plugins/cpu/conv_taps.c \
 	plugins/cpu/conv_taps.h \
 	plugins/cpu/conv_transpose.c \
+	plugins/cpu/delta_rule.c \
 	plugins/cpu/elementwise.c \
 	plugins/cpu/engine.c \
 	plugins/cpu/engine.h \
@@ -23,10 +25,13 @@ plugins_libcpu_la_SOURCES = \
 	plugins/cpu/job.c \
 	plugins/cpu/job.h \
 	plugins/cpu/kernels.h \
+	plugins/cpu/key_scores.c \
 	plugins/cpu/levels.c \
 	plugins/cpu/levels.h \
+	plugins/cpu/masks.c \
 	plugins/cpu/matmul.c \
 	plugins/cpu/matmul.h \
+	plugins/cpu/mixing.c \
 	plugins/cpu/moves.c \
 	plugins/cpu/norms.c \
 	plugins/cpu/ops.h \
@@ -34,13 +39,17 @@ plugins_libcpu_la_SOURCES = \
 	plugins/cpu/packing.h \
 	plugins/cpu/pool.c \
 	plugins/cpu/recurrences.c \
+	plugins/cpu/resize.c \
 	plugins/cpu/rope.c \
 	plugins/cpu/rows.c \
 	plugins/cpu/rows.h \
 	plugins/cpu/segment.c \
 	plugins/cpu/segment.h \
+	plugins/cpu/sort.c \
 	plugins/cpu/tiles.c \
 	plugins/cpu/tiles.h \
+	plugins/cpu/transpose.c \
+	plugins/cpu/transpose.h \
 	plugins/cpu/vector/all.h \
 	plugins/cpu/vector/attention_kernels.h \
 	plugins/cpu/vector/bf16_pairs.h \
@@ -58,6 +67,7 @@ plugins_libcpu_la_SOURCES = \
 	plugins/cpu/vector/k_blocks.h \
 	plugins/cpu/vector/lane_panels.h \
 	plugins/cpu/vector/layouts.h \
+	plugins/cpu/vector/order_kernels.h \
 	plugins/cpu/vector/panels.h \
 	plugins/cpu/vector/portable.h \
 	plugins/cpu/vector/primitives.h \
@@ -66,6 +76,7 @@ plugins_libcpu_la_SOURCES = \
 	plugins/cpu/vector/recurrence_kernels.h \
 	plugins/cpu/vector/row_kernels.h \
 	plugins/cpu/vector/short_panels.h \
+	plugins/cpu/vector/shuffling_kernels.h \
 	plugins/cpu/vector/small_blocks.h \
 	plugins/cpu/vector/streams.h \
 	plugins/cpu/vector/strips.h \

@@ -155,6 +155,10 @@ static void multiply(const cpu_job *job, const block *b, uint32_t product, float
     const matmul_state *s = job->state;
     const tenon_operand *w = weight_of(s->group, product);
     const prepared_columns *columns = &s->prepared[product];
+    if (b->run->matrix == w->shape[2] * w->shape[3]) {
+        memset(sums, 0, b->run->count * s->block_rows * sizeof *sums);
+        return;
+    }
     cpu_tiles tiles = {
         .weight = w,
         .first_row = b->first_row,

@@ -1,4 +1,4 @@
-/* Ops that need a statistic of each whole row: the norms, the softmaxes and the sum. */
+/* Ops that need each whole row: the norms, the softmaxes, the sums and hadamard. */
 #include "ops.h"
 #include "rows.h"
 
@@ -6,8 +6,8 @@
 #include <math.h>
 
 static const char *query(const cpu_device *device, const tenon_node *node, tenon_bid *bid) {
-    (void)device;
-    bid->thread_workspace_bytes = sizeof(float) * 2 * node->inputs[0]->shape[0];
+    bid->thread_workspace_bytes =
+        sizeof(float) * 2 * (node->inputs[0]->shape[0] + device->kernels.attention.lanes);
     if (node->inputs[0]->shape[0] == 0) {
         return "its rows are empty";
     }
@@ -83,6 +83,10 @@ static void run_range(cpu_job *job, int64_t begin, int64_t end, void *scratch) {
             log_softmax(job->kernels, values, x, count, spare + count);
         } else if (job->node->op == TENON_OP_SUM_ROWS) {
             *values = job->kernels->sum(x, count);
+        } else if (job->node->op == TENON_OP_CUMSUM) {
+            job->kernels->running_sums(values, x, count, spare + count);
+        } else if (job->node->op == TENON_OP_HADAMARD) {
+            job->kernels->hadamard(values, x, count, spare + count);
         } else {
             cpu_normalize(job->kernels, job->node, values, x);
         }

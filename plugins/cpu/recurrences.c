@@ -50,10 +50,11 @@ static void store_run(cpu_job *job, int64_t start, int64_t count, const float *v
     cpu_store(job, out, tenon_row_at(out, 0, 0, 0), start, count, values);
 }
 
-/* The states follow the results, of which there are as many as input 1 has values. */
-static void store_state(cpu_job *job, const head *h, int64_t task) {
+/* The states follow the results, of which there are as many as input 1 has values. `number` counts
+ * the heads of all sequences, and then those of each snapshot. */
+static void store_state(cpu_job *job, const head *h, int64_t number) {
     for (int64_t i = 0; i < h->channels; i++) {
-        store_run(job, tenon_elements(job->node->inputs[1]) + (task * h->channels + i) * h->size,
+        store_run(job, tenon_elements(job->node->inputs[1]) + (number * h->channels + i) * h->size,
                   h->size, h->state + i * h->padded);
     }
 }
@@ -88,6 +89,11 @@ static int32_t first_state(cpu_job *job, int64_t sequence) {
     return id;
 }
 
+static bool keeps_snapshot(const cpu_job *job, int64_t age) {
+    const tenon_recurrence_params *params = job->node->params;
+    return params && age <= params->snapshots;
+}
+
 static void scan_heads(cpu_job *job, int64_t begin, int64_t end, void *scratch) {
     const tenon_operand *x = job->node->inputs[1];
     int64_t heads = x->shape[1], tokens = x->shape[2];
@@ -99,6 +105,9 @@ static void scan_heads(cpu_job *job, int64_t begin, int64_t end, void *scratch) 
         }
         head h = start_head(job, number, id, scratch);
         for (int64_t t = 0; t < tokens; t++) {
+            if (keeps_snapshot(job, tokens - t)) {
+                store_state(job, &h, task + (tokens - t) * heads * x->shape[3]);
+            }
             store_run(job, (number + heads * (t + tokens * sequence)) * h.channels, h.channels,
                       scan_token(job, &h, (cpu_place){number, t, sequence}));
         }
@@ -139,6 +148,15 @@ static void scan_block_token(cpu_job *job, const cpu_scan_block *block, cpu_plac
     store_run(job, at.i1 + shape[1] * (at.i2 + shape[2] * at.i3), count, block->x);
 }
 
+/* `first` is the number of the block's first head, as for store_state. */
+static void store_block(cpu_job *job, const cpu_scan_block *block, int64_t first, int64_t count) {
+    for (int64_t lane = 0; lane < count; lane++) {
+        gather(block->b, block->state + lane, CPU_SCAN_HEADS * sizeof(float), block->size);
+        store_run(job, tenon_elements(job->node->inputs[1]) + (first + lane) * block->size,
+                  block->size, block->b);
+    }
+}
+
 static void scan_block(cpu_job *job, int64_t first, int64_t count, int64_t sequence,
                        void *scratch) {
     const tenon_operand *states = states_of(job->node), *x = job->node->inputs[1],
@@ -157,14 +175,13 @@ static void scan_block(cpu_job *job, int64_t first, int64_t count, int64_t seque
         gather(block.a + i * CPU_SCAN_HEADS, decays + cpu_wrap(i, a->shape[0]) * a->strides[0],
                a->strides[1], count);
     }
-    for (int64_t t = 0; t < x->shape[2]; t++) {
+    for (int64_t t = 0, age = x->shape[2]; age > 0; t++, age--) {
+        if (keeps_snapshot(job, age)) {
+            store_block(job, &block, (age * x->shape[3] + sequence) * x->shape[1] + first, count);
+        }
         scan_block_token(job, &block, (cpu_place){first, t, sequence}, count);
     }
-    for (int64_t lane = 0; lane < count; lane++) {
-        gather(block.b, block.state + lane, CPU_SCAN_HEADS * sizeof(float), block.size);
-        store_run(job, tenon_elements(x) + (sequence * x->shape[1] + first + lane) * block.size,
-                  block.size, block.b);
-    }
+    store_block(job, &block, sequence * x->shape[1] + first, count);
 }
 
 static int64_t group_blocks(const tenon_node *node) {

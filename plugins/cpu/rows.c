@@ -35,6 +35,12 @@ void cpu_copy_strided(char *to, int64_t to_stride, const char *from, int64_t fro
     }
 }
 
+void cpu_repeat_bytes(void *run, int64_t done, int64_t bytes) {
+    for (; done < bytes; done *= 2) {
+        memcpy((char *)run + done, run, cpu_min(done, bytes - done));
+    }
+}
+
 static void decode_run(const cpu_kernels *kernels, const tenon_operand *x, const char *row,
                        int64_t start, int64_t count, float *to) {
     const format *codec = &kernels->codecs[x->type];
@@ -65,15 +71,14 @@ void cpu_decode(const cpu_kernels *kernels, const tenon_operand *x, const char *
     if (done > head) {
         decode_run(kernels, x, row, 0, done - head, to + head);
     }
-    for (; done < count; done *= 2) {
-        memcpy(to + done, to, cpu_min(done, count - done) * sizeof(float));
-    }
+    cpu_repeat_bytes(to, done * (int64_t)sizeof(float), count * (int64_t)sizeof(float));
 }
 
 void cpu_store(cpu_job *job, const tenon_operand *x, char *row, int64_t start, int64_t count,
                const float *values) {
     const format *codec = &job->kernels->codecs[x->type];
-    if (!tenon_type_is_float(x->type) && !formats_all_finite(values, count)) {
+    if (!tenon_type_is_float(x->type) && x->type != TENON_TYPE_I32 &&
+        !formats_all_finite(values, count)) {
         job->status = TENON_NOT_FINITE;
     } else if (tenon_has_dense_rows(x)) {
         void *to = row + tenon_row_bytes(x->type, start);

@@ -44,6 +44,22 @@ cpu_piece cpu_piece_of(const tenon_operand *x, int64_t index);
 void cpu_copy_strided(char *to, int64_t to_stride, const char *from, int64_t from_stride,
                       int64_t bytes, int64_t count);
 
+/* Fills `bytes` with copies of the first `done` of them. */
+void cpu_repeat_bytes(void *run, int64_t done, int64_t bytes);
+
+static inline void cpu_set_floats(float *to, float value, int64_t count) {
+    if (count > 0) {
+        *to = value;
+        cpu_repeat_bytes(to, sizeof *to, count * (int64_t)sizeof *to);
+    }
+}
+
+/* One value of a row of i32 or i64. */
+static inline int64_t cpu_index(const tenon_operand *x, const char *row, int64_t index) {
+    const void *at = row + index * x->strides[0];
+    return x->type == TENON_TYPE_I32 ? *(const int32_t *)at : *(const int64_t *)at;
+}
+
 /* Decodes `count` values of a row of `x`, from value `start`. The row repeats as far as needed. */
 void cpu_decode(const cpu_kernels *kernels, const tenon_operand *x, const char *row, int64_t start,
                 int64_t count, float *to);

@@ -31,6 +31,9 @@ static const format *const formats[TENON_TYPE_LIMIT] = {
     [TENON_TYPE_TQ2_0] = &format_tq2_0,
     [TENON_TYPE_MXFP4] = &format_mxfp4,
     [TENON_TYPE_NVFP4] = &format_nvfp4,
+    [TENON_TYPE_Q1_0] = &format_q1_0,
+    [TENON_TYPE_Q2_0] = &format_q2_0,
+    [TENON_TYPE_F8_E4M3] = &format_f8_e4m3,
 };
 /* clang-format on */
 

@@ -11,5 +11,6 @@ extern const format format_q2_K, format_q3_K, format_q4_K, format_q5_K, format_q
 extern const format format_iq1_s, format_iq1_m, format_iq2_xxs, format_iq2_xs, format_iq2_s;
 extern const format format_iq3_xxs, format_iq3_s, format_iq4_nl, format_iq4_xs;
 extern const format format_tq1_0, format_tq2_0, format_mxfp4, format_nvfp4;
+extern const format format_q1_0, format_q2_0, format_f8_e4m3;
 
 #endif

@@ -14,6 +14,7 @@ plugins_libformats_la_SOURCES = \
 	plugins/formats/codebooks/iq3_xxs.inc \
 	plugins/formats/codebooks/iq4.inc \
 	plugins/formats/entries.h \
+	plugins/formats/f8_e4m3.c \
 	plugins/formats/fit.c \
 	plugins/formats/fit.h \
 	plugins/formats/floats.c \
@@ -37,6 +38,8 @@ plugins_libformats_la_SOURCES = \
 	plugins/formats/mxfp4.c \
 	plugins/formats/nvfp4.c \
 	plugins/formats/planes.h \
+	plugins/formats/q1_0.c \
+	plugins/formats/q2_0.c \
 	plugins/formats/q2_K.c \
 	plugins/formats/q3_K.c \
 	plugins/formats/q4_0.c \

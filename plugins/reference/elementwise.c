@@ -84,6 +84,17 @@ static double square(double x) {
     return x * x;
 }
 
+double softplus(double x) {
+    return relu(x) + log1p(exp(-fabs(x)));
+}
+
+static double xielu(const void *params, double x) {
+    const tenon_xielu_params *p = params;
+    double bend =
+        x > 0 ? p->above * x * x : p->below * (expm1(limit(x, -INFINITY, p->epsilon)) - x);
+    return p->slope * x + bend;
+}
+
 static double scale(const void *params, double x) {
     const tenon_scale_params *line = params;
     return x * line->scale + line->bias;
@@ -104,10 +115,11 @@ static tenon_status clamped_swiglu(const job *task, row at) {
     int64_t length = task->output->shape[0];
     double *x = row_load(task->scratch, task->inputs[0], at);
     const double *up = row_load(x + length, task->inputs[1], at);
+    double bias = !(params->flags & TENON_SWIGLU_NO_BIAS);
     for (int64_t i = 0; i < length; i++) {
         double gate = limit(x[i], -INFINITY, params->limit);
         x[i] = times_sigmoid(gate, params->alpha * gate) *
-               (limit(up[i], -params->limit, params->limit) + 1);
+               (limit(up[i], -params->limit, params->limit) + bias);
     }
     row_store(task->output, at, x);
     return TENON_OK;
@@ -149,6 +161,7 @@ const reference_op elementwise_ops[] = {
     {TENON_OP_SCALE, map_with_params, .with_params = scale},
     {TENON_OP_CLAMP, map_with_params, .with_params = clamp},
     {TENON_OP_LEAKY_RELU, map_with_params, .with_params = leaky_relu},
+    {TENON_OP_XIELU, map_with_params, .with_params = xielu},
     {TENON_OP_SILU, map, .unary = silu},
     {TENON_OP_GELU, map, .unary = gelu},
     {TENON_OP_GELU_ERF, map, .unary = gelu_erf},
@@ -169,6 +182,12 @@ const reference_op elementwise_ops[] = {
     {TENON_OP_EXP, map, .unary = exp},
     {TENON_OP_SIN, map, .unary = sin},
     {TENON_OP_COS, map, .unary = cos},
+    {TENON_OP_SOFTPLUS, map, .unary = softplus},
+    {TENON_OP_EXPM1, map, .unary = expm1},
+    {TENON_OP_FLOOR, map, .unary = floor},
+    {TENON_OP_CEIL, map, .unary = ceil},
+    {TENON_OP_ROUND, map, .unary = round},
+    {TENON_OP_TRUNC, map, .unary = trunc},
     {TENON_OP_SWIGLU, map, .unary = silu, .binary = mul},
     {TENON_OP_GEGLU, map, .unary = gelu, .binary = mul},
     {TENON_OP_GEGLU_ERF, map, .unary = gelu_erf, .binary = mul},

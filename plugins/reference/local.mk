@@ -18,6 +18,7 @@ plugins_tenon_reference_la_SOURCES = \
 	plugins/reference/products.c \
 	plugins/reference/recurrences.c \
 	plugins/reference/reductions.c \
+	plugins/reference/resize.c \
 	plugins/reference/rope.c \
 	plugins/reference/rows.c \
 	plugins/reference/rows.h \

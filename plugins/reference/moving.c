@@ -2,6 +2,7 @@
 #include "op.h"
 
 #include <inttypes.h>
+#include <math.h>
 
 /* Moves row `from` of input 0 to row `to` of the output. A shorter row of the same type repeats. */
 static tenon_status move_row(const job *task, row to, row from) {
@@ -38,7 +39,17 @@ static tenon_status copy(const job *task, row at) {
     return move_row(task, at, at);
 }
 
+tenon_status clear_row(const job *task, row at) {
+    memset(task->scratch, 0, (size_t)task->output->shape[0] * sizeof *task->scratch);
+    row_store(task->output, at, task->scratch);
+    return TENON_OK;
+}
+
 static tenon_status get_row(const job *task, row at) {
+    if (tenon_index_skips(task->params) &&
+        row_integer(task->inputs[1], (row){at.i2, at.i3, 0}, at.i1) == -1) {
+        return clear_row(task, at);
+    }
     row from;
     tenon_status status = look_up_row(task, task->inputs[0], at, &from);
     return status == TENON_OK ? move_row(task, at, from) : status;
@@ -61,7 +72,8 @@ static tenon_status get_relative(const job *task, row at) {
 static tenon_status fill(const job *task, row at) {
     const tenon_fill_params *params = task->params;
     for (int64_t i = 0; i < task->output->shape[0]; i++) {
-        task->scratch[i] = params->value;
+        task->scratch[i] =
+            params->step == 0 ? params->value : params->value + params->step * (double)i;
     }
     row_store(task->output, at, task->scratch);
     return TENON_OK;
@@ -77,6 +89,51 @@ static tenon_status diagonal_mask(const job *task, row at) {
     return TENON_OK;
 }
 
+static bool is_live(const tenon_operand *scores, row at, int64_t pick) {
+    double score = 0;
+    if (scores && pick < scores->shape[0]) {
+        row_load_part(&score, scores, at, pick, 1);
+    }
+    return (!scores || pick < scores->shape[0]) && score > -INFINITY;
+}
+
+/* Copies a cell of the mask, which follows the results in the scratch, if there is such a cell. */
+static void keep_cell(const job *task, int64_t cell) {
+    int64_t cells = task->output->shape[0];
+    if (cell >= 0 && cell < cells) {
+        task->scratch[cell] = task->scratch[cells + cell];
+    }
+}
+
+static void keep_cells(const job *task, const tenon_operand *list, row at) {
+    for (int64_t i = 0; list && i < list->shape[0]; i++) {
+        keep_cell(task, row_integer(list, at, i));
+    }
+}
+
+static tenon_status sparse_mask(const job *task, row at) {
+    const tenon_operand *picks = task->inputs[1], *members = task->inputs[3];
+    int64_t cells = task->output->shape[0];
+    row_load(task->scratch + cells, task->inputs[0], at);
+    for (int64_t i = 0; i < cells; i++) {
+        task->scratch[i] = -INFINITY;
+    }
+    for (int64_t i = 0; i < picks->shape[0]; i++) {
+        int64_t pick = row_integer(picks, at, i);
+        if (pick < 0 || !is_live(task->inputs[2], at, pick)) {
+            continue;
+        }
+        if (!members) {
+            keep_cell(task, pick);
+        } else if (pick < members->shape[1]) {
+            keep_cells(task, members, (row){pick, 0, 0});
+        }
+    }
+    keep_cells(task, task->inputs[4], at);
+    row_store(task->output, at, task->scratch);
+    return TENON_OK;
+}
+
 const reference_op moving_ops[] = {
     {TENON_OP_COPY, .step = copy},
     {TENON_OP_GET_ROWS, .step = get_row},
@@ -85,5 +142,6 @@ const reference_op moving_ops[] = {
     {TENON_OP_REPEAT, .step = copy},
     {TENON_OP_DIAGONAL_MASK, .step = diagonal_mask},
     {TENON_OP_GET_RELATIVE, .step = get_relative},
+    {TENON_OP_SPARSE_MASK, .step = sparse_mask},
     {0},
 };

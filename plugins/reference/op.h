@@ -40,9 +40,14 @@ typedef struct reference_op {
 /* moving.c: sets `found` to the row of `table` that input 1 names for the row `at`. */
 tenon_status look_up_row(const job *task, const tenon_operand *table, row at, row *found);
 
+/* moving.c: writes zeros to a row of the output. */
+tenon_status clear_row(const job *task, row at);
+/* elementwise.c */
+double softplus(double x);
+
 /* The families, a file each. A row of zeros ends each list. */
 extern const reference_op moving_ops[], elementwise_ops[], norm_ops[], softmax_ops[], rope_ops[],
-    product_ops[], reduction_ops[], attention_ops[], window_ops[], recurrence_ops[], gradient_ops[],
-    attention_gradient_ops[];
+    product_ops[], reduction_ops[], attention_ops[], window_ops[], resize_ops[], recurrence_ops[],
+    gradient_ops[], attention_gradient_ops[];
 
 #endif

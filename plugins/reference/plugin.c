@@ -13,9 +13,9 @@
 
 static const reference_op *find_op(uint32_t number) {
     static const reference_op *const families[] = {
-        moving_ops,  reduction_ops,  elementwise_ops, norm_ops,
-        softmax_ops, rope_ops,       product_ops,     attention_ops,
-        window_ops,  recurrence_ops, gradient_ops,    attention_gradient_ops};
+        moving_ops,     reduction_ops, elementwise_ops,       norm_ops,   softmax_ops,
+        rope_ops,       product_ops,   attention_ops,         window_ops, resize_ops,
+        recurrence_ops, gradient_ops,  attention_gradient_ops};
     for (size_t i = 0; i < sizeof families / sizeof *families; i++) {
         for (const reference_op *op = families[i]; op->step; op++) {
             if (op->number == number) {

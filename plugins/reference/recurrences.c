@@ -16,11 +16,33 @@ static void store_run(const job *task, int64_t start, int64_t index, int64_t cou
     row_store_part(task->output, (row){0}, start + index * count, count, from);
 }
 
-static double softplus(double x) {
-    return fmax(x, 0) + log1p(exp(-fabs(x)));
+/* Takes a head's state through the token `at`, and returns the results, which are in `scratch`. */
+typedef const double *token_function(const job *task, row at, double *state, double *scratch);
+
+/* `x` has the shape of the results, and `at` is the head and the sequence. Where `x` has no
+ * dimension for sequences, they follow each other among its tokens. */
+static void run_head(const job *task, const tenon_operand *x, const tenon_operand *states,
+                     int64_t sequences, int64_t first_state, row at, token_function *advance) {
+    const tenon_recurrence_params *params = task->params;
+    int64_t head = at.i1, sequence = at.i2, heads = x->shape[1];
+    int64_t tokens = x->shape[2] * x->shape[3] / sequences;
+    int64_t area = states->shape[0] * states->shape[1];
+    double *state = task->scratch;
+    load_state(state, states, head, first_state);
+    for (int64_t done = 0; done <= tokens; done++) {
+        int64_t age = tokens - done, t = done + tokens * sequence;
+        if (age <= (params ? params->snapshots : 0)) {
+            store_run(task, tenon_elements(x), head + heads * (sequence + sequences * age), area,
+                      state);
+        }
+        if (age > 0) {
+            row token = {head, t % x->shape[2], t / x->shape[2]};
+            store_run(task, 0, head + heads * t, x->shape[0],
+                      advance(task, token, state, state + area));
+        }
+    }
 }
 
-/* `at` is the head, the token and the sequence. Returns the results, which are in `scratch`. */
 static const double *scan_token(const job *task, row at, double *state, double *scratch) {
     const tenon_operand *const *in = task->inputs;
     int64_t size = in[0]->shape[0], channels = in[0]->shape[1], heads = in[0]->shape[2];
@@ -46,25 +68,16 @@ static const double *scan_token(const job *task, row at, double *state, double *
 
 static tenon_status ssm_scan(const job *task, row at) {
     const tenon_operand *states = task->inputs[0], *x = task->inputs[1];
-    int64_t head = at.i1, sequence = at.i2, heads = x->shape[1], tokens = x->shape[2];
-    int64_t id = row_integer(task->inputs[6], (row){0}, sequence);
+    int64_t id = row_integer(task->inputs[6], (row){0}, at.i2);
     if (id < 0 || id >= states->shape[3]) {
         return TENON_FAIL(task->error, TENON_OUT_OF_RANGE,
                           "state index %" PRId64 " is out of range: there are %" PRId64 " states",
                           id, states->shape[3]);
     }
-    int64_t area = states->shape[0] * states->shape[1];
-    double *state = task->scratch;
-    load_state(state, states, head, id);
-    for (int64_t t = 0; t < tokens; t++) {
-        const double *results = scan_token(task, (row){head, t, sequence}, state, state + area);
-        store_run(task, 0, head + heads * (t + tokens * sequence), x->shape[0], results);
-    }
-    store_run(task, tenon_elements(x), head + heads * sequence, area, state);
+    run_head(task, x, states, x->shape[3], id, at, scan_token);
     return TENON_OK;
 }
 
-/* `at` is the head and the token. Returns the results, which are in `scratch`. */
 static const double *wkv_token(const job *task, row at, double *state, double *scratch) {
     int64_t size = task->inputs[0]->shape[0];
     double *results = memset(scratch, 0, (size_t)size * sizeof *scratch);
@@ -83,16 +96,59 @@ static const double *wkv_token(const job *task, row at, double *state, double *s
 }
 
 static tenon_status rwkv_wkv6(const job *task, row at) {
-    const tenon_operand *k = task->inputs[0], *states = task->inputs[5];
-    int64_t head = at.i1, sequence = at.i2, size = k->shape[0], heads = k->shape[1];
-    int64_t tokens = k->shape[2] / states->shape[3];
-    double *state = task->scratch;
-    load_state(state, states, head, sequence);
-    for (int64_t t = sequence * tokens; t < (sequence + 1) * tokens; t++) {
-        const double *results = wkv_token(task, (row){head, t, 0}, state, state + size * size);
-        store_run(task, 0, head + heads * t, size, results);
+    const tenon_operand *states = task->inputs[5];
+    run_head(task, task->inputs[0], states, states->shape[3], at.i2, at, wkv_token);
+    return TENON_OK;
+}
+
+static const double *wkv7_token(const job *task, row at, double *state, double *scratch) {
+    int64_t size = task->inputs[0]->shape[0];
+    double *in[6];
+    for (int i = 0; i < 6; i++) {
+        in[i] = row_load(scratch + i * size, task->inputs[i], at);
     }
-    store_run(task, tenon_elements(k), head + heads * sequence, size * size, state);
+    const double *r = in[0], *decay = in[1], *k = in[2], *a = in[4], *b = in[5];
+    double *v = in[3];
+    for (int64_t j = 0; j < size; j++, state += size) {
+        double recalled = row_dot(state, a, size);
+        for (int64_t i = 0; i < size; i++) {
+            state[i] = state[i] * decay[i] + v[j] * k[i] + recalled * b[i];
+        }
+        v[j] = row_dot(state, r, size);
+    }
+    return v;
+}
+
+static tenon_status rwkv_wkv7(const job *task, row at) {
+    const tenon_operand *states = task->inputs[6];
+    run_head(task, task->inputs[0], states, states->shape[3], at.i2, at, wkv7_token);
+    return TENON_OK;
+}
+
+static const double *delta_token(const job *task, row at, double *state, double *scratch) {
+    const tenon_operand *const *in = task->inputs;
+    int64_t size = in[0]->shape[0];
+    row group = {at.i1, at.i2, at.i3 / (in[2]->shape[3] / in[0]->shape[3])};
+    const double *q = row_load(scratch, in[0], group), *k = row_load(scratch + size, in[1], group);
+    const double *gate = row_load(scratch + 2 * size, in[3], at);
+    double *v = row_load(scratch + 3 * size, in[2], at), beta;
+    row_load(&beta, in[4], at);
+    for (int64_t j = 0; j < in[2]->shape[0]; j++, state += size) {
+        for (int64_t i = 0; i < size; i++) {
+            state[i] *= exp(gate[i % in[3]->shape[0]]);
+        }
+        double change = beta * (v[j] - row_dot(state, k, size));
+        for (int64_t i = 0; i < size; i++) {
+            state[i] += change * k[i];
+        }
+        v[j] = row_dot(state, q, size) / sqrt((double)size);
+    }
+    return v;
+}
+
+static tenon_status gated_delta(const job *task, row at) {
+    const tenon_operand *states = task->inputs[5];
+    run_head(task, task->inputs[2], states, states->shape[3], at.i2, at, delta_token);
     return TENON_OK;
 }
 
@@ -109,13 +165,20 @@ static void measure_ssm_scan(const tenon_node *node, work *needs) {
     measure_heads(node->inputs[0], x->shape[3], x->shape[2], needs);
 }
 
-static void measure_rwkv_wkv6(const tenon_node *node, work *needs) {
-    const tenon_operand *states = node->inputs[5];
+static void measure_gated_delta(const tenon_node *node, work *needs) {
+    const tenon_operand *v = node->inputs[2];
+    measure_heads(node->inputs[5], v->shape[3], v->shape[2], needs);
+}
+
+static void measure_rwkv(const tenon_node *node, work *needs) {
+    const tenon_operand *states = node->inputs[node->input_count - 1];
     measure_heads(states, states->shape[3], node->inputs[0]->shape[2] / states->shape[3], needs);
 }
 
 const reference_op recurrence_ops[] = {
     {TENON_OP_SSM_SCAN, ssm_scan, .measure = measure_ssm_scan},
-    {TENON_OP_RWKV_WKV6, rwkv_wkv6, .measure = measure_rwkv_wkv6},
+    {TENON_OP_RWKV_WKV6, rwkv_wkv6, .measure = measure_rwkv},
+    {TENON_OP_RWKV_WKV7, rwkv_wkv7, .measure = measure_rwkv},
+    {TENON_OP_GATED_DELTA, gated_delta, .measure = measure_gated_delta},
     {0},
 };

@@ -1,4 +1,4 @@
-/* Ops that reduce each row to one value, or to the order of its values. */
+/* Ops that reduce each row to one value, to its running sums, or to the order of its values. */
 #include "op.h"
 
 #include <math.h>
@@ -11,6 +11,15 @@ static tenon_status sum_row(const job *task, row at) {
         sum += x[i];
     }
     row_store(task->output, at, &sum);
+    return TENON_OK;
+}
+
+static tenon_status cumsum(const job *task, row at) {
+    double *x = row_load(task->scratch, task->inputs[0], at);
+    for (int64_t i = 1; i < task->output->shape[0]; i++) {
+        x[i] += x[i - 1];
+    }
+    row_store(task->output, at, x);
     return TENON_OK;
 }
 
@@ -63,5 +72,6 @@ const reference_op reduction_ops[] = {
     {TENON_OP_SUM_ROWS, sum_row, .measure = measure_reduction},
     {TENON_OP_MAX_ROWS, max_row, .measure = measure_reduction},
     {TENON_OP_ARGSORT, argsort, .measure = measure_argsort},
+    {TENON_OP_CUMSUM, .step = cumsum},
     {0},
 };

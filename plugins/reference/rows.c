@@ -59,8 +59,7 @@ static void store_integer(void *to, uint32_t bytes, double value) {
 
 /* How many of `count` values a format can convert in one call. */
 static int64_t run_length(const tenon_operand *x, int64_t count) {
-    bool consecutive = !tenon_type_is_float(x->type) || tenon_has_dense_rows(x);
-    return !consecutive ? 1 : count < CHUNK ? count : CHUNK;
+    return !tenon_has_dense_rows(x) ? 1 : count < CHUNK ? count : CHUNK;
 }
 
 void row_load_part(double *to, const tenon_operand *x, row at, int64_t start, int64_t count) {

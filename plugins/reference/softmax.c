@@ -73,8 +73,51 @@ static tenon_status log_softmax(const job *task, row at) {
     return TENON_OK;
 }
 
+/* Divides each of `n` lines, `apart` values from the last, whose values are `step` apart. */
+static void normalize_lines(double *x, int64_t n, int64_t apart, int64_t step, double epsilon) {
+    for (double *line = x; line < x + n * apart; line += apart) {
+        double sum = epsilon;
+        for (int64_t i = 0; i < n; i++) {
+            sum += line[i * step];
+        }
+        for (int64_t i = 0; i < n; i++) {
+            line[i * step] /= sum;
+        }
+    }
+}
+
+static tenon_status sinkhorn(const job *task, row at) {
+    const tenon_sinkhorn_params *params = task->params;
+    int64_t n = task->output->shape[0];
+    double *x = task->scratch;
+    for (at.i1 = 0; at.i1 < n; at.i1++) {
+        weigh_logits(row_load(x + at.i1 * n, task->inputs[0], at), n, NULL, at);
+    }
+    for (int64_t i = 0; i < n * n; i++) {
+        x[i] += params->epsilon;
+    }
+    for (uint32_t round = 0; round < params->rounds; round++) {
+        if (round > 0) {
+            normalize_lines(x, n, n, 1, params->epsilon);
+        }
+        normalize_lines(x, n, 1, n, params->epsilon);
+    }
+    for (at.i1 = 0; at.i1 < n; at.i1++) {
+        row_store(task->output, at, x + at.i1 * n);
+    }
+    return TENON_OK;
+}
+
+static void measure_sinkhorn(const tenon_node *node, work *needs) {
+    const tenon_sinkhorn_params *params = node->params;
+    needs->grid.i1 = 1;
+    needs->scratch = node->output->shape[0] * node->output->shape[0];
+    needs->operations = 8 * (double)needs->scratch * (params->rounds + 2);
+}
+
 const reference_op softmax_ops[] = {
     {TENON_OP_SOFTMAX, .step = softmax},
     {TENON_OP_LOG_SOFTMAX, .step = log_softmax},
+    {TENON_OP_SINKHORN, sinkhorn, .measure = measure_sinkhorn},
     {0},
 };

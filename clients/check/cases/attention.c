@@ -22,7 +22,8 @@ static const uint32_t CACHE_TYPES[] = {F32,
                                        TENON_TYPE_Q4_1,
                                        TENON_TYPE_Q5_0,
                                        TENON_TYPE_Q5_1,
-                                       TENON_TYPE_Q8_0};
+                                       TENON_TYPE_Q8_0,
+                                       TENON_TYPE_F8_E4M3};
 
 static setting usual(uint32_t type, int64_t d, int64_t queries, int64_t cells) {
     return (setting){.k_type = type,
@@ -189,7 +190,89 @@ static void list_known(check_list *list) {
     }
 }
 
+/* Sequences have runs of neighbouring rows, some rows in common, and holes. */
+static double paged_rows(check_spot *spot) {
+    int64_t cell = spot->at[0], rows = (int64_t)spot->tensor->high;
+    int64_t row = cell < 40 ? cell : cell < 100 ? cell * 7 + spot->at[1] : cell + 13 * spot->at[1];
+    return cell % 53 == 5 ? (double)(-1 - cell % 2) : (double)(row % rows);
+}
+
+/* The cache has more rows than the table names, and they hold NaN. `shortest` is the least length,
+ * or negative for no lengths. */
+static check_case paged(setting s, int64_t shortest) {
+    check_case c = attention(TENON_OP_ATTENTION, s);
+    int64_t rows = s.cells + 9;
+    for (int t = K; t <= V; t++) {
+        c.tensors[t].shape[1] = rows + 3;
+        c.tensors[t].shape[3] = 1;
+        c.tensors[t].filled_rows = rows;
+    }
+    c.nodes->op = TENON_OP_PAGED_ATTENTION;
+    c.nodes->inputs[5] =
+        TENSOR(&c, I32, SHAPE(s.cells, s.batches), .value = paged_rows, .high = (double)rows);
+    if (shortest >= 0) {
+        c.nodes->inputs[6] = TENSOR(&c, I32, SHAPE(s.batches), .value = fill_whole,
+                                    .low = (double)shortest, .high = (double)s.cells + 1);
+    }
+    return c;
+}
+
+static check_case make_paged(uint32_t op, uint32_t type, int64_t n) {
+    (void)op;
+    setting s = usual(type, 16, n ? 3 : 0, n);
+    s.batches = 2;
+    s.masked = n % 4 == 1;
+    return paged(s, n % 3 ? 0 : -1);
+}
+
+static void list_paged(check_list *list) {
+    check_add_op(list, make_paged, TENON_OP_PAGED_ATTENTION, 0);
+    for (uint32_t type = 0; type < TENON_TYPE_LIMIT; type++) {
+        for (int64_t queries = 1; queries <= 19 && check_is_quantized(type); queries += 18) {
+            int64_t block = tenon_type(type)->block_length;
+            check_add(list, paged(usual(type, block < 64 ? 64 : block, queries, 45), -1));
+        }
+    }
+    for (int i = 0; i < 16; i++) {
+        setting s = usual(i & 1 ? F16 : F32, 64, i & 2 ? 37 : 1, check_draw(list, 513, 600));
+        s.batches = 3;
+        s.heads = 4;
+        s.key_heads = 2;
+        s.masked = s.sunk = i & 4;
+        s.params.flags = i & 8 ? TENON_ATTENTION_CAUSAL : 0;
+        s.params.window = (i & 12) == 12 ? 100 : 0;
+        s.params.softcap = i == 3 ? 2 : 0;
+        s.params.max_bias = i == 5 ? 8 : 0;
+        check_add(list, paged(s, (i & 12) == 4 ? -1 : 0));
+    }
+    for (int i = 0; i < 6; i++) {
+        check_case c = paged(usual(F16, 32, i % 2 ? 37 : 1, 20), 20);
+        c.note = i < 2 ? "a row is out of range" : "a length is out of range";
+        c.status = TENON_OUT_OF_RANGE;
+        check_tensor *wrong = &c.tensors[c.nodes->inputs[i < 2 ? 5 : 6]];
+        wrong->value = fill_constant;
+        wrong->low = i < 2 ? 32 : i < 4 ? 21 : -1;
+        check_add(list, c);
+    }
+}
+
+/* As llama.cpp keeps them without flash attention. */
+static void list_transposed_values(check_list *list) {
+    for (int i = 0; i < 8; i++) {
+        setting s =
+            usual(i & 1 ? F16 : F32, 64, i & 2 ? 37 : 1, i & 4 ? 512 : check_draw(list, 257, 300));
+        s.note = "transposed values";
+        s.masked = true;
+        check_case c = attention(TENON_OP_ATTENTION, s);
+        c.tensors[V].view = TRANSPOSED;
+        c.tensors[OUT + 1].value = i & 4 ? shared_cache : fill_mask;
+        check_add(list, c);
+    }
+}
+
 void check_list_attention(check_list *list) {
+    list_paged(list);
+    list_transposed_values(list);
     check_add_op(list, make_attention, TENON_OP_ATTENTION, 0);
     list_head_sizes(list);
     list_cache_types(list);

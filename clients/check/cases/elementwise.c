@@ -13,6 +13,9 @@ static void set_params(uint32_t op, check_params *params) {
         params->clamp = PARAMS(tenon_clamp_params, .low = -1.5f, .high = 2.25f);
     } else if (op == TENON_OP_LEAKY_RELU) {
         params->leaky_relu = PARAMS(tenon_leaky_relu_params, .slope = 0.15f);
+    } else if (op == TENON_OP_XIELU) {
+        params->xielu = PARAMS(tenon_xielu_params, .slope = 0.5f, .above = 0.8f, .below = 1.3f,
+                               .epsilon = -0.25f);
     } else if (op == TENON_OP_CLAMPED_SWIGLU) {
         params->clamped_swiglu = PARAMS(tenon_clamped_swiglu_params, .alpha = 1.5f, .limit = 1.25f);
     }
@@ -69,7 +72,7 @@ void check_list_elementwise(check_list *list) {
         int inputs;
     } runs[] = {{TENON_OP_ADD, TENON_OP_DIV, 2},
                 {TENON_OP_SCALE, TENON_OP_LEAKY_RELU, 1},
-                {TENON_OP_SILU, TENON_OP_COS, 1},
+                {TENON_OP_SILU, TENON_OP_TRUNC, 1},
                 {TENON_OP_SWIGLU, TENON_OP_CLAMPED_SWIGLU, 2},
                 {TENON_OP_SILU_BACK, TENON_OP_SILU_BACK, 2}};
     for (size_t i = 0; i < COUNT(runs); i++) {
@@ -79,6 +82,21 @@ void check_list_elementwise(check_list *list) {
             check_add(list, with_extremes(make(op, F32, 19), op == TENON_OP_SILU_BACK ? 2 : 1));
             check_add(list, lengthened(make(op, F32, 1), check_draw(list, 1025, 1100), 3));
         }
+    }
+    check_add_op(list, make_unary, TENON_OP_XIELU, 1);
+    for (uint32_t op = TENON_OP_FLOOR; op <= TENON_OP_TRUNC; op++) {
+        static const double edges[] = {
+            0.5, -0.5, 1.5, -2.5, 0x1.fffffep-2, 0x1p23 - 0.5, 0x1p23 + 1, -0x1p31, 0x1p31 + 256};
+        check_case c = make_unary(op, F32, 19);
+        c.note = "ties and large values";
+        c.tensors[1] = (check_tensor){F32, SHAPE(19, 3, 2, 2), LIST(edges)};
+        check_add(list, c);
+    }
+    for (size_t i = 0; i < COUNT(check_floats); i++) {
+        check_case c = make_binary(TENON_OP_CLAMPED_SWIGLU, check_floats[i], 37);
+        c.note = "no bias";
+        c.nodes->params.clamped_swiglu.flags = TENON_SWIGLU_NO_BIAS;
+        check_add(list, c);
     }
     for (uint32_t op = TENON_OP_ADD; op <= TENON_OP_DIV; op++) {
         list_broadcasts(list, op);

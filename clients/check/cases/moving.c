@@ -78,7 +78,7 @@ static void list_quantized_copies(check_list *list, uint32_t type) {
     for (size_t i = 0; i < COUNT(check_floats); i++) {
         check_add(list, copy(type, check_floats[i], 3 * block, 3));
     }
-    check_add(list, copy(type, TENON_TYPE_Q8_0, block, 1));
+    check_add(list, copy(type, TENON_TYPE_Q8_0, block < 32 ? 32 : block, 1));
     check_add(list, copy_of("extreme codes and scales", F32,
                             (check_tensor){type, SHAPE(block, 64), .block = fill_largest_block}));
     check_add(list, copy_of("the smallest scales", F32,
@@ -194,11 +194,31 @@ static void list_indexed(check_list *list) {
         uint32_t result = check_is_numeric(type) ? F32 : type;
         check_add(list, indexed(TENON_OP_GET_ROWS, type, result, I32, 3 * block));
         if (has_encoder(type)) {
-            check_add(list, indexed(TENON_OP_SET_ROWS, type, F32, I64, block < 256 ? 192 : 256));
+            check_add(list, indexed(TENON_OP_SET_ROWS, type, F32, I64, block < 128 ? 192 : 256));
         }
     }
     check_add_views(list, indexed(TENON_OP_GET_ROWS, TENON_TYPE_Q4_0, F32, I64, 64));
     check_add_views(list, indexed(TENON_OP_SET_ROWS, TENON_TYPE_Q8_0, F32, I32, 64));
+    for (int i = 0; i < 6; i++) {
+        static const double skipping[] = {3, -1, -1, 0, 12}, too_low[] = {-1, -2};
+        check_case c = indexed(TENON_OP_GET_ROWS, i % 3 ? TENON_TYPE_Q4_0 : F32,
+                               i % 3 == 2 ? F16 : F32, i % 2 ? I64 : I32, 64);
+        c.note = "skipped rows";
+        c.nodes->params.index = PARAMS(tenon_index_params, .flags = TENON_INDEX_SKIP);
+        c.tensors[2].value = fill_list;
+        c.tensors[2].list = i < 5 ? skipping : too_low;
+        c.tensors[2].list_count = i < 5 ? COUNT(skipping) : COUNT(too_low);
+        c.status = i < 5 ? TENON_OK : TENON_OUT_OF_RANGE;
+        check_add(list, c);
+    }
+    for (size_t i = 0; i < COUNT(check_floats); i++) { /* as a transposed cache is written */
+        check_case c = {.note = "rows of one value"};
+        int rows = TENSOR(&c, F32, SHAPE(1, 2100, 2));
+        int indices = TENSOR(&c, I64, SHAPE(2100, 2), .value = fill_distinct, .high = 4099);
+        int table = TENSOR(&c, check_floats[i], SHAPE(1, 4099, 2));
+        NODE(&c, TENON_OP_SET_ROWS, table, rows, indices);
+        check_add(list, c);
+    }
     check_add(list, gather(2, 65537, 65536, false));
     check_add(list, gather(1024, 32769, 1, true)); /* the last row, past 128 MiB */
 }
@@ -235,6 +255,27 @@ static check_case make_get_relative(uint32_t op, uint32_t type, int64_t n) {
     return c;
 }
 
+static void list_ramps(check_list *list) {
+    static const uint32_t types[] = {F32, F16, BF16, I32};
+    for (size_t i = 0; i < COUNT(types); i++) {
+        check_case c = make_fill(TENON_OP_FILL, types[i], i % 2 ? 37 : 2101);
+        c.note = "a step";
+        c.nodes->params.fill = PARAMS(tenon_fill_params, .value = 9.5f, .step = -0.75f);
+        check_add(list, c);
+        c.tensors[1].view = TRANSPOSED;
+        check_add(list, c);
+    }
+}
+
+static void list_transpositions(check_list *list) {
+    for (size_t i = 0; i < 2 * COUNT(check_floats) * COUNT(check_floats); i++) {
+        check_case c = copy(check_floats[i / 2 % 3], check_floats[i / 6], check_draw(list, 65, 150),
+                            check_draw(list, 65, 150));
+        c.tensors[1 + i % 2].view = TRANSPOSED;
+        check_add(list, c);
+    }
+}
+
 void check_list_moving(check_list *list) {
     check_case custom = make_copy(TENON_OP_COPY, F32, 8);
     custom.nodes->op = TENON_OP_CUSTOM;
@@ -263,6 +304,8 @@ void check_list_moving(check_list *list) {
                            (check_tensor){TENON_TYPE_MXFP4, SHAPE(32, 5), .block = mxfp4_ones});
     check_result(&c)->known = mxfp4_scale;
     check_add(list, c);
+    list_ramps(list);
+    list_transpositions(list);
     list_cache_codes(list);
     list_indexed(list);
 }

@@ -1,4 +1,4 @@
-/* Cases of matmul and matmul_id. Tensor 1 is the weights and tensor 2 the columns. */
+/* Cases of matmul, matmul_id and mix_rows. Tensor 1 is the weights and tensor 2 the columns. */
 #include "../case.h"
 
 static check_case matmul(uint32_t type, check_role role, int64_t k, int64_t m, int64_t n) {
@@ -148,8 +148,49 @@ static void list_limits(check_list *list) {
     check_add(list, c);
 }
 
+static void list_skipped_experts(check_list *list) {
+    static const double ids[] = {2, -1, -1, -1, 0, 3, -1}, all_skipped[] = {-1},
+                        too_low[] = {-1, -2};
+    static const uint32_t types[] = {F32, F16, TENON_TYPE_Q4_0, TENON_TYPE_Q4_K};
+    for (size_t i = 0; i < 2 * COUNT(types) + 2; i++) {
+        int64_t tokens = i % 2 ? 37 : 1;
+        check_case c = routed(matmul(types[i / 2 % COUNT(types)], WEIGHT, 256, 64, tokens), 4, 2,
+                              1 + (int64_t)i / 2 % 2);
+        c.note = "skipped experts";
+        c.nodes->params.index = PARAMS(tenon_index_params, .flags = TENON_INDEX_SKIP);
+        c.tensors[4] = (check_tensor){I32, SHAPE(2, tokens), LIST(ids)};
+        if (i == 2 * COUNT(types)) {
+            c.tensors[4] = (check_tensor){I32, SHAPE(2, tokens), LIST(all_skipped)};
+        } else if (i > 2 * COUNT(types)) {
+            c.tensors[4] = (check_tensor){I32, SHAPE(2, tokens), LIST(too_low)};
+            c.status = TENON_OUT_OF_RANGE;
+        }
+        check_add(list, c);
+    }
+}
+
+static check_case mix_rows(uint32_t type, int64_t n, int64_t from, int64_t to, bool has_base) {
+    check_case c = {0};
+    int x = TENSOR(&c, type, SHAPE(n, from, 3, 2));
+    int weights = TENSOR(&c, type, SHAPE(from, to, 3, 2));
+    int base = has_base ? TENSOR(&c, type, SHAPE(n, to, 3, 2)) : 0;
+    int out = TENSOR(&c, type, SHAPE(n, to, 3, 2), .role = OUTPUT);
+    NODE(&c, TENON_OP_MIX_ROWS, out, x, weights, base);
+    return c;
+}
+
+static check_case make_mix_rows(uint32_t op, uint32_t type, int64_t n) {
+    (void)op;
+    return mix_rows(type, n, 4, 3, n % 4 == 1);
+}
+
 void check_list_products(check_list *list) {
     static const uint32_t common[] = {F32, F16, TENON_TYPE_Q4_0, TENON_TYPE_Q4_K};
+    list_skipped_experts(list);
+    check_add_op(list, make_mix_rows, TENON_OP_MIX_ROWS, 0);
+    check_add(list, mix_rows(F32, 4099, 4, 4, true));
+    check_add(list, mix_rows(F32, 70, 19, 1, false));
+    check_add(list, mix_rows(F32, 70, 0, 2, true));
     check_add_op(list, make_matmul, TENON_OP_MATMUL, 0);
     check_add_op(list, make_matmul_id, TENON_OP_MATMUL_ID, 0);
     for (uint32_t type = 0; type < TENON_TYPE_LIMIT; type++) {

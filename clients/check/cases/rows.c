@@ -62,7 +62,8 @@ static check_case make_softmax(uint32_t op, uint32_t type, int64_t n) {
 static check_case rope(uint32_t type, int64_t length, tenon_rope_params params, bool has_factors) {
     check_case c = {.note = params.pairing == TENON_ROPE_HALVES ? "halves" : "adjacent pairs"};
     int x = TENSOR(&c, type, SHAPE(length, 3, 5, 2));
-    int positions = TENSOR(&c, I32, SHAPE(5), .value = fill_whole, .low = -20, .high = 128);
+    int positions = TENSOR(&c, I32, SHAPE(5, params.sections[0] ? TENON_ROPE_SECTIONS : 1),
+                           .value = fill_whole, .low = -20, .high = 128);
     int factors =
         has_factors ? TENSOR(&c, F32, SHAPE(params.dimensions / 2), .low = 1, .high = 8) : 0;
     NODE(&c, TENON_OP_ROPE, check_add_like(&c, x, OUTPUT), x, positions, factors)->rope = params;
@@ -79,6 +80,35 @@ static check_case make_rope(uint32_t op, uint32_t type, int64_t n) {
     check_case c = rope(type, n ? 2 * n : 2, plain_rope(n / 2 % 2, n ? 2 * n : 2), n % 3 == 2);
     c.tensors[1].shape[1] = check_result(&c)->shape[1] = n ? 3 : 0;
     return c;
+}
+
+/* `params` has YaRN over 64 dimensions. */
+static void list_rope_variants(check_list *list, tenon_rope_params params) {
+    static const struct {
+        const char *note;
+        uint32_t flags, offset, sections[TENON_ROPE_SECTIONS];
+    } variants[] = {
+        {"inverse", TENON_ROPE_INVERSE, 0, {0}},
+        {"YaRN's exact bounds", TENON_ROPE_YARN_EXACT, 0, {0}},
+        {"an offset", 0, 7, {0}},
+        {"sections", 0, 0, {8, 12, 0, 12}},
+        {"sections that repeat, with an offset", TENON_ROPE_INVERSE, 16, {3, 2, 4, 1}},
+        {"interleaved sections", TENON_ROPE_INTERLEAVED, 0, {11, 11, 8, 2}},
+        {"axial sections", TENON_ROPE_AXIAL, 0, {16, 16, 0, 0}},
+        {"axial sections that repeat", TENON_ROPE_AXIAL, 0, {5, 4, 3, 2}},
+    };
+    for (size_t i = 0; i < COUNT(variants); i++) {
+        params.flags = variants[i].flags;
+        params.offset = variants[i].offset;
+        memcpy(params.sections, variants[i].sections, sizeof params.sections);
+        check_case c = rope(i % 3 == 2 ? F16 : F32, 80, params, i % 2);
+        c.note = variants[i].note;
+        check_add(list, c);
+        check_add_in_place(list, c, 0);
+        if (params.offset && params.sections[0]) {
+            check_add_views(list, c);
+        }
+    }
 }
 
 static void list_ropes(check_list *list, uint32_t pairing) {
@@ -98,6 +128,7 @@ static void list_ropes(check_list *list, uint32_t pairing) {
     params.yarn_context = 2048;
     check_add(list, rope(F32, 64, params, false));
     check_add(list, rope(F32, 96, params, true));
+    list_rope_variants(list, params);
 
     check_case far = rope(F32, 64, plain_rope(pairing, 64), false);
     far.tensors[2].low = 65536;
@@ -105,6 +136,19 @@ static void list_ropes(check_list *list, uint32_t pairing) {
     far.slack = SLACK_8_BITS; /* an f32 angle of this size has about 8 bits after the point */
     far.note = "positions above 65,535";
     check_add(list, far);
+}
+
+static check_case sinkhorn(uint32_t type, int64_t n, int64_t count, uint32_t rounds) {
+    check_case c = {0};
+    int x = TENSOR(&c, type, SHAPE(n, n, count, 2), .low = -5, .high = 5);
+    NODE(&c, TENON_OP_SINKHORN, check_add_like(&c, x, OUTPUT), x)->sinkhorn =
+        PARAMS(tenon_sinkhorn_params, .rounds = rounds, .epsilon = 0.01f);
+    return c;
+}
+
+static check_case make_sinkhorn(uint32_t op, uint32_t type, int64_t n) {
+    (void)op;
+    return sinkhorn(type, 4, n, 3);
 }
 
 static check_case argsort(uint32_t type, int64_t n, int64_t count, uint32_t order) {
@@ -127,8 +171,8 @@ static double unusual_keys(check_spot *spot) {
 }
 
 void check_list_rows(check_list *list) {
-    static const uint32_t ops[] = {TENON_OP_NORM, TENON_OP_RMS_NORM, TENON_OP_L2_NORM,
-                                   TENON_OP_LOG_SOFTMAX, TENON_OP_HADAMARD};
+    static const uint32_t ops[] = {TENON_OP_NORM,        TENON_OP_RMS_NORM, TENON_OP_L2_NORM,
+                                   TENON_OP_LOG_SOFTMAX, TENON_OP_HADAMARD, TENON_OP_CUMSUM};
     for (size_t i = 0; i < COUNT(ops); i++) {
         check_add_op(list, make_row_op, ops[i], 1);
         check_add(list, make_row_op(ops[i], F32, 2051));
@@ -165,11 +209,18 @@ void check_list_rows(check_list *list) {
     list_ropes(list, TENON_ROPE_ADJACENT);
     list_ropes(list, TENON_ROPE_HALVES);
 
+    check_add_op(list, make_sinkhorn, TENON_OP_SINKHORN, 0);
+    check_add(list, sinkhorn(F32, 1, 3, 1));
+    check_add(list, sinkhorn(F32, 7, 300, 20));
+    check_add(list, holding(sinkhorn(F32, 4, 5, 1), "logits past exp's range", NULL, 3000, 3002));
+
     check_add_op(list, make_argsort, TENON_OP_ARGSORT, 0);
     for (uint32_t order = TENON_ASCENDING; order <= TENON_DESCENDING; order++) {
         check_add(list, holding(argsort(F32, 37, 37, order), "ties and NaN", unusual_keys, 0, 0));
         check_add(list, holding(argsort(F32, 129, 8, order), "ties", fill_whole, 0, 40));
         check_add(list, argsort(F32, 2051, 1, order));
         check_add(list, argsort(F16, 2051, 2051, order));
+        check_add(list, holding(argsort(F32, 2051, 300, order), "ties", fill_whole, -90, 90));
+        check_add(list, holding(argsort(F32, 2051, 40, order), "ties and NaN", unusual_keys, 0, 0));
     }
 }

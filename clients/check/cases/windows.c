@@ -71,11 +71,41 @@ static double sometimes_nan(check_spot *spot) {
     return spot->index % 29 == 3 ? NAN : fill_noise(spot) - 2;
 }
 
+static check_case resize(uint32_t type, int64_t w, int64_t h, int64_t ow, int64_t oh,
+                         uint32_t filter, uint32_t flags) {
+    static const char *const filters[] = {"nearest", "linear", "cubic"};
+    check_case c = {.note = flags & TENON_RESIZE_ANTIALIAS ? "antialiased" : filters[filter]};
+    int x = TENSOR(&c, type, SHAPE(w, h, 2, 3));
+    int out = TENSOR(&c, type, SHAPE(ow, oh, 3, 2), .role = OUTPUT);
+    NODE(&c, TENON_OP_RESIZE, out, x)->resize =
+        PARAMS(tenon_resize_params, .filter = filter, .flags = flags);
+    return c;
+}
+
+static check_case make_resize(uint32_t op, uint32_t type, int64_t n) {
+    (void)op;
+    return resize(type, 7, 4, n, 5, (uint32_t)n % 3, 0);
+}
+
+static void list_resizes(check_list *list) {
+    static const int64_t sizes[][4] = {{5, 7, 37, 14}, {61, 23, 9, 5}, {1, 9, 4, 1}, {8, 8, 8, 8}};
+    check_add_op(list, make_resize, TENON_OP_RESIZE, 0);
+    for (uint32_t i = 0; i < 8 * COUNT(sizes); i++) {
+        const int64_t *n = sizes[i / 8];
+        bool is_smooth = i / 2 % 4 == 3;
+        check_add(list,
+                  resize(F32, n[0], n[1], n[2], n[3], is_smooth ? TENON_RESIZE_LINEAR : i / 2 % 4,
+                         (i % 2 ? TENON_RESIZE_ALIGN_CORNERS : 0) |
+                             (is_smooth ? TENON_RESIZE_ANTIALIAS : 0)));
+    }
+}
+
 void check_list_windows(check_list *list) {
     static const uint32_t ops[] = {
         TENON_OP_IM2COL,   TENON_OP_CONV_2D,   TENON_OP_CONV_TRANSPOSE_2D,
         TENON_OP_MAX_POOL, TENON_OP_MEAN_POOL, TENON_OP_IM2COL_BACK};
     static const window samples = {"65,536 samples", {3, 1}, {1, 1}, {1, 1}, {1, 0}, 1, 1, 1, 1};
+    list_resizes(list);
     for (size_t i = 0; i < COUNT(ops); i++) {
         check_add_op(list, make_windowed, ops[i], 0);
         for (size_t w = 1; w < COUNT(WINDOWS); w++) {

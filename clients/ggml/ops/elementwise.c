@@ -23,7 +23,7 @@ static void gated(translation *t) {
         up = sliced(gate, 0, t->words[1] ? 0 : half, half);
         gate = sliced(gate, 0, t->words[1] ? half : 0, half);
     }
-    tenon_clamped_swiglu_params params = {sizeof params, float_word(t, 2), float_word(t, 3)};
+    tenon_clamped_swiglu_params params = {sizeof params, float_word(t, 2), float_word(t, 3), 0};
     EMIT(t, t->op, t->op == TENON_OP_CLAMPED_SWIGLU ? &params : NULL, t->out, gate, up);
 }
 

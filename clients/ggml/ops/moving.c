@@ -52,7 +52,7 @@ static void set_rows(translation *t) {
 }
 
 static void fill_with(translation *t, float number) {
-    tenon_fill_params params = {sizeof params, number};
+    tenon_fill_params params = {sizeof params, number, 0};
     emit(t, TENON_OP_FILL, &params, t->out, NULL, 0);
 }
 

@@ -56,6 +56,18 @@ static void advance_softmax(float *scores, int64_t keys, float *peak, float *tot
     }
 }
 
+static void add_rectified(float *to, const float *sums, const float *weights, int64_t columns) {
+    vfloat totals[TILE_VECTORS];
+    memcpy(totals, to, sizeof totals);
+    for (int64_t c = 0; c < columns; c++, sums += TILE_ROWS) {
+        UNROLLED for (int64_t v = 0; v < TILE_VECTORS; v++) {
+            totals[v] =
+                multiply_add_at(larger(splat(0), load(sums + v * LANES)), weights + c, totals[v]);
+        }
+    }
+    memcpy(to, totals, sizeof totals);
+}
+
 /* A few queries share each decoded cell. Cells are taken in batches that stay in the cache. */
 enum { QUERY_ROWS = 4, CELL_BATCH = 16, CELL_VECTORS = 2 };
 
@@ -67,13 +79,13 @@ typedef struct cell_call {
     row_reader *read;
 } cell_call;
 
-/* Fetches the cell two batches on, as far as an f16 one reaches. The address may be past the cache.
- */
-INLINE void prefetch_cell(const cpu_cells *cells, const char *cell) {
+/* Fetches a later cell, as far as an f16 one reaches. The address may be past the cache. */
+INLINE void prefetch_cell(const cpu_cells *cells, int64_t key) {
+    const char *cell = cpu_cell(cells, key + CPU_CELLS_AHEAD);
     size_t bytes =
         cells->stride < 2 * (size_t)cells->length ? cells->stride : 2 * (size_t)cells->length;
     for (size_t at = 0; at < bytes; at += LINE_BYTES) {
-        __builtin_prefetch(cell + cells->stride * 2 * CELL_BATCH + at, 0, 2);
+        __builtin_prefetch(cell + at, 0, 2);
     }
 }
 
@@ -85,11 +97,11 @@ INLINE void score_rows(const void *argument, int64_t first, int rows, UNUSED con
     for (int64_t key = 0; key < CELL_BATCH; key += 2) {
         /* Past the last key, it is read again. */
         int64_t last = keys->count - 1;
-        const char *cells[2] = {keys->first + (key < last ? key : last) * keys->stride,
-                                keys->first + (key + 1 < last ? key + 1 : last) * keys->stride};
+        const int64_t pair[2] = {key < last ? key : last, key + 1 < last ? key + 1 : last};
+        const char *cells[2] = {cpu_cell(keys, pair[0]), cpu_cell(keys, pair[1])};
         if (first == 0) {
-            prefetch_cell(keys, cells[0]);
-            prefetch_cell(keys, cells[1]);
+            prefetch_cell(keys, pair[0]);
+            prefetch_cell(keys, pair[1]);
         }
         vfloat sums[QUERY_ROWS][2] = {{{0}}};
         for (int64_t i = 0; i < keys->length; i += LANES) {
@@ -123,10 +135,11 @@ INLINE void weigh_vectors(const cell_call *call, int64_t first, int rows, int64_
     }
     for (int64_t key = 0; key < values->count; key++) {
         if (first == 0 && start == 0) {
-            prefetch_cell(values, values->first + key * values->stride);
+            prefetch_cell(values, key);
         }
+        const char *cell = cpu_cell(values, key);
         UNROLLED for (int64_t v = 0; v < vectors; v++) {
-            vfloat value = call->read(values->first + key * values->stride, start + v * LANES);
+            vfloat value = call->read(cell, start + v * LANES);
             UNROLLED for (int r = 0; r < rows; r++) {
                 const float *weight = &call->from[(first + r) * call->stride + key];
                 sums[r][v] = multiply_add_at(value, weight, sums[r][v]);
@@ -161,7 +174,11 @@ INLINE void for_cell_batches(cell_call call, int64_t rows, bool scoring, tile_fu
             function(&call, first, QUERY_ROWS, NULL);
         }
         narrow_tile(&call, first, rows - first, QUERY_ROWS, function, NULL);
-        call.cells.first += CELL_BATCH * call.cells.stride;
+        if (call.cells.rows) {
+            call.cells.rows += CELL_BATCH;
+        } else {
+            call.cells.first += CELL_BATCH * call.cells.stride;
+        }
         call.to += scoring ? CELL_BATCH : 0;
         call.from += scoring ? 0 : CELL_BATCH;
     }
@@ -197,15 +214,27 @@ static void weigh_q8_0(float *to, const float *from, size_t stride, int64_t rows
     for_cell_batches((cell_call){to, from, stride, *v, read_q8_0}, rows, false, weigh_rows);
 }
 
+static void score_q4_0(float *to, size_t stride, const float *from, int64_t rows,
+                       const cpu_cells *k) {
+    for_cell_batches((cell_call){to, from, stride, *k, read_q4_0}, rows, true, score_rows);
+}
+
+static void weigh_q4_0(float *to, const float *from, size_t stride, int64_t rows,
+                       const cpu_cells *v) {
+    for_cell_batches((cell_call){to, from, stride, *v, read_q4_0}, rows, false, weigh_rows);
+}
+
 static void install_attention(cpu_kernels *kernels) {
     kernels->attention = (cpu_attention_kernels){
         .lanes = LANES,
         .tile_rows = TILE_ROWS,
         .multiply = multiply_tile,
         .advance = advance_softmax,
+        .add_rectified = add_rectified,
         .cells[TENON_TYPE_F32] = {score_f32, weigh_f32},
         .cells[TENON_TYPE_F16] = {score_f16, weigh_f16},
         .cells[TENON_TYPE_Q8_0] = {score_q8_0, weigh_q8_0},
+        .cells[TENON_TYPE_Q4_0] = {score_q4_0, weigh_q4_0},
     };
 }
 

@@ -2,8 +2,9 @@
 #ifndef CPU_VECTOR_CODECS_H
 #define CPU_VECTOR_CODECS_H
 
+#include "fields.h"
 #include "formats/half.h"
-#include "primitives.h"
+#include "functions.h"
 
 /* LANES values of a plain row, from value `start`: a multiple of LANES. */
 typedef vfloat row_reader(const char *row, int64_t start);
@@ -24,6 +25,24 @@ INLINE vfloat read_q8_0(const char *row, int64_t start) {
     const char *block = row + (uint64_t)start / 32 * 34;
     /* The other lanes that this converts are codes, and are dropped. */
     return to_float(load_i8(block + 2 + (uint64_t)start % 32)) * load_f16(block)[0];
+}
+
+INLINE vfloat read_q4_0(const char *row, int64_t start) {
+    const char *block = row + (uint64_t)start / 32 * 18;
+    uint16_t scale;
+    memcpy(&scale, block, sizeof scale);
+    vint bytes = load_i8(block + 2 + (uint64_t)start % 16);
+    return to_float((bytes >> (int)(start & 16) / 4 & 15) - 8) * from_f16_bits(splat_int(scale));
+}
+
+/* Its fields fit in those of an f16, whose bias is 8 more. One more carries only from its NaN. */
+INLINE vfloat read_f8_e4m3(const char *row, int64_t start) {
+    vint bits = shift_left(load_i8(row + start), 7) & 0xbf80;
+    return from_f16_bits(bits | ((bits + 0x80) & 0x4000)) * 256.0f;
+}
+
+INLINE vfloat read_i32(const char *row, int64_t start) {
+    return to_float(load_int(row + 4 * start));
 }
 
 INLINE int64_t decode_vectors(float *to, const void *from, int64_t count, row_reader *read) {
@@ -50,6 +69,39 @@ static void decode_q8_0(float *to, const void *from, int64_t count) {
     for (int64_t block = 0; block < count / 32; block++) {
         decode_vectors(to + 32 * block, (const char *)from + 34 * block, 32, read_q8_0);
     }
+}
+
+static void decode_q4_0(float *to, const void *from, int64_t count) {
+    for (int64_t block = 0; block < count / 32; block++) {
+        decode_vectors(to + 32 * block, (const char *)from + 18 * block, 32, read_q4_0);
+    }
+}
+
+static void decode_f8_e4m3(float *to, const void *from, int64_t count) {
+    int64_t done = decode_vectors(to, from, count, read_f8_e4m3);
+    format_of(TENON_TYPE_F8_E4M3)->decode(to + done, (const char *)from + done, count - done);
+}
+
+static void decode_i32(float *to, const void *from, int64_t count) {
+    for (int64_t i = decode_vectors(to, from, count, read_i32); i < count; i++) {
+        to[i] = (float)((const int32_t *)from)[i];
+    }
+}
+
+/* Toward zero and saturating; a NaN is 0. */
+INLINE vint to_i32(vfloat x) {
+    vint whole = __builtin_convertvector(choose(abs_of(x) < 0x1p31f, x, splat(0)), vint);
+    return whole | ((x >= 0x1p31f) & INT32_MAX) | ((x <= -0x1p31f) & INT32_MIN);
+}
+
+static void encode_i32(void *to, const float *from, int64_t count) {
+    int64_t i = 0;
+    for (; i + LANES <= count; i += LANES) {
+        vint whole = to_i32(load(from + i));
+        memcpy((int32_t *)to + i, &whole, sizeof whole);
+    }
+    vint rest = to_i32(load_part(from + i, count - i, 0));
+    memcpy((int32_t *)to + i, &rest, (count - i) * sizeof(int32_t));
 }
 
 static void encode_f16(void *to, const float *from, int64_t count) {
@@ -84,6 +136,9 @@ static void install_codecs(cpu_kernels *kernels) {
     kernels->codecs[TENON_TYPE_F16] = (format){decode_f16, encode_f16};
     kernels->codecs[TENON_TYPE_BF16] = (format){decode_bf16, encode_bf16};
     kernels->codecs[TENON_TYPE_Q8_0].decode = decode_q8_0;
+    kernels->codecs[TENON_TYPE_Q4_0].decode = decode_q4_0;
+    kernels->codecs[TENON_TYPE_F8_E4M3].decode = decode_f8_e4m3;
+    kernels->codecs[TENON_TYPE_I32] = (format){decode_i32, encode_i32};
 }
 
 #endif

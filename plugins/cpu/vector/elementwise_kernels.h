@@ -40,6 +40,30 @@ INLINE vfloat sqr_of(vfloat x) {
     return x * x;
 }
 
+INLINE vfloat expm1_of(vfloat x) {
+    return choose(x > 30, whole_exp_of(x), exp_less_one(x));
+}
+
+INLINE vfloat floor_of(vfloat x) {
+    vfloat whole = trunc_of(x);
+    return choose(whole > x, whole - 1.0f, whole);
+}
+
+INLINE vfloat ceil_of(vfloat x) {
+    return -floor_of(-x);
+}
+
+INLINE vfloat round_of(vfloat x) {
+    vfloat whole = trunc_of(x);
+    return choose(abs_of(x - whole) >= 0.5f, whole + sgn_of(x), whole);
+}
+
+INLINE vfloat xielu_lanes(vfloat x, UNUSED vfloat b, constants c) {
+    const tenon_xielu_params *p = c.more;
+    vfloat below = (exp_less_one(smaller(splat(p->epsilon), x)) - x) * p->below;
+    return multiply_add(x, splat(p->slope), choose(x > 0, x * x * p->above, below));
+}
+
 INLINE vfloat sub_lanes(vfloat a, vfloat b, UNUSED constants c) {
     return a - b;
 }
@@ -73,10 +97,10 @@ INLINE vfloat clamp_lanes(vfloat a, UNUSED vfloat b, constants c) {
     return limited(a, c.shift, c.scale);
 }
 
-/* The shift is the limit, and the scale is alpha. */
+/* The shift is the limit, the scale is alpha, and `more` is the bias. */
 INLINE vfloat clamped_swiglu_lanes(vfloat gate, vfloat up, constants c) {
     gate = smaller(splat(c.shift), gate);
-    return gated(gate, gate * c.scale) * (limited(up, -c.shift, c.shift) + 1.0f);
+    return gated(gate, gate * c.scale) * (limited(up, -c.shift, c.shift) + *(const float *)c.more);
 }
 
 static void map_add(float *to, const float *a, const float *b, int64_t n, UNUSED const void *p) {
@@ -113,7 +137,14 @@ static void map_leaky_relu(float *to, const float *a, const float *b, int64_t n,
 static void map_clamped_swiglu(float *to, const float *a, const float *b, int64_t n,
                                const void *p) {
     const tenon_clamped_swiglu_params *params = p;
-    map(to, a, b, n, (constants){.shift = params->limit, params->alpha}, clamped_swiglu_lanes);
+    const float bias = params->flags & TENON_SWIGLU_NO_BIAS ? 0 : 1;
+    map(to, a, b, n, (constants){.shift = params->limit, params->alpha, .more = &bias},
+        clamped_swiglu_lanes);
+}
+
+static void map_xielu(float *to, const float *a, const float *b, int64_t n, const void *p) {
+    const tenon_xielu_params params = *(const tenon_xielu_params *)p;
+    map(to, a, b, n, (constants){.more = &params}, xielu_lanes);
 }
 
 static void map_silu(float *to, const float *a, const float *b, int64_t n, UNUSED const void *p) {
@@ -201,6 +232,31 @@ static void map_cos(float *to, const float *a, const float *b, int64_t n, UNUSED
     map(to, a, b, n, (constants){.of = cos_of}, unary_lanes);
 }
 
+static void map_softplus(float *to, const float *a, const float *b, int64_t n,
+                         UNUSED const void *p) {
+    map(to, a, b, n, (constants){.of = softplus_of}, unary_lanes);
+}
+
+static void map_expm1(float *to, const float *a, const float *b, int64_t n, UNUSED const void *p) {
+    map(to, a, b, n, (constants){.of = expm1_of}, unary_lanes);
+}
+
+static void map_floor(float *to, const float *a, const float *b, int64_t n, UNUSED const void *p) {
+    map(to, a, b, n, (constants){.of = floor_of}, unary_lanes);
+}
+
+static void map_ceil(float *to, const float *a, const float *b, int64_t n, UNUSED const void *p) {
+    map(to, a, b, n, (constants){.of = ceil_of}, unary_lanes);
+}
+
+static void map_round(float *to, const float *a, const float *b, int64_t n, UNUSED const void *p) {
+    map(to, a, b, n, (constants){.of = round_of}, unary_lanes);
+}
+
+static void map_trunc(float *to, const float *a, const float *b, int64_t n, UNUSED const void *p) {
+    map(to, a, b, n, (constants){.of = trunc_of}, unary_lanes);
+}
+
 static void map_swiglu(float *to, const float *a, const float *b, int64_t n, UNUSED const void *p) {
     map(to, a, b, n, (constants){.of = silu_of}, gated_lanes);
 }
@@ -252,6 +308,13 @@ static void install_elementwise(cpu_kernels *kernels) {
     kernels->maps[TENON_OP_EXP] = map_exp;
     kernels->maps[TENON_OP_SIN] = map_sin;
     kernels->maps[TENON_OP_COS] = map_cos;
+    kernels->maps[TENON_OP_SOFTPLUS] = map_softplus;
+    kernels->maps[TENON_OP_EXPM1] = map_expm1;
+    kernels->maps[TENON_OP_FLOOR] = map_floor;
+    kernels->maps[TENON_OP_CEIL] = map_ceil;
+    kernels->maps[TENON_OP_ROUND] = map_round;
+    kernels->maps[TENON_OP_TRUNC] = map_trunc;
+    kernels->maps[TENON_OP_XIELU] = map_xielu;
     kernels->maps[TENON_OP_SWIGLU] = map_swiglu;
     kernels->maps[TENON_OP_GEGLU] = map_geglu;
     kernels->maps[TENON_OP_GEGLU_ERF] = map_geglu_erf;

@@ -1,4 +1,4 @@
-/* Matmul of f32, f16 and bf16 weights, in f32. */
+/* Matmul of f32, f16, bf16 and f8_e4m3 weights, in f32. */
 #ifndef CPU_VECTOR_FLOAT_MATMUL_H
 #define CPU_VECTOR_FLOAT_MATMUL_H
 
@@ -13,6 +13,7 @@ typedef struct float_format {
 static const float_format f32 = {TENON_TYPE_F32, read_f32};
 static const float_format f16 = {TENON_TYPE_F16, read_f16};
 static const float_format bf16 = {TENON_TYPE_BF16, read_bf16};
+static const float_format f8_e4m3 = {TENON_TYPE_F8_E4M3, read_f8_e4m3};
 
 static void prepare_floats(void *to, size_t span_stride, const float *x, int64_t count,
                            UNUSED int32_t offset, UNUSED int side) {
@@ -81,6 +82,14 @@ static void gemv_bf16(const cpu_gemv *call) {
     gemv_floats(call, &bf16);
 }
 
+static void gemv_f8_e4m3(const cpu_gemv *call) {
+    gemv_floats(call, &f8_e4m3);
+}
+
+static void unpack_f8_e4m3(void *panel, const char *strip, int64_t depth) {
+    unpack_floats(panel, strip, depth, read_f8_e4m3);
+}
+
 static void unpack_f32(void *panel, const char *strip, int64_t depth) {
     unpack_floats(panel, strip, depth, read_f32);
 }
@@ -112,6 +121,10 @@ static void install_float_matmul(cpu_kernels *kernels) {
     weights[TENON_TYPE_F16].unpack = unpack_f16;
     weights[TENON_TYPE_BF16].gemv = gemv_bf16;
     weights[TENON_TYPE_BF16].unpack = unpack_bf16;
+    weights[TENON_TYPE_F8_E4M3] = weights[TENON_TYPE_F32];
+    weights[TENON_TYPE_F8_E4M3].lead_bytes = 1;
+    weights[TENON_TYPE_F8_E4M3].gemv = gemv_f8_e4m3;
+    weights[TENON_TYPE_F8_E4M3].unpack = unpack_f8_e4m3;
 }
 
 #endif

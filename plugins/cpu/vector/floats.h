@@ -4,8 +4,10 @@
 
 #include "attention_kernels.h"
 #include "elementwise_kernels.h"
+#include "order_kernels.h"
 #include "recurrence_kernels.h"
 #include "row_kernels.h"
+#include "shuffling_kernels.h"
 
 static void install_floats(cpu_kernels *kernels) {
     install_row_kernels(kernels);
@@ -14,6 +16,8 @@ static void install_floats(cpu_kernels *kernels) {
     install_float_matmul(kernels);
     install_attention(kernels);
     install_recurrences(kernels);
+    install_shuffling(kernels);
+    install_order(kernels);
 }
 
 #endif

@@ -19,6 +19,19 @@ INLINE vfloat abs_of(vfloat x) {
     return (vfloat)((vint)x & INT32_MAX);
 }
 
+/* An f32 from 2^23 on is whole already. */
+INLINE vfloat trunc_of(vfloat x) {
+    vint is_small = abs_of(x) < 0x1p23f;
+    vfloat whole = to_float(__builtin_convertvector(choose(is_small, x, splat(0)), vint));
+    return choose(is_small, (vfloat)((vint)whole | ((vint)x & INT32_MIN)), x);
+}
+
+/* 0, 1, 2 and so on. */
+INLINE vint lane_numbers(void) {
+    static const int32_t numbers[] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
+    return load_int(numbers);
+}
+
 /* The highest power's coefficient comes first. */
 INLINE vfloat polynomial(vfloat x, const float *coefficients, int count) {
     vfloat sum = splat(coefficients[0]);
@@ -70,6 +83,13 @@ INLINE vfloat exp_less_one(vfloat x) {
 INLINE vfloat tanh_of(vfloat x) {
     vfloat less_one = exp_less_one(x + x);
     return less_one / (less_one + 2.0f);
+}
+
+/* log(1 + exp(x)), from log(1 + u) = 2 atanh(u / (2 + u)). */
+INLINE vfloat softplus_of(vfloat x) {
+    static const float series[] = {2.0f / 13, 2.0f / 11, 2.0f / 9, 2.0f / 7, 2.0f / 5, 2.0f / 3, 2};
+    vfloat u = exp_of(-abs_of(x)), s = u / (u + 2.0f);
+    return multiply_add(s, polynomial(s * s, series, 7), larger(splat(0), x));
 }
 
 INLINE vfloat log_of(vfloat x) {

@@ -15,13 +15,6 @@ static float scan_row(float *state, const float *decay, const float *b, const fl
     return fold_lanes(sum, add_as_floats);
 }
 
-/* log(1 + exp(x)), from log(1 + u) = 2 atanh(u / (2 + u)). */
-INLINE vfloat softplus_of(vfloat x) {
-    static const float series[] = {2.0f / 13, 2.0f / 11, 2.0f / 9, 2.0f / 7, 2.0f / 5, 2.0f / 3, 2};
-    vfloat u = exp_of(-abs_of(x)), s = u / (u + 2.0f);
-    return multiply_add(s, polynomial(s * s, series, 7), larger(splat(0), x));
-}
-
 static void scan_lanes(const cpu_scan_block *block) {
     for (int64_t lane = 0; lane < CPU_SCAN_HEADS; lane += LANES) {
         vfloat step = softplus_of(load(block->dt + lane)), x = step * load(block->x + lane);
@@ -45,7 +38,67 @@ static void mix_row(float *results, float *state, const float *v, float r, float
     }
 }
 
+enum { DELTA_ROWS = 4 }; /* they share their loads, and the sums across their lanes */
+
+/* Leaves the total of sums[r] in totals[r]. */
+INLINE void total_rows(float *totals, const vfloat *sums, int rows) {
+    vint lanes[DELTA_ROWS + 1];
+    UNROLLED for (int r = 0; r < rows; r++) {
+        lanes[r] = (vint)sums[r];
+    }
+    fold(lanes, rows, LANE_LEVELS, add_as_floats);
+    memcpy(totals, lanes, rows * sizeof(float));
+}
+
+INLINE void delta_rows(const cpu_delta_step *s, int64_t first, int rows, bool erases) {
+    const float *from = s->from + first * s->from_stride;
+    float *to = s->to + first * s->length, probed[DELTA_ROWS];
+    vfloat sums[DELTA_ROWS] = {{0}}, written[DELTA_ROWS];
+    for (int64_t i = 0; i < s->length; i += LANES) {
+        UNROLLED for (int r = 0; r < rows; r++) {
+            sums[r] =
+                multiply_add(load(from + r * s->from_stride + i), load(s->probe + i), sums[r]);
+        }
+    }
+    total_rows(probed, sums, rows);
+    UNROLLED for (int r = 0; r < rows; r++) {
+        float value = s->values[first + r];
+        written[r] = splat(erases ? value : s->beta * (value - probed[r]));
+        sums[r] = splat(0);
+    }
+    for (int64_t i = 0; i < s->length; i += LANES) {
+        vfloat decay = load(s->decay + i), key = load(s->key + i), query = load(s->query + i);
+        UNROLLED for (int r = 0; r < rows; r++) {
+            vfloat next =
+                multiply_add(written[r], key, load(from + r * s->from_stride + i) * decay);
+            next = erases ? multiply_add(splat(probed[r]), load(s->erased + i), next) : next;
+            store(to + r * s->length + i, next);
+            sums[r] = multiply_add(next, query, sums[r]);
+        }
+    }
+    total_rows(s->values + first, sums, rows);
+}
+
+INLINE void delta_all_rows(cpu_delta_step s, bool erases) {
+    int64_t first = 0;
+    for (; first + DELTA_ROWS <= s.rows; first += DELTA_ROWS) {
+        delta_rows(&s, first, DELTA_ROWS, erases);
+    }
+    for (; first < s.rows; first++) {
+        delta_rows(&s, first, 1, erases);
+    }
+}
+
+static void delta_step(const cpu_delta_step *step) {
+    if (step->erased) {
+        delta_all_rows(*step, true);
+    } else {
+        delta_all_rows(*step, false);
+    }
+}
+
 static void install_recurrences(cpu_kernels *kernels) {
+    kernels->delta_step = delta_step;
     kernels->scan_row = scan_row;
     kernels->scan_lanes = scan_lanes;
     kernels->mix_row = mix_row;

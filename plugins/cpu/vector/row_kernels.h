@@ -8,6 +8,7 @@
 typedef struct constants {
     float shift, scale;
     vfloat (*of)(vfloat x);
+    const void *more; /* where those are not enough */
 } constants;
 
 typedef vfloat lane_function(vfloat a, vfloat b, constants c);

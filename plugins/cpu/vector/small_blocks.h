@@ -43,6 +43,21 @@ INLINE vfloat q8_K_scale(const char *block, UNUSED int group) {
     return (vfloat)in_order(word_at(block, 0)); /* or every group's scale is made at once */
 }
 
+INLINE vint q1_0_codes(const char *block, int quad) {
+    return (vint)(bit_masks(word_at(block, 2 + quad / 8 * 4), quad % 8 / 2, quad % 2) & 2);
+}
+
+/* A quad is one byte, whose four codes are spread to a byte each. */
+INLINE vint q2_0_codes(const char *block, int quad) {
+    vint codes = bits_at(block, 2, 8 * quad, 8);
+    codes |= codes << 12;
+    return (codes | codes << 6) & 0x03030303;
+}
+
+static const strip_format q1_0 = {
+    TENON_TYPE_Q1_0, 2, 1, &scaled, {.codes = q1_0_codes, leading_scale}};
+static const strip_format q2_0 = {
+    TENON_TYPE_Q2_0, 2, 1, &scaled, {.codes = q2_0_codes, leading_scale}};
 static const strip_format q4_0 = {
     TENON_TYPE_Q4_0, 2, 8, &scaled, {.codes = q4_0_codes, leading_scale}};
 static const strip_format q4_1 = {TENON_TYPE_Q4_1,
@@ -63,6 +78,22 @@ static const strip_format q8_1 = {
     TENON_TYPE_Q8_1, 0, WIDE_OFFSET, &scaled_wide, {.codes = bytes_after_a_word, first_scale}};
 static const strip_format q8_K = {
     TENON_TYPE_Q8_K, 0, WIDE_OFFSET, &scaled_wide, {.codes = bytes_after_a_word, q8_K_scale}};
+
+static void gemv_q1_0(const cpu_gemv *call) {
+    gemv_strips(call, &q1_0);
+}
+
+static void unpack_q1_0(void *panel, const char *strip, int64_t depth) {
+    unpack_strip(panel, strip, depth, &q1_0);
+}
+
+static void gemv_q2_0(const cpu_gemv *call) {
+    gemv_strips(call, &q2_0);
+}
+
+static void unpack_q2_0(void *panel, const char *strip, int64_t depth) {
+    unpack_strip(panel, strip, depth, &q2_0);
+}
 
 static void gemv_q4_0(const cpu_gemv *call) {
     gemv_strips(call, &q4_0);
@@ -121,6 +152,8 @@ static void unpack_q8_K(void *panel, const char *strip, int64_t depth) {
 }
 
 static void install_small_blocks(cpu_kernels *kernels) {
+    install_format(kernels, &q1_0, gemv_q1_0, unpack_q1_0);
+    install_format(kernels, &q2_0, gemv_q2_0, unpack_q2_0);
     install_format(kernels, &q4_0, gemv_q4_0, unpack_q4_0);
     install_format(kernels, &q4_1, gemv_q4_1, unpack_q4_1);
     install_format(kernels, &q5_0, gemv_q5_0, unpack_q5_0);
