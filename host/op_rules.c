@@ -172,8 +172,7 @@ static bool any_set(const void *params, uint32_t from, uint32_t to) {
     return false;
 }
 
-uint32_t node_oldest_minor(const tenon_node *node) {
-    const struct op_rule *rule = &rules[node->op];
+uint32_t node_oldest_minor(const struct op_rule *rule, const tenon_node *node) {
     uint32_t minor = rule->since_minor;
     for (const struct params_growth *step = rule->growth; node->params && step && step->minor;
          step++) {

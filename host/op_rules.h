@@ -54,7 +54,7 @@ uint32_t op_from_name(const char *name);
 const char *node_op_name(const tenon_node *node);
 /* The oldest minor version whose plugins understand a checked node: its op, its types and every
  * parameter that is set. */
-uint32_t node_oldest_minor(const tenon_node *node);
+uint32_t node_oldest_minor(const struct op_rule *rule, const tenon_node *node);
 
 /* Validates a node whose layouts are valid and whose output may be null. Returns what is wrong
  * with it, or null. */

@@ -22,8 +22,10 @@ pluginexec_LTLIBRARIES = $(plugin_modules)
 installed_modules += $(plugin_modules:plugins/%.la=$(plugindir)/%)
 
 if BUILD_HOST
-# The host looks for tenon-1/ beside itself, so this link lets the build tree run uninstalled.
+# The host looks for tenon-1/ beside itself, and `tenon exec` for its library. These links let the
+# build tree run uninstalled.
 all-local: host/libtenon.la
+	$(AM_V_at)ln -sfn ../../clients/ggml/$(objdir)/libtenon-exec.so host/$(objdir)/libtenon-exec.so
 	$(AM_V_at)ln -sfn ../../plugins/$(objdir) host/$(objdir)/tenon-1
 endif
 endif

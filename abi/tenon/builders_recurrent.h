@@ -1,5 +1,5 @@
-/* The layers of Mamba and RWKV. ops.h defines the recurrences and the shapes of their inputs. With
- * no tokens the results are empty, and the final states are the initial ones. */
+/* The layers of Mamba, RWKV and the delta nets. ops.h defines the recurrences and the shapes of
+ * their inputs. With no tokens the results are empty, and the final states are the initial ones. */
 #ifndef TENON_BUILDERS_RECURRENT_H
 #define TENON_BUILDERS_RECURRENT_H
 
@@ -61,6 +61,30 @@ static inline tenon_recurrence tenon_rwkv_wkv6(tenon_graph *graph, tenon_tensor 
     tenon_tensor *inputs[] = {k, v, r, first, decay, states};
     tenon_tensor *output = tenon_graph_op(graph, TENON_OP_RWKV_WKV6, NULL, inputs, 6, NULL);
     return tenon_split_recurrence(graph, output, k, states, tenon_tensor_layout(states)->shape[3]);
+}
+
+/* 1.1. TENON_OP_RWKV_WKV7 -> results [s, h, n] and states [s, s, h, b]. */
+static inline tenon_recurrence tenon_rwkv_wkv7(tenon_graph *graph, tenon_tensor *r,
+                                               tenon_tensor *decay, tenon_tensor *k,
+                                               tenon_tensor *v, tenon_tensor *a, tenon_tensor *b,
+                                               tenon_tensor *states) {
+    tenon_tensor *inputs[] = {r, decay, k, v, a, b, states};
+    tenon_tensor *output = tenon_graph_op(graph, TENON_OP_RWKV_WKV7, NULL, inputs, 7, NULL);
+    return tenon_split_recurrence(graph, output, r, states, tenon_tensor_layout(states)->shape[3]);
+}
+
+/* 1.1. TENON_OP_GATED_DELTA -> results [d, h, n, b] and states [s, d, h, b * (1 + snapshots)]: the
+ * final ones, and then each snapshot. */
+static inline tenon_recurrence tenon_gated_delta(tenon_graph *graph, tenon_tensor *q,
+                                                 tenon_tensor *k, tenon_tensor *v,
+                                                 tenon_tensor *gate, tenon_tensor *beta,
+                                                 tenon_tensor *states, uint32_t snapshots) {
+    tenon_recurrence_params params = TENON_INIT(tenon_recurrence_params);
+    params.snapshots = snapshots;
+    tenon_tensor *inputs[] = {q, k, v, gate, beta, states};
+    tenon_tensor *output = tenon_graph_op(graph, TENON_OP_GATED_DELTA, &params, inputs, 6, NULL);
+    int64_t sequences = output ? tenon_tensor_layout(v)->shape[3] : 0;
+    return tenon_split_recurrence(graph, output, v, states, sequences * (1 + (int64_t)snapshots));
 }
 
 #endif

@@ -6,7 +6,7 @@
 #ifndef TENON_BUILDERS_WINDOWS_H
 #define TENON_BUILDERS_WINDOWS_H
 
-#include <tenon/builders_basic.h>
+#include <tenon/builders_moving.h>
 
 /* A window that is the same along both axes. `size` may be 0 for a convolution. */
 static inline tenon_window_params tenon_window(uint32_t size, uint32_t stride, uint32_t padding,
@@ -67,6 +67,35 @@ static inline tenon_tensor *tenon_pool_2d(tenon_graph *graph, uint32_t op, tenon
         return tenon_graph_fail(graph, TENON_INVALID, "pooling needs max_pool or mean_pool");
     }
     return tenon_graph_op(graph, op, window, &x, 1, NULL);
+}
+
+/* 1.1. kernel [kw, kh, kd, c * oc], whose last index is z + c * o, and one volume x [w, h, d, c] ->
+ * [ow, oh, od, oc] f32. `depth` gives the third axis in its width's entries. The planes that each
+ * output plane sees become the channels of a 2-D convolution. */
+static inline tenon_tensor *tenon_conv_3d(tenon_graph *graph, tenon_tensor *kernel, tenon_tensor *x,
+                                          const tenon_window_params *window,
+                                          const tenon_window_params *depth) {
+    const int64_t *k = tenon_tensor_layout(kernel)->shape, *n = tenon_tensor_layout(x)->shape;
+    const uint32_t padding[TENON_RANK] = {0, 0, depth->padding[0], 0};
+    int64_t stride = depth->stride[0], dilation = depth->dilation[0],
+            last = n[2] + 2 * (int64_t)padding[2] - 1;
+    if (n[3] < 1 || k[3] % n[3] != 0 || k[2] < 1 || stride < 1 || dilation < 1 || last < 0 ||
+        k[2] - 1 > last / dilation) {
+        return tenon_graph_fail(graph, TENON_INVALID,
+                                "conv_3d needs channels that divide the kernel's, and a window "
+                                "that fits the padded depth");
+    }
+    int64_t planes = (last - dilation * (k[2] - 1)) / stride + 1;
+    tenon_tensor *padded = tenon_pad(graph, x, padding, padding);
+    const tenon_operand *volume = tenon_tensor_layout(padded);
+    tenon_operand taps = tenon_dense(volume->type, n[0] * n[1], k[2], n[3], planes);
+    taps.strides[1] = k[2] > 1 ? volume->strides[2] * dilation : 0;
+    taps.strides[2] = volume->strides[3];
+    taps.strides[3] = planes > 1 ? volume->strides[2] * stride : 0;
+    tenon_tensor *images = tenon_reshape_any(graph, tenon_graph_view(graph, padded, &taps, 0), n[0],
+                                             n[1], k[2] * n[3], planes);
+    tenon_tensor *filters = tenon_reshape_any(graph, kernel, k[0], k[1], k[2] * n[3], k[3] / n[3]);
+    return tenon_permute(graph, tenon_conv_2d(graph, filters, images, window), 0, 1, 3, 2);
 }
 
 /* The window with a height of 1. */

@@ -12,6 +12,7 @@ enum { CLI_OK = 0, CLI_FAILED = 1, CLI_USAGE = 2 };
 
 /* The commands, each with a row in main.c. */
 int cli_devices(int argc, char **argv);
+int cli_exec(int argc, char **argv);
 int cli_run(int argc, char **argv);
 int cli_logits(int argc, char **argv);
 int cli_perplexity(int argc, char **argv);
@@ -36,6 +37,7 @@ typedef struct cli_option {
     int64_t *integer; /* from `low` to `high` */
     double *real;     /* likewise */
     uint32_t *type;   /* a TENON_TYPE_*, named in any case */
+    char ***rest;     /* this operand and all after it, flags too */
     double low, high;
 } cli_option;
 

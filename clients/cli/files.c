@@ -2,6 +2,7 @@
 #include "cli.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -102,7 +103,7 @@ static FILE *open_temporary(cli_output *output, mode_t mode) {
     if (asprintf(&name, "%s.XXXXXX", output->path) < 0) {
         return NULL;
     }
-    int descriptor = mkstemp(name);
+    int descriptor = mkostemp(name, O_CLOEXEC);
     if (descriptor < 0) {
         free(name);
         return NULL;

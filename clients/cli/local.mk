@@ -29,6 +29,9 @@ tenon_SOURCES = \
 	clients/cli/convert.c \
 	clients/cli/devices.c \
 	clients/cli/escape.c \
+	clients/cli/exec.c \
+	clients/cli/exec.h \
+	clients/cli/exec_report.c \
 	clients/cli/explain.c \
 	clients/cli/explain.h \
 	clients/cli/explain_dot.c \

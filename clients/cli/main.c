@@ -16,6 +16,7 @@ static const struct {
     const char *summary;
 } commands[] = {
     {"devices", cli_devices, "list the plugins and their devices"},
+    {"exec", cli_exec, "run llama.cpp, whisper.cpp or another ggml program on Tenon"},
     {"run", cli_run, "generate text from a prompt"},
     {"logits", cli_logits, "write the logits of token ids"},
     {"perplexity", cli_perplexity, "measure the perplexity of a text"},

@@ -95,7 +95,12 @@ static error_t handle(int key, char *text, struct argp_state *state) {
         const cli_option *option = &p->options[i];
         if (option->name ? key == key_of(option, i) : key == ARGP_KEY_ARG && !p->given[i]) {
             p->given[i] = true;
-            store(option, text);
+            if (option->rest) {
+                *option->rest = &state->argv[state->next - 1];
+                state->next = state->argc;
+            } else {
+                store(option, text);
+            }
             return 0;
         }
     }
@@ -150,7 +155,8 @@ void cli_parse(int argc, char **argv, const char *summary, const cli_option *opt
     argv[0] = name;
     const struct argp argp = {
         .options = rows, .parser = handle, .args_doc = *operands ? operands : NULL, .doc = summary};
-    if (argp_parse(&argp, argc, argv, ARGP_LONG_ONLY | ARGP_NO_HELP, NULL, &p) != 0) {
+    if (argp_parse(&argp, argc, argv, ARGP_LONG_ONLY | ARGP_NO_HELP | ARGP_IN_ORDER, NULL, &p) !=
+        0) {
         exit(CLI_USAGE);
     }
     argv[0] = command;

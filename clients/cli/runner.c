@@ -14,8 +14,7 @@ cli_option cli_count_option(const char *name, const char *alias, const char *hel
                         .high = TENON_MODEL_MAX_DIMENSION};
 }
 
-#define ADAPTER_LINE                                                                               \
-    "GGML_BACKEND_PATH=" ADAPTER_FOLDER "/libggml-tenon.so llama-cli --device Tenon -m FILE"
+#define ADAPTER_LINE "tenon exec llama-cli -m FILE"
 
 tenon_status cli_runner_load(cli_runner *runner, tenon_error *error) {
     tenon_status status = tenon_gguf_open(runner->path, &runner->gguf, error);

@@ -1,7 +1,8 @@
 #include "borrow.h"
 
-#include "buffers.h"
-#include "translate.h"
+#include "exec/ledger.h"
+#include "storage.h"
+#include "translate/translate.h"
 
 #include <stdlib.h>
 
@@ -75,7 +76,7 @@ static bool run_on_copies(const loan *l, ggml_backend *cpu, ggml_context *contex
 }
 
 static void set_threads(ggml_backend *cpu, uint32_t threads) {
-    ggml_registry *registry = backend_tail(cpu)->device->registry;
+    ggml_registry *registry = device_of(cpu)->registry;
     ggml_function *set = registry->function(registry, GGML_SET_THREADS);
     if (set) {
         ((void (*)(ggml_backend *, int))set)(cpu, (int)threads);
@@ -84,6 +85,9 @@ static void set_threads(ggml_backend *cpu, uint32_t threads) {
 
 tenon_status borrow_cpu(borrower *b, const ggml_tensor *node, uint32_t threads,
                         tenon_error *error) {
+    tenon_error why = TENON_INIT(tenon_error);
+    node_support(node, &why);
+    ledger_note(LEDGER_DECLINED, ggml.op_name(node), why.message);
     if (!b->cpu) {
         library_log(GGML_LOG_WARNING,
                     "%s \"%s\", and any other node that Tenon lacks, runs on "
@@ -106,7 +110,7 @@ tenon_status borrow_cpu(borrower *b, const ggml_tensor *node, uint32_t threads,
     for (const host_copy *copy = l.copies; copy < l.copies + l.copy_count; copy++) {
         /* An optimizer's step changes its sources too. */
         if (status == TENON_OK && memcmp(copy->values, copy->before, copy->bytes) != 0 &&
-            !storage_write(copy->longest, copy->values, 0, copy->bytes)) {
+            !storage_write(NULL, copy->longest, copy->values, 0, copy->bytes)) {
             status = TENON_FAIL(error, TENON_NO_MEMORY, "cannot write \"%s\"", copy->longest->name);
         }
         free(copy->values);

@@ -3,7 +3,7 @@
 #ifndef GGML_ADAPTER_BORROW_H
 #define GGML_ADAPTER_BORROW_H
 
-#include "interface.h"
+#include "interface/ggml.h"
 
 #include <tenon/base.h>
 

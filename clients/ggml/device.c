@@ -2,7 +2,10 @@
  * so the adapter's is static, and lasts as long as the process. */
 #include "backend.h"
 #include "buffers.h"
-#include "translate.h"
+#include "exec/ledger.h"
+#include "translate/translate.h"
+
+#include <stdlib.h>
 
 static char description[256];
 
@@ -27,39 +30,62 @@ static int device_type(ggml_device *device) {
     return GGML_DEVICE_GPU;
 }
 
-static void device_properties(ggml_device *device, ggml_device_properties *properties) {
-    *properties = (ggml_device_properties){.name = ADAPTER_NAME,
-                                           .description = description,
-                                           .type = device_type(device),
-                                           .loads_from_mapped_files = true};
-    buffers_measure(&properties->memory_free, &properties->memory_total);
+static void describe(ggml_device *device, void *to) {
+    device_properties properties = {.name = ADAPTER_NAME,
+                                    .description = description,
+                                    .type = device_type(device),
+                                    .is_asynchronous = true,
+                                    .has_host_buffers = storage.takes_host_buffers,
+                                    .wraps_memory = true,
+                                    .has_events = true,
+                                    .loads_from_mapped_files = true};
+    buffers_measure(&properties.memory_free, &properties.memory_total);
+    write_properties(to, &properties);
 }
 
 static ggml_buffer_type *device_buffer_type(ggml_device *device) {
     (void)device;
-    return &adapter_buffer_type;
+    return storage.type;
+}
+
+/* llama.cpp prefers it, for weights that stay on the host, to the types that only ggml's CPU reads.
+ */
+static ggml_buffer_type *host_buffer_type(ggml_device *device) {
+    (void)device;
+    return storage.takes_host_buffers ? ggml.host_buffer_type() : NULL;
 }
 
 /* ggml aborts if a node that writes to one of our buffers is refused. */
 static bool supports_op(ggml_device *device, const ggml_tensor *node) {
     (void)device;
-    return is_in_tenon(node) || node_support(adapter_storage.context, node) == NODE_RUNS;
+    tenon_error why = TENON_INIT(tenon_error);
+    if (is_in_tenon(node) || node_support(node, &why) == NODE_RUNS) {
+        return true;
+    }
+    ledger_note(LEDGER_DECLINED, ggml.op_name(node), why.message);
+    return false;
 }
 
 static bool supports_buffer_type(ggml_device *device, ggml_buffer_type *type) {
     (void)device;
-    return type == &adapter_buffer_type;
+    return type == storage.type ||
+           (storage.takes_host_buffers && !storage.expert_caches && ggml.is_host(type));
 }
 
 static ggml_device the_device = {.name = device_name,
                                  .description = device_description,
                                  .memory = device_memory,
                                  .type = device_type,
-                                 .properties = device_properties,
+                                 .properties = describe,
                                  .start_backend = backend_start,
                                  .buffer_type = device_buffer_type,
+                                 .host_buffer_type = host_buffer_type,
+                                 .wrap_memory = buffers_wrap,
                                  .supports_op = supports_op,
-                                 .supports_buffer_type = supports_buffer_type};
+                                 .supports_buffer_type = supports_buffer_type,
+                                 .new_event = event_create,
+                                 .release_event = event_release,
+                                 .await_event = event_await};
 
 static const char *registry_name(ggml_registry *registry) {
     (void)registry;
@@ -85,9 +111,10 @@ static ggml_function *registry_function(ggml_registry *registry, const char *nam
     return is_abort ? (ggml_function *)backend_set_abort_callback : NULL;
 }
 
-static ggml_registry the_registry = {GGML_INTERFACE_VERSION, registry_name,
-                                     registry_device_count,  registry_device,
-                                     registry_function,      NULL};
+static ggml_registry the_registry = {.name = registry_name,
+                                     .device_count = registry_device_count,
+                                     .device = registry_device,
+                                     .function = registry_function};
 
 static void forward_log(void *user, uint32_t level, const char *message) {
     (void)user;
@@ -107,23 +134,30 @@ static void describe_devices(const tenon_context *context) {
     }
 }
 
-static bool start(void) {
-    tenon_error error = TENON_INIT(tenon_error);
+static tenon_status start(tenon_error *error) {
     tenon_context_config config = TENON_INIT(tenon_context_config);
     config.log = forward_log;
-    if (tenon_context_create(&config, &adapter_storage.context, &error) != TENON_OK) {
-        library_log(GGML_LOG_ERROR, "%s", error.message);
-        return false;
+    tenon_status status = tenon_context_create(&config, &storage.context, error);
+    if (status == TENON_OK) {
+        describe_devices(storage.context);
+        storage.type = buffers_create_type(&the_device);
+        storage.takes_host_buffers = getenv(LEDGER_VARIABLE) != NULL;
+        the_registry.interface_version = ggml.shim->version;
+        the_device.registry = &the_registry;
     }
-    describe_devices(adapter_storage.context);
-    the_device.registry = &the_registry;
-    adapter_buffer_type.device = &the_device;
-    return true;
+    return status;
 }
 
 TENON_API ggml_registry *ggml_backend_init(void);
 
 ggml_registry *ggml_backend_init(void) {
-    bool is_ready = the_device.registry || (library_open(__builtin_return_address(0)) && start());
-    return is_ready ? &the_registry : NULL;
+    tenon_error error = TENON_INIT(tenon_error);
+    tenon_status status = library_open(__builtin_return_address(0), &error);
+    status = status || the_device.registry ? status : start(&error);
+    if (status != TENON_OK) {
+        library_log(GGML_LOG_ERROR, "%s", error.message);
+        ledger_note(LEDGER_FAULT, "", error.message);
+        return NULL;
+    }
+    return &the_registry;
 }

@@ -1,16 +1,26 @@
 #include "plans.h"
 
-#include "buffers.h"
-#include "survey.h"
-#include "translate.h"
+#include "exec/ledger.h"
+#include "storage.h"
+#include "translate/translate.h"
 
 #include <stdlib.h>
 
-typedef struct cached_plan {
-    struct cached_plan *older;
+/* A plan's nodes of one op on one device. */
+typedef struct tally {
+    const char *op, *device;
+    ledger_row *row;
+    uint64_t count;
+} tally;
+
+struct cached_plan {
+    cached_plan *older;
     tenon_plan *plan;
     survey tensors;
-} cached_plan;
+    bool is_queued;
+    tally *tallies;
+    size_t tally_count;
+};
 
 /* Drops a plan and all older ones. */
 static void drop_from(cached_plan **link) {
@@ -19,6 +29,7 @@ static void drop_from(cached_plan **link) {
         *link = dropped->older;
         tenon_plan_destroy(dropped->plan);
         survey_destroy(&dropped->tensors);
+        free(dropped->tallies);
         free(dropped);
     }
 }
@@ -28,7 +39,7 @@ void plans_forget(plan_cache *cache) {
 }
 
 static void drop_outdated(plan_cache *cache) {
-    uint64_t epoch = adapter_storage.epoch;
+    uint64_t epoch = storage.epoch;
     if (cache->epoch != epoch) {
         cache->epoch = epoch;
         plans_forget(cache);
@@ -46,11 +57,11 @@ static void drop_excess(plan_cache *cache) {
 }
 
 bool is_lacking(const ggml_tensor *node) {
-    return is_computed(node) && node_support(adapter_storage.context, node) == NODE_LACKING;
+    return is_computed(node) && node_support(node, NULL) == NODE_LACKING;
 }
 
-tenon_plan *plans_find(plan_cache *cache, ggml_tensor *const *nodes, size_t count,
-                       size_t *covered) {
+const cached_plan *plans_find(plan_cache *cache, ggml_tensor *const *nodes, size_t count,
+                              size_t *covered) {
     drop_outdated(cache);
     for (cached_plan **link = &cache->latest; *link; link = &(*link)->older) {
         cached_plan *found = *link;
@@ -61,29 +72,77 @@ tenon_plan *plans_find(plan_cache *cache, ggml_tensor *const *nodes, size_t coun
             found->older = cache->latest;
             cache->latest = found;
             *covered = end;
-            return found->plan;
+            return found;
         }
     }
     return NULL;
 }
 
+/* The device of the costliest of the next `count` nodes among the plan's steps. */
+static const char *take_steps(cached_plan *made, uint32_t *index, uint32_t count) {
+    tenon_step_report step = TENON_INIT(tenon_step_report);
+    tenon_device_report device = TENON_INIT(tenon_device_report);
+    const char *name = NULL;
+    for (uint64_t longest = 0; count > 0 && tenon_plan_step(made->plan, *index, &step) == TENON_OK;
+         ++*index) {
+        if (step.kind == TENON_STEP_NODE) {
+            tenon_context_device(storage.context, step.device, &device);
+            made->is_queued |= device.role == TENON_ROLE_ACCELERATOR;
+            name = step.nanoseconds >= longest ? device.name : name;
+            longest = step.nanoseconds >= longest ? step.nanoseconds : longest;
+            count--;
+        }
+    }
+    return name;
+}
+
+static bool add_tally(cached_plan *made, const char *op, const char *device) {
+    for (tally *it = made->tallies; it && it < made->tallies + made->tally_count; it++) {
+        if (it->op == op && it->device == device) {
+            it->count++;
+            return true;
+        }
+    }
+    tally *grown = realloc(made->tallies, (made->tally_count + 1) * sizeof *grown);
+    if (grown) {
+        grown[made->tally_count++] = (tally){op, device, ledger_find(LEDGER_RAN, op, device), 1};
+        made->tallies = grown;
+    }
+    return grown;
+}
+
+/* A node that added none of its own is part of the one before. */
+static tenon_status tally_nodes(cached_plan *made, tenon_error *error) {
+    const survey *s = &made->tensors;
+    const char *device = NULL;
+    uint32_t index = 0;
+    for (size_t n = 0; n < s->node_count; n++) {
+        const surveyed *node = survey_find(s, s->nodes[n]);
+        device = node->added ? take_steps(made, &index, node->added) : device;
+        if (node->is_written && device && !add_tally(made, ggml.op_name(s->nodes[n]), device)) {
+            return TENON_FAIL(error, TENON_NO_MEMORY, "out of host memory");
+        }
+    }
+    return TENON_OK;
+}
+
 static tenon_status make_plan(plan_cache *cache, cached_plan *made, tenon_error *error) {
     tenon_graph *graph;
-    tenon_status status = tenon_graph_create(adapter_storage.context, &graph, error);
+    tenon_status status = tenon_graph_create(storage.context, &graph, error);
     if (status != TENON_OK) {
         return status;
     }
-    pthread_mutex_lock(&adapter_storage.lock);
+    pthread_mutex_lock(&storage.lock);
     status = translate_graph(graph, &made->tensors, error);
     drop_outdated(cache); /* under the lock, so that the new plan is of this epoch */
-    pthread_mutex_unlock(&adapter_storage.lock);
+    pthread_mutex_unlock(&storage.lock);
     status = status ? status : tenon_plan_create(cache->stream, graph, &made->plan, error);
     tenon_graph_destroy(graph);
-    return status;
+    return status ? status : tally_nodes(made, error);
 }
 
 tenon_status plans_add(plan_cache *cache, ggml_tensor *const *nodes, size_t count,
-                       tenon_plan **plan, tenon_error *error) {
+                       const cached_plan **plan, tenon_error *error) {
     cached_plan *made = calloc(1, sizeof *made);
     tenon_status status = made && survey_create(&made->tensors, nodes, count)
                               ? make_plan(cache, made, error)
@@ -95,6 +154,19 @@ tenon_status plans_add(plan_cache *cache, ggml_tensor *const *nodes, size_t coun
     made->older = cache->latest;
     cache->latest = made;
     drop_excess(cache);
-    *plan = made->plan;
+    *plan = made;
     return TENON_OK;
+}
+
+tenon_status plans_run(const cached_plan *plan, const tenon_run_config *config,
+                       tenon_error *error) {
+    tenon_status status = tenon_plan_run(plan->plan, config, error);
+    for (size_t i = 0; i < plan->tally_count && status == TENON_OK; i++) {
+        ledger_count(plan->tallies[i].row, plan->tallies[i].count);
+    }
+    return status;
+}
+
+bool plans_is_queued(const cached_plan *plan) {
+    return plan->is_queued;
 }

@@ -1,5 +1,7 @@
 #include "storage.h"
 
+#include "pages.h"
+
 #include <stdlib.h>
 
 /* An extent starts constant, so that it may be packed: ggml marks weights late, or over RPC never.
@@ -11,46 +13,129 @@ typedef struct extent {
 } extent;
 
 struct arena {
-    storage *store;
     uint64_t bytes;
+    char *memory; /* the program's, which always has the current bytes; or null */
+    bool drops_pages;
     extent *extents; /* in order, and disjoint */
     size_t count;
-    uint8_t background; /* the value of each byte outside them */
-    bool has_lost_data;
+    uint8_t background; /* the value of each byte outside them, if there is no memory */
+    bool has_lost_data, holds_expert_cache;
+
+    /* Of an adopted buffer. */
+    struct arena *next;
+    const ggml_buffer *buffer;
+    void (*release)(ggml_buffer *);
 };
 
-arena *arena_create(storage *store, uint64_t bytes) {
+struct storage storage = {.lock = PTHREAD_MUTEX_INITIALIZER};
+
+bool is_in_tenon(const ggml_tensor *x) {
+    const ggml_buffer *buffer = root_of(x)->buffer;
+    return buffer && buffer_state(buffer)->type == storage.type;
+}
+
+bool is_in_host_buffer(const ggml_tensor *x) {
+    const ggml_buffer *buffer = root_of(x)->buffer;
+    return storage.takes_host_buffers && buffer && ggml.is_host(buffer_state(buffer)->type);
+}
+
+tenon_status check_place(const ggml_tensor *x, tenon_error *error) {
+    if (is_empty(x) || (x->data && (is_in_tenon(x) || is_in_host_buffer(x)))) {
+        return TENON_OK;
+    }
+    return TENON_FAIL(error, TENON_INVALID, "tensor \"%s\" is not in a Tenon buffer", x->name);
+}
+
+static arena *new_arena(void *memory, uint64_t bytes) {
     arena *a = malloc(sizeof *a);
     if (a) {
-        *a = (arena){.store = store, .bytes = bytes};
-        store->bytes += bytes;
+        *a = (arena){bytes, memory, .drops_pages = memory && pages_can_be_dropped(memory, bytes)};
+        storage.bytes += memory ? 0 : bytes;
+        storage.arena_count++;
     }
     return a;
 }
 
-void arena_destroy(arena *a) {
-    storage *store = a->store;
-    pthread_mutex_lock(&store->lock);
+arena *arena_create(void *memory, uint64_t bytes) {
+    pthread_mutex_lock(&storage.lock);
+    arena *a = new_arena(memory, bytes);
+    pthread_mutex_unlock(&storage.lock);
+    return a;
+}
+
+static arena **adopted_link(const ggml_buffer *buffer) {
+    arena **link = &storage.adopted;
+    while (*link && (*link)->buffer != buffer) {
+        link = &(*link)->next;
+    }
+    return link;
+}
+
+static arena *arena_in(const ggml_buffer *buffer) {
+    const ggml_buffer_state *state = buffer_state(buffer);
+    return state->type == storage.type ? state->context : *adopted_link(buffer);
+}
+
+bool arena_adopt(ggml_buffer *buffer, const buffer_functions *replacements) {
+    pthread_mutex_lock(&storage.lock);
+    arena **link = adopted_link(buffer);
+    if (!*link && (*link = new_arena(ggml.buffer_base(buffer), buffer_state(buffer)->bytes))) {
+        (*link)->buffer = buffer;
+        (*link)->release = functions_of(buffer).release;
+        replace_functions(buffer, replacements);
+    }
+    bool is_adopted = *link;
+    pthread_mutex_unlock(&storage.lock);
+    return is_adopted;
+}
+
+void arena_holds_expert_cache(arena *a) {
+    pthread_mutex_lock(&storage.lock);
+    storage.expert_caches += !a->holds_expert_cache;
+    a->holds_expert_cache = true;
+    pthread_mutex_unlock(&storage.lock);
+}
+
+static void drop_extents(arena *a) {
     for (size_t i = 0; i < a->count; i++) {
         tenon_buffer_destroy(a->extents[i].buffer);
     }
-    store->epoch++;
-    store->bytes -= a->bytes;
-    for (size_t i = 0; store->bytes == 0 && i < MOST_LAYERS; i++) {
-        tenon_group_destroy(store->layers[i]); /* the next model gets homes of its own */
-        store->layers[i] = NULL;
+    a->count = 0;
+    storage.epoch++;
+}
+
+void arena_destroy(ggml_buffer *buffer) {
+    pthread_mutex_lock(&storage.lock);
+    arena *a = arena_in(buffer);
+    if (a->buffer) {
+        *adopted_link(buffer) = a->next;
     }
-    pthread_mutex_unlock(&store->lock);
+    drop_extents(a);
+    storage.bytes -= a->memory ? 0 : a->bytes;
+    storage.expert_caches -= a->holds_expert_cache;
+    storage.arena_count--;
+    for (size_t i = 0; storage.arena_count == 0 && i < MOST_LAYERS; i++) {
+        tenon_group_destroy(storage.layers[i]); /* the next model gets homes of its own */
+        storage.layers[i] = NULL;
+    }
+    pthread_mutex_unlock(&storage.lock);
+    if (a->release) {
+        a->release(buffer);
+    }
     free(a->extents);
     free(a);
 }
 
 static arena *arena_of(const ggml_tensor *x) {
-    return buffer_state(root_of(x)->buffer)->context;
+    return arena_in(root_of(x)->buffer);
+}
+
+void *arena_base(const arena *a) {
+    return a->memory ? a->memory : (void *)ARENA_BASE; // NOLINT(performance-no-int-to-ptr)
 }
 
 static uint64_t start_of(const ggml_tensor *x) {
-    return (uintptr_t)x->data - ARENA_BASE;
+    return (uintptr_t)x->data - (uintptr_t)arena_base(arena_of(x));
 }
 
 /* The index of the first extent that ends after `offset`. */
@@ -77,17 +162,16 @@ static long layer_in(const char *name) {
 }
 
 /* A layer's weights and cache share a home. Groups fill devices in the order of their creation. */
-static tenon_status find_group(storage *store, const char *name, tenon_group **group,
-                               tenon_error *error) {
+static tenon_status find_group(const char *name, tenon_group **group, tenon_error *error) {
     long layer = layer_in(name);
     tenon_status status = TENON_OK;
     for (long i = 0; i <= layer && i < MOST_LAYERS && status == TENON_OK; i++) {
-        if (!store->layers[i]) {
+        if (!storage.layers[i]) {
             char text[32];
             snprintf(text, sizeof text, "layer %ld", i);
-            status = tenon_group_create(store->context, text, &store->layers[i], error);
+            status = tenon_group_create(storage.context, text, &storage.layers[i], error);
         }
-        *group = store->layers[i];
+        *group = storage.layers[i];
     }
     return status;
 }
@@ -99,9 +183,14 @@ static tenon_status materialize(const arena *a, extent *made, const char *name, 
     config.flags = made->is_constant ? TENON_BUFFER_CONSTANT : 0;
     config.bytes = made->end - made->start;
     config.name = name;
-    tenon_status status = find_group(a->store, name, &config.group, error);
-    status =
-        status ? status : tenon_buffer_create(a->store->context, &config, &made->buffer, error);
+    config.memory = a->memory ? a->memory + made->start : NULL;
+    config.copied = a->drops_pages ? pages_drop : NULL;
+    /* What the program left on the host gets a device only after the layers that it offloaded. */
+    tenon_status status = a->buffer ? TENON_OK : find_group(name, &config.group, error);
+    status = status ? status : tenon_buffer_create(storage.context, &config, &made->buffer, error);
+    if (a->memory) {
+        return status;
+    }
     if (status == TENON_OK && a->background) {
         status = tenon_buffer_fill(made->buffer, 0, a->background, config.bytes, error);
     }
@@ -136,7 +225,7 @@ static tenon_status insert(arena *a, extent made, const char *name, tenon_error 
     for (size_t i = 0; i < replaced; i++) {
         tenon_buffer_destroy(first[i].buffer);
     }
-    a->store->epoch += replaced;
+    storage.epoch += replaced;
     memmove(first + 1, after, (size_t)(end - after) * sizeof *first);
     *first = made;
     a->count = a->count + 1 - replaced;
@@ -150,6 +239,13 @@ static extent *extent_of(const ggml_tensor *x) {
     bool holds = i < a->count && a->extents[i].start <= start_of(x) &&
                  start_of(x) + ggml.tensor_bytes(x) <= a->extents[i].end;
     return holds ? &a->extents[i] : NULL;
+}
+
+/* ggml's CPU backend and the program write a host buffer unseen, unless it holds fixed weights. */
+static bool may_be_constant(const arena *a, const ggml_tensor *root) {
+    int usage = buffer_state(root->buffer)->usage;
+    return a->buffer ? usage == GGML_USAGE_WEIGHTS && !(root->flags & GGML_FLAG_TRAINED)
+                     : usage != GGML_USAGE_COMPUTE;
 }
 
 tenon_status storage_reserve(const ggml_tensor *x, bool is_written, tenon_error *error) {
@@ -166,9 +262,9 @@ tenon_status storage_reserve(const ggml_tensor *x, bool is_written, tenon_error 
     uint64_t end = start_of(x) + ggml.tensor_bytes(x);
     uint64_t root_end = start_of(root) + ggml.tensor_bytes(root);
     extent made = {
-        .start = start_of(root) - start_of(root) % ARENA_ALIGNMENT,
+        .start = start_of(root) - (a->memory ? 0 : start_of(root) % ARENA_ALIGNMENT),
         .end = end > root_end ? end : root_end,
-        .is_constant = !is_written && buffer_state(root->buffer)->usage != GGML_USAGE_COMPUTE,
+        .is_constant = !is_written && may_be_constant(a, root),
     };
     return insert(a, made, root->name, error);
 }
@@ -181,27 +277,36 @@ tenon_buffer *storage_locate(const ggml_tensor *x, uint64_t *offset) {
 }
 
 /* Unlocks, and returns whether the access succeeded. */
-static bool end_access(arena *a, tenon_status status, const tenon_error *error) {
+static bool end_access(const ggml_buffer *buffer, tenon_status status, const tenon_error *error) {
+    arena *a = arena_in(buffer);
     if (status != TENON_OK && !a->has_lost_data) {
         library_log(GGML_LOG_ERROR, "%s", error->message);
         a->has_lost_data = true;
-        a->store->epoch++;
+        storage.epoch++;
     }
-    pthread_mutex_unlock(&a->store->lock);
+    pthread_mutex_unlock(&storage.lock);
     return status == TENON_OK;
 }
 
-/* Locks. On success gives the buffer, and turns an offset in the tensor into one in the buffer. */
+/* Tenon writes no constant memory of the program's, even before a graph has used it. */
+static tenon_status reserve_for_access(const ggml_tensor *x, bool writes, tenon_error *error) {
+    const extent *e = extent_of(x);
+    return storage_reserve(x, writes && (arena_of(x)->memory || (e && e->is_in_a_graph)), error);
+}
+
+/* Gives a reserved tensor's buffer, and turns an offset in the tensor into one in the buffer. */
+static tenon_buffer *place_of(const ggml_tensor *x, size_t *offset) {
+    const extent *e = extent_of(x);
+    *offset += start_of(x) - e->start;
+    return e->buffer;
+}
+
+/* Locks, and on success is as place_of. */
 static tenon_status begin_access(const ggml_tensor *x, bool writes, tenon_buffer **buffer,
                                  size_t *offset, tenon_error *error) {
-    pthread_mutex_lock(&arena_of(x)->store->lock);
-    const extent *e = extent_of(x);
-    tenon_status status = storage_reserve(x, writes && e && e->is_in_a_graph, error);
-    if (status == TENON_OK) {
-        e = extent_of(x);
-        *buffer = e->buffer;
-        *offset += start_of(x) - e->start;
-    }
+    pthread_mutex_lock(&storage.lock);
+    tenon_status status = reserve_for_access(x, writes, error);
+    *buffer = status ? NULL : place_of(x, offset);
     return status;
 }
 
@@ -210,15 +315,19 @@ void storage_fill(const ggml_tensor *x, uint8_t value, size_t offset, size_t byt
     tenon_buffer *buffer;
     tenon_status status = begin_access(x, true, &buffer, &offset, &error);
     status = status ? status : tenon_buffer_fill(buffer, offset, value, bytes, &error);
-    end_access(arena_of(x), status, &error);
+    end_access(root_of(x)->buffer, status, &error);
 }
 
-bool storage_write(const ggml_tensor *x, const void *from, size_t offset, size_t bytes) {
+bool storage_write(tenon_stream *stream, const ggml_tensor *x, const void *from, size_t offset,
+                   size_t bytes) {
     tenon_error error = TENON_INIT(tenon_error);
     tenon_buffer *buffer;
     tenon_status status = begin_access(x, true, &buffer, &offset, &error);
-    status = status ? status : tenon_buffer_write(buffer, offset, from, bytes, &error);
-    return end_access(arena_of(x), status, &error);
+    if (status == TENON_OK) {
+        status = stream ? tenon_stream_write(stream, buffer, offset, from, bytes, &error)
+                        : tenon_buffer_write(buffer, offset, from, bytes, &error);
+    }
+    return end_access(root_of(x)->buffer, status, &error);
 }
 
 bool storage_read(const ggml_tensor *x, void *to, size_t offset, size_t bytes) {
@@ -229,18 +338,38 @@ bool storage_read(const ggml_tensor *x, void *to, size_t offset, size_t bytes) {
     if (status != TENON_OK) {
         memset(to, 0xff, bytes);
     }
-    return end_access(arena_of(x), status, &error);
+    return end_access(root_of(x)->buffer, status, &error);
 }
 
-void arena_clear(arena *a, uint8_t value) {
+void storage_copy(tenon_stream *stream, const ggml_tensor *to, const ggml_tensor *from) {
+    tenon_error error = TENON_INIT(tenon_error);
+    size_t to_offset = 0, from_offset = 0, bytes = ggml.tensor_bytes(from);
+    pthread_mutex_lock(&storage.lock);
+    tenon_status status = reserve_for_access(from, false, &error);
+    status = status ? status : reserve_for_access(to, true, &error);
+    if (status == TENON_OK) {
+        tenon_buffer *target = place_of(to, &to_offset), *source = place_of(from, &from_offset);
+        status = stream ? tenon_stream_copy(stream, target, to_offset, source, from_offset, bytes,
+                                            &error)
+                        : tenon_buffer_copy(target, to_offset, source, from_offset, bytes, &error);
+    }
+    end_access(root_of(to)->buffer, status, &error);
+}
+
+void arena_clear(const ggml_buffer *buffer, uint8_t value) {
     tenon_error error = TENON_INIT(tenon_error);
     tenon_status status = TENON_OK;
-    pthread_mutex_lock(&a->store->lock);
+    pthread_mutex_lock(&storage.lock);
+    arena *a = arena_in(buffer);
     a->background = value;
     a->has_lost_data = false;
+    if (a->memory) {
+        drop_extents(a);
+        memset(a->memory, value, a->bytes);
+    }
     for (size_t i = 0; i < a->count && status == TENON_OK; i++) {
         const extent *e = &a->extents[i];
         status = tenon_buffer_fill(e->buffer, 0, value, e->end - e->start, &error);
     }
-    end_access(a, status, &error);
+    end_access(buffer, status, &error);
 }

@@ -68,7 +68,7 @@ static const struct {
     const char *message;
 } unrunnable[] = {
     {{"general.architecture", .text = "mamba"}, "unknown architecture 'mamba'"},
-    {{"general.architecture", .text = "mamba"}, "/libggml-tenon.so llama-cli --device Tenon -m"},
+    {{"general.architecture", .text = "mamba"}, "tenon exec llama-cli -m"},
     {{"llama.logit_scale", .number = 2}, "the setting llama.logit_scale"},
     {{.added = "blk.0.extra.weight", 4}, "tensor blk.0.extra.weight"},
     {{"tokenizer.ggml.model", .text = "wordpiece"}, "wordpiece"},

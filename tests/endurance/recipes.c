@@ -127,7 +127,7 @@ static struct view gate(struct program *p, struct view x, struct view up) {
     struct instruction node = NODE(between(p, TENON_OP_SWIGLU, TENON_OP_CLAMPED_SWIGLU), 2, x, up);
     if (node.op == TENON_OP_CLAMPED_SWIGLU) {
         node.params.clamped_swiglu =
-            (tenon_clamped_swiglu_params){sizeof node.params.clamped_swiglu, 1.7f, 2};
+            (tenon_clamped_swiglu_params){sizeof node.params.clamped_swiglu, 1.7f, .limit = 2};
     }
     return emit_alike(p, node);
 }

@@ -8,7 +8,7 @@
 
 #include "fuzz.h"
 
-enum { PROGRAM_NUMBERS = 12, PROGRAM_PARAMS_BYTES = 48 };
+enum { PROGRAM_NUMBERS = 12, PROGRAM_PARAMS_BYTES = 64 };
 
 /* (base << shift) + nudge, in wrapping arithmetic. */
 typedef struct program_number {

@@ -82,7 +82,7 @@ END_TEST
 
 TCase *buffer_tests(void) {
     TCase *tests = tcase_create("buffers");
-    tcase_add_checked_fixture(tests, open_wide_program, close_program);
+    tcase_add_checked_fixture(tests, open_newest_program, close_program);
     tcase_add_loop_test(tests, random_accesses_agree_with_plain_memory, 0, 3);
     tcase_add_test(tests, weights_can_be_read_after_a_graph);
     tcase_add_loop_test(tests, a_graph_uses_rewritten_weights, 0, 2);

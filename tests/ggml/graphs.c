@@ -54,6 +54,24 @@ START_TEST(a_source_without_storage_fails_the_graph) {
 }
 END_TEST
 
+/* Two keys get equal weights. The scores are read again afterwards, or the softmax takes their
+ * place. */
+START_TEST(attention_in_three_nodes_is_one_unless_its_scores_are_read) {
+    ggml_tensor *k = SET(matrix(weights, 0, 2, 2), 1, 3, 2, 2),
+                *q = SET(vector(weights, 64, 2), 1, 1);
+    ggml_tensor *v = SET(matrix(weights, 128, 2, 2), 2, 4, 10, 30);
+    ggml_tensor *scores = node(vector(scratch, 0, 2), OP_MUL_MAT, k, q);
+    ggml_tensor *shares = node(vector(scratch, _i ? 192 : 0, 2), OP_SOFT_MAX, scores, NULL);
+    memcpy(shares->words, &(float){0.5f}, sizeof(float));
+    ggml_tensor *y = node(vector(scratch, 64, 2), OP_MUL_MAT, v, shares);
+    ggml_tensor *z = scale(vector(scratch, 0, 2), _i ? scores : y, 2);
+    ASSERT_COMPUTES();
+    ASSERT_HOLDS(y, 3, 20);
+    ASSERT_HOLDS(z, _i ? 8 : 6, _i ? 8 : 40);
+    ck_assert_uint_eq(last_steps, _i ? 4 : 2);
+}
+END_TEST
+
 static bool is_set(void *flag) {
     return *(bool *)flag;
 }
@@ -84,11 +102,12 @@ END_TEST
 
 TCase *graph_tests(void) {
     TCase *tests = tcase_create("graphs");
-    tcase_add_checked_fixture(tests, open_wide_program, close_program);
+    tcase_add_checked_fixture(tests, open_newest_program, close_program);
     tcase_add_loop_test(tests, an_op_runs_in_place, 0, 2);
     tcase_add_test(tests, an_unflagged_result_can_be_read);
     tcase_add_test(tests, a_result_is_used_before_its_place_is_taken);
     tcase_add_loop_test(tests, an_output_outlasts_a_result_that_overlaps_it, 0, 2);
+    tcase_add_loop_test(tests, attention_in_three_nodes_is_one_unless_its_scores_are_read, 0, 2);
     tcase_add_test(tests, a_source_without_storage_fails_the_graph);
     tcase_add_loop_test(tests, the_callback_aborts_a_graph, 0, 2);
     tcase_add_loop_test(tests, the_thread_count_reaches_the_run, 0, 2);

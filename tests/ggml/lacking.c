@@ -51,7 +51,7 @@ END_TEST
 
 TCase *lacking_tests(void) {
     TCase *tests = tcase_create("lacking");
-    tcase_add_checked_fixture(tests, open_wide_program, close_program);
+    tcase_add_checked_fixture(tests, open_newest_program, close_program);
     tcase_add_loop_test(tests, what_is_not_understood_is_refused_before_storage_exists, 0,
                         ODDITIES);
     tcase_add_test(tests, a_lacking_write_to_our_buffer_is_accepted_and_borrowed);

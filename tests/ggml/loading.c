@@ -1,34 +1,70 @@
 /* Which releases of ggml the adapter serves, and each variant of their interface. */
 #include "program.h"
 
-static const char *const known[] = {"0.9.5", "0.9.11", "0.10.0", "0.21.3"};
-static const char *const unknown[] = {"0.0.6100", "0.8.9", "0.9.4", "0.22.0", "1.12.0"};
-static const char *const variants[] = {"narrow", "flagged", "wide"};
+static const char *const variants[] = {"stage0", "stage2", "stage3", "stage4", "stage5"};
+enum { VARIANTS = sizeof variants / sizeof *variants };
 
-START_TEST(a_known_version_gets_one_gpu) {
-    ggml_registry *registry = load_adapter("wide", known[_i]);
+START_TEST(a_known_interface_gets_one_gpu) {
+    ggml_registry *registry = load_adapter(variants[_i]);
     ck_assert_msg(registry, "%s", ggml->log);
-    ck_assert_int_eq(registry->interface_version, 2);
+    ck_assert_int_eq(registry->interface_version, ggml->version);
     ck_assert_uint_eq(registry->device_count(registry), 1);
     device = registry->device(registry, 0);
     ck_assert_str_eq(device->name(device), "Tenon");
     ck_assert_int_eq(device->type(device), GGML_DEVICE_GPU);
     ck_assert_ptr_eq(device->registry, registry);
-    ck_assert_ptr_eq(device->buffer_type(device)->device, device);
     ck_assert_ptr_null(registry->function(registry, "ggml_backend_split_buffer_type"));
 }
 END_TEST
 
-START_TEST(an_unknown_version_is_refused) {
-    ck_assert_ptr_null(load_adapter("wide", unknown[_i]));
-    ASSERT_LOGGED("serves ggml 0.9.5 to 0.21, and not ggml");
-    ASSERT_LOGGED(unknown[_i]);
+/* The first version has no bus address between the type and the four flags. */
+START_TEST(the_properties_fit_the_variant) {
+    open_program(variants[_i]);
+    _Alignas(8) uint8_t bytes[80];
+    size_t flags =
+        (ggml->version == 1 ? 4 : 6) * sizeof(void *) + (ggml->version == 1 ? sizeof(int) : 0);
+    memset(bytes, 7, sizeof bytes);
+    device->properties(device, bytes);
+    ck_assert_mem_eq(bytes + flags, "\1\0\1\1", 4);
+    ck_assert_uint_eq(bytes[flags + 4], ggml->version == 1 ? 7 : 1);
+    close_program();
+}
+END_TEST
+
+START_TEST(an_unknown_interface_is_refused) {
+    ck_assert_ptr_null(load_adapter("stage1"));
+    ASSERT_LOGGED("ggml 0.0.131 has a backend interface that the adapter does not know");
 }
 END_TEST
 
 START_TEST(a_missing_function_is_named) {
-    ck_assert_ptr_null(load_adapter("incomplete", "0.12.0"));
+    ck_assert_ptr_null(load_adapter("incomplete"));
     ASSERT_LOGGED("does not export ggml_graph_nodes");
+}
+END_TEST
+
+START_TEST(a_second_ggml_is_refused) {
+    ck_assert_ptr_nonnull(load_adapter("stage5"));
+    mock *first = ggml;
+    ck_assert_ptr_null(load_adapter("stage2"));
+    ggml = first;
+    ASSERT_LOGGED("two copies of ggml");
+    ck_assert_ptr_nonnull(load_adapter("stage5"));
+}
+END_TEST
+
+START_TEST(an_expert_is_skipped_only_where_ggml_allows_it) {
+    open_program(variants[_i]);
+    ggml_tensor *ids = vector(weights, 128, 1), *y = SET(vector(scratch, 0, 1), 7);
+    ids->type = TENON_TYPE_I32;
+    write_bytes(ids, &(int32_t){-1}, 0, sizeof(int32_t));
+    node(y, OP_MUL_MAT_ID, SET(vector(weights, 0, 2), 1, 2), SET(vector(weights, 64, 2), 3, 4))
+        ->sources[2] = ids;
+    ck_assert_int_eq(compute(), ggml->version == 3 ? GGML_DONE : GGML_FAILED);
+    if (ggml->version == 3) {
+        ASSERT_HOLDS(y, 0);
+    }
+    close_program();
 }
 END_TEST
 
@@ -41,6 +77,19 @@ START_TEST(every_slot_is_where_the_variant_has_it) {
     ASSERT_HOLDS(y, 2, 0, 6);
     clear(scratch, 0);
     ASSERT_HOLDS(y, 0, 0, 0);
+    ck_assert(copy(x, y));
+    ASSERT_HOLDS(y, 1, 0, 3);
+
+    ggml_event *event = device->new_event(device);
+    float got[3];
+    queue_write(backend, x, FLOATS(4, 5));
+    ck_assert(queue_copy(backend, backend, x, y));
+    record(backend, event);
+    follow(backend, event);
+    queue_read(backend, y, got, sizeof got);
+    finish(backend);
+    ck_assert_mem_eq(got, ((float[]){4, 5, 3}), sizeof got);
+    device->release_event(device, event);
     close_program();
 }
 END_TEST
@@ -50,7 +99,7 @@ START_TEST(the_compute_flag_counts_only_where_it_exists) {
     ggml_tensor *y = scale(SET(vector(scratch, 0, 1), 7), SET(vector(weights, 0, 1), 1), 2);
     y->flags = 0;
     ASSERT_COMPUTES();
-    ASSERT_HOLDS(y, _i == 0 ? 2 : 7);
+    ASSERT_HOLDS(y, _i < 2 ? 2 : 7);
     y->flags = GGML_FLAG_COMPUTE;
     ASSERT_COMPUTES();
     ASSERT_HOLDS(y, 2);
@@ -73,11 +122,14 @@ END_TEST
 
 TCase *loading_tests(void) {
     TCase *tests = tcase_create("loading");
-    tcase_add_loop_test(tests, a_known_version_gets_one_gpu, 0, sizeof known / sizeof *known);
-    tcase_add_loop_test(tests, an_unknown_version_is_refused, 0, sizeof unknown / sizeof *unknown);
+    tcase_add_test(tests, an_unknown_interface_is_refused);
     tcase_add_test(tests, a_missing_function_is_named);
-    tcase_add_loop_test(tests, every_slot_is_where_the_variant_has_it, 0, 3);
-    tcase_add_loop_test(tests, the_compute_flag_counts_only_where_it_exists, 0, 3);
-    tcase_add_loop_test(tests, the_borrowed_cpu_gets_each_thread_count, 0, 3);
+    tcase_add_test(tests, a_second_ggml_is_refused);
+    tcase_add_loop_test(tests, a_known_interface_gets_one_gpu, 0, VARIANTS);
+    tcase_add_loop_test(tests, the_properties_fit_the_variant, 0, VARIANTS);
+    tcase_add_loop_test(tests, an_expert_is_skipped_only_where_ggml_allows_it, 0, VARIANTS);
+    tcase_add_loop_test(tests, every_slot_is_where_the_variant_has_it, 0, VARIANTS);
+    tcase_add_loop_test(tests, the_compute_flag_counts_only_where_it_exists, 0, VARIANTS);
+    tcase_add_loop_test(tests, the_borrowed_cpu_gets_each_thread_count, 0, VARIANTS);
     return tests;
 }

@@ -1,4 +1,6 @@
-/* WIDE and FLAGGED add the two changes to ggml's interface. INCOMPLETE leaves out a function. */
+/* STAGE counts the changes to ggml's interface that it has: 1 a version 1 that no shim fits, 2
+ * version 2, 3 the compute flag, 4 strided copies, 5 version 3. INCOMPLETE leaves out a function.
+ */
 #include "mock.h"
 
 #include <stdarg.h>
@@ -9,18 +11,27 @@
 #pragma GCC diagnostic ignored "-Wmissing-prototypes"
 #pragma GCC visibility push(default)
 
-#ifdef WIDE
-enum { STRIDED_SLOTS = 2 };
-const char ggml_backend_tensor_set_2d = 0;
-#else
-enum { STRIDED_SLOTS = 0 };
+const char ggml_add_id = 0;
+#if STAGE >= 1
+const char ggml_backend_sched_split_graph = 0;
 #endif
-#ifdef FLAGGED
+#if STAGE >= 2
+const char ggml_backend_sched_get_buffer_type = 0;
+#endif
+#if STAGE >= 3
 const char ggml_build_forward_select = 0;
 #endif
+#if STAGE >= 4
+const char ggml_backend_tensor_set_2d = 0;
+#endif
+#if STAGE >= 5
+const char ggml_backend_buft_get_alloc_size_n = 0, ggml_backend_tensor_copy_n = 0;
+#endif
+
+enum { INTERFACE = STAGE < 2 ? 1 : STAGE < 5 ? 2 : 3, STRIDED_SLOTS = STAGE >= 4 ? 2 : 0 };
 
 typedef struct buffer_table {
-    ggml_function *slots[9 + STRIDED_SLOTS];
+    ggml_function *slots[9 + STRIDED_SLOTS + (INTERFACE == 3 ? 3 : 0)];
 } buffer_table;
 
 struct ggml_context {
@@ -33,7 +44,10 @@ static void load(ggml_registry *(*entry)(void), ggml_registry **registry) {
     *registry = entry(); /* not a tail call, which would hide the caller */
 }
 
-mock mock_ggml = {.load = load, .strided_slots = STRIDED_SLOTS};
+static ggml_buffer *host_buffer(void *memory, size_t bytes, int usage);
+
+mock mock_ggml = {
+    .load = load, .version = INTERFACE, .strided_slots = STRIDED_SLOTS, .host_buffer = host_buffer};
 
 __attribute__((format(printf, 2, 3))) void ggml_log_internal(int level, const char *format, ...) {
     (void)level;
@@ -46,11 +60,12 @@ __attribute__((format(printf, 2, 3))) void ggml_log_internal(int level, const ch
 }
 
 const char *ggml_version(void) {
-    return mock_ggml.version;
+    return "0.0.131"; /* which says nothing of its interface */
 }
 
 const char *ggml_op_desc(const ggml_tensor *x) {
-    static const char *const names[] = {"NONE", "REVERSE", "MUL_MAT", "VIEW", "SCALE", "ADD"};
+    static const char *const names[] = {"NONE",  "REVERSE", "MUL_MAT",  "VIEW",
+                                        "SCALE", "ADD",     "SOFT_MAX", "MUL_MAT_ID"};
     return names[x->op];
 }
 
@@ -76,6 +91,46 @@ void *ggml_backend_buffer_init(ggml_buffer_type *type, buffer_table table, void 
     return buffer;
 }
 
+ggml_buffer_type *ggml_backend_cpu_buffer_type(void) {
+    static char type;
+    return (ggml_buffer_type *)&type;
+}
+
+bool ggml_backend_buft_is_host(ggml_buffer_type *type) {
+    return type == ggml_backend_cpu_buffer_type();
+}
+
+static ggml_buffer_state *state_of(ggml_buffer *buffer) {
+    return (ggml_buffer_state *)((buffer_table *)buffer + 1);
+}
+
+/* Only of a host buffer. */
+void *ggml_backend_buffer_get_base(ggml_buffer *buffer) {
+    return state_of(buffer)->context;
+}
+
+static void release_host_buffer(ggml_buffer *buffer) {
+    (void)buffer;
+    mock_ggml.host_buffers--;
+}
+
+static void write_host_buffer(ggml_buffer *buffer, ggml_tensor *x, const void *from, size_t offset,
+                              size_t bytes) {
+    (void)buffer;
+    memcpy((char *)x->data + offset, from, bytes);
+}
+
+static ggml_buffer *host_buffer(void *memory, size_t bytes, int usage) {
+    buffer_table table = {
+        {(ggml_function *)release_host_buffer,
+         (ggml_function *)ggml_backend_buffer_get_base, [4] = (ggml_function *)write_host_buffer}};
+    ggml_buffer *buffer =
+        ggml_backend_buffer_init(ggml_backend_cpu_buffer_type(), table, memory, bytes);
+    state_of(buffer)->usage = usage;
+    mock_ggml.host_buffers++;
+    return buffer;
+}
+
 static void set_cpu_threads(ggml_backend *cpu, int threads) {
     (void)cpu;
     mock_ggml.cpu_threads = threads;
@@ -90,11 +145,10 @@ ggml_backend *ggml_backend_init_by_type(int type, const char *parameters) {
     (void)parameters;
     static ggml_registry registry = {.function = cpu_function};
     static ggml_device device = {.registry = &registry};
-    static ggml_backend cpu;
-    (STRIDED_SLOTS ? &cpu.wide.tail : &cpu.narrow.tail)->device = &device;
+    static void *cpu[20] = {[14 + (INTERFACE > 1) + STRIDED_SLOTS] = &device};
     bool exists = type == GGML_DEVICE_CPU && !mock_ggml.lacks_cpu;
     mock_ggml.cpu_backends += exists;
-    return exists ? &cpu : NULL;
+    return exists ? (ggml_backend *)cpu : NULL;
 }
 
 void ggml_backend_free(ggml_backend *cpu) {

@@ -7,7 +7,7 @@ static ggml_tensor *x, *y;
 
 /* The memory is touched as a whole first, so that no test moves it by chance. */
 static void run_first_graph(void) {
-    open_wide_program();
+    open_newest_program();
     fill(vector(scratch, 0, 64), 0, 0, 256);
     x = SET(vector(scratch, 0, 4), 1, 2, 3, 4);
     resize(x, 2, 1);

@@ -3,9 +3,20 @@
 #include <dlfcn.h>
 #include <stdlib.h>
 
-/* Indices of pointers. The strided slots, if any, come before CLEAR and before COMPUTE. */
-enum { RELEASE = 0, BASE = 1, FILL = 3, WRITE = 4, READ = 5, CLEAR = 7, BUFFER_STATE = 9 };
-enum { STOP = 2, COMPUTE = 11, DEVICE = 15 };
+/* Indices of pointers. The strided slots, if any, come before COPY and before QUEUE_COPY. */
+enum { RELEASE = 0, BASE, PLACE, FILL, WRITE, READ, COPY, CLEAR, BUFFER_STATE = 9 };
+enum {
+    STOP = 2,
+    QUEUE_WRITE,
+    QUEUE_READ,
+    QUEUE_COPY,
+    FINISH,
+    COMPUTE = 11,
+    RECORD,
+    FOLLOW,
+    DEVICE
+};
+enum { ALLOCATE = 1, ALIGNMENT, TYPE_DEVICE = 6 };
 enum { BUFFER_BYTES = 64 << 10, MOST_TENSORS = 16 };
 
 #define SLOT(type, object, index) ((type)((ggml_function **)(object))[index])
@@ -15,8 +26,8 @@ ggml_device *device;
 ggml_backend *backend;
 ggml_graph graph;
 ggml_buffer *weights, *scratch;
-int plans_made, plans_alive;
-uint32_t last_threads;
+_Atomic int plans_made, plans_alive;
+_Atomic uint32_t last_threads, last_steps;
 static void *adapter;
 
 /* The adapter binds to these three, which pass each call on to the library. */
@@ -24,8 +35,11 @@ static void *adapter;
 
 tenon_status tenon_plan_create(tenon_stream *stream, tenon_graph *nodes, tenon_plan **plan,
                                tenon_error *error) {
-    plans_made++, plans_alive++;
-    return REAL(tenon_plan_create)(stream, nodes, plan, error);
+    plans_made++;
+    plans_alive++;
+    tenon_status status = REAL(tenon_plan_create)(stream, nodes, plan, error);
+    last_steps = status ? 0 : REAL(tenon_plan_step_count)(*plan);
+    return status;
 }
 
 void tenon_plan_destroy(tenon_plan *plan) {
@@ -38,7 +52,7 @@ tenon_status tenon_plan_run(tenon_plan *plan, const tenon_run_config *config, te
     return REAL(tenon_plan_run)(plan, config, error);
 }
 
-ggml_registry *load_adapter(const char *variant, const char *version) {
+ggml_registry *load_adapter(const char *variant) {
     char path[4096];
     snprintf(path, sizeof path, "%s/%s.so", MOCK_FOLDER, variant);
     void *module = dlopen(path, RTLD_NOW | RTLD_LOCAL);
@@ -46,27 +60,35 @@ ggml_registry *load_adapter(const char *variant, const char *version) {
     adapter = dlopen(ADAPTER_FILE, RTLD_NOW | RTLD_LOCAL);
     ck_assert_msg(adapter, "%s", dlerror());
     ggml = dlsym(module, "mock_ggml");
-    ggml->version = version;
     ggml_registry *registry;
     ggml->load((ggml_registry * (*)(void)) dlsym(adapter, "ggml_backend_init"), &registry);
     return registry;
 }
 
+ggml_buffer *allocate(size_t bytes) {
+    ggml_buffer_type *type = device->buffer_type(device);
+    int newer = ggml->version == 3;
+    ck_assert_ptr_eq(((void **)type)[TYPE_DEVICE + 2 * newer], device);
+    ck_assert_uint_eq(SLOT(size_t(*)(ggml_buffer_type *), type, ALIGNMENT + newer)(type), 64);
+    return SLOT(ggml_buffer * (*)(ggml_buffer_type *, size_t), type, ALLOCATE)(type, bytes);
+}
+
 void open_program(const char *variant) {
-    ggml_registry *registry = load_adapter(variant, "0.12.0");
+    ggml_registry *registry = load_adapter(variant);
     ck_assert_msg(registry, "%s", ggml->log);
     device = registry->device(registry, 0);
     backend = device->start_backend(device, NULL);
-    ck_assert_ptr_eq(((void **)backend)[DEVICE + ggml->strided_slots], device);
-    ggml_buffer_type *type = device->buffer_type(device);
-    weights = type->allocate(type, BUFFER_BYTES);
-    scratch = type->allocate(type, BUFFER_BYTES);
-    void *state = (void **)scratch + BUFFER_STATE + ggml->strided_slots;
+    ck_assert_ptr_eq(((void **)backend)[DEVICE + (ggml->version > 1) + ggml->strided_slots],
+                     device);
+    weights = allocate(BUFFER_BYTES);
+    scratch = allocate(BUFFER_BYTES);
+    void *state =
+        (void **)scratch + BUFFER_STATE + ggml->strided_slots + (ggml->version == 3 ? 3 : 0);
     ((ggml_buffer_state *)state)->usage = GGML_USAGE_COMPUTE;
 }
 
-void open_wide_program(void) {
-    open_program("wide");
+void open_newest_program(void) {
+    open_program("stage5");
 }
 
 void release_buffer(ggml_buffer **buffer) {
@@ -78,7 +100,7 @@ void release_buffer(ggml_buffer **buffer) {
 }
 
 void close_program(void) {
-    SLOT(void (*)(ggml_backend *), backend, STOP)(backend);
+    stop(backend);
     ck_assert_int_eq(plans_alive, 0);
     ck_assert_int_eq(ggml->cpu_backends, 0);
     release_buffer(&weights);
@@ -133,9 +155,54 @@ ggml_tensor *scale(ggml_tensor *out, ggml_tensor *x, float factor) {
     return node(out, OP_SCALE, x, NULL);
 }
 
-int compute(void) {
+int compute_on(ggml_backend *on, ggml_graph *nodes) {
     typedef int function(ggml_backend *, ggml_graph *);
-    return SLOT(function *, backend, COMPUTE + ggml->strided_slots)(backend, &graph);
+    return SLOT(function *, on, COMPUTE + ggml->strided_slots)(on, nodes);
+}
+
+int compute(void) {
+    return compute_on(backend, &graph);
+}
+
+void stop(ggml_backend *on) {
+    SLOT(void (*)(ggml_backend *), on, STOP)(on);
+}
+
+void finish(ggml_backend *on) {
+    SLOT(void (*)(ggml_backend *), on, FINISH + ggml->strided_slots)(on);
+}
+
+void queue_write(ggml_backend *on, ggml_tensor *x, const void *from, size_t bytes) {
+    typedef void function(ggml_backend *, ggml_tensor *, const void *, size_t, size_t);
+    SLOT(function *, on, QUEUE_WRITE)(on, x, from, 0, bytes);
+}
+
+void queue_read(ggml_backend *on, const ggml_tensor *x, void *to, size_t bytes) {
+    typedef void function(ggml_backend *, const ggml_tensor *, void *, size_t, size_t);
+    SLOT(function *, on, QUEUE_READ)(on, x, to, 0, bytes);
+}
+
+bool queue_copy(ggml_backend *writer, ggml_backend *on, const ggml_tensor *from, ggml_tensor *to) {
+    typedef bool function(ggml_backend *, ggml_backend *, const ggml_tensor *, ggml_tensor *);
+    return SLOT(function *, on, QUEUE_COPY + ggml->strided_slots)(writer, on, from, to);
+}
+
+void record(ggml_backend *on, ggml_event *event) {
+    SLOT(void (*)(ggml_backend *, ggml_event *), on, RECORD + ggml->strided_slots)(on, event);
+}
+
+void follow(ggml_backend *on, ggml_event *event) {
+    SLOT(void (*)(ggml_backend *, ggml_event *), on, FOLLOW + ggml->strided_slots)(on, event);
+}
+
+void place(ggml_tensor *x) {
+    ck_assert_int_eq(SLOT(int (*)(ggml_buffer *, ggml_tensor *), x->buffer, PLACE)(x->buffer, x),
+                     GGML_DONE);
+}
+
+bool copy(const ggml_tensor *from, ggml_tensor *to) {
+    typedef bool function(ggml_buffer *, const ggml_tensor *, ggml_tensor *);
+    return SLOT(function *, to->buffer, COPY + ggml->strided_slots)(to->buffer, from, to);
 }
 
 ggml_function *extension(const char *name) {

@@ -1,4 +1,4 @@
-/* A program that uses the built adapter through a mock of ggml. It counts its way through the two
+/* A program that uses the built adapter through a mock of ggml. It counts its way through the
  * tables that vary, so that a slot which the adapter has misplaced is noticed. */
 #ifndef TESTS_GGML_PROGRAM_H
 #define TESTS_GGML_PROGRAM_H
@@ -13,14 +13,15 @@ extern ggml_graph graph;
 extern ggml_buffer *weights, *scratch; /* of 64 KiB each; the second is marked for computing */
 
 /* What the adapter has asked of Tenon. */
-extern int plans_made, plans_alive;
-extern uint32_t last_threads;
+extern _Atomic int plans_made, plans_alive;
+extern _Atomic uint32_t last_threads;
+extern _Atomic uint32_t last_steps; /* of the last plan that was made */
 
 /* Returns what the adapter's entry point does. `variant` names a mock's module. */
-ggml_registry *load_adapter(const char *variant, const char *version);
+ggml_registry *load_adapter(const char *variant);
 /* Loads it, and makes the backend and the buffers. */
 void open_program(const char *variant);
-void open_wide_program(void);
+void open_newest_program(void);
 void close_program(void);
 void release_buffer(ggml_buffer **buffer);
 
@@ -34,6 +35,21 @@ void resize(ggml_tensor *x, int64_t n0, int64_t n1);
 ggml_tensor *node(ggml_tensor *out, int op, ggml_tensor *a, ggml_tensor *b);
 ggml_tensor *scale(ggml_tensor *out, ggml_tensor *x, float factor);
 int compute(void);
+int compute_on(ggml_backend *on, ggml_graph *nodes);
+
+/* The rest of a backend's table. */
+void stop(ggml_backend *on);
+void finish(ggml_backend *on);
+void queue_write(ggml_backend *on, ggml_tensor *x, const void *from, size_t bytes);
+void queue_read(ggml_backend *on, const ggml_tensor *x, void *to, size_t bytes);
+bool queue_copy(ggml_backend *writer, ggml_backend *on, const ggml_tensor *from, ggml_tensor *to);
+void record(ggml_backend *on, ggml_event *event);
+void follow(ggml_backend *on, ggml_event *event);
+
+ggml_buffer *allocate(size_t bytes);
+/* Tells the tensor's buffer of it. */
+void place(ggml_tensor *x);
+bool copy(const ggml_tensor *from, ggml_tensor *to);
 
 /* An optional function of the adapter's registry. */
 ggml_function *extension(const char *name);
@@ -60,5 +76,7 @@ TCase *buffer_tests(void);
 TCase *graph_tests(void);
 TCase *plan_tests(void);
 TCase *lacking_tests(void);
+TCase *memory_tests(void);
+TCase *queue_tests(void);
 
 #endif

@@ -79,7 +79,8 @@ START_TEST(elementwise) {
     refused(on_zeros(TENON_OP_CLAMP, NULL, 1), "its parameters are missing");
     tenon_leaky_relu_params leak = {sizeof leak, NAN};
     refused(on_zeros(TENON_OP_LEAKY_RELU, &leak, 1), "the slope is not finite");
-    tenon_clamped_swiglu_params flat = {sizeof flat, 0, 7}, crossed = {sizeof crossed, 1, -1};
+    tenon_clamped_swiglu_params flat = {sizeof flat, 0, .limit = 7},
+                                crossed = {sizeof crossed, 1, .limit = -1};
     refused(on_zeros(TENON_OP_CLAMPED_SWIGLU, &flat, 2), "alpha is not positive");
     refused(on_zeros(TENON_OP_CLAMPED_SWIGLU, &crossed, 2), "the limit is negative");
     refused(tenon_binary(graph, TENON_OP_REGLU, f32(4, 2), f32(4, 1)), "the shapes differ");
@@ -111,6 +112,67 @@ START_TEST(products) {
     refused(mixture(f32(8, 3), i32(2, 1)), "neither one column nor one for each id");
     refused(mixture(blank(F32, 8, 1, 1, 2), i32(2, 1)), "a fourth dimension");
     refused(tenon_outer_product(graph, f32(4, 2), f32(4, 3)), "as many rows");
+}
+END_TEST
+
+#define NODE(op, params, ...)                                                                      \
+    tenon_graph_op(graph, TENON_OP_##op, params, (tenon_tensor *[]){__VA_ARGS__},                  \
+                   sizeof((tenon_tensor *[]){__VA_ARGS__}) / sizeof(tenon_tensor *), NULL)
+
+static tenon_tensor *paged(uint32_t flags, tenon_tensor *table, tenon_tensor *lengths) {
+    tenon_attention_params params = {sizeof params, flags, .scale = 1};
+    return NODE(PAGED_ATTENTION, &params, f32(4, 1), f32(4, 9), f32(4, 9), NULL, NULL, table,
+                lengths);
+}
+
+START_TEST(sparse_attention) {
+    refused(paged(0, i32(3, 2), NULL), "not one row of i32 for each sequence");
+    refused(paged(0, NULL, i32(1, 1)), "the table is missing");
+    refused(paged(0, i32(3, 1), i32(2, 1)), "not one i32 for each sequence");
+    refused(paged(TENON_ATTENTION_VALID_LENGTH, i32(3, 1), NULL), "an input, not a flag");
+    refused(NODE(KEY_SCORES, NULL, f32(4, 2), f32(4, 9), f32(2, 2)), "for each head and query");
+    refused(NODE(KEY_SCORES, NULL, f32(4, 2), f32(5, 9), f32(1, 2)), "the row lengths differ");
+    refused(NODE(SPARSE_MASK, NULL, f32(9, 2), f32(3, 2)), "the picks are not i32");
+    refused(NODE(SPARSE_MASK, NULL, f32(9, 3), i32(3, 2)), "does not repeat to fill");
+    refused(NODE(SPARSE_MASK, NULL, f32(9, 2), i32(3, 2), f32(5, 1)), "the scores are not");
+    refused(NODE(SPARSE_MASK, NULL, f32(9, 2), i32(3, 2), f32(5, 2), i32(2, 4)), "the members");
+    refused(NODE(SPARSE_MASK, NULL, f32(9, 2), i32(3, 2), NULL, NULL, i32(1, 3)), "extra cells");
+}
+END_TEST
+
+static tenon_tensor *rotated(uint32_t flags, uint32_t offset, uint32_t pairs, int64_t positions) {
+    tenon_rope_params params = {sizeof params,        .dimensions = 4,    .base = 10,
+                                .frequency_scale = 1, .magnitude = 1,     .flags = flags,
+                                .offset = offset,     .sections = {pairs}};
+    return NODE(ROPE, &params, f32(6, 1), i32(1, positions));
+}
+
+START_TEST(rotations) {
+    refused(rotated(0, 3, 0, 1), "dimensions");
+    refused(rotated(16, 0, 0, 1), "a flag is unknown");
+    refused(rotated(TENON_ROPE_AXIAL, 0, 0, 1), "a flag needs sections");
+    refused(rotated(TENON_ROPE_AXIAL | TENON_ROPE_INTERLEAVED, 0, 2, 4), "cannot be interleaved");
+    refused(rotated(0, 0, 7, 4), "more pairs than a row has values");
+    refused(rotated(0, 0, 2, 1), "for each token and section");
+}
+END_TEST
+
+static tenon_tensor *delta(uint32_t snapshots, int64_t gate, int64_t state) {
+    tenon_recurrence_params params = {sizeof params, snapshots};
+    tenon_tensor *row = blank(F32, 4, 1, 2, 1);
+    return NODE(GATED_DELTA, &params, row, row, row, blank(F32, gate, 1, 2, 1),
+                blank(F32, 1, 1, 2, 1), f32(4, state));
+}
+
+START_TEST(recurrences_and_mixtures) {
+    refused(delta(2, 1, 4), "the snapshots are not fewer than the tokens");
+    refused(delta(0, 3, 4), "the gate is not");
+    refused(delta(0, 4, 5), "the states are not");
+    refused(NODE(MIX_ROWS, NULL, f32(8, 3), f32(2, 1)), "one value for each row");
+    refused(NODE(MIX_ROWS, NULL, f32(8, 3), f32(3, 2), f32(8, 3)), "the base has another shape");
+    tenon_sinkhorn_params none = {sizeof none, 0, 0}, one = {sizeof one, 1, 0};
+    refused(NODE(SINKHORN, &none, f32(4, 4)), "the rounds are not");
+    refused(NODE(SINKHORN, &one, f32(4, 3)), "not square");
 }
 END_TEST
 
@@ -194,6 +256,9 @@ TCase *mistake_tests(void) {
     tcase_add_test(tests, elementwise);
     tcase_add_test(tests, rows);
     tcase_add_test(tests, products);
+    tcase_add_test(tests, sparse_attention);
+    tcase_add_test(tests, rotations);
+    tcase_add_test(tests, recurrences_and_mixtures);
     tcase_add_test(tests, training);
     tcase_add_test(tests, the_first_failure_is_kept);
     tcase_add_test(tests, a_size_that_is_not_set_is_refused);

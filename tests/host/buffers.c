@@ -34,6 +34,22 @@ START_TEST(a_buffer_starts_zeroed_and_takes_ranges) {
 }
 END_TEST
 
+/* Between any two homes, and within one. */
+START_TEST(a_stream_writes_and_copies_in_order) {
+    open_three_homes();
+    tenon_buffer *a = bring_home(counting_buffer("a", 0, 4, 1), _i / 3);
+    tenon_buffer *b = bring_home(counting_buffer("b", 0, 4, 5), _i % 3);
+    ASSERT_OK(tenon_stream_write(rig.stream, a, 4, (float[]){9, 8}, 8, &test_error));
+    ASSERT_OK(tenon_stream_copy(rig.stream, b, 0, a, 4, 12, &test_error));
+    ASSERT_OK(tenon_stream_copy(rig.stream, a, 4, a, 0, 8, &test_error));
+    ASSERT_FAILS(tenon_stream_write(rig.stream, a, 13, "four", 4, &test_error), TENON_OUT_OF_RANGE,
+                 "end");
+    ASSERT_OK(tenon_stream_wait(rig.stream, &test_error));
+    ck_assert_str_eq(values("a"), "1 1 9 4");
+    ck_assert_str_eq(values("b"), "9 8 4 8");
+}
+END_TEST
+
 /* On a 32-bit machine, the low bits of this size would be 16 bytes. */
 START_TEST(a_size_beyond_the_address_space_is_refused) {
     ASSERT_OK(OPEN(&cpu));
@@ -98,5 +114,6 @@ TCase *buffer_tests(void) {
     tcase_add_loop_test(tests, a_copy_may_overlap_in_either_direction, 0, 4);
     tcase_add_test(tests, wrong_buffers_are_refused_by_name);
     tcase_add_test(tests, a_size_beyond_the_address_space_is_refused);
+    tcase_add_loop_test(tests, a_stream_writes_and_copies_in_order, 0, 9);
     return tests;
 }

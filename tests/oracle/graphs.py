@@ -32,8 +32,8 @@ HEADERS = re.sub(r"/\*.*?\*/", "", HEADERS, flags=re.DOTALL)
 ENUMS = {name: int(value) for name, value in re.findall(r"TENON_(\w+) = (\d+)", HEADERS)}
 TYPES = {name[5:].lower(): number for name, number in ENUMS.items() if name.startswith("TYPE_")}
 TYPE_NAMES = {number: name for name, number in TYPES.items()}
-# gguf decodes all but these two.
-QUANTIZED = [name for name in TYPES if name not in [*PLAIN, "bf16", "q8_1", "q8_k"]]
+NOT_IN_GGUF = ["q8_1", "q8_k", "q1_0", "q2_0", "f8_e4m3"]  # test_formats.py holds them to ggml
+QUANTIZED = [name for name in TYPES if name not in [*PLAIN, "bf16", *NOT_IN_GGUF]]
 BUILDERS = {
     name: (result, [parameter.strip() for parameter in rest.split(",")[1:]])
     for result, name, rest in re.findall(
@@ -66,7 +66,8 @@ def field(declaration):
         return pointer[1], ctypes.c_char_p if is_text else ctypes.c_void_p
     kind, name, length = re.fullmatch(r"(?:const )?(\w+) (\w+)(?:\[(\w+)\])?", declaration).groups()
     kind = SCALARS.get(kind) or struct_type(kind.removeprefix("tenon_"))
-    return name, kind * int(length.replace("TENON_RANK", "4")) if length else kind
+    lengths = {"TENON_RANK": 4, "TENON_ROPE_SECTIONS": ENUMS["ROPE_SECTIONS"]}
+    return name, kind * int(lengths.get(length, length)) if length else kind
 
 
 @functools.cache

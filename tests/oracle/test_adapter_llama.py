@@ -1,7 +1,6 @@
 """Unmodified llama.cpp gives the same answers on the adapter as on its own CPU backend."""
 
 import json
-import os
 import re
 import socket
 import subprocess
@@ -12,7 +11,7 @@ from pydoc_data.topics import topics
 
 import numpy as np
 import pytest
-from adapter import ON_TENON, assert_ran_on_tenon, run_logged
+from adapter import ON_TENON, assert_ran_on_tenon, assert_reported, run_logged, tenon_exec
 from foreign_models import write_foreign_model
 from gguf import GGUFReader
 
@@ -60,14 +59,13 @@ def ask(address, path, body=None):
 
 @pytest.fixture(params=["--kv-unified", "--no-kv-unified"])
 def server(request, model, tmp_path):
-    """Its socket and its log, once it is ready."""
-    address, log = tmp_path / "s.sock", tmp_path / "log"
-    command = ["llama-server", "-m", model, "--host", address, "-c", "2048", "-np", "4", "-v"]
+    """Its socket and its log, once it is ready. It must end well, with no node declined."""
+    address, log, report = tmp_path / "s.sock", tmp_path / "log", tmp_path / "report.json"
+    command = [*tenon_exec(report), "llama-server", "-m", model, "--host", address]
+    command += ["-c", "2048", "-np", "4", "-v", request.param]
     with (
         log.open("w") as file,
-        subprocess.Popen(
-            [*command, request.param], env=os.environ | ON_TENON, stdout=file, stderr=file
-        ) as process,
+        subprocess.Popen(command, stdout=file, stderr=file) as process,
     ):
         try:
             deadline = time.monotonic() + 120
@@ -76,7 +74,9 @@ def server(request, model, tmp_path):
                 time.sleep(0.1)
             yield address, log
         finally:
-            process.kill()
+            process.terminate()
+    assert process.returncode == 0
+    assert_reported(report, "MUL_MAT", "FLASH_ATTN_EXT")
 
 
 def test_the_server_answers_four_requests_at_once(server):
@@ -93,7 +93,15 @@ def test_the_server_answers_four_requests_at_once(server):
     assert {answer["id_slot"] for answer in answers} == {0, 1, 2, 3}
     text = log.read_text(errors="replace")
     assert "decoding batch, n_tokens = 4\n" in text
-    assert_ran_on_tenon(text, "MUL_MAT", "FLASH_ATTN")
+
+
+def test_exec_says_why_tenon_was_not_used(model, tmp_path):
+    command = [*tenon_exec(tmp_path / "report.json"), "llama-results", "-m", model, "-p", "one"]
+    command += ["-c", 256, "--output", tmp_path / "results.gguf"]
+    _, log = run_logged(*command, "--device", "none")
+    assert "did not use Tenon: it was offered the device, and computed nothing on it" in log
+    _, log = run_logged(*command, environment={"TENON_BACKEND": "absent"})
+    assert re.search("did not use Tenon: .*absent", log)
 
 
 @pytest.mark.parametrize("batch", [16, 1], ids=["prompt", "decode"])

@@ -13,7 +13,7 @@ static void assert_attention_agrees(const tenon_attention_params *params, const 
 
 START_TEST(every_type_of_cache_is_read) {
     uint32_t type = numeric_types[_i / 3];
-    int64_t size = tenon_type(type)->block_length == 256 ? 256 : 64;
+    int64_t size = tenon_type(type)->block_length > 64 ? 256 : 64;
     tenon_attention_params params = {sizeof params, TENON_ATTENTION_CAUSAL, .scale = 0.1f};
     assert_attention_agrees(&params, INPUTS(noise(F32, SHAPE(size, query_counts[_i % 3], 6), 1),
                                             noise(type, SHAPE(size, 301, 2), 2),

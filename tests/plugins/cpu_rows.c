@@ -87,7 +87,8 @@ START_TEST(rope_agrees) {
     for (uint32_t pairing = 0; pairing < 2; pairing++) {
         tenon_rope_params plain = {sizeof plain, pairing, n, 10000, 1, .magnitude = 1};
         assert_op_agrees(TENON_OP_ROPE, &plain, INPUTS(x, positions), SHAPE(n, 3, 4), BOUND);
-        tenon_rope_params yarn = {sizeof yarn, pairing, n - 2, 500, 0.25f, 1.1f, 1, 32, 1, 2048};
+        tenon_rope_params yarn = {sizeof yarn, pairing, n - 2, 500, 0.25f,
+                                  1.1f,        1,       32,    1,   .yarn_context = 2048};
         assert_op_agrees(TENON_OP_ROPE, &yarn,
                          INPUTS(x, positions, constant(F32, SHAPE(n / 2 - 1), 1.5)), SHAPE(n, 3, 4),
                          BOUND);

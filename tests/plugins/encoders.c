@@ -32,6 +32,9 @@ static const struct encoder {
     {TENON_TYPE_TQ2_0, 3, HALF_MAX},
     {TENON_TYPE_MXFP4, 7, 0x1p125f * 6},
     {TENON_TYPE_NVFP4, 7, 448 * 6},
+    {TENON_TYPE_Q1_0, 2, HALF_MAX},
+    {TENON_TYPE_Q2_0, 3, HALF_MAX},
+    {TENON_TYPE_F8_E4M3, 33, 448},
 };
 enum { ENCODERS = sizeof encoders / sizeof *encoders };
 

@@ -252,6 +252,9 @@ static const struct portable_type {
     {TENON_TYPE_TQ2_0, {{64, 2, 1, 2}}, 0x6e9cec99, 0x35b6ace9},
     {TENON_TYPE_MXFP4, {{0}}, 0xd4ecc96c, 0xec58340b},
     {TENON_TYPE_NVFP4, {{0}}, 0xa659c7c1, 0xd5d6a11e},
+    {TENON_TYPE_Q1_0, {{0, 2, 1, 2}}, 0xa022193c, 0xc73721f1},
+    {TENON_TYPE_Q2_0, {{0, 2, 1, 2}}, 0xad246b81, 0xc8fa7eb1},
+    {TENON_TYPE_F8_E4M3, {{0}}, 0x3f3d9587, 0x17619fe6},
 };
 
 /* Fills `bytes` with blocks whose fields have the same values in either byte order. */

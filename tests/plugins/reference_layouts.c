@@ -13,7 +13,7 @@ static const tenon_attention_params attention = {sizeof attention, TENON_ATTENTI
                                                  .scale = 0.1f};
 static const tenon_diagonal_mask_params diagonal = {sizeof diagonal, 7, -2};
 static const tenon_scale_params scale = {sizeof scale, 3, 1};
-static const tenon_clamped_swiglu_params clamped = {sizeof clamped, 1.702f, 0.5f};
+static const tenon_clamped_swiglu_params clamped = {sizeof clamped, 1.702f, .limit = 0.5f};
 
 /* The first `floats` inputs have one shape. An op on rows or positions also gets its integers. */
 static const struct op_case {

@@ -68,7 +68,7 @@ START_TEST(each_input_of_rwkv_wkv6_is_checked) {
     ASSERT_FAILS(run_op(TENON_OP_RWKV_WKV6, NULL, &inputs, zeros(F32, SHAPE(6))), TENON_INVALID,
                  _i == 3   ? "first is not"
                  : _i == 5 ? "the states are not"
-                           : "k, v, r and decay");
+                           : "the tokens' inputs are not");
 }
 END_TEST
 

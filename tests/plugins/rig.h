@@ -15,7 +15,7 @@ enum {
     I64 = TENON_TYPE_I64
 };
 
-enum { NUMERIC_TYPES = 28 };
+enum { NUMERIC_TYPES = 31 };
 extern const uint32_t numeric_types[NUMERIC_TYPES];
 
 /* A case whose tests may call the functions below. What they return is freed after each test. */

@@ -12,20 +12,10 @@ typedef enum support {
     NODE_RUNS
 } support;
 
-/* Needs no storage. */
-support node_support(const tenon_context *context, const ggml_tensor *node);
+/* Needs no storage. Unless the node runs, `why` says why not; it may be null. */
+support node_support(const ggml_tensor *node, tenon_error *why);
 
 /* Adds the surveyed nodes, none of them lacking. Needs the storage's lock. */
 tenon_status translate_graph(tenon_graph *graph, const survey *s, tenon_error *error);
-
-/* Fails unless the tensor is empty or has an address in one of the adapter's buffers. */
-tenon_status check_place(const ggml_tensor *x, tenon_error *error);
-
-/* Whether its op only names memory. */
-bool is_view(const ggml_tensor *node);
-
-static inline bool is_empty(const ggml_tensor *x) {
-    return !x->shape[0] || !x->shape[1] || !x->shape[2] || !x->shape[3];
-}
 
 #endif

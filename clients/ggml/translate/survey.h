@@ -2,7 +2,7 @@
 #ifndef GGML_ADAPTER_SURVEY_H
 #define GGML_ADAPTER_SURVEY_H
 
-#include "library.h"
+#include "../interface/library.h"
 
 #include <tenon/graph.h>
 
@@ -10,10 +10,13 @@ typedef struct surveyed {
     const ggml_tensor *address;
     ggml_tensor was;
     bool is_operand, is_written; /* of and by a node that is computed */
-    /* These two are about a root and all its views. */
+    /* These three are about a root and all its views. */
     bool is_transient;
     size_t last_use;
-    tenon_tensor *twin; /* the translator's */
+    size_t readers;
+    /* The translator's: the tensor, and how many of Tenon's nodes it added for this node. */
+    tenon_tensor *twin;
+    uint32_t added;
 } surveyed;
 
 typedef struct survey {
@@ -23,9 +26,6 @@ typedef struct survey {
     uint32_t *slots;   /* a hash table of their indices plus one */
     size_t slot_count;
 } survey;
-
-/* Whether the node does work: it is not a view, empty or switched off. */
-bool is_computed(const ggml_tensor *node);
 
 /* Takes at least one node. Returns false if memory is short. Destroy it either way. */
 bool survey_create(survey *s, ggml_tensor *const *nodes, size_t count);

@@ -1,14 +1,16 @@
 #include "translate.h"
 
-#include "buffers.h"
-#include "ops/rule.h"
+#include "../storage.h"
+#include "rule.h"
+#include "unfused.h"
 
 /* About what leaving a graph and coming back costs, with the copies of small operands. */
 enum { HANDOVER_NANOSECONDS = 100000 };
 
 static const rule *rule_for(const ggml_tensor *node) {
-    static const rule *const tables[] = {moving_rules, product_rules, elementwise_rules, row_rules,
-                                         window_rules};
+    static const rule *const tables[] = {moving_rules, product_rules,    elementwise_rules,
+                                         row_rules,    recurrence_rules, window_rules,
+                                         border_rules};
     const char *name = ggml.op_name(node);
     for (size_t i = 0; i < sizeof tables / sizeof *tables; i++) {
         for (const rule *r = tables[i]; r->name; r++) {
@@ -18,17 +20,6 @@ static const rule *rule_for(const ggml_tensor *node) {
         }
     }
     return NULL;
-}
-
-bool is_view(const ggml_tensor *node) {
-    static const char *const names[] = {"NONE", "VIEW", "RESHAPE", "PERMUTE", "TRANSPOSE"};
-    const char *name = ggml.op_name(node);
-    for (size_t i = 0; i < sizeof names / sizeof *names; i++) {
-        if (strcmp(name, names[i]) == 0) {
-            return true;
-        }
-    }
-    return false;
 }
 
 /* A newer ggml may give a meaning to any word or source that the rule does not read. */
@@ -46,53 +37,40 @@ static bool is_understood(const rule *r, const ggml_tensor *node) {
     return true;
 }
 
-static tenon_operand layout_of(const ggml_tensor *x) {
-    tenon_operand layout = TENON_INIT(tenon_operand);
-    layout.type = (uint32_t)x->type;
-    for (int d = 0; d < TENON_RANK; d++) {
-        layout.shape[d] = x->shape[d];
-        layout.strides[d] = (int64_t)x->strides[d];
-    }
-    return layout;
-}
-
 /* Leaves each value without a tensor. */
 static void describe(translation *t, const rule *r, const ggml_tensor *node) {
     t->op = r->op;
     t->words = node->words;
-    t->out = (value){.layout = layout_of(node)};
-    t->is_refused |= !tenon_type(t->out.layout.type);
+    t->skips_experts = ggml.shim->skips_experts;
+    t->out = value_of(node);
+    refuse_if(t, !tenon_type(t->out.layout.type), "its type is unknown");
     for (uint32_t i = 0; i < r->sources; i++) {
-        t->in[i] = node->sources[i] ? (value){.layout = layout_of(node->sources[i])} : ABSENT;
-        t->is_refused |= !tenon_type(t->in[i].layout.type);
+        t->in[i] = value_of(node->sources[i]);
+        refuse_if(t, !tenon_type(t->in[i].layout.type), "the type of a source is unknown");
     }
 }
 
-support node_support(const tenon_context *context, const ggml_tensor *node) {
+support node_support(const ggml_tensor *node, tenon_error *why) {
     if (is_view(node) || is_empty(node)) {
         return NODE_RUNS;
     }
     const rule *r = rule_for(node);
-    if (!r || !is_understood(r, node)) {
-        return NODE_LACKING;
+    translation t = {.context = storage.context, .why = why};
+    refuse_if(&t, !r, "the adapter does not translate this op");
+    refuse_if(&t, r && !is_understood(r, node), "it has a parameter or a source that is unknown");
+    if (r && !t.is_refused) {
+        describe(&t, r, node);
     }
-    translation t = {.context = context};
-    describe(&t, r, node);
-    if (!t.is_refused) {
+    if (r && !t.is_refused) {
         r->translate(&t);
     }
     if (t.is_refused) {
         return NODE_LACKING;
     }
-    bool is_slow = t.reference_nanoseconds > HANDOVER_NANOSECONDS;
-    return is_slow || t.is_unlike_ggml ? NODE_DECLINED : NODE_RUNS;
-}
-
-tenon_status check_place(const ggml_tensor *x, tenon_error *error) {
-    if (is_empty(x) || (is_in_tenon(x) && x->data)) {
-        return TENON_OK;
-    }
-    return TENON_FAIL(error, TENON_INVALID, "tensor \"%s\" is not in a Tenon buffer", x->name);
+    refuse_if(&t, t.reference_nanoseconds > HANDOVER_NANOSECONDS,
+              "only the slow reference runs it");
+    refuse_if(&t, t.is_unlike_ggml, "Tenon would quantize to other codes than ggml's");
+    return t.is_refused ? NODE_DECLINED : NODE_RUNS;
 }
 
 static tenon_status reserve_lasting(const survey *s, tenon_error *error) {
@@ -116,7 +94,7 @@ static tenon_tensor *twin_of(tenon_graph *graph, const survey *s, const ggml_ten
     if (own->twin) {
         return own->twin;
     }
-    tenon_operand layout = layout_of(x);
+    tenon_operand layout = value_of(x).layout;
     if (is_empty(x) || own->is_transient) {
         own->twin = name_like(tenon_graph_transient(graph, &layout), x);
     } else if (root->is_transient) {
@@ -130,22 +108,41 @@ static tenon_tensor *twin_of(tenon_graph *graph, const survey *s, const ggml_ten
     return own->twin;
 }
 
+static void attach(translation *t, const survey *s, const ggml_tensor *node,
+                   const ggml_tensor *const *sources, uint32_t count) {
+    t->out.tensor = twin_of(t->graph, s, node);
+    for (uint32_t i = 0; i < count; i++) {
+        t->in[i].tensor = sources[i] ? twin_of(t->graph, s, sources[i]) : NULL;
+    }
+}
+
+/* Returns the index of the last node that it has translated with this one. */
+static size_t translate_node(translation *t, const survey *s, size_t n) {
+    unfused_attention found;
+    if (find_unfused_attention(storage.context, s, n, &found)) {
+        describe_unfused_attention(t, &found);
+        attach(t, s, s->nodes[found.last], found.sources, UNFUSED_SOURCES);
+        emit_unfused_attention(t, &found);
+        return found.last;
+    }
+    const ggml_tensor *node = s->nodes[n];
+    const rule *r = rule_for(node);
+    describe(t, r, node);
+    attach(t, s, node, (const ggml_tensor *const *)node->sources, r->sources);
+    r->translate(t);
+    return n;
+}
+
 tenon_status translate_graph(tenon_graph *graph, const survey *s, tenon_error *error) {
     tenon_status status = reserve_lasting(s, error);
     for (size_t n = 0; n < s->node_count && status == TENON_OK; n++) {
-        const ggml_tensor *node = s->nodes[n];
-        if (!survey_find(s, node)->is_written) {
-            continue;
+        surveyed *node = survey_find(s, s->nodes[n]);
+        if (node->is_written) {
+            translation t = {.graph = graph};
+            n = translate_node(&t, s, n);
+            node->added = t.added;
+            status = tenon_graph_status(graph, error);
         }
-        const rule *r = rule_for(node);
-        translation t = {.graph = graph};
-        describe(&t, r, node);
-        t.out.tensor = twin_of(graph, s, node);
-        for (uint32_t i = 0; i < r->sources; i++) {
-            t.in[i].tensor = node->sources[i] ? twin_of(graph, s, node->sources[i]) : NULL;
-        }
-        r->translate(&t);
-        status = tenon_graph_status(graph, error);
     }
     return status;
 }

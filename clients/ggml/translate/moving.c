@@ -2,28 +2,24 @@
 
 #include <math.h>
 
-static value shaped_like(translation *t, value x, value model) {
-    const int64_t *n = model.layout.shape;
-    return reshaped(t, x, n[0], n[1], n[2], n[3]);
-}
-
 static bool can_be_shaped_like(value x, value model) {
     return tenon_is_dense(&x.layout) &&
            model.layout.shape[0] % tenon_type(x.layout.type)->block_length == 0;
 }
 
-/* Whether Tenon would choose ggml's codes. For most types it searches for better ones. In q8_0 the
- * two break ties differently, which 16-bit values often are. */
+/* Whether Tenon would choose ggml's codes. For most types it searches for better ones. For the
+ * rest, ggml breaks ties in ways that depend on its build, and 16-bit values often are ties. */
 static bool encodes_like_ggml(uint32_t from, uint32_t to) {
     switch (to) {
+    case TENON_TYPE_Q2_0:
     case TENON_TYPE_Q4_0:
     case TENON_TYPE_Q4_1:
     case TENON_TYPE_Q5_0:
     case TENON_TYPE_Q5_1:
-        return true;
+    case TENON_TYPE_Q8_0:
+        return from == to || from == TENON_TYPE_F32;
     default:
-        return from == to || tenon_type(to)->block_length == 1 ||
-               (to == TENON_TYPE_Q8_0 && from == TENON_TYPE_F32);
+        return from == to || to == TENON_TYPE_Q1_0 || tenon_type(to)->block_length == 1;
     }
 }
 
@@ -39,8 +35,7 @@ static void copy(translation *t) {
         emit_copy(t, to, shaped_like(t, from, to));
     } else {
         bool splits_blocks = to.layout.shape[0] % tenon_type(from.layout.type)->block_length != 0;
-        value dense = temporary_like(t, from, splits_blocks ? TENON_TYPE_F32 : from.layout.type);
-        emit_copy(t, dense, from);
+        value dense = dense_copy(t, from, splits_blocks ? TENON_TYPE_F32 : from.layout.type);
         emit_copy(t, to, shaped_like(t, dense, to));
     }
 }
@@ -51,32 +46,21 @@ static void set_rows(translation *t) {
     EMIT(t, TENON_OP_SET_ROWS, NULL, t->out, t->in[0], t->in[1]);
 }
 
-static void fill_with(translation *t, float number) {
-    tenon_fill_params params = {sizeof params, number, 0};
-    emit(t, TENON_OP_FILL, &params, t->out, NULL, 0);
+static void fill(translation *t) {
+    emit_fill(t, t->out, float_word(t, 0), 0);
 }
 
-static void fill(translation *t) {
-    fill_with(t, float_word(t, 0));
+/* The words are the start, the end and the step. */
+static void arange(translation *t) {
+    emit_fill(t, t->out, float_word(t, 0), float_word(t, 2));
 }
 
 static void concat(translation *t) {
     int dimension = t->words[0] & (TENON_RANK - 1);
-    t->is_refused |= dimension != t->words[0];
+    refuse_if(t, dimension != t->words[0], "the dimension is unknown");
     int64_t seam = t->in[0].layout.shape[dimension], rest = t->in[1].layout.shape[dimension];
     emit_copy(t, sliced(t->out, dimension, 0, seam), t->in[0]);
     emit_copy(t, sliced(t->out, dimension, seam, rest), t->in[1]);
-}
-
-/* The words are the zeros before and after, for each dimension. */
-static void pad(translation *t) {
-    value inside = t->out;
-    for (size_t d = 0; d < TENON_RANK; d++) {
-        t->is_refused |= t->words[2 * d] < 0 || t->words[2 * d + 1] < 0;
-        inside = sliced(inside, (int)d, t->words[2 * d], t->in[0].layout.shape[d]);
-    }
-    fill_with(t, 0);
-    emit_copy(t, inside, t->in[0]);
 }
 
 /* The words are three strides and an offset into the result, and whether that is the first source
@@ -116,6 +100,28 @@ static void mask_with_zero(translation *t) {
     mask_with(t, 0);
 }
 
+/* Word 0 says what is kept. The upper part is the lower one of the transpose. */
+static void triangle(translation *t) {
+    enum { UPPER_WITH_DIAGONAL, UPPER, LOWER_WITH_DIAGONAL, LOWER };
+    int kind = t->words[0], across = kind <= UPPER;
+    refuse_if(t, kind < UPPER_WITH_DIAGONAL || kind > LOWER, "the kind of triangle is unknown");
+    tenon_diagonal_mask_params params = {sizeof params, kind == UPPER || kind == LOWER ? -1 : 0, 0};
+    EMIT(t, TENON_OP_DIAGONAL_MASK, &params, permuted(t->out, across, !across, 2, 3),
+         permuted(t->in[0], across, !across, 2, 3));
+}
+
+static void diagonal(translation *t) {
+    const tenon_operand *square = &t->out.layout;
+    emit_fill(t, t->out, 0, 0);
+    value line = restrided(sliced(t->out, 1, 0, 1), 0, square->shape[0],
+                           square->strides[0] + square->strides[1]);
+    emit_copy(t, line, t->in[0]);
+}
+
+static void sparse_mask(translation *t) {
+    emit(t, TENON_OP_SPARSE_MASK, NULL, t->out, t->in, 5);
+}
+
 const rule moving_rules[] = {
     {"CPY", copy, 2, 0, 0},
     {"CONT", copy, 1, 0, 0},
@@ -123,12 +129,16 @@ const rule moving_rules[] = {
     {"GET_ROWS", emit_alike, 2, 0, TENON_OP_GET_ROWS},
     {"SET_ROWS", set_rows, 3, 0, 0},
     {"FILL", fill, 1, 1, 0},
+    {"ARANGE", arange, 0, 3, 0},
     {"REPEAT", emit_alike, 1, 0, TENON_OP_REPEAT},
     {"CONCAT", concat, 2, 1, 0},
-    {"PAD", pad, 1, 8, 0},
     {"SET", set, 2, 5, 0},
     {"ACC", accumulate, 2, 5, 0},
     {"DIAG_MASK_INF", mask_with_infinity, 1, 1, 0},
     {"DIAG_MASK_ZERO", mask_with_zero, 1, 1, 0},
+    {"TRI", triangle, 1, 1, 0},
+    {"DIAG", diagonal, 1, 0, 0},
+    {"GET_REL_POS", emit_alike, 1, 0, TENON_OP_GET_RELATIVE},
+    {"TOP_K_MASK", sparse_mask, 5, 0, 0},
     {0},
 };

@@ -1,13 +1,6 @@
 #include "survey.h"
 
-#include "translate.h"
-
 #include <stdlib.h>
-
-bool is_computed(const ggml_tensor *node) {
-    return !is_empty(node) && (!ggml.has_compute_flag || node->flags & GGML_FLAG_COMPUTE) &&
-           !is_view(node);
-}
 
 static uint32_t *slot_of(const survey *s, const ggml_tensor *x) {
     size_t at = ((uintptr_t)x * UINT64_C(0x9e3779b97f4a7c15) >> 32) % s->slot_count;
@@ -84,6 +77,7 @@ bool survey_create(survey *s, ggml_tensor *const *nodes, size_t count) {
         for (int i = 0; i < GGML_SOURCES; i++) {
             if (nodes[n]->sources[i]) {
                 add_operand(s, nodes[n]->sources[i], n);
+                add(s, root_of(nodes[n]->sources[i]))->readers++;
             }
         }
     }
