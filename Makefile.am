@@ -18,7 +18,7 @@ dist_man_MANS =
 pkgconfig_DATA =
 TESTS =
 SUFFIXES =
-EXTRA_DIST = LICENSE README.md docs scripts tests/oracle
+EXTRA_DIST = CHANGELOG.md LICENSE README.md docs scripts tests/oracle
 # Libraries that are built only if something links them.
 EXTRA_LTLIBRARIES =
 CLEANFILES = $(EXTRA_LTLIBRARIES)

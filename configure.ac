@@ -1,5 +1,5 @@
 AC_PREREQ([2.69])
-AC_INIT([Tenon], [1.0.0], [], [tenon])
+AC_INIT([Tenon], [1.1.0], [], [tenon])
 AC_CONFIG_SRCDIR([abi/tenon/tenon.h])
 AC_CONFIG_AUX_DIR([build-aux])
 AC_CONFIG_MACRO_DIRS([m4])
@@ -43,7 +43,7 @@ AS_IF([test -z "$why_not" && test "$enable_shared" = yes], [
 AM_CONDITIONAL([BUILD_COMMAND], [test "$has_command" = yes])
 
 AC_ARG_WITH([adapterdir],
-  [AS_HELP_STRING([--with-adapterdir=DIR], [where libggml-tenon.so goes @<:@LIBDIR@:>@])],
+  [AS_HELP_STRING([--with-adapterdir=DIR], [where the ggml adapter goes @<:@LIBDIR@:>@])],
   [], [with_adapterdir='${libdir}'])
 AC_SUBST([adapterdir], [$with_adapterdir])
 

@@ -5,7 +5,7 @@ lib_LTLIBRARIES += host/libtenon.la
 endif
 endif
 
-host_libtenon_la_LDFLAGS = -version-info 1:0:0 -no-undefined \
+host_libtenon_la_LDFLAGS = -version-info 2:0:1 -no-undefined \
 	-Wl,--version-script=$(srcdir)/host/libtenon.map
 EXTRA_host_libtenon_la_DEPENDENCIES = host/libtenon.map
 EXTRA_DIST += host/libtenon.map

@@ -174,16 +174,20 @@ static bool any_set(const void *params, uint32_t from, uint32_t to) {
 
 uint32_t node_oldest_minor(const struct op_rule *rule, const tenon_node *node) {
     uint32_t minor = rule->since_minor;
-    for (const struct params_growth *step = rule->growth; node->params && step && step->minor;
-         step++) {
-        if (any_set(node->params, step->offset, rule->params_size)) {
-            minor = step->minor;
-        }
-    }
     for (uint32_t i = 0; i <= node->input_count; i++) {
         const tenon_operand *x = i < node->input_count ? node->inputs[i] : node->output;
         if (x && x->type >= TENON_TYPE_Q1_0) {
             minor = (uint32_t)max_u64(minor, 1);
+        }
+    }
+    return minor;
+}
+
+uint32_t params_oldest_minor(const struct op_rule *rule, const void *params) {
+    uint32_t minor = 0;
+    for (const struct params_growth *step = rule->growth; params && step && step->minor; step++) {
+        if (any_set(params, step->offset, rule->params_size)) {
+            minor = step->minor;
         }
     }
     return minor;

@@ -52,9 +52,10 @@ const struct op_rule *op_rule(uint32_t op);
 uint32_t op_from_name(const char *name);
 /* The op's name, or a custom op's own. */
 const char *node_op_name(const tenon_node *node);
-/* The oldest minor version whose plugins understand a checked node: its op, its types and every
- * parameter that is set. */
+/* The oldest minor version that has a checked node's op and types. */
 uint32_t node_oldest_minor(const struct op_rule *rule, const tenon_node *node);
+/* The newest minor version that added a parameter that is set, to an older op. */
+uint32_t params_oldest_minor(const struct op_rule *rule, const void *params);
 
 /* Validates a node whose layouts are valid and whose output may be null. Returns what is wrong
  * with it, or null. */

@@ -64,7 +64,9 @@ static const char *ask(const struct device *device, const tenon_node *node, teno
     if (tenon_elements(node->output) == 0) {
         return NULL; /* it does nothing, and no plugin ever sees it */
     }
-    if (TENON_ABI_MINOR_OF(plugin->abi_version) < node_oldest_minor(op_rule(node->op), node)) {
+    const struct op_rule *rule = op_rule(node->op);
+    if (TENON_ABI_MINOR_OF(plugin->abi_version) < node_oldest_minor(rule, node) ||
+        plugin->params_minor < params_oldest_minor(rule, node->params)) {
         return "the op, a type or a parameter that it sets is newer than the plugin";
     }
     if (device->space->largest_buffer != UINT64_MAX) {

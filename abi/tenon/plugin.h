@@ -78,6 +78,11 @@ typedef struct tenon_plugin {
 
     /* May be null. Returns an optional table by name, or null; the table lasts until `close`. */
     const void *(*extension)(void *device, const char *name);
+
+    /* 1.1. The newest minor version whose parameters for older ops `query` looks at. A node that
+     * sets a later one is not offered. Write a number, not TENON_ABI_MINOR, which would claim more
+     * each time the plugin is built with newer headers. */
+    uint32_t params_minor;
 } tenon_plugin;
 
 /* Returns a static table, or null to decline this host. Called once for each context. */

@@ -29,7 +29,7 @@ tenon_status cpu_open(const tenon_host *host, const cpu_processor *processor,
 #define CPU_PLUGIN(describe, open)                                                                 \
     {                                                                                              \
         sizeof(tenon_plugin), TENON_ABI_VERSION, describe, open, cpu_close, cpu_query, cpu_run,    \
-            cpu_extension                                                                          \
+            cpu_extension, .params_minor = 1                                                       \
     }
 
 void cpu_close(void *device);

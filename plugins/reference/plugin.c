@@ -140,7 +140,8 @@ const tenon_plugin *tenon_plugin_entry(uint32_t abi_version, const tenon_host *h
                                         .open = open_device,
                                         .close = close_device,
                                         .query = query,
-                                        .run = run};
+                                        .run = run,
+                                        .params_minor = 1};
     (void)abi_version, (void)host;
     return &plugin;
 }

@@ -1,5 +1,6 @@
 /* Wraps the frozen 1.0 plugin, which is included whole, and aborts if it is asked about a node that
- * ABI 1.0 cannot describe. It is compiled against the 1.0 headers. */
+ * ABI 1.0 cannot describe. It is compiled against the 1.0 headers. With REBUILT it declares 1.1,
+ * as its source would with newer ones, and then may be asked about new ops and types. */
 #define tenon_plugin_entry frozen_entry
 #include "1.0/plugin.c" // NOLINT(bugprone-suspicious-include)
 #undef tenon_plugin_entry
@@ -48,6 +49,9 @@ static const char *strict_query(void *device, const tenon_node *node, tenon_bid 
     for (uint32_t i = 0; i < node->input_count; i++) {
         is_newer |= node->inputs[i] && !tenon_type(node->inputs[i]->type);
     }
+#ifdef REBUILT
+    is_newer = sets_newer_parameters(node);
+#endif
     if (is_newer) {
         fprintf(stderr, "a 1.0 plugin was offered a newer node, of op %u\n", node->op);
         abort();
@@ -59,5 +63,8 @@ const tenon_plugin *tenon_plugin_entry(uint32_t abi_version, const tenon_host *h
     static tenon_plugin table;
     table = *frozen_entry(abi_version, host);
     table.query = strict_query;
+#ifdef REBUILT
+    table.abi_version++;
+#endif
     return &table;
 }

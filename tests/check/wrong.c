@@ -235,7 +235,7 @@ static void close_device(void *device) {
 const tenon_plugin *tenon_plugin_entry(uint32_t abi_version, const tenon_host *host) {
     static const tenon_plugin table = {sizeof table, TENON_ABI_VERSION, describe,
                                        open_device,  close_device,      query,
-                                       run,          extension};
+                                       run,          extension,         .params_minor = 1};
     (void)abi_version, (void)host;
     return &table;
 }

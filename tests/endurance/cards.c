@@ -87,7 +87,7 @@ static const tenon_plugin *enter(uint32_t abi_version, const tenon_host *host) {
     (void)abi_version, (void)host;
     static const tenon_plugin table = {sizeof table, TENON_ABI_VERSION, describe,
                                        open_card,    close_card,        query,
-                                       card_run,     extension};
+                                       card_run,     extension,         .params_minor = 1};
     return &table;
 }
 

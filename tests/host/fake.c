@@ -193,7 +193,7 @@ static const void *extension(void *device, const char *name) {
 static const tenon_plugin *enter(uint32_t slot, uint32_t abi_version, const tenon_host *host) {
     static const tenon_plugin table = {sizeof table, TENON_ABI_VERSION, describe,
                                        open_device,  close_device,      query,
-                                       run,          extension};
+                                       run,          extension,         .params_minor = 1};
     fake_require(abi_version == TENON_ABI_VERSION, "it gives its version");
     entered = slots[slot];
     entered->host = host;

@@ -191,12 +191,11 @@ START_TEST(a_node_needs_the_version_of_its_newest_set_parameter) {
                                            {0, 0}};
     struct op_rule rule = {.params_size = sizeof(struct later_params), .growth = growth};
     struct later_params params = {{sizeof params, 1e-5f}, 0, 0};
-    const tenon_node asked = {.params = &params};
-    ck_assert_uint_eq(node_oldest_minor(&rule, &asked), 0);
+    ck_assert_uint_eq(params_oldest_minor(&rule, &params), 0);
     params.since_1 = 1;
-    ck_assert_uint_eq(node_oldest_minor(&rule, &asked), 1);
+    ck_assert_uint_eq(params_oldest_minor(&rule, &params), 1);
     params = (struct later_params){.since_3 = 1};
-    ck_assert_uint_eq(node_oldest_minor(&rule, &asked), 3);
+    ck_assert_uint_eq(params_oldest_minor(&rule, &params), 3);
     rule = (struct op_rule){.since_minor = 2};
     ck_assert_uint_eq(node_oldest_minor(&rule, &(tenon_node){0}), 2);
 }

@@ -23,4 +23,4 @@ else:
         model.eval([token])
         logits.append(np.ctypeslib.as_array(model._ctx.get_logits(), (model.n_vocab(),)).copy())
     np.save(saved, logits)
-    print(model.detokenize([logits[-1].argmax()]).decode())
+    print(model(TEXT, max_tokens=3, temperature=0)["choices"][0]["text"])

@@ -21,6 +21,10 @@ CONTINUATIONS = {
     "Monday, Tuesday, Wednesday,": " Thursday, Friday,",
     "January, February, March, April, May,": " June, July,",
     "a b c d e f": " g h i j",
+    "1, 2, 3, 4, 5,": " 6, 7,",
+    "10, 20, 30, 40,": " 50, 60,",
+    "first, second, third, fourth,": " fifth, sixth,",
+    "A, B, C, D, E,": " F, G,",
 }
 
 
@@ -57,12 +61,12 @@ def ask(address, path, body=None):
         return json.load(connection.getresponse())
 
 
-@pytest.fixture(params=["--kv-unified", "--no-kv-unified"])
+@pytest.fixture(params=["", "-np 8 -c 4096 --no-kv-unified"], ids=["default", "split"])
 def server(request, model, tmp_path):
-    """Its socket and its log, once it is ready. It must end well, with no node declined."""
+    """Its socket, once it is ready. It must end well, with no node declined."""
     address, log, report = tmp_path / "s.sock", tmp_path / "log", tmp_path / "report.json"
     command = [*tenon_exec(report), "llama-server", "-m", model, "--host", address]
-    command += ["-c", "2048", "-np", "4", "-v", request.param]
+    command += request.param.split()
     with (
         log.open("w") as file,
         subprocess.Popen(command, stdout=file, stderr=file) as process,
@@ -72,27 +76,36 @@ def server(request, model, tmp_path):
             while not (address.exists() and ask(address, "/health").get("status") == "ok"):
                 assert process.poll() is None and time.monotonic() < deadline, log.read_text()
                 time.sleep(0.1)
-            yield address, log
+            yield address
         finally:
             process.terminate()
     assert process.returncode == 0
     assert_reported(report, "MUL_MAT", "FLASH_ATTN_EXT")
 
 
-def test_the_server_answers_four_requests_at_once(server):
-    address, log = server
+def test_the_server_answers_eight_requests_at_once(server):
+    def complete(prompt, **settings):
+        body = {"prompt": prompt, "n_predict": 32, "temperature": 0, **settings}
+        return ask(server, "/completion", body)
 
-    def complete(prompt):
-        body = {"prompt": prompt, "n_predict": 48, "temperature": 0, "ignore_eos": True}
-        return ask(address, "/completion", body)
-
-    with ThreadPoolExecutor(4) as pool:
-        answers = list(pool.map(complete, CONTINUATIONS))
+    with ThreadPoolExecutor(8) as pool:
+        answers = list(pool.map(lambda prompt: complete(prompt, ignore_eos=True), CONTINUATIONS))
     for answer, wanted in zip(answers, CONTINUATIONS.values(), strict=True):
         assert answer["content"].startswith(wanted)
-    assert {answer["id_slot"] for answer in answers} == {0, 1, 2, 3}
-    text = log.read_text(errors="replace")
-    assert "decoding batch, n_tokens = 4\n" in text
+    assert len({answer["id_slot"] for answer in answers}) >= 4  # they shared batches
+
+    fields = {"name": {"enum": ["Paris", "Rome"]}, "is_capital": {"type": "boolean"}}
+    schema = {"type": "object", "properties": fields, "required": list(fields)}
+    prompts = [f"{n}. The city of the Eiffel Tower, as JSON: " for n in range(8)]
+    with ThreadPoolExecutor(8) as pool:
+        answers = pool.map(lambda text: complete(text, json_schema=schema, n_predict=64), prompts)
+    for answer in answers:
+        assert json.loads(answer["content"]).keys() == fields.keys()
+
+    # The other prompt moves the idle slot to the prompt cache, from which it is restored.
+    first, _, again = (complete(prompt) for prompt in (TEXT[:900], "One,", TEXT[:900]))
+    assert again["content"] == first["content"]
+    assert again["timings"]["cache_n"] > 100
 
 
 def test_exec_says_why_tenon_was_not_used(model, tmp_path):

@@ -45,7 +45,7 @@ def test_a_decoder_predicts_the_same(repository, op, tmp_path):
     divergence = (theirs.exp() * (theirs - ours)).sum(-1).mean()
     print(f"{repository}: the mean KL divergence is {divergence:.1e}")
     assert divergence < 5e-3  # each rounds its activations to 8 bits in its own way
-    assert printed == " Paris\n"
+    assert printed.startswith(" Paris")
 
 
 def test_an_encoder_gives_the_same_embeddings(tmp_path):

@@ -49,7 +49,7 @@ const tenon_plugin *tenon_plugin_entry(uint32_t abi_version, const tenon_host *h
     tenon_plugin *table = &offered.table;
     fault = host->option(host, "fault");
     *table = (tenon_plugin){sizeof *table, abi_version, describe, open_device,
-                            close_device,  query,       run,      extension};
+                            close_device,  query,       run,      .extension = extension};
     if (has_fault("major")) {
         table->abi_version += 1 << 16;
     } else if (has_fault("newer")) {
