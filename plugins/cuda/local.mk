@@ -7,9 +7,11 @@ cuda_includes = \
 	plugins/cuda/kernels/formats/all.cuh \
 	plugins/cuda/kernels/formats/blocks.cuh \
 	plugins/cuda/kernels/formats/codebooks.cuh \
+	plugins/cuda/kernels/formats/f8.cuh \
 	plugins/cuda/kernels/formats/k.cuh \
 	plugins/cuda/kernels/formats/levels.cuh \
 	plugins/cuda/kernels/formats/small.cuh \
+	plugins/cuda/kernels/functions.cuh \
 	plugins/cuda/kernels/gemm.cuh \
 	plugins/cuda/kernels/gemv.cuh \
 	plugins/cuda/kernels/matrices.cuh \
@@ -29,10 +31,13 @@ cuda_kernels = \
 	plugins/cuda/kernels/gemm_quantized.cu \
 	plugins/cuda/kernels/gemv_few.cu \
 	plugins/cuda/kernels/gemv_one.cu \
+	plugins/cuda/kernels/mixing.cu \
 	plugins/cuda/kernels/moves.cu \
 	plugins/cuda/kernels/product_steps.cu \
+	plugins/cuda/kernels/recurrences.cu \
 	plugins/cuda/kernels/rows.cu \
 	plugins/cuda/kernels/sort.cu \
+	plugins/cuda/kernels/sparse.cu \
 	plugins/cuda/kernels/windows.cu
 EXTRA_DIST += $(cuda_includes) $(cuda_kernels)
 
@@ -57,8 +62,10 @@ plugins_tenon_cuda_la_SOURCES = \
 	plugins/cuda/ops/ops.c \
 	plugins/cuda/ops/ops.h \
 	plugins/cuda/ops/products.c \
+	plugins/cuda/ops/recurrences.c \
 	plugins/cuda/ops/rows.c \
 	plugins/cuda/ops/sort.c \
+	plugins/cuda/ops/sparse.c \
 	plugins/cuda/ops/values.c \
 	plugins/cuda/ops/windows.c \
 	plugins/cuda/plugin.c \

@@ -13,21 +13,30 @@
     EACH(attention_vector_4)                                                                       \
     EACH(convert)                                                                                  \
     EACH(convolve)                                                                                 \
+    EACH(cumsum)                                                                                   \
     EACH(decode)                                                                                   \
     EACH(elementwise)                                                                              \
     EACH(encode)                                                                                   \
+    EACH(gated_delta)                                                                              \
     EACH(hadamard_in_registers)                                                                    \
     EACH(hadamard_in_shared)                                                                       \
+    EACH(keep_cells)                                                                               \
+    EACH(key_scores)                                                                               \
     EACH(map_mask)                                                                                 \
     EACH(merge_attention)                                                                          \
+    EACH(mix_rows)                                                                                 \
     EACH(normalize)                                                                                \
     EACH(prepare_columns)                                                                          \
     EACH(reduce_rows)                                                                              \
     EACH(rope)                                                                                     \
     EACH(route)                                                                                    \
+    EACH(rwkv_wkv6)                                                                                \
+    EACH(rwkv_wkv7)                                                                                \
     EACH(select_first)                                                                             \
+    EACH(sinkhorn)                                                                                 \
     EACH(softmax)                                                                                  \
     EACH(sort_pass)                                                                                \
+    EACH(ssm_scan)                                                                                 \
     EACH(sum_parts)                                                                                \
     EACH(windows)
 

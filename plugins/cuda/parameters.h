@@ -5,7 +5,7 @@
 
 #include <stdint.h>
 
-enum { NODE_NAME_BYTES = 64, MOST_OPERANDS = 7 };
+enum { NODE_NAME_BYTES = 64, MOST_OPERANDS = 9 };
 
 /* The first bad data that a queue's kernels met. It is in host memory. */
 typedef struct failure_record {
@@ -40,20 +40,22 @@ enum { THREADS = 256, WARP = 32 };
 /* The shared memory of a sum or a maximum over a block. */
 enum { REDUCTION_BYTES = 8 * WARP };
 
+/* A COPY with indices [c, b], a table of paged_attention, copies only the rows that they name. */
 typedef struct move_parameters {
     step_header step;
     kernel_operand result, source, indices;
     uint32_t op;
     uint32_t stops_at_valid_length; /* later rows are left alone */
     uint32_t saturates;             /* f16 results stay finite */
-    float fill_value;
+    uint32_t skips;                 /* an index of -1 gives zeros */
+    float fill_value, fill_step;
 } move_parameters;
 
 typedef struct elementwise_parameters {
     step_header step;
     kernel_operand result, a, b;
     uint32_t op;
-    uint32_t fields[2]; /* the bits of the op's own parameters */
+    uint32_t fields[4]; /* the bits of the op's own parameters */
 } elementwise_parameters;
 
 typedef struct norm_parameters {
@@ -73,7 +75,7 @@ typedef struct softmax_parameters {
 typedef struct rope_parameters {
     step_header step;
     kernel_operand result, x, positions, factors;
-    uint32_t pairs, pairs_halves;
+    uint32_t pairs, pairs_halves, flags, offset, sections[4];
     float exponent_step, frequency_scale, magnitude, yarn_mix, yarn_low, yarn_span;
 } rope_parameters;
 
@@ -82,6 +84,25 @@ typedef struct hadamard_parameters {
     kernel_operand result, x;
     float scale;
 } hadamard_parameters;
+
+typedef struct cumsum_parameters {
+    step_header step;
+    kernel_operand result, x;
+} cumsum_parameters;
+
+enum { SINKHORN_THREADS = 128 };
+
+typedef struct sinkhorn_parameters {
+    step_header step;
+    kernel_operand result, x;
+    uint32_t rounds;
+    float epsilon;
+} sinkhorn_parameters;
+
+typedef struct mix_parameters {
+    step_header step;
+    kernel_operand result, x, weights, base;
+} mix_parameters;
 
 typedef struct sort_parameters {
     step_header step;
@@ -116,11 +137,11 @@ typedef struct columns_parameters {
 } columns_parameters;
 
 /* A row of `routes` is a tile of a matmul_id: its expert and then its (slot, token) pairs, with all
- * bits set wherever there is none. */
+ * bits set wherever there is none. Skipped pairs have tiles of their own. */
 typedef struct route_parameters {
     step_header step;
     kernel_operand routes, ids;
-    uint32_t experts;
+    uint32_t experts, skips;
 } route_parameters;
 
 enum { BATCHED, BY_IDS, BY_ROUTES }; /* the last two are matmul_id */
@@ -140,7 +161,7 @@ typedef struct product_parameters {
     kernel_operand result, weights, columns;
     kernel_operand routes; /* the ids, or the table of route_parameters */
     kernel_operand addend; /* it repeats, as in ADD */
-    uint32_t routing, row_tiles, column_tiles;
+    uint32_t routing, skips, row_tiles, column_tiles;
     /* Of each dot product. A GEMV's go to the warps of a block. A GEMM's go to several blocks,
      * whose results lie `part_bytes` apart, along the result's last dimension. */
     uint32_t parts;
@@ -177,6 +198,7 @@ typedef struct attention_parameters {
     kernel_operand result;
     kernel_operand queries, keys, values, mask, sinks;
     kernel_operand tile_map; /* with a mask: TILE_* [key tiles, row tiles, key heads or 1, m3] */
+    kernel_operand table, lengths; /* of paged_attention */
     uint32_t is_partial, parts, value_slices, tile_rows, tile_keys;
     uint32_t is_causal, has_valid_length, window;
     float scale, max_bias, softcap;
@@ -186,5 +208,28 @@ typedef struct merge_parameters {
     step_header step;
     kernel_operand result, parts, sinks;
 } merge_parameters;
+
+enum { KEY_SCORES_SHARED_BYTES = FLOAT_TILE_SHARED_BYTES + 16 * FLOAT_TILE_ROWS * 4 };
+
+typedef struct key_scores_parameters {
+    step_header step;
+    kernel_operand result, queries, keys, weights, mask;
+} key_scores_parameters;
+
+/* The counts are those of cell_list in gpu/nodes.h. */
+typedef struct keep_cells_parameters {
+    step_header step;
+    kernel_operand result, mask, picks, scores, members, extra;
+    uint32_t pick_cells, row_cells;
+} keep_cells_parameters;
+
+enum { RECURRENCE_THREADS = 128, RECURRENCE_LANE_VALUES = 8 };
+
+/* As recurrence in gpu/nodes.h. */
+typedef struct recurrence_parameters {
+    step_header step;
+    kernel_operand result, states, inputs[6];
+    uint32_t is_transposed, sequences, tokens, snapshots, lanes;
+} recurrence_parameters;
 
 #endif

@@ -18,6 +18,9 @@ typedef union step_parameters {
     softmax_parameters softmax;
     rope_parameters rope;
     hadamard_parameters hadamard;
+    cumsum_parameters cumsum;
+    sinkhorn_parameters sinkhorn;
+    mix_parameters mix;
     sort_parameters sort;
     window_parameters window;
     columns_parameters columns;
@@ -26,6 +29,9 @@ typedef union step_parameters {
     part_sum_parameters part_sum;
     attention_parameters attention;
     merge_parameters merge;
+    key_scores_parameters key_scores;
+    keep_cells_parameters keep_cells;
+    recurrence_parameters recurrence;
 } step_parameters;
 
 typedef struct launch_shape {

@@ -1,4 +1,4 @@
-/* Every quantized type, as PARTS(name, NAME, head, body, traits). A block is a head, a body of whole
+/* Every type with blocks, as PARTS(name, NAME, head, body, traits): a head, a body of whole
  * 16-byte quads and a tail, and decoders count their offsets from these parts. BY_16: there is a
  * scale for each 16 values, not 32. OFFSETS: there is a minimum beside it. */
 PARTS(q4_0, Q4_0, 2, 16, 0)
@@ -26,3 +26,5 @@ PARTS(tq1_0, TQ1_0, 0, 48, 0)
 PARTS(tq2_0, TQ2_0, 0, 64, 0)
 PARTS(mxfp4, MXFP4, 1, 16, 0)
 PARTS(nvfp4, NVFP4, 4, 32, BY_16)
+PARTS(q1_0, Q1_0, 2, 16, 0)
+PARTS(q2_0, Q2_0, 2, 16, 0)

@@ -12,7 +12,7 @@ bool is_quantized(uint32_t type) {
 }
 
 bool is_readable(uint32_t type) {
-    return tenon_type_is_float(type) || is_quantized(type);
+    return tenon_type_is_float(type) || type == TENON_TYPE_F8_E4M3 || is_quantized(type);
 }
 
 static bool is_all_body(uint32_t type) {

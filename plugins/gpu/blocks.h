@@ -15,6 +15,7 @@ extern const struct block_parts {
 
 extern const tenon_packing_table gpu_packing_table;
 
+/* Whether it has blocks. f8_e4m3 has none: the kernels read it as they do floats. */
 bool is_quantized(uint32_t type);
 /* Whether the kernels can read rows of this type. */
 bool is_readable(uint32_t type);

@@ -12,20 +12,26 @@ op_family family_of(uint32_t op) {
     } runs[] = {
         {TENON_OP_COPY, TENON_OP_REPEAT, FAMILY_MOVE},
         {TENON_OP_DIAGONAL_MASK, TENON_OP_DIAGONAL_MASK, FAMILY_ELEMENTWISE},
+        {TENON_OP_SPARSE_MASK, TENON_OP_SPARSE_MASK, FAMILY_SPARSE_MASK},
         {TENON_OP_ADD, TENON_OP_DIV, FAMILY_ELEMENTWISE},
-        {TENON_OP_SCALE, TENON_OP_LEAKY_RELU, FAMILY_ELEMENTWISE},
-        {TENON_OP_SILU, TENON_OP_COS, FAMILY_ELEMENTWISE},
+        {TENON_OP_SCALE, TENON_OP_XIELU, FAMILY_ELEMENTWISE},
+        {TENON_OP_SILU, TENON_OP_TRUNC, FAMILY_ELEMENTWISE},
         {TENON_OP_SWIGLU, TENON_OP_CLAMPED_SWIGLU, FAMILY_ELEMENTWISE},
         {TENON_OP_NORM, TENON_OP_L2_NORM, FAMILY_NORM},
         {TENON_OP_SOFTMAX, TENON_OP_LOG_SOFTMAX, FAMILY_SOFTMAX},
         {TENON_OP_ROPE, TENON_OP_ROPE, FAMILY_ROPE},
         {TENON_OP_HADAMARD, TENON_OP_HADAMARD, FAMILY_HADAMARD},
+        {TENON_OP_CUMSUM, TENON_OP_CUMSUM, FAMILY_CUMSUM},
+        {TENON_OP_SINKHORN, TENON_OP_SINKHORN, FAMILY_SINKHORN},
         {TENON_OP_SUM_ROWS, TENON_OP_MAX_ROWS, FAMILY_NORM},
         {TENON_OP_ARGSORT, TENON_OP_ARGSORT, FAMILY_ARGSORT},
         {TENON_OP_MATMUL, TENON_OP_MATMUL_ID, FAMILY_PRODUCT},
-        {TENON_OP_ATTENTION, TENON_OP_ATTENTION, FAMILY_ATTENTION},
+        {TENON_OP_MIX_ROWS, TENON_OP_MIX_ROWS, FAMILY_MIX_ROWS},
+        {TENON_OP_ATTENTION, TENON_OP_PAGED_ATTENTION, FAMILY_ATTENTION},
+        {TENON_OP_KEY_SCORES, TENON_OP_KEY_SCORES, FAMILY_KEY_SCORES},
         {TENON_OP_IM2COL, TENON_OP_CONV_2D, FAMILY_WINDOW},
         {TENON_OP_MAX_POOL, TENON_OP_MEAN_POOL, FAMILY_WINDOW},
+        {TENON_OP_SSM_SCAN, TENON_OP_RWKV_WKV7, FAMILY_RECURRENCE},
     };
     for (size_t i = 0; i < COUNT(runs); i++) {
         if (op >= runs[i].first && op <= runs[i].last) {
@@ -67,7 +73,7 @@ fusion find_fusion(const tenon_node *const *nodes, uint32_t count) {
 }
 
 static bool is_converted(uint32_t type) {
-    return tenon_type_is_float(type) || type == TENON_TYPE_I32;
+    return tenon_type_is_float(type) || type == TENON_TYPE_F8_E4M3 || type == TENON_TYPE_I32;
 }
 
 bool is_encoded(uint32_t type) {
@@ -87,11 +93,15 @@ static tenon_operand as_integers(const tenon_operand *x) {
 
 const char *describe_move(const tenon_node *node, move *m) {
     bool fills = node->op == TENON_OP_FILL, sets = node->op == TENON_OP_SET_ROWS;
+    tenon_fill_params fill;
+    tenon_read_sized(&fill, sizeof fill, fills ? node->params : NULL);
     *m = (move){.result = *node->output,
                 .source = fills ? tenon_dense(TENON_TYPE_F32, 0, 1, 1, 1) : *node->inputs[0],
                 .indices = sets || node->op == TENON_OP_GET_ROWS ? node->inputs[1] : NULL,
                 .moved = sets ? &m->source : &m->result,
-                .fill_value = fills ? ((const tenon_fill_params *)node->params)->value : 0};
+                .skips = node->op == TENON_OP_GET_ROWS && tenon_index_skips(node->params),
+                .fill_value = fill.value,
+                .fill_step = fill.step};
     if (m->source.type == m->result.type && tenon_type(m->source.type)->block_length > 1) {
         m->source = as_integers(&m->source);
         m->result = as_integers(&m->result);
@@ -135,12 +145,12 @@ const char *describe_window(const tenon_node *node, windowing *w) {
     return NULL;
 }
 
-void read_elementwise_fields(const tenon_node *node, void *two_fields) {
+void read_elementwise_fields(const tenon_node *node, void *four_fields) {
     struct {
-        uint32_t size, fields[2];
+        uint32_t size, fields[4];
     } params;
     tenon_read_sized(&params, sizeof params, node->params);
-    memcpy(two_fields, params.fields, sizeof params.fields);
+    memcpy(four_fields, params.fields, sizeof params.fields);
 }
 
 bool reads_valid_length(const tenon_node *const *nodes, uint32_t count) {
@@ -153,18 +163,78 @@ bool reads_valid_length(const tenon_node *const *nodes, uint32_t count) {
     return false;
 }
 
-/* The pair that makes this many turns over the original context. */
-static double yarn_pair(const tenon_rope_params *params, double turns) {
-    return params->dimensions * log(params->yarn_context / (2 * M_PI * turns)) /
-           (2 * log((double)params->base));
+paging paging_of(const tenon_node *attention) {
+    const tenon_operand *k = attention->inputs[1], *v = attention->inputs[2];
+    if (attention->op != TENON_OP_PAGED_ATTENTION) {
+        return (paging){.cells = k->shape[1]};
+    }
+    const tenon_operand *table = attention->inputs[5];
+    int64_t cell_bytes =
+        tenon_row_bytes(k->type, k->shape[0]) + tenon_row_bytes(v->type, v->shape[0]);
+    return (paging){table, attention->inputs[6], table->shape[0],
+                    (double)tenon_elements(table) * (double)k->shape[2] * (double)cell_bytes +
+                        2 * (double)tenon_span(attention->output)};
 }
 
-rope_terms rope_terms_of(const tenon_rope_params *params) {
-    double low = 0, high = 1;
-    if (params->yarn_mix != 0) {
-        low = fmax(0, floor(yarn_pair(params, params->yarn_beta_fast)));
-        high = fmin(params->dimensions - 1.0, ceil(yarn_pair(params, params->yarn_beta_slow)));
+cell_list cell_list_of(const tenon_node *sparse_mask) {
+    const tenon_operand *members = sparse_mask->inputs[3], *extra = sparse_mask->inputs[4];
+    cell_list list = {!members            ? 1
+                      : members->shape[1] ? members->shape[0]
+                                          : 0,
+                      *sparse_mask->inputs[1]};
+    /* The limits keep the product from overflowing. An operand beyond them is refused. */
+    list.named.shape[0] = MIN(list.named.shape[0], INT32_MAX) * MIN(list.pick_cells, INT32_MAX);
+    list.named.shape[0] = MIN(list.named.shape[0] + (extra ? extra->shape[0] : 0), UINT32_MAX);
+    return list;
+}
+
+const char *describe_recurrence(const tenon_node *node, uint32_t lane_values, recurrence *r) {
+    enum { LONGEST_ROW = 256 };
+    bool is_scan = node->op == TENON_OP_SSM_SCAN;
+    tenon_recurrence_params params;
+    tenon_read_sized(&params, sizeof params, node->params);
+    *r = (recurrence){*node->inputs[is_scan ? 0 : node->input_count - 1],
+                      .is_transposed = node->op == TENON_OP_RWKV_WKV6,
+                      .snapshots = params.snapshots, .lanes = 1};
+    for (uint32_t i = 0; i + 1 < node->input_count; i++) {
+        r->inputs[i] = node->inputs[i + is_scan];
     }
-    return (rope_terms){(float)(-2 * log2((double)params->base) / MAX(params->dimensions, 1)),
-                        (float)low, (float)fmax(high - low, 0.001)};
+    if (r->is_transposed) {
+        r->states.strides[0] = node->inputs[5]->strides[1];
+        r->states.strides[1] = node->inputs[5]->strides[0];
+    }
+    const int64_t *shape = r->states.shape;
+    if (shape[0] > LONGEST_ROW) {
+        return "a row of the state has more than 256 values";
+    }
+    while ((int64_t)r->lanes * lane_values < shape[0]) {
+        r->lanes *= 2;
+    }
+    bool is_rwkv = node->op == TENON_OP_RWKV_WKV6 || node->op == TENON_OP_RWKV_WKV7;
+    r->sequences = is_scan ? r->inputs[0]->shape[3] : shape[3];
+    r->tokens = r->inputs[0]->shape[2] / (is_rwkv ? MAX(r->sequences, 1) : 1);
+    r->rows = shape[1] * shape[2] * r->sequences;
+    r->operations = 16 * (double)r->rows * (double)shape[0] * (double)r->tokens;
+    return NULL;
+}
+
+/* The pair that makes this many turns over the original context. */
+static double yarn_pair(const tenon_rope_params *params, double span, double turns) {
+    return span * log(params->yarn_context / (2 * M_PI * turns)) / (2 * log((double)params->base));
+}
+
+rope_terms rope_terms_of(const tenon_node *node) {
+    tenon_rope_params params;
+    tenon_read_sized(&params, sizeof params, node->params);
+    double span = params.dimensions / (params.flags & TENON_ROPE_AXIAL ? 2.0 : 1.0);
+    double low = 0, high = 1;
+    if (params.yarn_mix != 0) {
+        bool is_exact = params.flags & TENON_ROPE_YARN_EXACT;
+        low = yarn_pair(&params, span, params.yarn_beta_fast);
+        high = yarn_pair(&params, span, params.yarn_beta_slow);
+        low = fmax(0, is_exact ? low : floor(low));
+        high = fmin(span - 1, is_exact ? high : ceil(high));
+    }
+    return (rope_terms){params, (float)(-2 * log2((double)params.base) / fmax(span, 1)), (float)low,
+                        (float)fmax(high - low, 0.001)};
 }

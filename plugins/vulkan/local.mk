@@ -7,6 +7,7 @@ vulkan_includes = \
 	plugins/vulkan/shaders/formats/all.glsl \
 	plugins/vulkan/shaders/formats/blocks.glsl \
 	plugins/vulkan/shaders/formats/codebooks.glsl \
+	plugins/vulkan/shaders/formats/f8.glsl \
 	plugins/vulkan/shaders/formats/k.glsl \
 	plugins/vulkan/shaders/formats/small.glsl \
 	plugins/vulkan/shaders/functions.glsl \
@@ -23,16 +24,22 @@ vulkan_shaders = \
 	plugins/vulkan/shaders/columns.comp \
 	plugins/vulkan/shaders/conv.comp \
 	plugins/vulkan/shaders/convert.comp \
+	plugins/vulkan/shaders/cumsum.comp \
 	plugins/vulkan/shaders/decode.comp \
 	plugins/vulkan/shaders/elementwise.comp \
 	plugins/vulkan/shaders/encode.comp \
 	plugins/vulkan/shaders/gemm.comp \
 	plugins/vulkan/shaders/gemv.comp \
 	plugins/vulkan/shaders/hadamard.comp \
+	plugins/vulkan/shaders/keep_cells.comp \
+	plugins/vulkan/shaders/key_scores.comp \
+	plugins/vulkan/shaders/mix_rows.comp \
 	plugins/vulkan/shaders/norms.comp \
+	plugins/vulkan/shaders/recurrences.comp \
 	plugins/vulkan/shaders/rope.comp \
 	plugins/vulkan/shaders/route.comp \
 	plugins/vulkan/shaders/select.comp \
+	plugins/vulkan/shaders/sinkhorn.comp \
 	plugins/vulkan/shaders/softmax.comp \
 	plugins/vulkan/shaders/sort.comp \
 	plugins/vulkan/shaders/windows.comp
@@ -65,8 +72,10 @@ plugins_tenon_vulkan_la_SOURCES = \
 	plugins/vulkan/ops/ops.c \
 	plugins/vulkan/ops/ops.h \
 	plugins/vulkan/ops/products.c \
+	plugins/vulkan/ops/recurrences.c \
 	plugins/vulkan/ops/rows.c \
 	plugins/vulkan/ops/sort.c \
+	plugins/vulkan/ops/sparse.c \
 	plugins/vulkan/ops/windows.c \
 	plugins/vulkan/pipeline_cache.c \
 	plugins/vulkan/pipelines.c \

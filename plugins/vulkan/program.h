@@ -4,7 +4,7 @@
 
 #include "device.h"
 
-enum { STEP_OPERANDS = 7, STEP_SCALARS = 28, NODE_NAME_BYTES = 64 };
+enum { STEP_OPERANDS = 8, STEP_SCALARS = 16, NODE_NAME_BYTES = 64 };
 enum { BATCH_STEPS = 128 }; /* as many as one vkCmdUpdateBuffer has the parameters of */
 
 typedef union scalar {

@@ -15,6 +15,9 @@ static const uint32_t conv_code[] = {
 static const uint32_t convert_code[] = {
 #include "shaders/convert.spirv"
 };
+static const uint32_t cumsum_code[] = {
+#include "shaders/cumsum.spirv"
+};
 static const uint32_t decode_code[] = {
 #include "shaders/decode.spirv"
 };
@@ -33,8 +36,20 @@ static const uint32_t gemv_code[] = {
 static const uint32_t hadamard_code[] = {
 #include "shaders/hadamard.spirv"
 };
+static const uint32_t keep_cells_code[] = {
+#include "shaders/keep_cells.spirv"
+};
+static const uint32_t key_scores_code[] = {
+#include "shaders/key_scores.spirv"
+};
+static const uint32_t mix_rows_code[] = {
+#include "shaders/mix_rows.spirv"
+};
 static const uint32_t norms_code[] = {
 #include "shaders/norms.spirv"
+};
+static const uint32_t recurrences_code[] = {
+#include "shaders/recurrences.spirv"
 };
 static const uint32_t rope_code[] = {
 #include "shaders/rope.spirv"
@@ -44,6 +59,9 @@ static const uint32_t route_code[] = {
 };
 static const uint32_t select_code[] = {
 #include "shaders/select.spirv"
+};
+static const uint32_t sinkhorn_code[] = {
+#include "shaders/sinkhorn.spirv"
 };
 static const uint32_t softmax_code[] = {
 #include "shaders/softmax.spirv"
@@ -74,16 +92,22 @@ const shader_code shader_codes[SHADER_COUNT] = {
     [SHADER_COLUMNS] = {columns_code, sizeof columns_code},
     [SHADER_CONV] = {conv_code, sizeof conv_code},
     [SHADER_CONVERT] = {convert_code, sizeof convert_code},
+    [SHADER_CUMSUM] = {cumsum_code, sizeof cumsum_code},
     [SHADER_DECODE] = {decode_code, sizeof decode_code},
     [SHADER_ELEMENTWISE] = {elementwise_code, sizeof elementwise_code},
     [SHADER_ENCODE] = {encode_code, sizeof encode_code},
     [SHADER_GEMM] = {gemm_code, sizeof gemm_code},
     [SHADER_GEMV] = {gemv_code, sizeof gemv_code},
     [SHADER_HADAMARD] = {hadamard_code, sizeof hadamard_code},
+    [SHADER_KEEP_CELLS] = {keep_cells_code, sizeof keep_cells_code},
+    [SHADER_KEY_SCORES] = {key_scores_code, sizeof key_scores_code},
+    [SHADER_MIX_ROWS] = {mix_rows_code, sizeof mix_rows_code},
     [SHADER_NORMS] = {norms_code, sizeof norms_code},
+    [SHADER_RECURRENCES] = {recurrences_code, sizeof recurrences_code},
     [SHADER_ROPE] = {rope_code, sizeof rope_code},
     [SHADER_ROUTE] = {route_code, sizeof route_code},
     [SHADER_SELECT] = {select_code, sizeof select_code},
+    [SHADER_SINKHORN] = {sinkhorn_code, sizeof sinkhorn_code},
     [SHADER_SOFTMAX] = {softmax_code, sizeof softmax_code},
     [SHADER_SORT] = {sort_code, sizeof sort_code},
     [SHADER_WINDOWS] = {windows_code, sizeof windows_code},

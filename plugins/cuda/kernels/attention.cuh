@@ -51,6 +51,15 @@ struct RowMask {
     }
 };
 
+/* The row of the cache that holds a key of a sequence. NONE from `end` on, and wherever the table
+ * hides it or is out of range. */
+DEVICE u32 cache_row(const attention_parameters &p, u32 batch, u32 key, u32 end) {
+    u32 row = key >= end            ? NONE
+              : is_present(p.table) ? load_constant<u32>(address_of(p.table, {key, batch, 0, 0}))
+                                    : key;
+    return row < p.keys.shape[1] ? row : NONE;
+}
+
 /* Where a row's sums go, and what they are multiplied by. */
 struct RowOutput {
     float *values;
@@ -83,13 +92,41 @@ struct AttentionTile {
     }
 
     /* Of the keys or the values. */
-    METHOD Index cell(u32 first_value, u32 key) const {
-        return {first_value, key, key_head, batch / (p.queries.shape[3] / p.keys.shape[3])};
+    METHOD Index cell(u32 first_value, u32 row) const {
+        return {first_value, row, key_head, batch / (p.queries.shape[3] / p.keys.shape[3])};
+    }
+
+    /* The sequence's length as it was given, which may be out of range. */
+    METHOD u32 given_length() const {
+        return is_present(p.lengths) ? load_constant<u32>(address_of(p.lengths, {batch, 0, 0, 0}))
+                                     : p.table.shape[0];
+    }
+
+    METHOD u32 length() const {
+        return is_present(p.table)  ? min(given_length(), p.table.shape[0])
+               : p.has_valid_length ? load_constant<u32>(&p.step.state->valid_length)
+                                    : p.keys.shape[1];
+    }
+
+    /* The blocks of one tile share this for its sequence, since even the entries that no query
+     * sees must be in range. */
+    METHOD void check_table() const {
+        if (!is_present(p.table) || (row_tile | slice | key_head) != 0) {
+            return;
+        }
+        bool is_bad = given_length() > p.table.shape[0];
+        for (u32 key = part * ATTENTION_THREADS + threadIdx.x, end = length(); key < end;
+             key += p.parts * ATTENTION_THREADS) {
+            is_bad |=
+                load_constant<int>(address_of(p.table, {key, batch, 0, 0})) >= (int)p.keys.shape[1];
+        }
+        if (is_bad) {
+            fail(p.step, TENON_OUT_OF_RANGE);
+        }
     }
 
     METHOD KeyRange seen_by(u32 place) const {
-        u32 cells =
-            p.has_valid_length ? load_constant<u32>(&p.step.state->valid_length) : p.keys.shape[1];
+        u32 cells = length();
         u32 end = cells - (p.is_causal ? min(p.queries.shape[1] - 1 - query(place).y, cells) : 0);
         return {p.is_causal && p.window ? end - min(end, p.window) : 0, end};
     }

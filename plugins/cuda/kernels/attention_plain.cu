@@ -12,13 +12,20 @@ struct Shared {
 };
 static_assert(sizeof(Shared) == PLAIN_SHARED_BYTES);
 
-/* Each thread writes one group. Cells from `end` on, and values past the head's end, are zeros. */
-DEVICE void stage_panel(Shared &shared, const kernel_operand &x, Index at, u32 end) {
+/* Each thread writes one group. A row of NONE, and values past the head's end, are zeros. */
+DEVICE void stage_panel(Shared &shared, const kernel_operand &x, Index at) {
     at.x += 32 * warp();
-    at.y += lane();
     float4 *to = &shared.panel[lane()][8 * warp()];
-    bool exists = at.x < x.shape[0] && at.y < end;
-    float v[4];
+    bool exists = at.x < x.shape[0] && at.y != NONE;
+    float v[8];
+    if (exists && x.type == F8) {
+        ROLLED for (u32 i = 0; i < 8; i += 2) {
+            from_f8_codes(load_f8_codes(x, row_address(x, at), at.x + 4 * i), v);
+            to[i] = {v[0], v[1], v[2], v[3]};
+            to[i + 1] = {v[4], v[5], v[6], v[7]};
+        }
+        return;
+    }
     if (exists && is_float(x.type)) {
         const char *row = row_address(x, at);
         UNROLLED for (u32 i = 0; i < 8; i++) {
@@ -39,9 +46,9 @@ struct WarpRow {
     float product, peak, total, sums[4];
 
     /* Of this lane's key. */
-    METHOD float take_weight(const attention_parameters &p, u32 key) {
+    METHOD float take_weight(const attention_parameters &p, u32 key, bool is_hidden) {
         float score = masked(p.softcap != 0 ? capped_score(p, product) : product * p.scale,
-                             mask.slope, mask.at(p, key));
+                             mask.slope, is_hidden ? -INFINITY : mask.at(p, key));
         float risen = fmaxf(peak, over_lanes<Greatest>(score));
         float fading = weight_of(peak, risen), weight = weight_of(score, risen);
         peak = risen;
@@ -64,6 +71,7 @@ struct WarpRow {
 KERNEL(attention_plain, attention_parameters, ATTENTION_THREADS, 2) {
     Shared &shared = *shared_memory<Shared>();
     AttentionTile tile(p, PLAIN_ROWS);
+    tile.check_table();
     u32 quads = 8 * pieces(p.keys.shape[0], 32), first_value = tile.slice * PLAIN_VALUES;
     float4 *queries = reinterpret_cast<float4 *>(&shared + 1) + warp() * WARP_ROWS * quads;
     WarpRow rows[WARP_ROWS];
@@ -81,12 +89,13 @@ KERNEL(attention_plain, attention_parameters, ATTENTION_THREADS, 2) {
     bool has_rows = warp() * WARP_ROWS < tile.row_count;
     for (u32 key = own.start; (key = next_visible(map, key, own.end, PLAIN_KEYS)) < own.end;
          key += PLAIN_KEYS) {
+        u32 own_row = cache_row(p, tile.batch, key + lane(), own.end);
         /* The last panel is the values, so that the decoders are compiled once. */
         ROLLED for (u32 done = 0; done < quads + PANEL_QUADS; done += PANEL_QUADS) {
             bool is_keys = done < quads;
             __syncthreads();
             stage_panel(shared, is_keys ? p.keys : p.values,
-                        tile.cell(is_keys ? 4 * done : first_value, key), own.end);
+                        tile.cell(is_keys ? 4 * done : first_value, own_row));
             __syncthreads();
             for (u32 quad = done; has_rows && quad < min(quads, done + PANEL_QUADS); quad++) {
                 float4 k = shared.panel[lane()][quad - done];
@@ -99,7 +108,7 @@ KERNEL(attention_plain, attention_parameters, ATTENTION_THREADS, 2) {
         if (has_rows) {
             float own_weights[WARP_ROWS];
             UNROLLED for (u32 r = 0; r < WARP_ROWS; r++) {
-                own_weights[r] = rows[r].take_weight(p, key + lane());
+                own_weights[r] = rows[r].take_weight(p, key + lane(), own_row == NONE);
             }
             shared.weights[warp()][lane()] = {own_weights[0], own_weights[1], own_weights[2],
                                               own_weights[3]};

@@ -16,15 +16,21 @@ template <u32 ROWS, u32 LENGTH> struct HalfRows {
         return &quads[quad][row ^ quad % 8 ^ even % 8] + (even * ROWS + eights);
     }
 
-    /* Rows from `count` on, and values from `length` on, are zeros. */
-    METHOD void start_copies(const char *first, int64_t stride, u32 count, u32 length) {
-        u32 row = threadIdx.x / 8, quad = threadIdx.x % 8;
-        first += row * stride + 16 * quad;
-        UNROLLED for (u32 rows = 0; rows < ROWS; rows += 16, first += 16 * stride) {
+    /* Row i is number `source_of(i)` from `first`. It is zeros if that is NONE, as are the values
+     * from `length` on. */
+    template <class Source>
+    METHOD void start_copies(const char *first, int64_t stride, u32 length, Source source_of) {
+        u32 row = threadIdx.x / 8, quad = threadIdx.x % 8, sources[ROWS / 16];
+        UNROLLED for (u32 i = 0; i < ROWS / 16; i++) {
+            sources[i] = source_of(16 * i + row);
+        }
+        UNROLLED for (u32 rows = 0; rows < ROWS; rows += 16) {
+            bool exists = sources[rows / 16] != NONE;
+            const char *from = first + (exists ? sources[rows / 16] : 0) * stride + 16 * quad;
             UNROLLED for (u32 done = 0; done < QUADS; done += 8) {
                 if (done + 8 <= QUADS || done + quad < QUADS) {
-                    start_copy(at(rows, row, done, quad), first + 16 * done,
-                               rows + row < count && 8 * (done + quad) < length);
+                    start_copy(at(rows, row, done, quad), from + 16 * done,
+                               exists && 8 * (done + quad) < length);
                 }
             }
         }
@@ -122,6 +128,20 @@ template <u32 KEY_LENGTH, u32 VALUE_LENGTH, u32 ROWS, u32 KEYS> struct TensorAtt
         }
     }
 
+    /* Lanes look up a key each, and a tile without holes then costs nothing more. */
+    METHOD void hide_holes(u32 batch, u32 first_key, u32 end) {
+        UNROLLED for (u32 done = 0; done < KEYS; done += WARP) {
+            u32 holes = __ballot_sync(
+                ALL_LANES, done + lane() < KEYS &&
+                               cache_row(p, batch, first_key + done + lane(), end) == NONE);
+            UNROLLED for (u32 r = 0; r < 2 * M && holes; r++) {
+                along(scores, r, [&](float &score, u32 key) {
+                    score = key - done < WARP && holes >> (key - done) & 1 ? -INFINITY : score;
+                });
+            }
+        }
+    }
+
     /* Peaks soon stop rising, and the sums are then left alone. */
     METHOD void make_weights() {
         float fading[2 * M];
@@ -188,16 +208,19 @@ template <u32 KEY_LENGTH, u32 VALUE_LENGTH, u32 ROWS, u32 KEYS> struct TensorAtt
 
     METHOD void run() {
         AttentionTile tile(p, ROWS);
+        tile.check_table();
         KeyRange own = tile.own_keys(KEYS),
                  seen_by_all = {tile.seen_by(ROWS).start, tile.seen_by(0).end};
         const char *map = tile.map_row(), *keys = address_of(p.keys, tile.cell(0, 0));
         const char *values = row_address(p.values, tile.cell(0, 0)) + 2 * tile.slice * VALUE_LENGTH;
         u32 value_count = p.values.shape[0] - tile.slice * VALUE_LENGTH;
+        auto rows_from = [&](u32 key) {
+            return [&, key](u32 i) { return cache_row(p, tile.batch, key + i, own.end); };
+        };
         auto start_keys_from = [&](u32 key) {
             key = next_visible(map, key, own.end, KEYS);
             if (key < own.end) {
-                shared.keys.start_copies(keys + key * p.keys.strides[1], p.keys.strides[1],
-                                         own.end - key, p.keys.shape[0]);
+                shared.keys.start_copies(keys, p.keys.strides[1], p.keys.shape[0], rows_from(key));
             }
             return key;
         };
@@ -208,8 +231,7 @@ template <u32 KEY_LENGTH, u32 VALUE_LENGTH, u32 ROWS, u32 KEYS> struct TensorAtt
         }
         ROLLED while (key < own.end) {
             finish_copies<0>();
-            shared.values.start_copies(values + key * p.values.strides[1], p.values.strides[1],
-                                       own.end - key, value_count);
+            shared.values.start_copies(values, p.values.strides[1], value_count, rows_from(key));
             if (has_rows) {
                 multiply_keys();
             }
@@ -218,6 +240,9 @@ template <u32 KEY_LENGTH, u32 VALUE_LENGTH, u32 ROWS, u32 KEYS> struct TensorAtt
             if (has_rows) {
                 make_scores(key, key >= seen_by_all.start && key + KEYS <= seen_by_all.end &&
                                      (!map || load_constant<u8>(map + key / KEYS) == TILE_CLEAR));
+                if (is_present(p.table)) {
+                    hide_holes(tile.batch, key, own.end);
+                }
                 make_weights();
                 multiply_values();
             }

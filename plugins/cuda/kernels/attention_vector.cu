@@ -34,23 +34,25 @@ DEVICE Group load_cache_group(const kernel_operand &x, Index at) {
     }
 }
 
-/* A lane's eight values of four cells: halves, or else codes, a scale and an offset. */
+/* A lane's eight values of four cells: halves, f8_e4m3, or else codes, a scale and an offset. */
 struct Slices {
     uint4 raw[TEAM_KEYS];
 
-    /* Cells from `end` on, and values past the head's end, are zeros. */
-    METHOD void fetch(const kernel_operand &x, Index at, u32 end) {
-        if (is_float(x.type)) {
-            const char *first = row_address(x, at) + 2 * at.x;
+    /* `at` is in row 0. A row of NONE, and values past the head's end, are zeros. */
+    METHOD void fetch(const kernel_operand &x, Index at, uint4 rows) {
+        if (is_float(x.type) || x.type == F8) {
+            const char *first = address_of(x, at);
             UNROLLED for (u32 i = 0; i < TEAM_KEYS; i++) {
-                raw[i] = at.x < x.shape[0] && at.y + i < end
-                             ? load_constant<uint4>(first + i * x.strides[1])
-                             : uint4{};
+                bool exists = at.x < x.shape[0] && word_in(rows, i) != NONE;
+                const char *from = first + (exists ? word_in(rows, i) : 0) * x.strides[1];
+                uint2 codes = exists && x.type == F8 ? load_constant<uint2>(from) : uint2{};
+                raw[i] = exists && x.type != F8 ? load_constant<uint4>(from)
+                                                : uint4{codes.x, codes.y, 0, 0};
             }
             return;
         }
-        at.y += lane() % 4;
-        Group g = at.x < x.shape[0] && at.y < end ? load_cache_group(x, at) : Group{};
+        at.y = word_in(rows, lane() % 4);
+        Group g = at.x < x.shape[0] && at.y != NONE ? load_cache_group(x, at) : Group{};
         Trade &trade = shared_memory<Trade>()[warp()];
         __syncwarp();
         UNROLLED for (u32 i = 0; i < 4; i++) {
@@ -75,6 +77,10 @@ struct Slices {
             from_halves(TENON_TYPE_F16);
         } else if (type == TENON_TYPE_BF16) {
             from_halves(TENON_TYPE_BF16);
+        } else if (type == F8) {
+            UNROLLED for (u32 i = 0; i < TEAM_KEYS; i++) {
+                from_f8_codes({raw[i].x, raw[i].y}, to[i]);
+            }
         } else {
             UNROLLED for (u32 i = 0; i < 2 * TEAM_KEYS; i++) {
                 uint4 own = raw[i / 2];
@@ -151,6 +157,7 @@ template <u32 ROWS> DEVICE void attend(const attention_parameters &p) {
     static_assert(sizeof(TeamResults) + VECTOR_ROWS * sizeof(RowMask) <= VECTOR_SHARED_BYTES &&
                   4 * sizeof(Trade) <= sizeof(TeamResults));
     AttentionTile tile(p, ROWS);
+    tile.check_table();
     u32 step = p.tile_keys, lanes = ATTENTION_THREADS * TEAM_KEYS / step;
     u32 first_value = threadIdx.x % lanes * 8, own_key = threadIdx.x / lanes * TEAM_KEYS;
     RowMask *masks = reinterpret_cast<RowMask *>(shared_memory<TeamResults>() + 1);
@@ -167,13 +174,16 @@ template <u32 ROWS> DEVICE void attend(const attention_parameters &p) {
     __syncthreads();
     KeyRange seen_by_all = {masks[ROWS - 1].seen.start, is_present(p.mask) ? 0 : masks[0].seen.end};
     ROLLED for (u32 first = own.start; first < own.end; first += step) {
-        at.y = first + own_key;
+        auto row_of_key = [&](u32 i) {
+            return cache_row(p, tile.batch, first + own_key + i, own.end);
+        };
+        uint4 rows = {row_of_key(0), row_of_key(1), row_of_key(2), row_of_key(3)};
         bool is_clear = first >= seen_by_all.start && first + step <= seen_by_all.end,
              is_seen = false;
         float added[ROWS][TEAM_KEYS] = {}, scores[ROWS][TEAM_KEYS] = {}, cells[TEAM_KEYS][8];
         if (!is_clear) {
             UNROLLED for (u32 i = 0; i < ROWS * TEAM_KEYS; i++) {
-                float mask = masks[i / TEAM_KEYS].at(p, at.y + i % TEAM_KEYS);
+                float mask = masks[i / TEAM_KEYS].at(p, first + own_key + i % TEAM_KEYS);
                 added[i / TEAM_KEYS][i % TEAM_KEYS] = masked(0, masks[i / TEAM_KEYS].slope, mask);
                 is_seen |= mask != -INFINITY;
             }
@@ -182,8 +192,8 @@ template <u32 ROWS> DEVICE void attend(const attention_parameters &p) {
             }
         }
         Slices keys, values;
-        keys.fetch(p.keys, at, own.end);
-        values.fetch(p.values, at, own.end);
+        keys.fetch(p.keys, at, rows);
+        values.fetch(p.values, at, rows);
         keys.expand(p.keys.type, cells);
         auto for_scores = [&](auto visit) {
             UNROLLED for (u32 i = 0; i < ROWS * TEAM_KEYS; i++) {
@@ -207,6 +217,9 @@ template <u32 ROWS> DEVICE void attend(const attention_parameters &p) {
             for_scores(
                 [&](float &score, u32 r, u32 key) { score = fmaf(score, p.scale, added[r][key]); });
         }
+        for_scores([&](float &score, u32, u32 key) {
+            score = word_in(rows, key) == NONE ? -INFINITY : score;
+        });
         values.expand(p.values.type, cells);
         softmax.add(scores, cells);
     }

@@ -18,6 +18,9 @@ using u64 = unsigned long long;
 
 constexpr u32 NONE = ~0u, ALL_LANES = ~0u, SIGN_BIT = 0x80000000, EACH_BYTE = 0x01010101;
 
+/* An index of -1, where TENON_INDEX_SKIP allows it. */
+constexpr u32 SKIPPED = NONE - 1;
+
 struct Index {
     u32 x, y, z, w;
 };
@@ -83,10 +86,14 @@ DEVICE void fail(const step_header &step, u32 status) {
     }
 }
 
-/* An i32 or i64 below `limit`, or else NONE after failing. */
-DEVICE u32 load_index(const step_header &step, const kernel_operand &indices, Index at, u32 limit) {
+/* An i32 or i64 below `limit`, or SKIPPED, or else NONE after failing. */
+DEVICE u32 load_index(const step_header &step, const kernel_operand &indices, Index at, u32 limit,
+                      bool skips) {
     const char *address = address_of(indices, at);
-    u64 index = indices.type == TENON_TYPE_I64 ? load<u64>(address) : load<u32>(address);
+    u64 index = indices.type == TENON_TYPE_I64 ? load<u64>(address) : (u64)load<int>(address);
+    if (skips && index == ~0ull) {
+        return SKIPPED;
+    }
     if (index >= limit) {
         fail(step, TENON_OUT_OF_RANGE);
         return NONE;

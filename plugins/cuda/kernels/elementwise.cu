@@ -1,5 +1,6 @@
 /* The unary, binary and gated ops. A thread has four values of a row. */
 #include "floats.cuh"
+#include "functions.cuh"
 
 DEVICE float limited(float x, float low, float high) {
     return x < low ? low : x > high ? high : x;
@@ -48,6 +49,12 @@ DEVICE void apply_unary(u32 op, float x[4], float first, float second) {
         CASE(EXP, expf(v));
         CASE(SIN, sinf(v));
         CASE(COS, cosf(v));
+        CASE(SOFTPLUS, softplus(v));
+        CASE(EXPM1, expm1f(v));
+        CASE(FLOOR, floorf(v));
+        CASE(CEIL, ceilf(v));
+        CASE(ROUND, roundf(v));
+        CASE(TRUNC, truncf(v));
     default:
         return;
     }
@@ -82,10 +89,16 @@ KERNEL(elementwise, elementwise_parameters, THREADS, 1) {
     } else if (p.op == TENON_OP_DIAGONAL_MASK) {
         map(x,
             [&](float v, int i) { return (int)(at.x + i - at.y) > (int)p.fields[0] ? second : v; });
+    } else if (p.op == TENON_OP_XIELU) {
+        float below = __uint_as_float(p.fields[2]), epsilon = __uint_as_float(p.fields[3]);
+        map(x, [&](float v, int) {
+            return first * v + (v > 0 ? second * v * v : below * (expm1f(fminf(v, epsilon)) - v));
+        });
     } else if (p.op == TENON_OP_CLAMPED_SWIGLU) {
+        float bias = p.fields[2] & TENON_SWIGLU_NO_BIAS ? 0 : 1;
         map(x, [&](float v, int i) {
             v = limited(v, -INFINITY, second);
-            return gated(v, sigmoid(first * v)) * (limited(y[i], -second, second) + 1);
+            return gated(v, sigmoid(first * v)) * (limited(y[i], -second, second) + bias);
         });
     } else { /* the gates are in the order of their functions, and MUL has none */
         apply_unary(p.op >= TENON_OP_SWIGLU ? p.op - TENON_OP_SWIGLU + TENON_OP_SILU : p.op, x,

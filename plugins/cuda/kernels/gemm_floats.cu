@@ -1,9 +1,18 @@
-/* Matmul of float weights: f16 and bf16 on the tensor cores, and any of the three without them. */
+/* Matmul of weights without blocks: f16, bf16 and f8_e4m3 on the tensor cores, and any float type
+ * without them. */
 #include "float_tile.cuh"
+#include "formats/f8.cuh"
 #include "gemm.cuh"
 
-/* Eight weights from `first`, with zeros past the row's end. */
+/* Eight weights from `first`, with zeros past the row's end. f8_e4m3 becomes f16, exactly. */
+template <u32 TYPE>
 DEVICE void start_weights(uint4 *to, const kernel_operand &weights, const char *row, u32 first) {
+    if (TYPE == F8) {
+        float values[8];
+        from_f8_codes(load_f8_codes(weights, row, first), values);
+        *to = to_f16_quad(values);
+        return;
+    }
     if (weights.is_wide) {
         start_copy(to, row + 2ull * first, first < weights.shape[0]);
         return;
@@ -28,7 +37,7 @@ template <u32 TYPE> DEVICE void gemm_of_halves(const product_parameters &p) {
     static_assert(STEPS * sizeof(Step) ==
                   (TERMS == 2 ? GEMM_BF16_SHARED_BYTES : GEMM_SHARED_BYTES));
     Tile tile(p, GEMM_SIDE, p.parts);
-    if (tile.is_idle()) {
+    if (ends_at_once(tile)) {
         return;
     }
     WarpTile w(tile);
@@ -44,8 +53,8 @@ template <u32 TYPE> DEVICE void gemm_of_halves(const product_parameters &p) {
         finish_copies<STEPS - 2>();
         UNROLLED for (u32 i = 0; i < 2 && turn < own.y; i++) {
             Step &next = steps[turn % STEPS];
-            start_weights(&next.weights[quad][place + 64 * i], p.weights, rows[i],
-                          32 * turn + 8 * quad);
+            start_weights<TYPE>(&next.weights[quad][place + 64 * i], p.weights, rows[i],
+                                32 * turn + 8 * quad);
             UNROLLED for (u32 term = 0; term < TERMS; term++) {
                 start_copy(&next.columns[term][quad][place + 64 * i],
                            columns[i] + 64ull * (TERMS * turn + term) + 16 * quad);
@@ -64,7 +73,7 @@ template <u32 TYPE> DEVICE void gemm_of_halves(const product_parameters &p) {
                     uint4 b = w.load_columns(step.columns[i / 2] + k, sixteen);
                     UNROLLED for (u32 j = 0; j < 4; j++) {
                         float *sums = w.sums[j / 2][2 * sixteen + j % 2];
-                        if (TYPE == TENON_TYPE_F16) {
+                        if (TERMS == 1) {
                             add_f16_product(sums, a[j / 2], half_of(b, j % 2));
                         } else {
                             mma_m16n8k16_bf16(sums, a[j / 2], half_of(b, j % 2));
@@ -83,6 +92,10 @@ KERNEL(gemm_f16, product_parameters, THREADS, 2) {
     gemm_of_halves<TENON_TYPE_F16>(p);
 }
 
+KERNEL(gemm_f8_e4m3, product_parameters, THREADS, 2) {
+    gemm_of_halves<F8>(p);
+}
+
 /* The host code launches it only where the module's code is for 8.0 or later. */
 KERNEL(gemm_bf16, product_parameters, THREADS, 2) {
     if (compute_capability() >= 80) {
@@ -93,7 +106,7 @@ KERNEL(gemm_bf16, product_parameters, THREADS, 2) {
 /* It reads the columns where they are. */
 KERNEL(gemm_f32, product_parameters, THREADS, 2) {
     Tile tile(p, FLOAT_TILE_COLUMNS, 1);
-    if (tile.is_idle()) {
+    if (ends_at_once(tile)) {
         return;
     }
     u32 first_row = tile.row_tile * FLOAT_TILE_ROWS;

@@ -93,7 +93,7 @@ template <u32 TYPE> DEVICE void gemm(const product_parameters &p) {
     } &shared = *shared_memory<Shared>();
     static_assert(sizeof shared <= (TYPE == Q2_K ? GEMM_Q2_K_SHARED_BYTES : GEMM_SHARED_BYTES));
     Tile tile(p, GEMM_SIDE, p.parts);
-    if (tile.is_idle()) {
+    if (ends_at_once(tile)) {
         return;
     }
     WarpTile w(tile);

@@ -123,6 +123,22 @@ template <u32 TYPE> struct FloatPieces {
     }
 };
 
+struct F8Pieces : FloatPieces<F8> {
+    uint2 codes[WARP_ROWS];
+
+    METHOD void fetch(const kernel_operand &weights, u32 piece) {
+        UNROLLED for (int r = 0; r < WARP_ROWS; r++) {
+            codes[r] = load_f8_codes(weights, rows[r], 8 * piece);
+        }
+    }
+
+    METHOD void decode(u32) {
+        UNROLLED for (int r = 0; r < WARP_ROWS; r++) {
+            from_f8_codes(codes[r], values[r]);
+        }
+    }
+};
+
 /* The warp's sum of row lane / 8. Lanes first trade rows, so that this takes 6 shuffles, not 20. */
 DEVICE float sum_four_rows(const float sums[WARP_ROWS]) {
     auto trade = [](float first, float second, int gap) {
@@ -142,7 +158,7 @@ template <class Pieces, int COLUMNS> DEVICE void gemv(const product_parameters &
     static_assert(sizeof(Shared) == GEMV_SHARED_BYTES);
     Shared *shared = shared_memory<Shared>();
     Tile tile(p, COLUMNS, 1);
-    if (tile.is_idle()) {
+    if (ends_at_once(tile)) {
         return;
     }
     u32 length = p.weights.shape[0], count = pieces(length, Pieces::LENGTH);

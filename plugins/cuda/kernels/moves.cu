@@ -4,9 +4,26 @@
 
 constexpr float LARGEST_F16 = 65504;
 
-/* Where a thread's values come from and go. False if it has none, or their index is bad. */
+/* As find_own_values, among the rows that a table names. Attention checks the table. */
+DEVICE bool find_named_values(const move_parameters &p, u32 width, Index &at) {
+    at = index_of(blockIdx.x * THREADS + threadIdx.x, pieces(p.source.shape[0], width),
+                  p.indices.shape[0], p.source.shape[2]);
+    if (at.w >= p.indices.shape[1]) {
+        return false;
+    }
+    at = {at.x * width, load<u32>(address_of(p.indices, {at.y, at.w, 0, 0})), at.z, 0};
+    return at.y < p.source.shape[1];
+}
+
+/* Where a thread's values come from and go. False if it has none, or their index is bad. The row
+ * that they come from may be SKIPPED. */
 DEVICE bool find_ends(const move_parameters &p, u32 width, Index &from, Index &to,
                       u32 sharers = 1) {
+    if (p.op == TENON_OP_COPY && is_present(p.indices)) {
+        bool is_named = find_named_values(p, width, to);
+        from = to;
+        return is_named;
+    }
     bool gets = p.op == TENON_OP_GET_ROWS, sets = p.op == TENON_OP_SET_ROWS;
     if (!find_own_values(sets ? p.source : p.result, width, to, sharers) ||
         (p.stops_at_valid_length && to.y >= p.step.state->valid_length)) {
@@ -15,7 +32,7 @@ DEVICE bool find_ends(const move_parameters &p, u32 width, Index &from, Index &t
     from = p.op == TENON_OP_REPEAT ? repeated(p.source, to) : to;
     if (gets || sets) {
         u32 row = load_index(p.step, p.indices, repeated(p.indices, {to.y, to.z, to.w, 0}),
-                             gets ? p.source.shape[1] : p.result.shape[1]);
+                             gets ? p.source.shape[1] : p.result.shape[1], p.skips);
         from.y = gets ? row : from.y;
         to.y = sets ? row : to.y;
         return row != NONE;
@@ -23,33 +40,49 @@ DEVICE bool find_ends(const move_parameters &p, u32 width, Index &from, Index &t
     return true;
 }
 
+/* Zeros if `from` is null. */
 template <class T> DEVICE void copy_bits(char *to, const char *from) {
-    store(to, load<T>(from));
+    store<T>(to, from ? load<T>(from) : 0);
 }
 
 DEVICE int saturated(float x) {
     return isnan(x) ? 0 : x >= 0x1p31f ? INT32_MAX : (int)fmaxf(x, -0x1p31f);
 }
 
-/* A thread has one value. Equal types copy bits; the others are floats or i32. */
+DEVICE float load_number(u32 type, const char *from) {
+    return type == TENON_TYPE_I32 ? (float)load<int>(from)
+           : type == F8           ? from_f8(load<u8>(from))
+                                  : load_float(type, from);
+}
+
+DEVICE float ramp_value(const move_parameters &p, u32 i) {
+    return p.fill_step == 0 ? p.fill_value : fmaf(p.fill_step, (float)i, p.fill_value);
+}
+
+/* A thread has one value. Equal types copy bits; the others are floats, f8_e4m3 or i32. */
 KERNEL(convert, move_parameters, THREADS, 1) {
     Index from, to;
     if (!find_ends(p, 1, from, to)) {
         return;
     }
     char *target = address_of(p.result, to);
-    const char *origin = p.op == TENON_OP_FILL ? nullptr : address_of(p.source, from);
+    const char *origin =
+        p.op == TENON_OP_FILL || from.y == SKIPPED ? nullptr : address_of(p.source, from);
     u32 type = p.result.type;
     if (p.op == TENON_OP_FILL || p.source.type != type) {
-        float value = p.op == TENON_OP_FILL             ? p.fill_value
-                      : p.source.type == TENON_TYPE_I32 ? (float)load<int>(origin)
-                                                        : load_float(p.source.type, origin);
+        float value = p.op == TENON_OP_FILL ? ramp_value(p, to.x)
+                      : origin              ? load_number(p.source.type, origin)
+                                            : 0;
         if (type == TENON_TYPE_I32) {
             store(target, saturated(value));
-        } else {
+        } else if (type != F8) {
             store_float(type, target, value);
+        } else if (magnitude_bits(value) < INFINITY_BITS) {
+            store<u8>(target, to_f8(value));
+        } else {
+            fail(p.step, TENON_NOT_FINITE);
         }
-    } else if (type == TENON_TYPE_I8) {
+    } else if (type == TENON_TYPE_I8 || type == F8) {
         copy_bits<u8>(target, origin);
     } else if (type == TENON_TYPE_I64) {
         copy_bits<u64>(target, origin);
@@ -66,7 +99,7 @@ KERNEL(decode, move_parameters, THREADS, 1) {
     if (!find_ends(p, 32, from, to)) {
         return;
     }
-    Group g = load_any_group(p.source, from);
+    Group g = from.y == SKIPPED ? Group{} : load_any_group(p.source, from);
     char *row = row_address(p.result, to);
     UNROLLED for (u32 i = 0; i < 4; i++) {
         float values[8];

@@ -59,16 +59,17 @@ KERNEL(prepare_columns, columns_parameters, THREADS, 1) {
 }
 
 /* One block sorts the pairs into tiles. Shared memory has a word for each expert: first its count,
- * and then its next free place. */
+ * and then its next free place. The last is for the skipped pairs. */
 KERNEL(route, route_parameters, 1024, 1) {
     u32 *places = shared_memory<u32>(), *table = reinterpret_cast<u32 *>(p.routes.address);
     u32 slots = p.ids.shape[0], stride = p.routes.shape[0], width = stride - 1;
     auto for_pairs = [&](auto visit) {
         __syncthreads();
         for (u32 pair = threadIdx.x; pair < slots * p.ids.shape[1]; pair += blockDim.x) {
-            u32 expert = load_index(p.step, p.ids, {pair % slots, pair / slots, 0, 0}, p.experts);
+            u32 expert =
+                load_index(p.step, p.ids, {pair % slots, pair / slots, 0, 0}, p.experts, p.skips);
             if (expert != NONE) {
-                visit(pair, expert, atomicAdd(&places[expert], 1u));
+                visit(pair, expert, atomicAdd(&places[min(expert, p.experts)], 1u));
             }
         }
         __syncthreads();
@@ -76,11 +77,11 @@ KERNEL(route, route_parameters, 1024, 1) {
     for (u32 i = threadIdx.x; i < stride * p.routes.shape[1]; i += blockDim.x) {
         table[i] = NONE;
     }
-    for (u32 expert = threadIdx.x; expert < p.experts; expert += blockDim.x) {
+    for (u32 expert = threadIdx.x; expert <= p.experts; expert += blockDim.x) {
         places[expert] = 0;
     }
     for_pairs([](u32, u32, u32) {});
-    for (u32 expert = 0, tile = 0; threadIdx.x == 0 && expert < p.experts; expert++) {
+    for (u32 expert = 0, tile = 0; threadIdx.x == 0 && expert <= p.experts; expert++) {
         u32 tiles = pieces(places[expert], width);
         places[expert] = tile * width;
         tile += tiles;

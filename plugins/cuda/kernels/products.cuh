@@ -29,15 +29,10 @@ struct Tile : TilePlace {
             u32 slots = p.routes.shape[0];
             matrix[0] =
                 load_index(p.step, p.routes, {column_tile % slots, column_tile / slots, 0, 0},
-                           p.weights.shape[2]);
+                           p.weights.shape[2], p.skips);
         } else {
             matrix[0] = load<u32>(row_address(p.routes, {0, column_tile, 0, 0}));
         }
-    }
-
-    /* The same for the whole block. */
-    METHOD bool is_idle() const {
-        return matrix[0] == NONE;
     }
 
     METHOD Index weight_row(u32 row) const {
@@ -86,3 +81,19 @@ struct Target {
         }
     }
 };
+
+/* Whether the block has nothing to multiply, which is the same for all its threads. If that is
+ * because its columns are skipped, it has written its share of their zeros. */
+DEVICE bool ends_at_once(const Tile &tile) {
+    if (tile.matrix[0] == SKIPPED) {
+        u32 rows = tile.p.result.shape[0], share = pieces(rows, tile.p.row_tiles);
+        u32 first = tile.row_tile * share, end = min(first + share, rows);
+        ROLLED for (u32 place = warp(); place < tile.width; place += THREADS / WARP) {
+            Target target(tile, place);
+            ROLLED for (u32 i = first + lane(); target.row && i < end; i += WARP) {
+                target.keep(tile.p, i, 0);
+            }
+        }
+    }
+    return tile.matrix[0] >= SKIPPED;
+}

@@ -41,3 +41,30 @@ template <class Join, class T> DEVICE T over_block(T own) {
     __syncthreads();
     return over_lanes<Join>(lane() < blockDim.x / WARP ? of_warps[lane()] : T());
 }
+
+struct Scan {
+    float before, total; /* the sums over the earlier threads, and over all */
+};
+
+DEVICE Scan scan_lanes(float own) {
+    Scan scan = {0, own};
+    UNROLLED for (int gap = 1; gap < WARP; gap *= 2) {
+        float other = __shfl_xor_sync(ALL_LANES, scan.total, gap);
+        scan.before += lane() & gap ? other : 0;
+        scan.total += other;
+    }
+    return scan;
+}
+
+/* It uses shared memory as over_block does. */
+DEVICE Scan scan_block(float own) {
+    Scan scan = scan_lanes(own);
+    float *of_warps = shared_memory<float>();
+    __syncthreads();
+    if (lane() == 0) {
+        of_warps[warp()] = scan.total;
+    }
+    __syncthreads();
+    float of_warp = lane() < blockDim.x / WARP ? of_warps[lane()] : 0;
+    return {scan.before + over_lanes<Sum>(lane() < warp() ? of_warp : 0), over_lanes<Sum>(of_warp)};
+}

@@ -107,29 +107,78 @@ KERNEL(softmax, softmax_parameters, MOST_THREADS, 1) {
     });
 }
 
+/* The block takes four values for each thread at a time. */
+KERNEL(cumsum, cumsum_parameters, MOST_THREADS, 1) {
+    Index at = row_index(p.x, blockIdx.x);
+    float carried = 0;
+    for (u32 done = 0; done < p.x.shape[0]; done += 4 * blockDim.x) {
+        u32 first = done + 4 * threadIdx.x;
+        float values[4];
+        load_run<4>(p.x, row_address(p.x, at), first, values);
+        UNROLLED for (int i = 1; i < 4; i++) {
+            values[i] += values[i - 1];
+        }
+        Scan scan = scan_block(values[3]);
+        UNROLLED for (int i = 0; i < 4; i++) {
+            values[i] += carried + scan.before;
+        }
+        carried += scan.total;
+        if (first < p.x.shape[0]) {
+            store_four(p.result, row_address(p.result, at), first, values);
+        }
+    }
+}
+
+struct RopeSection {
+    u32 number, rank; /* the second gives a pair its frequency */
+};
+
+DEVICE RopeSection section_of(const rope_parameters &p, u32 pair) {
+    u32 all = p.sections[0] + p.sections[1] + p.sections[2] + p.sections[3];
+    if (all == 0) {
+        return {0, pair};
+    }
+    u32 place = pair % all, number = 0;
+    if (p.flags & TENON_ROPE_INTERLEAVED) {
+        return {place / 3 < p.sections[place % 3] ? place % 3 : 3, pair};
+    }
+    while (place >= p.sections[number]) {
+        place -= p.sections[number++];
+    }
+    return {number, p.flags & TENON_ROPE_AXIAL ? place : pair};
+}
+
 /* A thread has a pair of values, or two of those that are only copied. */
 KERNEL(rope, rope_parameters, THREADS, 1) {
     Index first;
     if (!find_own_values(p.result, 2, first)) {
         return;
     }
-    u32 pair = first.x / 2;
-    bool is_split = p.pairs_halves && pair < p.pairs;
-    first.x = is_split ? pair : first.x;
+    u32 pair = first.x / 2, rotated = 2 * p.pairs;
     Index second = first;
-    second.x = min(first.x + (is_split ? p.pairs : 1), p.x.shape[0] - 1);
+    if (pair < p.pairs) {
+        first.x = p.offset + (p.pairs_halves ? pair : 2 * pair);
+        second.x = first.x + (p.pairs_halves ? p.pairs : 1);
+    } else { /* counted as if the rotated values came first */
+        second.x = min(first.x + 1, p.x.shape[0] - 1);
+        first.x -= first.x < rotated + p.offset ? rotated : 0;
+        second.x -= second.x < rotated + p.offset ? rotated : 0;
+    }
     float a = load_value(p.x, first), b = load_value(p.x, second);
     if (pair < p.pairs) {
+        RopeSection section = section_of(p, pair);
         float unscaled =
             p.yarn_mix * (1 - fminf(fmaxf(((float)pair - p.yarn_low) / p.yarn_span, 0), 1));
-        float frequency =
-            exp2f(p.exponent_step * (float)pair) * (p.frequency_scale * (1 - unscaled) + unscaled);
+        float frequency = exp2f(p.exponent_step * (float)section.rank) *
+                          (p.frequency_scale * (1 - unscaled) + unscaled);
         if (is_present(p.factors)) {
             frequency /= load_value(p.factors, {pair, 0, 0, 0});
         }
         float sine, cosine;
-        sincosf((float)load<int>(address_of(p.positions, {first.z, 0, 0, 0})) * frequency, &sine,
-                &cosine);
+        sincosf((float)load<int>(address_of(p.positions, {first.z, section.number, 0, 0})) *
+                    frequency,
+                &sine, &cosine);
+        sine = p.flags & TENON_ROPE_INVERSE ? -sine : sine;
         float turned = p.magnitude * (a * cosine - b * sine);
         b = p.magnitude * (a * sine + b * cosine);
         a = turned;

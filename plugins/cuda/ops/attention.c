@@ -9,16 +9,19 @@ typedef struct tiling {
     enum { VECTOR, TENSOR, PLAIN } family;
 } tiling;
 
-/* The types that caches are written in, which have one scale for 32 values. */
+/* The types that caches are written in. Those with blocks have one scale for 32 values. */
 static bool suits_vectors(const tenon_operand *x) {
     return x->shape[0] <= VECTOR_LONGEST_HEAD &&
-           (is_encoded(x->type) ||
-            ((x->type == TENON_TYPE_F16 || x->type == TENON_TYPE_BF16) && is_wide(x)));
+           (is_quantized(x->type) ? is_encoded(x->type) : x->type != TENON_TYPE_F32 && is_wide(x));
+}
+
+static bool is_coded(const tenon_operand *x) {
+    return !tenon_type_is_float(x->type);
 }
 
 /* A quantized cache is first decoded to f16. That would lose the range of bf16 and f32. */
 static bool suits_tensor_cores(const tenon_operand *x) {
-    return is_quantized(x->type) || (x->type == TENON_TYPE_F16 && is_wide(x));
+    return is_coded(x) ? x->shape[0] % 8 == 0 : x->type == TENON_TYPE_F16 && is_wide(x);
 }
 
 static tiling vector_tiling(const kernel_set *kernels, int64_t rows, int64_t longest_head) {
@@ -47,7 +50,7 @@ static tiling plain_tiling(const kernel_set *kernels, const tenon_operand *k) {
 /* `rows` is the queries times the heads that share a key head. */
 static tiling choose_tiling(const cuda_device *device, const tenon_operand *k,
                             const tenon_operand *v, int64_t rows) {
-    bool needs_decoding = is_quantized(k->type) || is_quantized(v->type);
+    bool needs_decoding = is_coded(k) || is_coded(v);
     bool is_few = rows <= (needs_decoding ? 16 : 8);
     if (is_few && suits_vectors(k) && suits_vectors(v)) {
         return vector_tiling(&device->kernels, rows, MAX(k->shape[0], v->shape[0]));
@@ -69,26 +72,10 @@ static tiling choose_tiling(const cuda_device *device, const tenon_operand *k,
     return plain_tiling(&device->kernels, k);
 }
 
-static tenon_operand as_f16(program *p, uint64_t *end, const tenon_operand *cache,
-                            bool has_valid_length) {
-    if (cache->type == TENON_TYPE_F16) {
-        return *cache;
-    }
-    const int64_t *shape = cache->shape;
-    tenon_operand decoded = program_workspace(
-        p, end, tenon_dense(TENON_TYPE_F16, shape[0], shape[1], shape[2], shape[3]));
-    program_add(p, &(work){over_values(p, p->device->kernels.decode, cache, 32, 1),
-                           {&decoded, cache},
-                           .parameters.move = {.op = TENON_OP_COPY,
-                                               .stops_at_valid_length = has_valid_length,
-                                               .saturates = true}});
-    return decoded;
-}
-
 /* `attend` has all its operands but its result and the map. */
 static tenon_operand add_tile_map(program *p, uint64_t *end, work attend, int64_t row_tiles) {
     const tenon_operand *k = attend.operands[2], *mask = attend.operands[4];
-    int64_t key_tiles = howmany(k->shape[1], (int64_t)attend.parameters.attention.tile_keys);
+    int64_t key_tiles = howmany(mask->shape[0], (int64_t)attend.parameters.attention.tile_keys);
     tenon_operand map =
         program_workspace(p, end,
                           tenon_dense(TENON_TYPE_I8, key_tiles, row_tiles,
@@ -113,9 +100,10 @@ static void add_tiles(program *p, const tenon_node *node, tiling tile) {
     tenon_operand k = *node->inputs[1], v = *node->inputs[2], target = *result, map;
     bool has_valid_length = params->flags & TENON_ATTENTION_VALID_LENGTH;
     uint64_t end = 0;
+    paging pages = paging_of(node);
     if (tile.family == TENSOR) {
-        k = as_f16(p, &end, node->inputs[1], has_valid_length);
-        v = as_f16(p, &end, node->inputs[2], has_valid_length);
+        k = is_coded(&k) ? add_f16_cache(p, &end, &k, has_valid_length, pages.table) : k;
+        v = is_coded(&v) ? add_f16_cache(p, &end, &v, has_valid_length, pages.table) : v;
     }
     int64_t row_tiles = howmany(rows_of(node), (int64_t)tile.rows),
             slices = howmany(v.shape[0], (int64_t)tile.values);
@@ -123,10 +111,10 @@ static void add_tiles(program *p, const tenon_node *node, tiling tile) {
     int64_t wanted =
         (int64_t)p->device->multiprocessors * (tile.family == TENSOR && rows_of(node) > 32 ? 1 : 2);
     int64_t parts =
-        MAX(MIN(MIN(wanted / tiles, k.shape[1] / FEWEST_KEYS_IN_A_PART), MOST_ATTENTION_PARTS), 1);
+        MAX(MIN(MIN(wanted / tiles, pages.cells / FEWEST_KEYS_IN_A_PART), MOST_ATTENTION_PARTS), 1);
     bool is_partial = parts > 1 || !is_dense_f32(result);
     work attend = {{tile.kernel, tiles * parts, ATTENTION_THREADS, tile.shared_bytes},
-                   {&target, q, &k, &v, mask, sinks},
+                   {&target, q, &k, &v, mask, sinks, NULL, pages.table, pages.lengths},
                    .parameters.attention = {.is_partial = is_partial,
                                             .parts = (uint32_t)parts,
                                             .value_slices = (uint32_t)slices,
@@ -147,9 +135,10 @@ static void add_tiles(program *p, const tenon_node *node, tiling tile) {
         target = program_workspace(
             p, &end, tenon_dense(TENON_TYPE_F32, v.shape[0] + 2, parts, tenon_rows(result), 1));
     }
-    attend.operations = 2.0 * (double)tenon_rows(q) * (double)k.shape[1] *
+    attend.operations = 2.0 * (double)tenon_rows(q) * (double)pages.cells *
                         (double)(k.shape[0] + v.shape[0]) /
                         (tile.family == TENSOR ? TENSOR_SPEED : 1);
+    attend.bytes = pages.bytes;
     program_add(p, &attend);
     if (is_partial) {
         launch_shape launch = {p->device->kernels.merge_attention, tenon_rows(result),

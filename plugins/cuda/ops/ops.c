@@ -35,10 +35,20 @@ static bool can_take_addend(const tenon_node *node, fusion fused) {
 
 uint32_t add_nodes(program *p, const tenon_node *const *nodes, uint32_t count) {
     static void (*const unfused[FAMILY_COUNT])(program *, const tenon_node *) = {
-        [FAMILY_MOVE] = add_move,           [FAMILY_ELEMENTWISE] = add_elementwise,
-        [FAMILY_SOFTMAX] = add_softmax,     [FAMILY_ROPE] = add_rope,
-        [FAMILY_HADAMARD] = add_hadamard,   [FAMILY_ARGSORT] = add_argsort,
-        [FAMILY_ATTENTION] = add_attention, [FAMILY_WINDOW] = add_window};
+        [FAMILY_MOVE] = add_move,
+        [FAMILY_ELEMENTWISE] = add_elementwise,
+        [FAMILY_SOFTMAX] = add_softmax,
+        [FAMILY_ROPE] = add_rope,
+        [FAMILY_HADAMARD] = add_hadamard,
+        [FAMILY_ARGSORT] = add_argsort,
+        [FAMILY_ATTENTION] = add_attention,
+        [FAMILY_WINDOW] = add_window,
+        [FAMILY_CUMSUM] = add_cumsum,
+        [FAMILY_SINKHORN] = add_sinkhorn,
+        [FAMILY_MIX_ROWS] = add_mix_rows,
+        [FAMILY_KEY_SCORES] = add_key_scores,
+        [FAMILY_SPARSE_MASK] = add_sparse_mask,
+        [FAMILY_RECURRENCE] = add_recurrence};
     const tenon_node *node = nodes[0];
     op_family family = family_of(node->op);
     fusion fused = find_fusion(nodes, count);

@@ -24,15 +24,26 @@ void allow_for_parts(program *p, uint64_t end);
 /* The only kind of result that the tensor-core and attention kernels write themselves. */
 bool is_dense_f32(const tenon_operand *x);
 
+/* A copy in the workspace of a cache of blocks or of f8_e4m3, in f16, which saturates. Only the
+ * rows that the valid length or a table leaves in use need be copied. `table` may be null. */
+tenon_operand add_f16_cache(program *p, uint64_t *end, const tenon_operand *cache,
+                            bool has_valid_length, const tenon_operand *table);
+
 void add_move(program *p, const tenon_node *node);
 void add_elementwise(program *p, const tenon_node *node);
 void add_norm(program *p, const tenon_node *node, fusion fused);
 void add_softmax(program *p, const tenon_node *node);
 void add_rope(program *p, const tenon_node *node);
 void add_hadamard(program *p, const tenon_node *node);
+void add_cumsum(program *p, const tenon_node *node);
+void add_sinkhorn(program *p, const tenon_node *node);
+void add_mix_rows(program *p, const tenon_node *node);
 void add_argsort(program *p, const tenon_node *node);
 void add_product(program *p, const tenon_node *node, fusion fused);
 void add_attention(program *p, const tenon_node *node);
+void add_key_scores(program *p, const tenon_node *node);
+void add_sparse_mask(program *p, const tenon_node *node);
 void add_window(program *p, const tenon_node *node);
+void add_recurrence(program *p, const tenon_node *node);
 
 #endif

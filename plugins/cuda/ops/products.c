@@ -9,6 +9,7 @@ typedef struct product {
     const tenon_operand *weights, *x, *ids;
     fusion fused;
     uint32_t routing;
+    bool skips;           /* pairs whose expert is -1, which count as those of one more expert */
     int64_t column_count; /* that share a matrix of weights, or may */
     uint64_t workspace_end;
     tenon_operand columns, routes;
@@ -49,13 +50,14 @@ static int64_t tile_columns(product *it, uint32_t width) {
     } else if (it->routing == BY_IDS) {
         it->routes = *it->ids;
     } else {
-        tiles = all / width + MIN(experts, all);
+        tiles = all / width + MIN(experts + it->skips, all);
         it->routes = program_workspace(it->p, &it->workspace_end,
                                        tenon_dense(TENON_TYPE_I32, 1 + width, tiles, 1, 1));
-        program_add(it->p,
-                    &(work){{it->p->device->kernels.route, 1, 1024, experts * sizeof(uint32_t)},
-                            {&it->routes, it->ids},
-                            .parameters.route.experts = (uint32_t)experts});
+        program_add(
+            it->p,
+            &(work){{it->p->device->kernels.route, 1, 1024, (experts + 1) * sizeof(uint32_t)},
+                    {&it->routes, it->ids},
+                    .parameters.route = {.experts = (uint32_t)experts, .skips = it->skips}});
     }
     it->main.parameters.product.column_tiles = (uint32_t)tiles;
     double matrices_read = (double)(it->routing == BATCHED ? batches : tiles);
@@ -109,9 +111,9 @@ static void add_tensor_gemm(product *it) {
     program *p = it->p;
     const tenon_operand *result = it->fused.result;
     uint32_t type = it->weights->type;
-    prepare_columns(it, is_quantized(type)       ? AS_BYTES
-                        : type == TENON_TYPE_F16 ? AS_F16
-                                                 : AS_BF16_PAIRS);
+    prepare_columns(it, is_quantized(type)        ? AS_BYTES
+                        : type == TENON_TYPE_BF16 ? AS_BF16_PAIRS
+                                                  : AS_F16);
     int64_t row_tiles = howmany(it->weights->shape[1], GEMM_SIDE),
             tiles = row_tiles * tile_columns(it, GEMM_SIDE);
     int64_t wanted =
@@ -163,6 +165,7 @@ void add_product(program *p, const tenon_node *node, fusion fused) {
     if (node->op == TENON_OP_MATMUL_ID) { /* a tile pays once an expert has a few tokens */
         int64_t experts = it.weights->shape[2], pairs = tenon_rows(fused.result);
         it.ids = node->inputs[2];
+        it.skips = tenon_index_skips(node->params);
         it.routing =
             pairs > MAX(2 * experts, GEMV_COLUMNS) && experts > 0 && experts <= MOST_ROUTED_EXPERTS
                 ? BY_ROUTES
@@ -171,7 +174,7 @@ void add_product(program *p, const tenon_node *node, fusion fused) {
     }
     it.main = (work){.operands = {fused.result, it.weights, &it.columns,
                                   it.routing == BATCHED ? NULL : &it.routes, fused.partner},
-                     .parameters.product = {.routing = it.routing},
+                     .parameters.product = {.routing = it.routing, .skips = it.skips},
                      .operations =
                          2 * (double)tenon_elements(fused.result) * (double)it.weights->shape[0]};
     if (it.column_count <= GEMV_COLUMNS) {

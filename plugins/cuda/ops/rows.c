@@ -29,18 +29,23 @@ void add_softmax(program *p, const tenon_node *node) {
 }
 
 void add_rope(program *p, const tenon_node *node) {
-    const tenon_rope_params *params = node->params;
-    rope_terms terms = rope_terms_of(params);
+    rope_terms terms = rope_terms_of(node);
+    const tenon_rope_params *params = &terms.params;
+    const uint32_t *sections = params->sections;
     program_add(p, &(work){over_values(p, p->device->kernels.rope, node->output, 2, 1),
                            {node->output, node->inputs[0], node->inputs[1], node->inputs[2]},
-                           .parameters.rope = {.pairs = params->dimensions / 2,
-                                               .pairs_halves = params->pairing == TENON_ROPE_HALVES,
-                                               .exponent_step = terms.exponent_step,
-                                               .frequency_scale = params->frequency_scale,
-                                               .magnitude = params->magnitude,
-                                               .yarn_mix = params->yarn_mix,
-                                               .yarn_low = terms.yarn_low,
-                                               .yarn_span = terms.yarn_span}});
+                           .parameters.rope = {
+                               .pairs = params->dimensions / 2,
+                               .pairs_halves = params->pairing == TENON_ROPE_HALVES,
+                               .flags = params->flags,
+                               .offset = params->offset,
+                               .sections = {sections[0], sections[1], sections[2], sections[3]},
+                               .exponent_step = terms.exponent_step,
+                               .frequency_scale = params->frequency_scale,
+                               .magnitude = params->magnitude,
+                               .yarn_mix = params->yarn_mix,
+                               .yarn_low = terms.yarn_low,
+                               .yarn_span = terms.yarn_span}});
 }
 
 void add_hadamard(program *p, const tenon_node *node) {
@@ -54,4 +59,33 @@ void add_hadamard(program *p, const tenon_node *node) {
                                : launch,
                            {node->output, x},
                            .parameters.hadamard.scale = (float)(1 / sqrt((double)n))});
+}
+
+void add_cumsum(program *p, const tenon_node *node) {
+    const tenon_operand *x = node->inputs[0];
+    program_add(p,
+                &(work){over_rows(p->device->kernels.cumsum, x, 4), .operands = {node->output, x}});
+}
+
+void add_sinkhorn(program *p, const tenon_node *node) {
+    const tenon_sinkhorn_params *params = node->params;
+    const tenon_operand *x = node->inputs[0];
+    int64_t n = MAX(x->shape[0], 1);
+    if (n > LARGEST_SINKHORN) {
+        p->refusal = "a matrix is larger than 32 by 32";
+        return;
+    }
+    program_add(
+        p, &(work){{p->device->kernels.sinkhorn, howmany(tenon_rows(x), SINKHORN_THREADS / n * n),
+                    SINKHORN_THREADS, SINKHORN_THREADS * (n | 1) * sizeof(float)},
+                   {node->output, x},
+                   .parameters.sinkhorn = {.rounds = params->rounds, .epsilon = params->epsilon},
+                   .operations = 16 * (double)tenon_elements(x) * params->rounds});
+}
+
+void add_mix_rows(program *p, const tenon_node *node) {
+    const tenon_operand *result = node->output, *x = node->inputs[0];
+    program_add(p, &(work){over_values(p, p->device->kernels.mix_rows, result, 4, 1),
+                           {result, x, node->inputs[1], node->inputs[2]},
+                           .operations = 8 * (double)tenon_elements(result) * (double)x->shape[1]});
 }

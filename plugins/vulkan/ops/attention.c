@@ -32,8 +32,9 @@ void add_attention(program *p, const tenon_node *node) {
     int64_t rows = q->shape[2] / k->shape[2] * q->shape[1];
     uint32_t row_quads = choose_row_quads(rows, key_groups, value_groups);
     int64_t tiles = howmany(rows, 4 * (int64_t)row_quads) * k->shape[2] * q->shape[3];
+    paging pages = paging_of(node);
     int64_t parts =
-        MAX(MIN(MIN(WANTED_WORKGROUPS / tiles, howmany(k->shape[1], THREADS)), MOST_PARTS), 1);
+        MAX(MIN(MIN(WANTED_WORKGROUPS / tiles, howmany(pages.cells, THREADS)), MOST_PARTS), 1);
     tenon_operand target = *result;
     if (parts > 1) {
         target = program_workspace(
@@ -41,9 +42,9 @@ void add_attention(program *p, const tenon_node *node) {
     }
     program_add(p, &(work){{SHADER_ATTENTION,
                             {THREADS, format_constant(k), format_constant(v), key_groups,
-                             value_groups, 4 * row_quads}},
+                             value_groups, 4 * row_quads, pages.table != NULL}},
                            tiles * parts,
-                           {&target, q, k, v, mask, sinks},
+                           {&target, q, k, v, mask, sinks, pages.table, pages.lengths},
                            {{(uint32_t)parts},
                             {(params->flags & TENON_ATTENTION_CAUSAL) != 0},
                             {(params->flags & TENON_ATTENTION_VALID_LENGTH) != 0},
@@ -51,8 +52,9 @@ void add_attention(program *p, const tenon_node *node) {
                             {.real = params->scale},
                             {.real = params->max_bias},
                             {.real = params->softcap}},
-                           .operations = 2.0 * (double)tenon_rows(q) * (double)k->shape[1] *
-                                         (double)(k->shape[0] + v->shape[0])});
+                           .operations = 2.0 * (double)tenon_rows(q) * (double)pages.cells *
+                                         (double)(k->shape[0] + v->shape[0]),
+                           .bytes = pages.bytes});
     if (parts > 1) {
         program_add(p, &(work){{SHADER_ATTENTION_MERGE, {THREADS}},
                                workgroups_over(p, result, 1),

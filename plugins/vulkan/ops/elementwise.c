@@ -1,9 +1,5 @@
 #include "ops.h"
 
-static bool is_wide_f32(const tenon_operand *x) {
-    return !x || (x->type == TENON_TYPE_F32 && is_wide(x));
-}
-
 void add_elementwise(program *p, const tenon_node *node) {
     const tenon_operand *result = node->output, *a = node->inputs[0],
                         *b = node->input_count > 1 ? node->inputs[1] : NULL;

@@ -16,7 +16,7 @@ void add_move(program *p, const tenon_node *node) {
     program_add(p, &(work){{shaders[m.kind], {THREADS, format}},
                            workgroups_over(p, m.moved, m.kind == MOVE_CONVERTS ? 1 : 32),
                            {&m.result, &m.source, m.indices},
-                           {{node->op}, {.real = m.fill_value}},
+                           {{node->op}, {.real = m.fill_value}, {.real = m.fill_step}, {m.skips}},
                            m.operations,
                            m.bytes});
 }

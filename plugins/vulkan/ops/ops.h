@@ -16,6 +16,8 @@ uint32_t add_nodes(program *p, const tenon_node *const *nodes, uint32_t count);
 uint64_t workgroups_over(program *p, const tenon_operand *x, int64_t width);
 /* For a kernel whose workgroup has a row. */
 uint32_t threads_for_row(const program *p, int64_t length);
+/* Whether it is absent, or f32 that can be read four values at a time. */
+bool is_wide_f32(const tenon_operand *x);
 
 void add_move(program *p, const tenon_node *node);
 void add_elementwise(program *p, const tenon_node *node);
@@ -23,9 +25,15 @@ void add_norm(program *p, const tenon_node *node, fusion fused);
 void add_softmax(program *p, const tenon_node *node);
 void add_rope(program *p, const tenon_node *node);
 void add_hadamard(program *p, const tenon_node *node);
+void add_cumsum(program *p, const tenon_node *node);
+void add_sinkhorn(program *p, const tenon_node *node);
+void add_mix_rows(program *p, const tenon_node *node);
 void add_argsort(program *p, const tenon_node *node);
 void add_product(program *p, const tenon_node *node, fusion fused);
 void add_attention(program *p, const tenon_node *node);
+void add_key_scores(program *p, const tenon_node *node);
+void add_sparse_mask(program *p, const tenon_node *node);
 void add_window(program *p, const tenon_node *node);
+void add_recurrence(program *p, const tenon_node *node);
 
 #endif

@@ -24,7 +24,8 @@ static tiling choose_tiling(const device_abilities *can, const tenon_operand *we
                         form,
                         speed};
     }
-    if (can->matrix.m && (has_blocks || weights->type == TENON_TYPE_F16)) {
+    bool fits_f16 = weights->type != TENON_TYPE_F32 && weights->type != TENON_TYPE_BF16;
+    if (can->matrix.m && fits_f16) {
         return (tiling){SHADER_GEMM_MATRIX,
                         MATRIX_SUBGROUPS * can->subgroup_size,
                         MATRIX_SUBGROUPS * 2 * can->matrix.m,
@@ -54,16 +55,17 @@ static tenon_operand add_columns(program *p, const tenon_operand *x, uint32_t fo
     return columns;
 }
 
-/* Each expert that is used leaves at most one tile part empty. */
+/* Each expert that is used leaves at most one tile part empty. Skipped pairs count as those of one
+ * more expert. */
 static tenon_operand add_routes(program *p, const tenon_operand *columns, const tenon_operand *ids,
-                                int64_t experts, uint32_t width) {
-    int64_t pairs = tenon_elements(ids), tiles = pairs / width + MIN(experts, pairs);
+                                int64_t experts, bool skips, uint32_t width) {
+    int64_t pairs = tenon_elements(ids), tiles = pairs / width + MIN(experts + skips, pairs);
     tenon_operand routes = program_workspace(p, tenon_span(columns),
                                              tenon_dense(TENON_TYPE_I32, 1 + width, tiles, 1, 1));
     program_add(p, &(work){{SHADER_ROUTE, {THREADS, MOST_ROUTED_EXPERTS}},
                            1,
                            {&routes, ids},
-                           .scalars = {{(uint32_t)experts}}});
+                           .scalars = {{(uint32_t)experts}, {skips}}});
     return routes;
 }
 
@@ -75,6 +77,7 @@ void add_product(program *p, const tenon_node *node, fusion fused) {
         return;
     }
     uint32_t routing = BATCHED;
+    bool skips = node->op == TENON_OP_MATMUL_ID && tenon_index_skips(node->params);
     int64_t experts = weights->shape[2], column_count = x->shape[1];
     if (node->op == TENON_OP_MATMUL_ID) { /* a tile pays once an expert has a few tokens */
         routing = tenon_rows(result) > 4 * MAX(experts, 2) && experts <= MOST_ROUTED_EXPERTS
@@ -89,7 +92,7 @@ void add_product(program *p, const tenon_node *node, fusion fused) {
     if (routing != BATCHED) {
         routes = routing == BY_IDS
                      ? *node->inputs[2]
-                     : add_routes(p, &columns, node->inputs[2], experts, tile.columns);
+                     : add_routes(p, &columns, node->inputs[2], experts, skips, tile.columns);
         column_tiles = routing == BY_IDS ? tenon_rows(result) : routes.shape[1];
         batches = 1;
     }
@@ -102,7 +105,7 @@ void add_product(program *p, const tenon_node *node, fusion fused) {
                   can->matrix.n, can->matrix.k, MATRIX_SUBGROUPS}},
                 column_tiles * batches * howmany(weights->shape[1], tile.rows),
                 {result, weights, &columns, routing == BATCHED ? NULL : &routes, fused.partner},
-                {{routing}, {(uint32_t)column_tiles}},
+                {{routing}, {(uint32_t)column_tiles}, {skips}},
                 2 * passes * tile.columns * rows * (double)weights->shape[0] / tile.speed,
                 matrices_read * rows * (double)tenon_row_bytes(weights->type, weights->shape[0]) +
                     (double)tenon_span(result)});

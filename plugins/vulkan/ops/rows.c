@@ -30,8 +30,8 @@ void add_softmax(program *p, const tenon_node *node) {
 }
 
 void add_rope(program *p, const tenon_node *node) {
-    const tenon_rope_params *params = node->params;
-    rope_terms terms = rope_terms_of(params);
+    rope_terms terms = rope_terms_of(node);
+    const tenon_rope_params *params = &terms.params;
     program_add(p, &(work){{SHADER_ROPE, {THREADS}},
                            workgroups_over(p, node->output, 2),
                            {node->output, node->inputs[0], node->inputs[1], node->inputs[2]},
@@ -42,7 +42,13 @@ void add_rope(program *p, const tenon_node *node) {
                                        {.real = params->magnitude},
                                        {.real = params->yarn_mix},
                                        {.real = terms.yarn_low},
-                                       {.real = terms.yarn_span}}});
+                                       {.real = terms.yarn_span},
+                                       {params->sections[0]},
+                                       {params->sections[1]},
+                                       {params->sections[2]},
+                                       {params->sections[3]},
+                                       {params->flags},
+                                       {params->offset}}});
 }
 
 void add_hadamard(program *p, const tenon_node *node) {
@@ -56,4 +62,34 @@ void add_hadamard(program *p, const tenon_node *node) {
                            tenon_rows(x),
                            {node->output, x},
                            .scalars = {{.real = (float)(1 / sqrt((double)n))}}});
+}
+
+void add_cumsum(program *p, const tenon_node *node) {
+    const tenon_operand *x = node->inputs[0];
+    program_add(p, &(work){{SHADER_CUMSUM, {threads_for_row(p, x->shape[0] / 4)}},
+                           tenon_rows(x),
+                           .operands = {node->output, x}});
+}
+
+void add_sinkhorn(program *p, const tenon_node *node) {
+    const tenon_sinkhorn_params *params = node->params;
+    const tenon_operand *x = node->inputs[0];
+    int64_t n = MAX(x->shape[0], 1);
+    if (n > LARGEST_SINKHORN) {
+        p->refusal = "a matrix is larger than 32 by 32";
+        return;
+    }
+    program_add(p, &(work){{SHADER_SINKHORN, {THREADS, (uint32_t)n}},
+                           howmany(tenon_rows(x), THREADS / n * n),
+                           {node->output, x},
+                           {{params->rounds}, {.real = params->epsilon}},
+                           .operations = 16 * (double)tenon_elements(x) * params->rounds});
+}
+
+void add_mix_rows(program *p, const tenon_node *node) {
+    const tenon_operand *result = node->output, *x = node->inputs[0];
+    program_add(p, &(work){{SHADER_MIX_ROWS, {THREADS, format_constant(x)}},
+                           workgroups_over(p, result, 4),
+                           {result, x, node->inputs[1], node->inputs[2]},
+                           .operations = 8 * (double)tenon_elements(result) * (double)x->shape[1]});
 }

@@ -3,6 +3,7 @@
  * then adds the step's values to four rows of four sums. */
 #version 460
 #include "common.glsl"
+#include "failure.glsl"
 #include "floats.glsl"
 #include "formats/all.glsl"
 #include "functions.glsl"
@@ -12,6 +13,7 @@ layout(constant_id = 2) const uint VALUE_FORMAT = 0;
 layout(constant_id = 3) const uint KEY_GROUPS = 1; /* of 32, in a row */
 layout(constant_id = 4) const uint VALUE_GROUPS = 1;
 layout(constant_id = 5) const uint ROWS = 4;
+layout(constant_id = 6) const bool IS_PAGED = false;
 
 const uint ROW_QUADS = ROWS / 4, VALUE_QUADS = 8 * VALUE_GROUPS;
 /* A patch is four rows of four sums. If there are few, several threads take turns at each. */
@@ -23,7 +25,7 @@ const uint STAGED_GROUPS = IS_QUANTIZED(VALUE_FORMAT) ? THREADS : 1;
 PARAMETERS {
     /* With several parts: [dv + 2, parts, rows], each row's sums, total weight and peak score. */
     operand result;
-    operand queries, keys, values, mask, sinks;
+    operand queries, keys, values, mask, sinks, table, lengths;
     SCALARS uint parts;
     bool is_causal, has_valid_length;
     uint window;
@@ -40,10 +42,11 @@ shared uint peaks[ROWS]; /* as ranks */
 shared uvec2 visible[ROWS];
 shared uint64_t mask_rows[ROWS];
 shared float slopes[ROWS];
+shared uint cache_rows[THREADS]; /* of a step's keys, if IS_PAGED */
 shared uint staged_codes[STAGED_GROUPS][8];
 shared vec4 staged_scales[STAGED_GROUPS];
 
-uint sharing_heads, first_row, key_head, batch, key_batch;
+uint sharing_heads, first_row, key_head, batch, key_batch, cell_count;
 
 mat4 sums[OWN_PATCHES];
 vec4 totals[OWN_PATCHES], summed_peaks[OWN_PATCHES];
@@ -55,9 +58,38 @@ uvec3 query_index(uint place) {
 }
 
 uvec2 keys_seen_by(uint query) {
-    int cells = int(has_valid_length ? valid_length : keys.shape.y);
+    int cells = int(cell_count);
     int end = is_causal ? max(cells - int(queries.shape.y - 1 - query), 0) : cells;
     return uvec2(is_causal && window != 0 ? end - min(end, window) : 0, end);
+}
+
+int table_entry(uint key) {
+    return int(words_at(address_of(table, uvec4(key, batch, 0, 0))).at[0]);
+}
+
+/* Finds a paged sequence's length. The workgroups of its first tile also check its table, since
+ * even the entries that no query sees must be in range. */
+uint checked_length(uint part) {
+    uint given = table.shape.x;
+    if (is_present(lengths)) {
+        given = words_at(address_of(lengths, uvec4(batch, 0, 0, 0))).at[0];
+    }
+    uint count = min(given, table.shape.x);
+    if (first_row == 0 && key_head == 0) {
+        bool is_bad = given != count;
+        for (uint key = part * THREADS + THREAD; key < count; key += parts * THREADS) {
+            is_bad = is_bad || table_entry(key) >= int(keys.shape.y);
+        }
+        if (is_bad) {
+            fail(OUT_OF_RANGE);
+        }
+    }
+    return count;
+}
+
+/* Whether a row from the table is neither hidden nor out of range. */
+bool is_in_cache(uint cache_row) {
+    return !IS_PAGED || cache_row < keys.shape.y;
 }
 
 void stage_rows() {
@@ -91,8 +123,13 @@ vec4 peaks_of(uint row_quad) {
 /* Leaves this key's weights in shared memory, relative to the rows' peaks so far. */
 void weigh_key(uint key, uint end) {
     barrier(); /* the last step's peaks and weights have been read */
-    row key_row = row_of(KEY_FORMAT, keys, uvec3(min(key, end - 1), key_head, key_batch));
-    [[dont_unroll]] for (uint g = 0; g < KEY_GROUPS; g++) {
+    uint cache_row = min(key, end - 1);
+    if (IS_PAGED) {
+        cache_row = table_entry(cache_row);
+        cache_rows[THREAD] = cache_row;
+    }
+    row key_row = row_of(KEY_FORMAT, keys, uvec3(cache_row, key_head, key_batch));
+    [[dont_unroll]] for (uint g = 0; g < KEY_GROUPS && is_in_cache(cache_row); g++) {
         vec4 k[8];
         load_group(KEY_FORMAT, keys, key_row, g, k);
         [[dont_unroll]] for (uint r = 0; r < ROWS; r++) {
@@ -105,7 +142,7 @@ void weigh_key(uint key, uint end) {
     }
     [[dont_unroll]] for (uint r = 0; r < ROWS; r++) {
         float score = MINUS_INFINITY;
-        if (key >= visible[r].x && key < min(visible[r].y, end)) {
+        if (key >= visible[r].x && key < min(visible[r].y, end) && is_in_cache(cache_row)) {
             score = weights[r][THREAD];
             if (softcap != 0) {
                 score = softcap * hyperbolic_tangent(score / softcap);
@@ -127,14 +164,21 @@ void weigh_key(uint key, uint end) {
     }
 }
 
-row value_row(uint key) {
-    return row_of(VALUE_FORMAT, values, uvec3(key, key_head, key_batch));
+/* Of a key of the step that starts at `first_key`. */
+uint cache_row_of(uint first_key, uint place) {
+    return IS_PAGED ? cache_rows[place] : first_key + place;
+}
+
+row value_row(uint cache_row) {
+    return row_of(VALUE_FORMAT, values, uvec3(cache_row, key_head, key_batch));
 }
 
 /* Each thread decodes one group of the next few values. */
-void stage_values(uint first_key, uint end) {
-    uint key = first_key + THREAD / VALUE_GROUPS;
-    group g = decode_group(VALUE_FORMAT, value_row(min(key, end - 1)), THREAD % VALUE_GROUPS);
+void stage_values(uint cache_row) {
+    group g = scaled(uvec4(0), uvec4(0), 0, vec2(0));
+    if (is_in_cache(cache_row)) {
+        g = decode_group(VALUE_FORMAT, value_row(cache_row), THREAD % VALUE_GROUPS);
+    }
     barrier();
     [[unroll]] for (uint i = 0; i < 4; i++) {
         staged_codes[THREAD][i] = centred(g.low, g.zero)[i];
@@ -143,13 +187,16 @@ void stage_values(uint first_key, uint end) {
     staged_scales[THREAD] = vec4(g.scale, g.offset);
 }
 
-vec4 value_quad(uint first_key, uint place, uint quad) {
+vec4 value_quad(uint cache_row, uint place, uint quad) {
     if (IS_QUANTIZED(VALUE_FORMAT)) {
         uint g = place * VALUE_GROUPS + quad / 8;
         vec2 line = quad % 8 < 4 ? staged_scales[g].xz : staged_scales[g].yw;
         return line.x * signed_bytes(staged_codes[g][quad % 8]) + line.y;
     }
-    return load_four(VALUE_FORMAT, values, value_row(first_key + place), quad);
+    if (!is_in_cache(cache_row)) {
+        return vec4(0);
+    }
+    return load_four(VALUE_FORMAT, values, value_row(cache_row), quad);
 }
 
 /* Its quad of values, its quad of rows, and this thread's turn, which is TURNS or more if none. */
@@ -167,7 +214,7 @@ void add_values(uint first_key, uint count) {
     }
     for (uint done = 0; done < count; done += STAGED_KEYS) {
         if (IS_QUANTIZED(VALUE_FORMAT)) {
-            stage_values(first_key + done, first_key + count);
+            stage_values(cache_row_of(first_key, min(done + THREAD / VALUE_GROUPS, count - 1)));
         }
         barrier();
         [[unroll]] for (uint i = 0; i < OWN_PATCHES; i++) {
@@ -176,7 +223,7 @@ void add_values(uint first_key, uint count) {
                 uint r = 4 * own.y, key = done + place;
                 vec4 four = vec4(weights[r][key], weights[r + 1][key], weights[r + 2][key], weights[r + 3][key]);
                 totals[i] += four;
-                sums[i] += outerProduct(four, value_quad(first_key + done, place, own.x));
+                sums[i] += outerProduct(four, value_quad(cache_row_of(first_key, key), place, own.x));
             }
         }
     }
@@ -221,6 +268,7 @@ void main() {
     key_head = tile.z;
     batch = tile.w;
     key_batch = batch / (queries.shape.w / keys.shape.w);
+    cell_count = IS_PAGED ? checked_length(tile.y) : has_valid_length ? valid_length : keys.shape.y;
     stage_rows();
     [[unroll]] for (uint i = 0; i < OWN_PATCHES; i++) {
         sums[i] = mat4(0);

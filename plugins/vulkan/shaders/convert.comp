@@ -1,24 +1,54 @@
 /* Moves values that are not in blocks, one to a thread. Equal types copy bits; the others are
- * floats or i32. */
+ * floats, f8_e4m3 or i32. */
 #version 460
 #include "common.glsl"
 #include "floats.glsl"
+#include "formats/f8.glsl"
 #include "moves.glsl"
 
-void copy_bits(uint64_t to, uint64_t from) {
-    if (result.type == I8) {
-        bytes_at(to).at[0] = bytes_at(from).at[0];
-    } else if (result.type == I64) {
-        pairs_at(to).at[0] = pairs_at(from).at[0];
-    } else if (result.type == F32 || result.type == I32) {
-        words_at(to).at[0] = words_at(from).at[0];
-    } else {
-        halves_at(to).at[0] = halves_at(from).at[0];
+uint bytes_of(uint type) {
+    return type == I8 || type == F8_E4M3 ? 1 : type == I64 ? 8 : type == F32 || type == I32 ? 4 : 2;
+}
+
+uvec2 load_bits(uint64_t from) {
+    switch (bytes_of(source.type)) {
+    case 1: return uvec2(uint(bytes_at(from).at[0]), 0);
+    case 2: return uvec2(uint(halves_at(from).at[0]), 0);
+    case 4: return uvec2(words_at(from).at[0], 0);
+    default: return pairs_at(from).at[0];
+    }
+}
+
+void store_bits(uint64_t to, uvec2 bits) {
+    switch (bytes_of(result.type)) {
+    case 1: bytes_at(to).at[0] = uint8_t(bits.x); break;
+    case 2: halves_at(to).at[0] = uint16_t(bits.x); break;
+    case 4: words_at(to).at[0] = bits.x; break;
+    default: pairs_at(to).at[0] = bits;
     }
 }
 
 int saturated(float x) {
     return is_nan(x) ? 0 : x >= 2147483648.0 ? 0x7fffffff : int(max(x, -2147483648.0));
+}
+
+float load_number(uint64_t from) {
+    if (source.type == I32) {
+        return float(int(words_at(from).at[0]));
+    }
+    return load_float_or_f8(source.type, from);
+}
+
+void store_number(uint64_t to, float value) {
+    if (result.type == I32) {
+        words_at(to).at[0] = saturated(value);
+    } else if (result.type != F8_E4M3) {
+        store_float(result.type, to, value);
+    } else if (magnitude_bits(value) < INFINITY_BITS) {
+        bytes_at(to).at[0] = uint8_t(to_f8(value));
+    } else {
+        fail(NOT_FINITE);
+    }
 }
 
 void main() {
@@ -27,17 +57,13 @@ void main() {
         return;
     }
     uint64_t target = address_of(result, to), origin = address_of(source, from);
-    float value = fill_value;
-    if (op != FILL) {
-        if (source.type == result.type) {
-            copy_bits(target, origin);
-            return;
-        }
-        value = source.type == I32 ? float(int(words_at(origin).at[0])) : load_float(source.type, origin);
-    }
-    if (result.type == I32) {
-        words_at(target).at[0] = saturated(value);
+    if (from.y == SKIPPED) {
+        store_bits(target, uvec2(0));
+    } else if (op == FILL) {
+        store_number(target, fill_step == 0 ? fill_value : fma(fill_step, float(at.x), fill_value));
+    } else if (source.type == result.type) {
+        store_bits(target, load_bits(origin));
     } else {
-        store_float(result.type, target, value);
+        store_number(target, load_number(origin));
     }
 }

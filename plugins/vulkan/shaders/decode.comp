@@ -23,7 +23,10 @@ void main() {
     if (!find_own_values(result.shape, 32, at) || !find_ends(at, from, to)) {
         return;
     }
-    group g = decode_group(FORMAT, row_of(FORMAT, source, from.yzw), at.x);
+    group g = scaled(uvec4(0), uvec4(0), 0, vec2(0));
+    if (from.y != SKIPPED) {
+        g = decode_group(FORMAT, row_of(FORMAT, source, from.yzw), at.x);
+    }
     [[dont_unroll]] for (uint i = 0; i < 32; i++) {
         float value = HAS_OFFSETS(FORMAT) ? values_in(g, i / 4)[i % 4] : exact_product(g.scale[i / 16], steps_in(g, i / 4)[i % 4]);
         store(result, uvec4(32 * at.x + i, to.yzw), value);

@@ -16,14 +16,19 @@ void fail(uint status) {
     }
 }
 
-/* An i32 or i64 below `limit`, or else NONE after failing. */
-uint load_index(operand indices, uvec4 at, uint limit) {
+const uint SKIPPED = NONE - 1; /* an index of -1, where TENON_INDEX_SKIP allows it */
+
+/* An i32 or i64 below `limit`, or SKIPPED, or else NONE after failing. */
+uint load_index(operand indices, uvec4 at, uint limit, bool skips) {
     words_at words = words_at(address_of(indices, at));
-    uint index = words.at[0];
+    uint index = words.at[0], high = int(index) >> 31;
     if (indices.type == I64) {
-        index = words.at[1] == 0 ? index : NONE;
+        high = words.at[1];
     }
-    if (index >= limit) {
+    if (skips && (index & high) == NONE) {
+        return SKIPPED;
+    }
+    if (high != 0 || index >= limit) {
         fail(OUT_OF_RANGE);
         return NONE;
     }

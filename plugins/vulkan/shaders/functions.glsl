@@ -16,6 +16,18 @@ float logarithm(float x) {
     return is_nan(x) || x < 0 ? NAN : x == 0 ? MINUS_INFINITY : magnitude_bits(x) == INFINITY_BITS ? x : log(x);
 }
 
+float exponential_less_one(float x) {
+    float series = x + x * x * (1.0 / 2 + x * (1.0 / 6 + x * (1.0 / 24 + x * (1.0 / 120 + x * (1.0 / 720 + x / 5040)))));
+    return abs(x) < 0.25 ? series : exponential(x) - 1;
+}
+
+/* log(1 + y) is 2 atanh(y / (2 + y)), whose series keeps the precision of a small y. */
+float softplus(float x) {
+    float y = exponential(-abs(x)), z = y / (2 + y), s = z * z;
+    float series = 1 + s * (1.0 / 3 + s * (1.0 / 5 + s * (1.0 / 7 + s * (1.0 / 9 + s * (1.0 / 11 + s / 13)))));
+    return is_nan(x) ? x : max(x, 0) + 2 * z * series;
+}
+
 float sigmoid(float x) {
     float small = exponential(-abs(x));
     return (x < 0 ? small : 1) / (1 + small);

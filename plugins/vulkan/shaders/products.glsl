@@ -17,27 +17,11 @@ PARAMETERS {
     operand addend; /* it repeats, as in ADD */
     SCALARS uint routing;
     uint column_tiles;
+    bool skips;
 };
 
 uint groups, first_row, column_tile;
 uvec2 batch, matrix;
-
-/* False, for the whole workgroup, if it has nothing to do. Neighbours share their weights. */
-bool find_tile() {
-    uvec4 at = index_of(WORKGROUP, uvec4(column_tiles, pieces(result.shape.x, TILE_ROWS), result.shape.zw));
-    groups = pieces(weights.shape.x, 32);
-    column_tile = at.x;
-    first_row = at.y * TILE_ROWS;
-    batch = at.zw;
-    if (routing == BATCHED) {
-        matrix = batch / (result.shape.zw / weights.shape.zw);
-    } else if (routing == BY_IDS) {
-        matrix = uvec2(load_index(routes, index_of(column_tile, routes.shape), weights.shape.z), 0);
-    } else {
-        matrix = uvec2(words_at(routes.address).at[column_tile * routes.shape.x], 0);
-    }
-    return matrix.x != NONE;
-}
 
 row weight_row(uint place) {
     return row_of(FORMAT, weights, uvec3(min(first_row + place, weights.shape.y - 1), matrix));
@@ -82,6 +66,29 @@ void store_product(target to, uint row_place, float value) {
         }
         store_float(result.type, advance(to.row, i * result.strides.x), value);
     }
+}
+
+/* False, for the whole workgroup, if it has nothing to multiply. If that is because its columns
+ * are skipped, it has written their zeros. Neighbours share their weights. */
+bool find_tile() {
+    uvec4 at = index_of(WORKGROUP, uvec4(column_tiles, pieces(result.shape.x, TILE_ROWS), result.shape.zw));
+    groups = pieces(weights.shape.x, 32);
+    column_tile = at.x;
+    first_row = at.y * TILE_ROWS;
+    batch = at.zw;
+    if (routing == BATCHED) {
+        matrix = batch / (result.shape.zw / weights.shape.zw);
+    } else if (routing == BY_IDS) {
+        matrix = uvec2(load_index(routes, index_of(column_tile, routes.shape), weights.shape.z, skips), 0);
+    } else {
+        matrix = uvec2(words_at(routes.address).at[column_tile * routes.shape.x], 0);
+    }
+    if (matrix.x == SKIPPED) {
+        [[dont_unroll]] for (uint i = THREAD; i < TILE_ROWS * TILE_COLUMNS; i += THREADS) {
+            store_product(target_of(i / TILE_ROWS), i % TILE_ROWS, 0);
+        }
+    }
+    return matrix.x < SKIPPED;
 }
 
 #ifdef INTEGER_DOT

@@ -1,5 +1,6 @@
 /* Sorts the (slot, token) pairs of a matmul_id into tiles of one expert each, in one workgroup.
- * A row of `routes` is a tile: its expert and then its pairs, with NONE wherever there is none. */
+ * A row of `routes` is a tile: its expert and then its pairs, with NONE wherever there is none.
+ * Skipped pairs have tiles of their own, whose expert is SKIPPED. */
 #version 460
 #include "common.glsl"
 #include "failure.glsl"
@@ -9,14 +10,15 @@ layout(constant_id = 1) const uint MOST_EXPERTS = 1;
 PARAMETERS {
     operand routes, ids;
     SCALARS uint experts;
+    bool skips;
 };
 
 layout(buffer_reference, buffer_reference_align = 4) coherent buffer table_at { uint at[]; };
 
-shared uint places[MOST_EXPERTS]; /* first counts, and then the next free place of each */
+shared uint places[MOST_EXPERTS + 1]; /* first counts, and then the next free place of each */
 
 uint expert_of(uint pair) {
-    return load_index(ids, uvec4(pair % ids.shape.x, pair / ids.shape.x, 0, 0), experts);
+    return load_index(ids, uvec4(pair % ids.shape.x, pair / ids.shape.x, 0, 0), experts, skips);
 }
 
 void main() {
@@ -25,7 +27,7 @@ void main() {
     for (uint i = THREAD; i < routes.shape.x * routes.shape.y; i += THREADS) {
         table.at[i] = NONE;
     }
-    for (uint expert = THREAD; expert < experts; expert += THREADS) {
+    for (uint expert = THREAD; expert <= experts; expert += THREADS) {
         places[expert] = 0;
     }
     memoryBarrierBuffer();
@@ -33,11 +35,11 @@ void main() {
     for (uint pair = THREAD; pair < pairs; pair += THREADS) {
         uint expert = expert_of(pair);
         if (expert != NONE) {
-            atomicAdd(places[expert], 1);
+            atomicAdd(places[min(expert, experts)], 1);
         }
     }
     barrier();
-    for (uint expert = 0, tile = 0; THREAD == 0 && expert < experts; expert++) {
+    for (uint expert = 0, tile = 0; THREAD == 0 && expert <= experts; expert++) {
         uint tiles = pieces(places[expert], width);
         places[expert] = tile * width;
         tile += tiles;
@@ -46,7 +48,7 @@ void main() {
     for (uint pair = THREAD; pair < pairs; pair += THREADS) {
         uint expert = expert_of(pair);
         if (expert != NONE) {
-            uint place = atomicAdd(places[expert], 1), start = place / width * routes.shape.x;
+            uint place = atomicAdd(places[min(expert, experts)], 1), start = place / width * routes.shape.x;
             table.at[start + 1 + place % width] = pair;
             if (place % width == 0) {
                 table.at[start] = expert;

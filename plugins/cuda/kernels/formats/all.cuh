@@ -2,6 +2,7 @@
 #pragma once
 
 #include "codebooks.cuh"
+#include "f8.cuh"
 #include "k.cuh"
 #include "levels.cuh"
 #include "small.cuh"
@@ -11,6 +12,8 @@ template <u32 TYPE> DEVICE auto decoder_for() {
         return Nibbles<TYPE>();
     } else if constexpr (TYPE == Q8_0 || TYPE == Q8_1 || TYPE == Q8_K) {
         return Bytes<TYPE>();
+    } else if constexpr (TYPE == Q1_0 || TYPE == Q2_0) {
+        return BitsInOrder<TYPE>();
     } else if constexpr (TYPE == TQ1_0) {
         return Trits();
     } else if constexpr (TYPE == TQ2_0 || TYPE == Q2_K) {

@@ -52,6 +52,28 @@ template <u32 TYPE> struct Bytes : Format<TYPE, TYPE == Q8_K ? 32 : 0, TYPE == Q
     }
 };
 
+/* q1_0 and q2_0. A sign becomes the code 0 or 2, so that both have their zero at 1. */
+template <u32 TYPE> struct BitsInOrder : Format<TYPE, 0, TYPE == Q1_0 ? 4 : 2, 1> {
+    uint2 bits;
+    u32 scale;
+
+    template <class B> METHOD void fetch(B b, u32 number) {
+        bits = TYPE == Q1_0 ? uint2{b.body.word(4 * number), 0} : b.body.pair(8 * number);
+        scale = b.head.half(0);
+    }
+
+    METHOD Group decode(u32) const {
+        Group g = {};
+        g.set_scale(from_f16(scale));
+        UNROLLED for (u32 i = 0; i < 8; i++) {
+            u32 byte = (i < 4 ? bits.x : bits.y) >> i % 4 * 8 & 255, halves = byte | byte << 12;
+            g.codes[i] = TYPE == Q1_0 ? spread_bits(bits.x >> 4 * i) << 1
+                                      : (halves | halves << 6) & 3 * EACH_BYTE;
+        }
+        return g;
+    }
+};
+
 /* tq1_0. Each 16 values take one base-3 digit of 16 bytes, but the last take four of four. */
 struct Trits : Format<TQ1_0, 6, 8, 1> {
     uint4 fractions[2];

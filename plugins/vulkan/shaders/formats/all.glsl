@@ -1,5 +1,6 @@
 /* Reading a row of any numeric type. Every kernel that takes weights or a cache comes here. */
 #include "blocks.glsl"
+#include "f8.glsl"
 #include "small.glsl"
 #include "k.glsl"
 #include "codebooks.glsl"
@@ -24,6 +25,8 @@ group decode_group(uint format, row r, uint index) {
     case IQ3_S: return decode_iq3(b, number, type);
     case IQ4_NL:
     case IQ4_XS: return decode_iq4(b, number, type == IQ4_XS);
+    case Q1_0: return decode_q1_0(b, number);
+    case Q2_0: return decode_q2_0(b, number);
     case TQ1_0: return decode_tq1_0(b, number);
     case MXFP4: return decode_mxfp4(b);
     case NVFP4: return decode_nvfp4(b, number);
@@ -52,18 +55,20 @@ vec4 values_in(group g, uint quad) {
     return g.scale[quad / 4] * steps_in(g, quad) + g.offset[quad / 4];
 }
 
-/* Floats 4 * `index` and on of a row, with zeros past its end. */
+/* Values 4 * `index` and on of a row without blocks, with zeros past its end. */
 vec4 load_four(uint format, operand x, row r, uint index) {
     vec4 values = vec4(0);
     uint type = type_in(format);
     if (!IS_WIDE(format)) {
         [[dont_unroll]] for (uint i = 4 * index; i < min(4 * index + 4, x.shape.x); i++) {
-            float value = load_float(type, advance(r.bodies, i * x.strides.x));
+            float value = load_float_or_f8(type, advance(r.bodies, i * x.strides.x));
             values = mix(values, vec4(value), equal(uvec4(i % 4), uvec4(0, 1, 2, 3)));
         }
     } else if (4 * index < x.shape.x) {
         if (type == F32) {
             values = uintBitsToFloat(quads_at(r.bodies).at[index]);
+        } else if (type == F8_E4M3) {
+            values = from_f8(words_at(r.bodies).at[index]);
         } else {
             uvec2 bits = pairs_at(r.bodies).at[index];
             values = vec4(from_halves(type, bits.x), from_halves(type, bits.y));
@@ -72,7 +77,7 @@ vec4 load_four(uint format, operand x, row r, uint index) {
     return values;
 }
 
-/* Likewise, floats 8 * `index` and on. */
+/* Likewise, values 8 * `index` and on. */
 mat2x4 load_eight(uint format, operand x, row r, uint index) {
     uint type = type_in(format);
     mat2x4 values = mat2x4(0);
@@ -80,6 +85,9 @@ mat2x4 load_eight(uint format, operand x, row r, uint index) {
         [[unroll]] for (uint i = 0; i < 2; i++) {
             values[i] = load_four(format, x, r, 2 * index + i);
         }
+    } else if (type == F8_E4M3 && 8 * index < x.shape.x) {
+        uvec2 bits = pairs_at(r.bodies).at[index];
+        values = mat2x4(from_f8(bits.x), from_f8(bits.y));
     } else if (8 * index < x.shape.x) {
         uvec4 bits = quads_at(r.bodies).at[index];
         values = mat2x4(from_halves(type, bits.x), from_halves(type, bits.y), from_halves(type, bits.z), from_halves(type, bits.w));

@@ -5,7 +5,7 @@ uint type_in(uint format) { return format & 63; }
 uint head_bytes(uint format) { return format >> 6 & 15; }
 uint body_bytes(uint format) { return (format >> 10 & 31) * 16; }
 uint block_bytes(uint format) { return format >> 15 & 511; }
-uint block_groups(uint format) { return format >> 24 & 15; } /* 0 for a float type */
+uint block_groups(uint format) { return format >> 24 & 15; } /* 0 for a type without blocks */
 #define IS_QUANTIZED(format) (((format) >> 24 & 15) != 0)
 #define IS_WIDE(format) (((format) >> 28 & 1) != 0) /* bodies, or rows of floats, are aligned */
 #define IS_PACKED(format) (((format) >> 29 & 1) != 0)

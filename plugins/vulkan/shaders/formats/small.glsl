@@ -22,6 +22,22 @@ group decode_bytes(block b, uint number, bool has_f32_scale) {
     return scaled(body_quad(b, 32 * number), body_quad(b, 32 * number + 16), 0, vec2(scale));
 }
 
+/* A sign becomes the code 0 or 2. */
+group decode_q1_0(block b, uint number) {
+    uvec4 bits = uvec4(body_word(b, 4 * number)) >> uvec4(0, 4, 8, 12);
+    return scaled(spread_bits(bits) << 1, spread_bits(bits >> 16) << 1, 1, vec2(f16_at(b.head, 0)));
+}
+
+/* Sixteen codes of two bits, one to a byte. */
+uvec4 spread_crumbs(uint word) {
+    uvec4 bytes = uvec4(word) >> uvec4(0, 8, 16, 24) & 255, halves = bytes | bytes << 12;
+    return (halves | halves << 6) & 3 * EACH_BYTE;
+}
+
+group decode_q2_0(block b, uint number) {
+    return scaled(spread_crumbs(body_word(b, 8 * number)), spread_crumbs(body_word(b, 8 * number + 4)), 1, vec2(f16_at(b.head, 0)));
+}
+
 /* The leading base-3 digit of each byte times its word's power of three. */
 uvec4 ternary_digits(uvec4 bytes, uvec4 powers) {
     const uint EVEN = 0x00ff00ff;
