@@ -183,7 +183,7 @@ enum { TILE_HIDDEN, TILE_MIXED, TILE_CLEAR }; /* its mask is all -infinity, anyt
 #define ATTENTION_SHAPES(SHAPE)                                                                    \
     SHAPE(64, 64, 128, 64)                                                                         \
     SHAPE(80, 80, 128, 64)                                                                         \
-    SHAPE(96, 96, 128, 64)                                                                         \
+    SHAPE(96, 96, 128, 32)                                                                         \
     SHAPE(128, 128, 128, 32)                                                                       \
     SHAPE(192, 128, 64, 64)                                                                        \
     SHAPE(256, 256, 64, 32)                                                                        \

@@ -39,9 +39,9 @@ for target in sm_75 sm_80 sm_90; do
     expect 'gemv_\w*' LDG.E.128
     expect "gemv_(one|few)_$quantized" IDP
     expect "gemm_$quantized" IMMA LDSM
-    expect 'gemm_f16|attention_tensor_\w*' HMMA LDSM
+    expect 'gemm_f16|gemm_f8_e4m3|attention_tensor_\w*' HMMA LDSM
     expect hadamard_in_registers SHFL
-    [ $target = sm_75 ] || expect "gemm_(f16|bf16|$quantized)|attention_tensor_\w*" LDGSTS '[HI]MMA'
+    [ $target = sm_75 ] || expect "gemm_(f16|bf16|f8_e4m3|$quantized)|attention_tensor_\w*" LDGSTS '[HI]MMA'
     # The sine keeps an array on the stack, for huge angles.
     ! grep -vE '^(elementwise|rope) ' <<<"$summary" | grep ' STL' || complain "on $target, those spill"
     echo "$target: $(wc -l <<<"$summary") kernels"

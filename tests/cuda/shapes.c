@@ -1,5 +1,5 @@
-/* Products and attention of seeded random shapes, on cards of several sizes, against the reference.
- * They reach the splits, turns and tile edges that depend on the card. */
+/* Products, attention and recurrences of seeded random shapes, on cards of several sizes, against
+ * the reference. They reach the splits, turns and tile edges that depend on the card. */
 #include "plugins/rig.h"
 #include "stand_in/stand_in.h"
 
@@ -49,9 +49,11 @@ static tenon_operand exact_columns(struct shape shape) {
 }
 
 static tenon_operand random_weights(int64_t longest, int64_t most_rows, int64_t batches) {
-    uint32_t type = ONE_OF(F32, F16, BF16, TENON_TYPE_Q4_0, TENON_TYPE_Q8_0, TENON_TYPE_Q2_K,
-                           TENON_TYPE_Q4_K, TENON_TYPE_Q6_K);
-    int64_t block = tenon_type_is_float(type) ? ONE_OF(1, 8) : tenon_type(type)->block_length;
+    uint32_t type =
+        ONE_OF(F32, F16, BF16, TENON_TYPE_Q4_0, TENON_TYPE_Q8_0, TENON_TYPE_Q2_K, TENON_TYPE_Q4_K,
+               TENON_TYPE_Q6_K, TENON_TYPE_Q1_0, TENON_TYPE_Q2_0, TENON_TYPE_F8_E4M3);
+    int64_t block = tenon_type(type)->block_length;
+    block = block == 1 ? ONE_OF(1, 8, 16) : block;
     int64_t length = between(1, longest / block) * block;
     tenon_operand weights = noise(type, SHAPE(length, between(1, most_rows), batches), seed);
     weights.flags = between(0, 1) ? TENON_OPERAND_CONSTANT : 0;
@@ -77,10 +79,12 @@ START_TEST(matmul_id_agrees) {
     tenon_operand w = random_weights(is_long ? 50000 : 800, is_long ? 5 : 140, experts);
     tenon_operand x = exact_columns(SHAPE(w.shape[0], ONE_OF(1, used), tokens));
     tenon_operand ids = zeros(I32, SHAPE(used, tokens));
+    tenon_index_params params = {sizeof params, ONE_OF(0, TENON_INDEX_SKIP)};
     for (int64_t i = 0; i < used * tokens; i++) {
-        ((int32_t *)ids.memory)[i] = (int32_t)between(0, between(0, experts - 1));
+        ((int32_t *)ids.memory)[i] =
+            (int32_t)between(params.flags ? -1 : 0, between(0, experts - 1));
     }
-    assert_agrees(TENON_OP_MATMUL_ID, NULL, INPUTS(w, x, ids), SHAPE(w.shape[1], used, tokens),
+    assert_agrees(TENON_OP_MATMUL_ID, &params, INPUTS(w, x, ids), SHAPE(w.shape[1], used, tokens),
                   4e-5);
 }
 END_TEST
@@ -129,6 +133,103 @@ START_TEST(attention_agrees) {
 }
 END_TEST
 
+/* Rows from `named` on are NaN, whatever the type. */
+static tenon_operand paged_cache(uint32_t type, struct shape shape, int64_t named,
+                                 uint64_t own_seed) {
+    tenon_operand cache = noise(type, shape, own_seed);
+    for (int64_t head = 0; head < cache.shape[2]; head++) {
+        memset(tenon_row_at(&cache, named, head, 0), 0xff,
+               (cache.shape[1] - named) * cache.strides[1]);
+    }
+    return cache;
+}
+
+/* Past a sequence's length, entries name rows of NaN or no row at all. */
+START_TEST(paged_attention_agrees) {
+    choose_card(3000 + _i);
+    uint32_t k_type = ONE_OF(F16, F16, F16, TENON_TYPE_Q8_0, TENON_TYPE_F8_E4M3, BF16);
+    uint32_t v_type = ONE_OF(k_type, k_type, F16, TENON_TYPE_Q4_0);
+    bool has_blocks = k_type == TENON_TYPE_Q8_0 || v_type == TENON_TYPE_Q4_0;
+    int64_t d = has_blocks ? ONE_OF(32, 96, 128, 192, 576) : ONE_OF(20, 72, 80, 128, 256, 320);
+    int64_t dv = ONE_OF(d, d, 64), key_heads = between(1, 2), heads = key_heads * ONE_OF(1, 2, 5);
+    int64_t queries = ONE_OF(1, 2, between(3, 4000 / (d + dv))), sequences = between(1, 2);
+    int64_t cells = between(1, 400), named = between(1, 600), rows = named + between(1, 99);
+    tenon_operand table = zeros(I32, SHAPE(cells, sequences)),
+                  lengths = zeros(I32, SHAPE(sequences));
+    for (int64_t sequence = 0; sequence < sequences; sequence++) {
+        int64_t length = ONE_OF(cells, between(0, cells)), spacing = ONE_OF(2, 100);
+        int32_t *entries = tenon_row_at(&table, sequence, 0, 0);
+        ((int32_t *)lengths.memory)[sequence] = (int32_t)length;
+        for (int64_t i = 0; i < cells; i++) {
+            entries[i] = (int32_t)(i >= length           ? ONE_OF(named, INT32_MAX)
+                                   : between(0, spacing) ? between(0, named - 1)
+                                                         : ONE_OF(-1, INT32_MIN));
+        }
+    }
+    tenon_attention_params params = {sizeof params, ONE_OF(0, TENON_ATTENTION_CAUSAL),
+                                     .scale = 6 / sqrtf((float)d)};
+    params.window = params.flags ? ONE_OF(0, between(1, 200)) : 0;
+    params.softcap = (float)ONE_OF(0, 0, 2);
+    tenon_operand mask =
+        between(0, 1) ? patchy_mask(F16, SHAPE(cells, queries, 1, sequences)) : ABSENT;
+    const struct inputs *inputs =
+        INPUTS(noise(F32, SHAPE(d, queries, heads, sequences), 1),
+               paged_cache(k_type, SHAPE(d, rows, key_heads), named, 2),
+               paged_cache(v_type, SHAPE(dv, rows, key_heads), named, 3), mask,
+               _i % 3 ? ABSENT : noise(F32, SHAPE(heads), 4), table, lengths);
+    assert_agrees(TENON_OP_PAGED_ATTENTION, &params, inputs, SHAPE(dv, queries, heads, sequences),
+                  1e-2);
+}
+END_TEST
+
+START_TEST(a_paged_prompt_uses_the_tensor_cores) {
+    enum { QUERIES = 32, CELLS = 64 };
+    tenon_attention_params params = {sizeof params, .scale = 1};
+    tenon_operand cache = noise(F16, SHAPE(64, CELLS), 1);
+    rig.backend = "cuda";
+    compute(TENON_OP_PAGED_ATTENTION, &params,
+            INPUTS(noise(F32, SHAPE(64, QUERIES), 2), cache, cache, ABSENT, ABSENT,
+                   zeros(I32, SHAPE(CELLS))),
+            SHAPE(64, QUERIES));
+    ck_assert_int_gt(stand_in.products, 0);
+}
+END_TEST
+
+static tenon_operand noise_between(float low, float high, struct shape shape) {
+    tenon_operand x = noise(F32, shape, random_bits(&seed));
+    float *values = x.memory;
+    for (int64_t i = 0; i < tenon_elements(&x); i++) {
+        values[i] = low + (values[i] + 1) / 2 * (high - low);
+    }
+    return x;
+}
+
+/* Rows of each size of team, up to the longest. */
+START_TEST(gated_delta_agrees) {
+    choose_card(4000 + _i);
+    int64_t s = (256 >> _i / 2) - _i % 2, d = between(1, 20), heads = between(1, 3);
+    int64_t tokens = between(1, 5), sequences = between(1, 2);
+    tenon_recurrence_params params = {sizeof params, between(0, tokens - 1)};
+    float unit = 1 / sqrtf((float)s);
+    const struct inputs *inputs =
+        INPUTS(noise_between(-1, 1, SHAPE(s, 1, tokens, sequences)),
+               noise_between(-unit, unit, SHAPE(s, 1, tokens, sequences)),
+               noise_between(-1, 1, SHAPE(d, heads, tokens, sequences)),
+               noise_between(-1, 0, SHAPE(ONE_OF(1, s), heads, tokens, sequences)),
+               noise_between(0, 1, SHAPE(1, heads, tokens, sequences)),
+               noise_between(-1, 1, SHAPE(s, d, heads, sequences)));
+    assert_agrees(TENON_OP_GATED_DELTA, &params, inputs,
+                  SHAPE(d * heads * sequences * (tokens + s * (1 + params.snapshots))), 2e-5);
+}
+END_TEST
+
+START_TEST(the_largest_sinkhorns_agree) {
+    tenon_sinkhorn_params params = {sizeof params, .rounds = 4, .epsilon = 1e-6f};
+    struct shape shape = SHAPE(_i, _i, 9);
+    assert_agrees(TENON_OP_SINKHORN, &params, INPUTS(noise(F32, shape, 1)), shape, 2e-5);
+}
+END_TEST
+
 /* Three tiles of four are hidden, and they cost nothing. */
 START_TEST(wholly_masked_tiles_are_skipped) {
     enum { QUERIES = 32, CELLS = 256 };
@@ -173,6 +274,10 @@ static TCase *shapes(void) {
     tcase_add_loop_test(tests, matmul_agrees, 0, 120);
     tcase_add_loop_test(tests, matmul_id_agrees, 0, 60);
     tcase_add_loop_test(tests, attention_agrees, 0, 200);
+    tcase_add_loop_test(tests, paged_attention_agrees, 0, 80);
+    tcase_add_loop_test(tests, gated_delta_agrees, 0, 14);
+    tcase_add_loop_test(tests, the_largest_sinkhorns_agree, 31, 33);
+    tcase_add_test(tests, a_paged_prompt_uses_the_tensor_cores);
     tcase_add_test(tests, wholly_masked_tiles_are_skipped);
     tcase_add_test(tests, a_huge_masked_value_changes_nothing);
     return tests;

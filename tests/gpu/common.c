@@ -124,6 +124,35 @@ START_TEST(two_devices_share_a_graph) {
 }
 END_TEST
 
+static tenon_status query(const tenon_node *node) {
+    return tenon_device_query(context, find_gpu().index, node, &TENON_INIT(tenon_bid), &test_error);
+}
+
+/* Each op is taken at its limit, and refused one past it. */
+START_TEST(a_state_or_a_sinkhorn_past_the_limit_is_refused) {
+    ASSERT_OK(open_rig(NULL));
+    tenon_status wanted = _i ? TENON_UNSUPPORTED : TENON_OK;
+    int64_t size = 256 + _i;
+    tenon_operand row = tenon_dense(TENON_TYPE_F32, size, 1, 1, 1);
+    tenon_operand state = tenon_dense(TENON_TYPE_F32, size, size, 1, 1);
+    tenon_operand both = tenon_dense(TENON_TYPE_F32, size + size * size, 1, 1, 1);
+    tenon_node rwkv = {sizeof rwkv, TENON_OP_RWKV_WKV6, .output = &both,
+                       (const tenon_operand *[]){&row, &row, &row, &row, &row, &state}, 6};
+    ASSERT_FAILS(query(&rwkv), wanted, _i ? "more than 256 values" : "");
+
+    tenon_operand square = tenon_dense(TENON_TYPE_F32, 32 + _i, 32 + _i, 1, 1);
+    tenon_sinkhorn_params params = {sizeof params, .rounds = 1};
+    tenon_node sinkhorn = {sizeof sinkhorn,
+                           TENON_OP_SINKHORN,
+                           .params = &params,
+                           .output = &square,
+                           (const tenon_operand *[]){&square},
+                           1};
+    ASSERT_FAILS(query(&sinkhorn), wanted, _i ? "larger than 32 by 32" : "");
+    close_rig();
+}
+END_TEST
+
 TCase *common_tests(void) {
     TCase *tests = tcase_create("common");
     tcase_add_test(tests, transfers_take_any_offset_and_bounded_staging);
@@ -131,5 +160,6 @@ TCase *common_tests(void) {
     tcase_add_test(tests, a_recording_follows_a_binding);
     tcase_add_test(tests, a_bad_index_names_its_node_once);
     tcase_add_test(tests, two_devices_share_a_graph);
+    tcase_add_loop_test(tests, a_state_or_a_sinkhorn_past_the_limit_is_refused, 0, 2);
     return tests;
 }
