@@ -28,6 +28,6 @@ const tenon_plugin *tenon_plugin_entry(uint32_t abi_version, const tenon_host *h
     (void)abi_version, (void)host;
     static const tenon_plugin plugin = {sizeof plugin, TENON_ABI_VERSION, describe,
                                         device_open,   device_close,      query,
-                                        run_node,      extension};
+                                        run_node,      extension,         .params_minor = 1};
     return &plugin;
 }
