@@ -61,14 +61,14 @@ static int64_t lane_parts(const attention *a) {
 /* Gives the next cells of a cache in a form that the returned kernels read. */
 static const cpu_cell_kernels *next_cells(const attention *a, const tenon_operand *cache,
                                           cpu_cells *cells, float *spare) {
-    const cpu_cell_kernels *all = a->kernels->attention.cells;
-    if (all[cache->type].score && tenon_has_dense_rows(cache) &&
-        cache->shape[0] == padded(a, cache)) {
-        return &all[cache->type];
+    const cpu_attention_kernels *all = &a->kernels->attention;
+    const cpu_cell_kernels *own = &(cells->rows ? all->paged_cells : all->cells)[cache->type];
+    if (own->score && tenon_has_dense_rows(cache) && cache->shape[0] == padded(a, cache)) {
+        return own;
     }
     cells->count = cpu_min(cells->count, DECODED_KEYS);
     *cells = attention_decode_cells(a, cache, *cells, padded(a, cache), spare);
-    return &all[TENON_TYPE_F32];
+    return &all->cells[TENON_TYPE_F32];
 }
 
 static void weigh_row(const attention *a, const attention_row *row, int64_t first, int64_t count,

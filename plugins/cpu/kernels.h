@@ -124,7 +124,8 @@ typedef struct cpu_attention_kernels {
                     int64_t length);
     /* to[row] += the sum over columns c of weights[c] * max(sums[c][row], 0) */
     void (*add_rectified)(float *to, const float *sums, const float *weights, int64_t columns);
-    cpu_cell_kernels cells[TENON_TYPE_LIMIT]; /* f32 is required */
+    cpu_cell_kernels cells[TENON_TYPE_LIMIT];       /* f32 is required */
+    cpu_cell_kernels paged_cells[TENON_TYPE_LIMIT]; /* for those with `rows` */
 } cpu_attention_kernels;
 
 /* In the kernels below, `to` may be exactly one of the inputs. */

@@ -77,15 +77,22 @@ typedef struct cell_call {
     size_t stride;
     cpu_cells cells; /* one batch */
     row_reader *read;
+    bool is_paged;
 } cell_call;
 
+INLINE const char *cell_at(const cell_call *call, int64_t key) {
+    return call->cells.first + (call->is_paged ? call->cells.rows[key] : key) * call->cells.stride;
+}
+
 /* Fetches a later cell, as far as an f16 one reaches. The address may be past the cache. */
-INLINE void prefetch_cell(const cpu_cells *cells, int64_t key) {
-    const char *cell = cpu_cell(cells, key + CPU_CELLS_AHEAD);
+INLINE void prefetch_cell(const cell_call *call, int64_t key, const char *cell) {
+    const cpu_cells *cells = &call->cells;
+    const char *later = call->is_paged ? cell_at(call, key + CPU_CELLS_AHEAD)
+                                       : cell + cells->stride * CPU_CELLS_AHEAD;
     size_t bytes =
         cells->stride < 2 * (size_t)cells->length ? cells->stride : 2 * (size_t)cells->length;
     for (size_t at = 0; at < bytes; at += LINE_BYTES) {
-        __builtin_prefetch(cell + at, 0, 2);
+        __builtin_prefetch(later + at, 0, 2);
     }
 }
 
@@ -98,10 +105,10 @@ INLINE void score_rows(const void *argument, int64_t first, int rows, UNUSED con
         /* Past the last key, it is read again. */
         int64_t last = keys->count - 1;
         const int64_t pair[2] = {key < last ? key : last, key + 1 < last ? key + 1 : last};
-        const char *cells[2] = {cpu_cell(keys, pair[0]), cpu_cell(keys, pair[1])};
+        const char *cells[2] = {cell_at(call, pair[0]), cell_at(call, pair[1])};
         if (first == 0) {
-            prefetch_cell(keys, pair[0]);
-            prefetch_cell(keys, pair[1]);
+            prefetch_cell(call, pair[0], cells[0]);
+            prefetch_cell(call, pair[1], cells[1]);
         }
         vfloat sums[QUERY_ROWS][2] = {{{0}}};
         for (int64_t i = 0; i < keys->length; i += LANES) {
@@ -134,10 +141,10 @@ INLINE void weigh_vectors(const cell_call *call, int64_t first, int rows, int64_
         }
     }
     for (int64_t key = 0; key < values->count; key++) {
+        const char *cell = cell_at(call, key);
         if (first == 0 && start == 0) {
-            prefetch_cell(values, key);
+            prefetch_cell(call, key, cell);
         }
-        const char *cell = cpu_cell(values, key);
         UNROLLED for (int64_t v = 0; v < vectors; v++) {
             vfloat value = call->read(cell, start + v * LANES);
             UNROLLED for (int r = 0; r < rows; r++) {
@@ -174,7 +181,7 @@ INLINE void for_cell_batches(cell_call call, int64_t rows, bool scoring, tile_fu
             function(&call, first, QUERY_ROWS, NULL);
         }
         narrow_tile(&call, first, rows - first, QUERY_ROWS, function, NULL);
-        if (call.cells.rows) {
+        if (call.is_paged) {
             call.cells.rows += CELL_BATCH;
         } else {
             call.cells.first += CELL_BATCH * call.cells.stride;
@@ -184,45 +191,28 @@ INLINE void for_cell_batches(cell_call call, int64_t rows, bool scoring, tile_fu
     }
 }
 
-static void score_f32(float *to, size_t stride, const float *from, int64_t rows,
-                      const cpu_cells *k) {
-    for_cell_batches((cell_call){to, from, stride, *k, read_f32}, rows, true, score_rows);
-}
+/* Paged cells get functions of their own. A test for each cell, or both loops in one function, adds
+ * a third to the instructions. */
+#define CELL_KERNELS(name, read, is_paged)                                                         \
+    static void score_##name(float *to, size_t stride, const float *from, int64_t rows,            \
+                             const cpu_cells *k) {                                                 \
+        for_cell_batches((cell_call){to, from, stride, *k, read, is_paged}, rows, true,            \
+                         score_rows);                                                              \
+    }                                                                                              \
+    static void weigh_##name(float *to, const float *from, size_t stride, int64_t rows,            \
+                             const cpu_cells *v) {                                                 \
+        for_cell_batches((cell_call){to, from, stride, *v, read, is_paged}, rows, false,           \
+                         weigh_rows);                                                              \
+    }
 
-static void weigh_f32(float *to, const float *from, size_t stride, int64_t rows,
-                      const cpu_cells *v) {
-    for_cell_batches((cell_call){to, from, stride, *v, read_f32}, rows, false, weigh_rows);
-}
-
-static void score_f16(float *to, size_t stride, const float *from, int64_t rows,
-                      const cpu_cells *k) {
-    for_cell_batches((cell_call){to, from, stride, *k, read_f16}, rows, true, score_rows);
-}
-
-static void weigh_f16(float *to, const float *from, size_t stride, int64_t rows,
-                      const cpu_cells *v) {
-    for_cell_batches((cell_call){to, from, stride, *v, read_f16}, rows, false, weigh_rows);
-}
-
-static void score_q8_0(float *to, size_t stride, const float *from, int64_t rows,
-                       const cpu_cells *k) {
-    for_cell_batches((cell_call){to, from, stride, *k, read_q8_0}, rows, true, score_rows);
-}
-
-static void weigh_q8_0(float *to, const float *from, size_t stride, int64_t rows,
-                       const cpu_cells *v) {
-    for_cell_batches((cell_call){to, from, stride, *v, read_q8_0}, rows, false, weigh_rows);
-}
-
-static void score_q4_0(float *to, size_t stride, const float *from, int64_t rows,
-                       const cpu_cells *k) {
-    for_cell_batches((cell_call){to, from, stride, *k, read_q4_0}, rows, true, score_rows);
-}
-
-static void weigh_q4_0(float *to, const float *from, size_t stride, int64_t rows,
-                       const cpu_cells *v) {
-    for_cell_batches((cell_call){to, from, stride, *v, read_q4_0}, rows, false, weigh_rows);
-}
+CELL_KERNELS(f32, read_f32, false)
+CELL_KERNELS(f16, read_f16, false)
+CELL_KERNELS(q8_0, read_q8_0, false)
+CELL_KERNELS(q4_0, read_q4_0, false)
+CELL_KERNELS(paged_f32, read_f32, true)
+CELL_KERNELS(paged_f16, read_f16, true)
+CELL_KERNELS(paged_q8_0, read_q8_0, true)
+CELL_KERNELS(paged_q4_0, read_q4_0, true)
 
 static void install_attention(cpu_kernels *kernels) {
     kernels->attention = (cpu_attention_kernels){
@@ -235,6 +225,10 @@ static void install_attention(cpu_kernels *kernels) {
         .cells[TENON_TYPE_F16] = {score_f16, weigh_f16},
         .cells[TENON_TYPE_Q8_0] = {score_q8_0, weigh_q8_0},
         .cells[TENON_TYPE_Q4_0] = {score_q4_0, weigh_q4_0},
+        .paged_cells[TENON_TYPE_F32] = {score_paged_f32, weigh_paged_f32},
+        .paged_cells[TENON_TYPE_F16] = {score_paged_f16, weigh_paged_f16},
+        .paged_cells[TENON_TYPE_Q8_0] = {score_paged_q8_0, weigh_paged_q8_0},
+        .paged_cells[TENON_TYPE_Q4_0] = {score_paged_q4_0, weigh_paged_q4_0},
     };
 }
 
