@@ -5,17 +5,11 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
-#include <signal.h>
 #include <stdlib.h>
 #include <sys/mman.h>
-#include <sys/prctl.h>
-#include <sys/resource.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 #define PRELOADED "libtenon-exec.so"
-
-enum { CANNOT_RUN = 126, NOT_FOUND = 127 }; /* as shells have them */
 
 static tenon_status fail_system(tenon_error *error, const char *what) {
     return TENON_FAIL(error, TENON_IO_FAILED, "cannot %s: %s", what, strerror(errno));
@@ -73,73 +67,6 @@ static tenon_status create_ledger(const ledger **made, tenon_error *error) {
     return TENON_OK;
 }
 
-/* All but those of job control, which stop both processes, and those of a fault. */
-static sigset_t passed_signals(void) {
-    static const int own[] = {SIGTSTP, SIGTTIN, SIGTTOU, SIGCONT, SIGSEGV, SIGBUS, SIGFPE, SIGILL};
-    sigset_t set;
-    sigfillset(&set);
-    for (size_t i = 0; i < CLI_COUNT(own); i++) {
-        sigdelset(&set, own[i]);
-    }
-    return set;
-}
-
-/* The terminal sends its keys and its changes to the program too, and a second interrupt would make
- * llama-cli quit. */
-static int wait_for(pid_t child, const sigset_t *passed) {
-    int status = 0;
-    while (waitpid(child, &status, WNOHANG) == 0) {
-        siginfo_t about;
-        int number = sigwaitinfo(passed, &about);
-        bool is_shared = number > 0 && about.si_code == SI_KERNEL &&
-                         (number == SIGINT || number == SIGQUIT || number == SIGWINCH);
-        if (number > 0 && number != SIGCHLD && !is_shared) {
-            kill(child, number);
-        }
-    }
-    return status;
-}
-
-/* Gives the status of waitpid, or 0 and errno's value in `fault` if the program did not start. */
-static int run(char **command, int *fault) {
-    sigset_t passed = passed_signals(), before;
-    int pipe_ends[2], status = 0;
-    void (*on_child)(int) = signal(SIGCHLD, SIG_DFL);
-    sigprocmask(SIG_BLOCK, &passed, &before);
-    pid_t child = pipe2(pipe_ends, O_CLOEXEC) ? -1 : fork();
-    if (child == 0) {
-        prctl(PR_SET_PDEATHSIG, SIGKILL); /* the one signal that cannot be passed on */
-        signal(SIGCHLD, on_child);
-        signal(SIGXFSZ, SIG_DFL);
-        sigprocmask(SIG_SETMASK, &before, NULL);
-        execvp(*command, command);
-        _exit(write(pipe_ends[1], &errno, sizeof errno) < 0 ? CANNOT_RUN : NOT_FOUND);
-    }
-    *fault = child < 0 ? errno : 0;
-    if (child > 0) {
-        close(pipe_ends[1]);
-        *fault = read(pipe_ends[0], fault, sizeof *fault) > 0 ? *fault : 0;
-        close(pipe_ends[0]);
-        status = wait_for(child, &passed);
-    }
-    return *fault ? 0 : status;
-}
-
-/* The program has left its own core, if any. */
-static int end_as(int status) {
-    if (!WIFSIGNALED(status)) {
-        return WEXITSTATUS(status);
-    }
-    sigset_t one;
-    sigemptyset(&one);
-    sigaddset(&one, WTERMSIG(status));
-    setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
-    signal(WTERMSIG(status), SIG_DFL);
-    sigprocmask(SIG_UNBLOCK, &one, NULL);
-    raise(WTERMSIG(status));
-    return 128 + WTERMSIG(status);
-}
-
 int cli_exec(int argc, char **argv) {
     const char *report_path = NULL;
     char **command = NULL;
@@ -166,7 +93,7 @@ int cli_exec(int argc, char **argv) {
     if (status != TENON_OK) {
         return cli_report(status, &error);
     }
-    int fault, ending = run(command, &fault);
+    int fault, ending = exec_run(command, &fault);
     if (fault) {
         status =
             TENON_FAIL(&error, TENON_NOT_FOUND, "cannot run %s: %s", *command, strerror(fault));
@@ -177,7 +104,7 @@ int cli_exec(int argc, char **argv) {
     int result =
         cli_report(report_path ? cli_output_close(&report, status, &error) : status, &error);
     if (fault) {
-        return fault == ENOENT ? NOT_FOUND : CANNOT_RUN;
+        return fault == ENOENT ? EXEC_NOT_FOUND : EXEC_CANNOT_RUN;
     }
-    return ending ? end_as(ending) : result;
+    return ending ? exec_end_as(ending) : result;
 }

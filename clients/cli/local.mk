@@ -31,6 +31,7 @@ tenon_SOURCES = \
 	clients/cli/escape.c \
 	clients/cli/exec.c \
 	clients/cli/exec.h \
+	clients/cli/exec_child.c \
 	clients/cli/exec_report.c \
 	clients/cli/explain.c \
 	clients/cli/explain.h \

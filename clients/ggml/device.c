@@ -55,11 +55,14 @@ static ggml_buffer_type *host_buffer_type(ggml_device *device) {
     return storage.takes_host_buffers ? ggml.host_buffer_type() : NULL;
 }
 
-/* ggml aborts if a node that writes to one of our buffers is refused. */
+/* ggml aborts if a node that writes to one of our buffers is refused, and would change the host's
+ * weights behind their packed copies. */
 static bool supports_op(ggml_device *device, const ggml_tensor *node) {
     (void)device;
     tenon_error why = TENON_INIT(tenon_error);
-    if (is_in_tenon(node) || node_support(node, &why) == NODE_RUNS) {
+    bool writes_weights =
+        is_in_host_buffer(node) && buffer_state(root_of(node)->buffer)->usage == GGML_USAGE_WEIGHTS;
+    if (is_in_tenon(node) || writes_weights || node_support(node, &why) == NODE_RUNS) {
         return true;
     }
     ledger_note(LEDGER_DECLINED, ggml.op_name(node), why.message);
@@ -68,8 +71,18 @@ static bool supports_op(ggml_device *device, const ggml_tensor *node) {
 
 static bool supports_buffer_type(ggml_device *device, ggml_buffer_type *type) {
     (void)device;
-    return type == storage.type ||
-           (storage.takes_host_buffers && !storage.expert_caches && ggml.is_host(type));
+    if (type == storage.type || !storage.takes_host_buffers) {
+        return type == storage.type;
+    }
+    if (ggml.is_host(type) && !storage.expert_caches) {
+        return true;
+    }
+    ggml_device *owner = device_of_type(type);
+    if (!owner || owner->type(owner) == GGML_DEVICE_CPU) {
+        ledger_note(LEDGER_DECLINED, "MUL_MAT",
+                    "the program keeps its weights for ggml's CPU backend");
+    }
+    return false;
 }
 
 static ggml_device the_device = {.name = device_name,

@@ -241,11 +241,21 @@ static extent *extent_of(const ggml_tensor *x) {
     return holds ? &a->extents[i] : NULL;
 }
 
-/* ggml's CPU backend and the program write a host buffer unseen, unless it holds fixed weights. */
+/* llama.cpp changes a model's matrices only through ggml, or after it has flagged them as trained.
+ */
+static bool is_named_as_by_llama_cpp(const char *name) {
+    return strstr(name, "blk.") || strcmp(name, "output.weight") == 0 ||
+           strcmp(name, "token_embd.weight") == 0;
+}
+
+/* The program and ggml's CPU backend write its memory unseen, so a packed copy could go stale. Only
+ * weights that are mapped from a file, or are llama.cpp's, are known to stay. */
 static bool may_be_constant(const arena *a, const ggml_tensor *root) {
     int usage = buffer_state(root->buffer)->usage;
-    return a->buffer ? usage == GGML_USAGE_WEIGHTS && !(root->flags & GGML_FLAG_TRAINED)
-                     : usage != GGML_USAGE_COMPUTE;
+    if (!a->memory) {
+        return usage != GGML_USAGE_COMPUTE;
+    }
+    return usage == GGML_USAGE_WEIGHTS && (a->drops_pages || is_named_as_by_llama_cpp(root->name));
 }
 
 tenon_status storage_reserve(const ggml_tensor *x, bool is_written, tenon_error *error) {
@@ -255,6 +265,7 @@ tenon_status storage_reserve(const ggml_tensor *x, bool is_written, tenon_error 
         return TENON_FAIL(error, TENON_NO_MEMORY, "\"%s\" is in a buffer that missed a write",
                           x->name);
     }
+    is_written |= a->memory && root->flags & GGML_FLAG_TRAINED;
     const extent *present = extent_of(x);
     if (present && !(is_written && present->is_constant)) {
         return TENON_OK;

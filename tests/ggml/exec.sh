@@ -45,3 +45,12 @@ grep -q '"ran"' report.json
 for signal in TERM HUP USR1; do
     ends_with 9 sh -c 'trap "exit 9" $1; kill -$1 $PPID; for i in 1 2 3 4 5 6 7 8 9; do sleep 1; done' - $signal
 done
+
+# A signal for the group arrives once. The program lingers, to count a second one.
+setsid -w "$tenon" exec sh -c 'trap "echo got" TERM; sleep 0.5; kill -TERM 0; sleep 0.5' >out 2>err
+[ "$(cat out)" = got ]
+
+# The reader of its output sees the end of that while it still runs.
+mkfifo answer
+"$tenon" exec sh -c 'exec >&-; timeout 20 cat answer >out' 2>err | { cat; timeout 20 sh -c 'echo seen >answer'; }
+[ "$(cat out)" = seen ]

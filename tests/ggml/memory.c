@@ -18,12 +18,18 @@ static float *set_weights(float *w, float first) {
     return w;
 }
 
-static ggml_tensor *multiply(ggml_buffer *buffer) {
+static ggml_tensor *multiply_named(ggml_buffer *buffer, const char *name) {
     graph.count = 0;
-    ggml_tensor *y = node(vector(scratch, 2048, SIDE), OP_MUL_MAT, matrix(buffer, 0, SIDE, SIDE),
-                          SET(vector(scratch, 0, SIDE), 1));
+    ggml_tensor *w = matrix(buffer, 0, SIDE, SIDE);
+    snprintf(w->name, sizeof w->name, "%s", name);
+    ggml_tensor *y =
+        node(vector(scratch, 2048, SIDE), OP_MUL_MAT, w, SET(vector(scratch, 0, SIDE), 1));
     ASSERT_COMPUTES();
     return y;
+}
+
+static ggml_tensor *multiply(ggml_buffer *buffer) {
+    return multiply_named(buffer, "output.weight");
 }
 
 /* The top bit of its word in the page map. */
@@ -45,6 +51,7 @@ START_TEST(only_shared_pages_are_dropped_and_no_bytes_are_lost) {
     float *w = mmap(NULL, WEIGHT_BYTES, PROT_READ | PROT_WRITE,
                     MAP_ANONYMOUS | (_i ? MAP_SHARED : MAP_PRIVATE), -1, 0);
     ggml_buffer *wrapped = device->wrap_memory(device, set_weights(w, 1), WEIGHT_BYTES, 0);
+    set_usage(wrapped, GGML_USAGE_WEIGHTS);
     ASSERT_HOLDS(multiply(wrapped), 1, 2, 3);
     ck_assert_int_eq(is_resident(w + SIDE * SIDE / 2), !(_i && packs));
     ck_assert_float_eq(w[SIDE * SIDE / 2], 1 + SIDE / 2.0f);
@@ -109,6 +116,20 @@ START_TEST(a_packed_copy_of_host_weights_does_not_outlast_them) {
 }
 END_TEST
 
+START_TEST(memory_that_the_program_may_write_is_read_each_time) {
+    static float w[SIDE * SIDE];
+    open_as_under_exec();
+    ggml_buffer *buffer = _i ? ggml->host_buffer(w, sizeof w, GGML_USAGE_WEIGHTS)
+                             : device->wrap_memory(device, w, sizeof w, 0);
+    for (int first = 1; first < 3; first++) {
+        set_weights(w, (float)first);
+        ASSERT_HOLDS(multiply_named(buffer, _i ? "learnt" : "output.weight"), first, first + 1);
+    }
+    release_buffer(&buffer);
+    close_program();
+}
+END_TEST
+
 START_TEST(host_buffers_are_left_to_ggml_while_llama_cpp_caches_experts) {
     open_as_under_exec();
     ggml_tensor *bank = vector(weights, 0, 4);
@@ -129,6 +150,7 @@ TCase *memory_tests(void) {
     tcase_add_test(tests, host_buffers_are_left_to_ggml_without_exec);
     tcase_add_test(tests, a_graph_reads_and_writes_a_host_buffer_where_it_is);
     tcase_add_loop_test(tests, a_packed_copy_of_host_weights_does_not_outlast_them, 0, 2);
+    tcase_add_loop_test(tests, memory_that_the_program_may_write_is_read_each_time, 0, 2);
     tcase_add_test(tests, host_buffers_are_left_to_ggml_while_llama_cpp_caches_experts);
     return tests;
 }

@@ -92,8 +92,8 @@ void *ggml_backend_buffer_init(ggml_buffer_type *type, buffer_table table, void 
 }
 
 ggml_buffer_type *ggml_backend_cpu_buffer_type(void) {
-    static char type;
-    return (ggml_buffer_type *)&type;
+    static void *type[16]; /* with no device */
+    return (ggml_buffer_type *)type;
 }
 
 bool ggml_backend_buft_is_host(ggml_buffer_type *type) {

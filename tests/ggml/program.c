@@ -82,9 +82,13 @@ void open_program(const char *variant) {
                      device);
     weights = allocate(BUFFER_BYTES);
     scratch = allocate(BUFFER_BYTES);
+    set_usage(scratch, GGML_USAGE_COMPUTE);
+}
+
+void set_usage(ggml_buffer *buffer, int usage) {
     void *state =
-        (void **)scratch + BUFFER_STATE + ggml->strided_slots + (ggml->version == 3 ? 3 : 0);
-    ((ggml_buffer_state *)state)->usage = GGML_USAGE_COMPUTE;
+        (void **)buffer + BUFFER_STATE + ggml->strided_slots + (ggml->version == 3 ? 3 : 0);
+    ((ggml_buffer_state *)state)->usage = usage;
 }
 
 void open_newest_program(void) {

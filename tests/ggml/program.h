@@ -23,6 +23,7 @@ ggml_registry *load_adapter(const char *variant);
 void open_program(const char *variant);
 void open_newest_program(void);
 void close_program(void);
+void set_usage(ggml_buffer *buffer, int usage);
 void release_buffer(ggml_buffer **buffer);
 
 /* A dense f32 tensor at a byte offset in a buffer, or without storage if that is null. */

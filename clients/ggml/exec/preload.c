@@ -57,12 +57,11 @@ static bool look_up(void *scope, originals *found) {
     for (size_t i = 0; i < sizeof names / sizeof *names; i++) {
         void *function = dlsym(scope, names[i]);
         memcpy((char *)found + i * sizeof function, &function, sizeof function);
-        if (function && i == offsetof(originals, device_count) / sizeof function &&
-            is_ours(function)) {
+        if (function && is_ours(function)) {
             return false;
         }
     }
-    return found->device_count;
+    return found->device_count || found->pin; /* libggml-base alone has no registry */
 }
 
 /* Python keeps each library out of the global scope, and a process may have several ggmls, so the
@@ -77,7 +76,7 @@ static const originals *originals_for(const void *caller) {
         bool is_found = (scope && look_up(scope, &found)) || look_up(RTLD_NEXT, &found);
         pthread_mutex_lock(&lock);
         found = is_found ? found : first_found;
-        first_found = first_found.device_count ? first_found : found;
+        first_found = first_found.device_count || !is_found ? first_found : found;
         pthread_mutex_unlock(&lock);
         last_caller = caller;
     }

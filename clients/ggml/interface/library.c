@@ -153,6 +153,10 @@ ggml_device *device_of(const ggml_backend *backend) {
     return ((const ggml_owner *)((void *const *)backend + ggml.shim->backend.count))->device;
 }
 
+ggml_device *device_of_type(const ggml_buffer_type *type) {
+    return ((const ggml_owner *)((void *const *)type + ggml.shim->buffer_type.count))->device;
+}
+
 bool is_view(const ggml_tensor *node) {
     static const char *const names[] = {"NONE", "VIEW", "RESHAPE", "PERMUTE", "TRANSPOSE"};
     const char *name = ggml.op_name(node);

@@ -55,6 +55,8 @@ buffer_functions functions_of(const ggml_buffer *buffer);
 /* Leaves those that are null in `functions` as they are. */
 void replace_functions(ggml_buffer *buffer, const buffer_functions *functions);
 ggml_device *device_of(const ggml_backend *backend);
+/* May be null, for the CPU. */
+ggml_device *device_of_type(const ggml_buffer_type *type);
 
 static inline const ggml_buffer_state *buffer_state(const ggml_buffer *buffer) {
     return (const void *)((ggml_function *const *)buffer + ggml.shim->buffer.count);
