@@ -2,6 +2,7 @@
 
 #include "borrow.h"
 #include "buffers.h"
+#include "exec/ledger.h"
 #include "queue.h"
 
 #include <stdlib.h>
@@ -70,6 +71,7 @@ static int compute(ggml_backend *outside, ggml_graph *graph) {
     }
     if (status != TENON_OK && status != TENON_CANCELLED) {
         library_log(GGML_LOG_ERROR, "%s", error.message);
+        ledger_note(LEDGER_FAULT, "", error.message);
     }
     status = b->work.failure ? b->work.failure : status;
     b->work.failure = TENON_OK;

@@ -14,6 +14,14 @@ static const char *query(void *device, const tenon_node *node, tenon_bid *bid) {
     add_nodes(&estimate, &node, 1);
     bid->nanoseconds = (uint64_t)estimate.nanoseconds;
     bid->workspace_bytes = estimate.workspace_bytes;
+    uint64_t largest = tenon_span(node->output); /* operands may share their memory */
+    for (uint32_t i = 0; i < node->input_count; i++) {
+        largest = node->inputs[i] ? MAX(largest, tenon_span(node->inputs[i])) : largest;
+    }
+    if (!estimate.refusal && estimate.workspace_bytes &&
+        largest + estimate.workspace_bytes > estimate.device->can.heap_bytes) {
+        return "it needs more memory than the device has";
+    }
     return estimate.refusal;
 }
 
