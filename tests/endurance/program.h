@@ -59,8 +59,8 @@ struct instruction {
         tenon_attention_params attention;
         tenon_window_params window;
     } params;
-    struct view inputs[MOST_INPUTS], output;
     uint32_t input_count;
+    struct view inputs[MOST_INPUTS], output;
 };
 
 struct program {

@@ -157,7 +157,8 @@ static struct view reduce_and_repeat(struct program *p, struct view x) {
 }
 
 static struct view fill(struct program *p, struct view x) {
-    struct instruction node = {TENON_OP_FILL, .params.fill = {sizeof node.params.fill, 0.375f}};
+    struct instruction node = {TENON_OP_FILL,
+                               .params.fill = {sizeof node.params.fill, .value = 0.375f}};
     append(p, node, pick_like(p, x, true));
     return x;
 }

@@ -81,7 +81,7 @@ START_TEST(every_slot_is_where_the_variant_has_it) {
     ASSERT_HOLDS(y, 1, 0, 3);
 
     ggml_event *event = device->new_event(device);
-    float got[3];
+    float got[3] = {0};
     queue_write(backend, x, FLOATS(4, 5));
     ck_assert(queue_copy(backend, backend, x, y));
     record(backend, event);

@@ -6,7 +6,9 @@ import torch
 from graphs import ENUMS, TenonError, assert_close, covers, noise, params, stored
 from torch.nn import functional
 from transformers.activations import XIELUActivation
-from transformers.models.qwen3_next.modeling_qwen3_next import torch_recurrent_gated_delta_rule
+from transformers.models.qwen3_next.modeling_qwen3_next import (
+    torch_recurrent_gated_delta_rule,
+)
 
 FUNCTIONS = {
     "softplus": lambda x: np.logaddexp(x, 0),
