@@ -81,14 +81,14 @@ START_TEST(every_slot_is_where_the_variant_has_it) {
     ASSERT_HOLDS(y, 1, 0, 3);
 
     ggml_event *event = device->new_event(device);
-    float got[3] = {0};
+    float got[3];
     queue_write(backend, x, FLOATS(4, 5));
     ck_assert(queue_copy(backend, backend, x, y));
     record(backend, event);
     follow(backend, event);
     queue_read(backend, y, got, sizeof got);
     finish(backend);
-    ck_assert_mem_eq(got, ((float[]){4, 5, 3}), sizeof got);
+    ck_assert(got[0] == 4 && got[1] == 5 && got[2] == 3);
     device->release_event(device, event);
     close_program();
 }

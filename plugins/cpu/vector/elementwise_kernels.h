@@ -49,8 +49,10 @@ INLINE vfloat floor_of(vfloat x) {
     return choose(whole > x, whole - 1.0f, whole);
 }
 
+/* GCC 12 crashes on -floor_of(-x) for SVE. */
 INLINE vfloat ceil_of(vfloat x) {
-    return -floor_of(-x);
+    vfloat whole = trunc_of(x);
+    return choose(whole < x, whole + 1.0f, whole);
 }
 
 INLINE vfloat round_of(vfloat x) {
