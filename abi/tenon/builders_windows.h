@@ -6,6 +6,7 @@
 #ifndef TENON_BUILDERS_WINDOWS_H
 #define TENON_BUILDERS_WINDOWS_H
 
+#include <tenon/builders_basic.h>
 #include <tenon/builders_moving.h>
 
 /* A window that is the same along both axes. `size` may be 0 for a convolution. */

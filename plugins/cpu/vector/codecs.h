@@ -90,7 +90,11 @@ static void decode_i32(float *to, const void *from, int64_t count) {
 
 /* Toward zero and saturating; a NaN is 0. */
 INLINE vint to_i32(vfloat x) {
-    vint whole = __builtin_convertvector(choose(abs_of(x) < 0x1p31f, x, splat(0)), vint);
+    /* Each half is small enough to show in the low bits of its sum with 1.5 * 2^23. */
+    vfloat kept = trunc_of(choose(abs_of(x) < 0x1p31f, x, splat(0)));
+    vfloat high = trunc_of(kept * 0x1p-16f), low = kept - high * 0x1p16f;
+    vint whole =
+        ((vint)(high + 0x1.8p23f) - 0x4b400000) * 65536 + ((vint)(low + 0x1.8p23f) - 0x4b400000);
     return whole | ((x >= 0x1p31f) & INT32_MAX) | ((x <= -0x1p31f) & INT32_MIN);
 }
 

@@ -19,11 +19,12 @@ INLINE vfloat abs_of(vfloat x) {
     return (vfloat)((vint)x & INT32_MAX);
 }
 
-/* An f32 from 2^23 on is whole already. */
+/* An f32 from 2^23 on is whole already. There is no conversion to integers here or in codecs.h,
+ * since qemu 7.2 crashes on RVV's truncating one. */
 INLINE vfloat trunc_of(vfloat x) {
-    vint is_small = abs_of(x) < 0x1p23f;
-    vfloat whole = to_float(__builtin_convertvector(choose(is_small, x, splat(0)), vint));
-    return choose(is_small, (vfloat)((vint)whole | ((vint)x & INT32_MIN)), x);
+    vfloat size = abs_of(x), nearest = size + 0x1p23f - 0x1p23f;
+    vfloat whole = choose(nearest > size, nearest - 1.0f, nearest);
+    return choose(size < 0x1p23f, (vfloat)((vint)whole | ((vint)x & INT32_MIN)), x);
 }
 
 /* 0, 1, 2 and so on. */
