@@ -64,6 +64,7 @@ tenon_status tenon_buffer_create(tenon_context *context, const tenon_buffer_conf
     } else if (!buffer_is_constant(created)) {
         created->home = &context->host;
     }
+    pthread_rwlock_init(&created->lock, NULL);
     if (full.group) {
         full.group->references++;
     }
@@ -79,6 +80,7 @@ tenon_buffer *buffer_retain(tenon_buffer *buffer) {
 void tenon_buffer_destroy(tenon_buffer *buffer) {
     if (buffer && --buffer->references == 0) {
         buffer_vacate(buffer);
+        pthread_rwlock_destroy(&buffer->lock);
         tenon_group_destroy(buffer->config.group);
         free(buffer);
     }
@@ -89,10 +91,8 @@ uint64_t tenon_buffer_bytes(const tenon_buffer *buffer) {
 }
 
 const char *tenon_buffer_home(const tenon_buffer *buffer) {
-    storage_lock(buffer->context, false);
-    const char *name = buffer->home ? buffer->home->name : NULL;
-    storage_unlock(buffer->context);
-    return name;
+    const struct space *home = buffer->home;
+    return home ? home->name : NULL;
 }
 
 static bool holds(const tenon_buffer *buffer, uint64_t offset, uint64_t bytes) {
@@ -118,7 +118,18 @@ static tenon_status check_range(const tenon_buffer *buffer, uint64_t offset, uin
                       buffer->name, bytes, offset, buffer->config.bytes);
 }
 
-/* On success the storage lock is held and the buffer is plain. */
+static void begin_access(tenon_buffer *buffer, bool exclusive) {
+    storage_lock(buffer->context, exclusive);
+    pthread_rwlock_rdlock(&buffer->lock);
+}
+
+static tenon_status end_access(tenon_buffer *buffer, tenon_status status) {
+    pthread_rwlock_unlock(&buffer->lock);
+    storage_unlock(buffer->context);
+    return status;
+}
+
+/* On success an access has begun and the buffer is plain. */
 static tenon_status begin_write(tenon_buffer *buffer, uint64_t offset, uint64_t bytes,
                                 tenon_error *error) {
     TRY(check_range(buffer, offset, bytes, error));
@@ -126,23 +137,15 @@ static tenon_status begin_write(tenon_buffer *buffer, uint64_t offset, uint64_t 
         return TENON_FAIL(error, TENON_INVALID, "buffer \"%s\" wraps constant memory",
                           buffer->name);
     }
-    storage_lock(buffer->context, false);
+    begin_access(buffer, false);
     buffer->written = true;
     if (!buffer->packer) {
         return TENON_OK;
     }
-    storage_unlock(buffer->context);
-    storage_lock(buffer->context, true);
+    end_access(buffer, TENON_OK);
+    begin_access(buffer, true);
     tenon_status status = buffer_settle(buffer, NULL, NULL, error);
-    if (status != TENON_OK) {
-        storage_unlock(buffer->context);
-    }
-    return status;
-}
-
-static tenon_status end_access(const tenon_buffer *buffer, tenon_status status) {
-    storage_unlock(buffer->context);
-    return status;
+    return status ? end_access(buffer, status) : TENON_OK;
 }
 
 /* A null stream, or one that has not used the buffer's device, makes the access blocking. */
@@ -189,7 +192,7 @@ tenon_status tenon_buffer_fill(tenon_buffer *buffer, uint64_t offset, uint8_t va
 tenon_status tenon_buffer_read(tenon_buffer *buffer, uint64_t offset, void *to, uint64_t bytes,
                                tenon_error *error) {
     TRY(check_range(buffer, offset, bytes, error));
-    storage_lock(buffer->context, false);
+    begin_access(buffer, false);
     return end_access(buffer, buffer_read_plain(buffer, offset, to, bytes, error));
 }
 
@@ -215,6 +218,21 @@ static tenon_status copy_through_host(struct location to, const tenon_buffer *fr
     return status;
 }
 
+static tenon_status copy_contents(const tenon_stream *stream, const tenon_buffer *to,
+                                  uint64_t to_offset, const tenon_buffer *from,
+                                  uint64_t from_offset, uint64_t bytes, tenon_error *error) {
+    struct location target = buffer_location(to, to_offset);
+    bool overlaps = to == from && ranges_meet(to_offset, bytes, from_offset, bytes);
+    bool on_devices = !space_is_host(to->space) && !space_is_host(from->space);
+    if (bytes && (from->packer || (on_devices && (overlaps || to->space != from->space)))) {
+        return copy_through_host(target, from, from_offset, bytes, error);
+    }
+    target = queued_location(stream, to, to_offset);
+    struct location source = buffer_location(from, from_offset);
+    source.queue = on_devices ? target.queue : NULL; /* a read to the host blocks in any case */
+    return space_copy(target, source, bytes, NULL, error);
+}
+
 static tenon_status copy_on(const tenon_stream *stream, tenon_buffer *to, uint64_t to_offset,
                             tenon_buffer *from, uint64_t from_offset, uint64_t bytes,
                             tenon_error *error) {
@@ -224,16 +242,10 @@ static tenon_status copy_on(const tenon_stream *stream, tenon_buffer *to, uint64
     }
     TRY(check_range(from, from_offset, bytes, error));
     TRY(begin_write(to, to_offset, bytes, error));
-    struct location target = buffer_location(to, to_offset);
-    bool overlaps = to == from && ranges_meet(to_offset, bytes, from_offset, bytes);
-    bool on_devices = !space_is_host(to->space) && !space_is_host(from->space);
-    if (bytes && (from->packer || (on_devices && (overlaps || to->space != from->space)))) {
-        return end_access(to, copy_through_host(target, from, from_offset, bytes, error));
-    }
-    target = queued_location(stream, to, to_offset);
-    struct location source = buffer_location(from, from_offset);
-    source.queue = on_devices ? target.queue : NULL; /* a read to the host blocks in any case */
-    return end_access(to, space_copy(target, source, bytes, NULL, error));
+    pthread_rwlock_rdlock(&from->lock);
+    tenon_status status = copy_contents(stream, to, to_offset, from, from_offset, bytes, error);
+    pthread_rwlock_unlock(&from->lock);
+    return end_access(to, status);
 }
 
 tenon_status tenon_buffer_copy(tenon_buffer *to, uint64_t to_offset, tenon_buffer *from,

@@ -1,4 +1,8 @@
-/* Buffers and groups. Fields under "storage" are guarded by the context's storage lock. */
+/* Buffers and groups.
+ *
+ * A buffer is settled once a plan has brought it to its home. Runs hold its address from then on,
+ * so its storage changes only under the exclusive storage lock. Until then no run can know it, and
+ * the settling lock with the buffer's own is enough: a new buffer never waits for a run. */
 #ifndef HOST_BUFFER_H
 #define HOST_BUFFER_H
 
@@ -10,7 +14,8 @@ struct tenon_group {
     _Atomic uint32_t references;
     tenon_context *context;
     uint64_t order;
-    const struct device *device; /* storage: where its first buffers went, or null */
+    const struct device
+        *device; /* where its first buffers went, or null; under the settling lock */
     char name[];
 };
 
@@ -21,8 +26,10 @@ struct tenon_buffer {
     atomic_bool written; /* it may hold more than zeros */
 
     /* Storage. A home is chosen, and charged for, before the contents move there. */
-    struct space *home;
-    struct space *space;
+    atomic_bool is_settled;
+    pthread_rwlock_t lock; /* shared while the contents are accessed outside a run */
+    struct space *_Atomic home;
+    struct space *_Atomic space; /* stored after `memory` */
     void *memory;
     bool owns_memory; /* else it is the caller's, or an import of the caller's */
     const struct device *packer;
@@ -46,7 +53,7 @@ tenon_buffer *buffer_retain(tenon_buffer *buffer);
 const char *buffer_check_tensor(const tenon_buffer *buffer, uint64_t offset, uint64_t bytes,
                                 uint32_t alignment);
 
-/* residence.c. The first three need the exclusive lock, and change nothing if they fail. */
+/* residence.c. The first three change the storage, and change nothing if they fail. */
 
 void buffer_set_home(tenon_buffer *buffer, struct space *home);
 /* Moves the contents to the home, packed by `packer` as `weight` if that is not null and memory
@@ -55,7 +62,8 @@ tenon_status buffer_settle(tenon_buffer *buffer, const struct device *packer,
                            const tenon_operand *weight, tenon_error *error);
 /* Gives up the memory and the home's charge. */
 void buffer_vacate(tenon_buffer *buffer);
-/* Reads plain bytes, whether or not the buffer is packed. Needs either lock. */
+/* Reads plain bytes, whether or not the buffer is packed. Needs the storage lock and the buffer's.
+ */
 tenon_status buffer_read_plain(const tenon_buffer *buffer, uint64_t offset, void *to,
                                uint64_t bytes, tenon_error *error);
 

@@ -59,6 +59,7 @@ static tenon_status start(tenon_context *context, const tenon_context_config *co
                           tenon_error *error) {
     TRY(settings_read(&context->settings, config, &context->arena, error));
     TRY(size_to_machine(context, error));
+    TRY(settings_count(&context->settings, "host", "software", &context->opens_software, error));
     TRY(load_plugins(context, config, error));
     TRY(open_devices(context, error));
     for (const struct option *option = context->settings.options; option; option = option->next) {
@@ -83,6 +84,7 @@ tenon_status tenon_context_create(const tenon_context_config *config, tenon_cont
     created->log_user = full.log_user;
     pthread_rwlock_init(&created->storage_lock, NULL);
     pthread_mutex_init(&created->storage_turnstile, NULL);
+    pthread_mutex_init(&created->settling_lock, NULL);
     tenon_status status = start(created, &full, error);
     if (status != TENON_OK) {
         tenon_context_destroy(created);
@@ -99,6 +101,7 @@ void tenon_context_destroy(tenon_context *context) {
         unload_plugins(context);
         pthread_rwlock_destroy(&context->storage_lock);
         pthread_mutex_destroy(&context->storage_turnstile);
+        pthread_mutex_destroy(&context->settling_lock);
         arena_free(&context->arena);
         free(context);
     }

@@ -27,6 +27,15 @@ struct plugin {
     tenon_plugin_info info; /* its role is 0 unless the handshake succeeded */
 };
 
+/* Whether a name in the list covers this device of the plugin. */
+static inline bool plugin_is_in(const struct plugin *plugin, int32_t ordinal,
+                                const struct selector *list) {
+    while (list && !selector_matches(list, plugin->name, plugin->info.role, ordinal)) {
+        list = list->next;
+    }
+    return list;
+}
+
 struct device {
     struct plugin *plugin;
     uint32_t index;
@@ -51,6 +60,7 @@ struct tenon_context {
     struct pool *pool;
     uint32_t cpus;
     uint32_t threads;
+    uint32_t opens_software; /* even if it is not named */
 
     struct plugin *plugins;
     uint32_t plugin_count;
@@ -65,12 +75,13 @@ struct tenon_context {
     atomic_bool warned_of_fallback[TENON_OP_LIMIT];
     pthread_rwlock_t storage_lock;
     pthread_mutex_t storage_turnstile;
+    pthread_mutex_t settling_lock; /* for giving homes; taken after the storage lock */
 };
 
 __attribute__((format(printf, 3, 4))) void context_log(const tenon_context *context, uint32_t level,
                                                        const char *format, ...);
 
-/* Where buffers are, and how they are packed, changes only under the exclusive lock. */
+/* Where a settled buffer is, and how it is packed, changes only under the exclusive lock. */
 void storage_lock(tenon_context *context, bool exclusive);
 void storage_unlock(tenon_context *context);
 

@@ -7,22 +7,15 @@ static bool covers(const struct selector *selector, const struct plugin *plugin,
     return selector_matches(selector, plugin->name, plugin->info.role, ordinal);
 }
 
-static bool any_covers(const struct selector *list, const struct plugin *plugin, int32_t ordinal) {
-    while (list && !covers(list, plugin, ordinal)) {
-        list = list->next;
-    }
-    return list;
-}
-
 /* Why the settings keep a device closed, or null. */
 static const char *reason_to_leave(const struct plugin *plugin, int32_t ordinal) {
     const struct settings *settings = &plugin->context->settings;
-    if (any_covers(settings->excluded, plugin, ordinal)) {
+    if (plugin_is_in(plugin, ordinal, settings->excluded)) {
         return "excluded by TENON_BACKEND";
     }
     if (plugin->info.role == TENON_ROLE_ACCELERATOR && settings->listed &&
-        !any_covers(settings->listed, plugin, ordinal) &&
-        !any_covers(settings->pins, plugin, ordinal)) {
+        !plugin_is_in(plugin, ordinal, settings->listed) &&
+        !plugin_is_in(plugin, ordinal, settings->pins)) {
         return "not listed in TENON_BACKEND";
     }
     return NULL;
@@ -102,6 +95,7 @@ static tenon_status attach_space(struct device *device, tenon_error *error) {
         .index = context->space_count,
         .table = &device->memory,
         .handle = device->handle,
+        .process = getpid(),
         .family = device->plugin,
         .budget = {.limit = min_u64(limit, traits->memory_bytes), .parent = card},
         .alignment = max_u64(traits->alignment, HOST_ALIGNMENT),
@@ -140,7 +134,10 @@ static tenon_status open_device(struct plugin *plugin, int32_t ordinal, tenon_st
     if (*outcome != TENON_OK) {
         return TENON_OK;
     }
-    const char *fault = read_extensions(device);
+    bool is_unwanted = device->traits.flags & TENON_DEVICE_SOFTWARE &&
+                       !plugin->services.wants_software(&plugin->services, (uint32_t)ordinal);
+    const char *fault =
+        is_unwanted ? "a software device is opened only if named" : read_extensions(device);
     if (fault) {
         plugin->table.close(device->handle);
         *outcome = TENON_FAIL(cause, TENON_UNSUPPORTED, "%s", fault);
@@ -253,6 +250,10 @@ tenon_status open_devices(tenon_context *context, tenon_error *error) {
 void close_devices(tenon_context *context) {
     while (context->device_count) {
         const struct device *device = context->devices[--context->device_count];
-        device->plugin->table.close(device->handle);
+        if (space_is_orphaned(device->space)) {
+            device->plugin->library = NULL; /* unloading would run the driver's destructors */
+        } else {
+            device->plugin->table.close(device->handle);
+        }
     }
 }

@@ -103,35 +103,51 @@ static void survey_nodes(const struct planner *planner, struct tenant *tenants) 
     }
 }
 
-static bool touches(const struct planner *planner, const tenon_node *node,
-                    const tenon_group *group) {
-    for (uint32_t i = 0; i <= node->input_count; i++) {
-        const struct owner *owner = owner_for(planner, node_operand(node, i));
-        if (owner && owner->buffer && owner->buffer->config.group == group) {
-            return true;
-        }
-    }
-    return false;
+/* A group with buffers that need homes. */
+struct household {
+    const tenon_group *group;
+    const struct tenant *tenants;
+    size_t count;
+    uint64_t *costs;  /* each device's time for the group's nodes */
+    uint32_t counted; /* the nodes before this one are in `costs` */
+};
+
+static int compare_orders(const tenon_group *a, const tenon_group *b) {
+    return (a->order > b->order) - (a->order < b->order);
 }
 
-/* Each device's time for the group's nodes; one that it refuses costs the slowest other bid. */
-static void estimate_group(const struct planner *planner, const tenon_group *group,
-                           uint64_t *costs) {
+static int find_household(const void *group, const void *household) {
+    return compare_orders(group, ((const struct household *)household)->group);
+}
+
+/* A node that a device refuses costs it the slowest other bid. */
+static void add_costs(const struct planner *planner, uint32_t node, uint64_t *costs) {
     uint32_t device_count = planner->context->device_count;
+    const struct offer *offers = offers_for(planner, node);
+    uint64_t slowest = 0;
+    for (uint32_t d = 0; d < device_count; d++) {
+        if (offers[d].rank < RANK_REFERENCE_FALLBACK) {
+            slowest = max_u64(slowest, offers[d].bid.nanoseconds);
+        }
+    }
+    for (uint32_t d = 0; d < device_count; d++) {
+        costs[d] =
+            add_saturating(costs[d], offers[d].refusal ? slowest : offers[d].bid.nanoseconds);
+    }
+}
+
+static void estimate_households(const struct planner *planner, struct household *households,
+                                size_t count) {
     for (uint32_t n = 0; n < planner->node_count; n++) {
-        if (!touches(planner, &planner->nodes[n], group)) {
-            continue;
-        }
-        const struct offer *offers = offers_for(planner, n);
-        uint64_t slowest = 0;
-        for (uint32_t d = 0; d < device_count; d++) {
-            if (offers[d].rank < RANK_REFERENCE_FALLBACK) {
-                slowest = max_u64(slowest, offers[d].bid.nanoseconds);
+        for (uint32_t i = 0; i <= planner->nodes[n].input_count; i++) {
+            const struct owner *owner = owner_for(planner, node_operand(&planner->nodes[n], i));
+            const tenon_group *group = owner && owner->buffer ? owner->buffer->config.group : NULL;
+            struct household *found =
+                group ? bsearch(group, households, count, sizeof *found, find_household) : NULL;
+            if (found && found->counted <= n) {
+                found->counted = n + 1;
+                add_costs(planner, n, found->costs);
             }
-        }
-        for (uint32_t d = 0; d < device_count; d++) {
-            costs[d] =
-                add_saturating(costs[d], offers[d].refusal ? slowest : offers[d].bid.nanoseconds);
         }
     }
 }
@@ -181,13 +197,14 @@ static void offer_group(struct housing *housing, const struct tenant *tenants, s
     }
 }
 
-static void house_group(struct housing *housing, const struct tenant *tenants, size_t count) {
+static void house_group(struct housing *housing, const struct household *household) {
     tenon_context *context = housing->planner->context;
-    const tenon_group *group = tenants[0].buffer->config.group;
-    uint64_t costs[MAX_DEVICES] = {0};
-    estimate_group(housing->planner, group, costs);
+    const tenon_group *group = household->group;
+    const struct tenant *tenants = household->tenants;
+    size_t count = household->count;
     uint64_t untried = ~housing->closed;
-    for (const struct device *device; (device = next_device(context, group, costs, untried));) {
+    for (const struct device *device;
+         (device = next_device(context, group, household->costs, untried));) {
         untried &= ~(UINT64_C(1) << device->index);
         offer_group(housing, tenants, count, device);
     }
@@ -201,9 +218,22 @@ static void house_group(struct housing *housing, const struct tenant *tenants, s
 }
 
 static int by_group(const void *a, const void *b) {
-    uint64_t left = ((const struct tenant *)a)->buffer->config.group->order;
-    uint64_t right = ((const struct tenant *)b)->buffer->config.group->order;
-    return (left > right) - (left < right);
+    return compare_orders(((const struct tenant *)a)->buffer->config.group,
+                          ((const struct tenant *)b)->buffer->config.group);
+}
+
+/* Cuts tenants that are sorted by group into households, and gives their number. */
+static size_t gather_households(const struct tenant *tenants, size_t count,
+                                struct household *households) {
+    size_t made = 0;
+    for (size_t i = 0; i < count; i++) {
+        if (i == 0 || by_group(&tenants[i - 1], &tenants[i]) != 0) {
+            households[made++] = (struct household){.group = tenants[i].buffer->config.group,
+                                                    .tenants = &tenants[i]};
+        }
+        households[made - 1].count++;
+    }
+    return made;
 }
 
 /* Buffers of pinned nodes fill the devices of their pin before any group is placed. */
@@ -222,11 +252,10 @@ tenon_status give_groups_homes(struct planner *planner) {
     if (!any_homeless(planner, true)) {
         return TENON_OK;
     }
-    if (!planner->is_exclusive) {
-        return NEEDS_EXCLUSIVE_LOCK;
-    }
     struct tenant *tenants = ARENA_NEW(&planner->arena, struct tenant, planner->owner_count);
-    if (!tenants) {
+    struct household *households =
+        ARENA_NEW(&planner->arena, struct household, planner->owner_count);
+    if (!tenants || !households) {
         return OUT_OF_MEMORY(planner->error);
     }
     for (uint32_t i = 0; i < planner->owner_count; i++) {
@@ -240,15 +269,20 @@ tenon_status give_groups_homes(struct planner *planner) {
         }
     }
     qsort(tenants, count, sizeof *tenants, by_group);
+    size_t group_count = gather_households(tenants, count, households);
+    for (size_t i = 0; i < group_count; i++) {
+        households[i].costs = ARENA_NEW(&planner->arena, uint64_t, planner->context->device_count);
+        if (!households[i].costs) {
+            return OUT_OF_MEMORY(planner->error);
+        }
+    }
+    estimate_households(planner, households, group_count);
 
     struct housing housing = {.planner = planner};
     reserve_scratch(&housing);
     honour_pins(&housing, tenants, count);
-    for (size_t start = 0, end = 0; start < count; start = end) {
-        while (end < count && by_group(&tenants[start], &tenants[end]) == 0) {
-            end++;
-        }
-        house_group(&housing, tenants + start, end - start);
+    for (size_t i = 0; i < group_count; i++) {
+        house_group(&housing, &households[i]);
     }
     return TENON_OK;
 }
@@ -256,9 +290,6 @@ tenon_status give_groups_homes(struct planner *planner) {
 tenon_status give_homes_at_first_use(struct planner *planner) {
     if (!any_homeless(planner, false)) {
         return TENON_OK;
-    }
-    if (!planner->is_exclusive) {
-        return NEEDS_EXCLUSIVE_LOCK;
     }
     struct housing housing = {.planner = planner};
     reserve_scratch(&housing);

@@ -192,6 +192,33 @@ static tenon_status try_planning(struct planner *planner, struct schedule *sched
     return reserve_memory(planner, schedule, stream);
 }
 
+static bool all_are_settled(const struct planner *planner) {
+    for (uint32_t i = 0; i < planner->owner_count; i++) {
+        const struct owner *owner = &planner->owners[i];
+        if (owner->is_used && owner->buffer && !owner->buffer->is_settled) {
+            return false;
+        }
+    }
+    return true;
+}
+
+/* Gives whether it took the settling lock too. */
+static bool lock_for_planning(const struct planner *planner) {
+    storage_lock(planner->context, planner->is_exclusive);
+    bool settles = !all_are_settled(planner);
+    if (settles) {
+        pthread_mutex_lock(&planner->context->settling_lock);
+    }
+    return settles;
+}
+
+static void unlock_after_planning(const struct planner *planner, bool settles) {
+    if (settles) {
+        pthread_mutex_unlock(&planner->context->settling_lock);
+    }
+    storage_unlock(planner->context);
+}
+
 tenon_status schedule_create(struct schedule *schedule, tenon_stream *stream,
                              const tenon_graph *graph, const struct binding *bindings,
                              tenon_error *error) {
@@ -205,9 +232,9 @@ tenon_status schedule_create(struct schedule *schedule, tenon_stream *stream,
     tenon_status status = survey_graph(&planner);
     /* Each further round has one offer fewer, one more buffer at home, or the stronger lock. */
     for (bool again = status == TENON_OK; again;) {
-        storage_lock(planner.context, planner.is_exclusive);
+        bool settles = lock_for_planning(&planner);
         status = try_planning(&planner, schedule, stream);
-        storage_unlock(planner.context);
+        unlock_after_planning(&planner, settles);
         if (status != TENON_OK) {
             schedule_destroy(schedule);
         }
@@ -219,13 +246,12 @@ tenon_status schedule_create(struct schedule *schedule, tenon_stream *stream,
 }
 
 tenon_status tenon_graph_place(tenon_graph *graph, tenon_error *error) {
-    struct planner planner = {
-        .context = graph->context, .graph = graph, .is_exclusive = true, .error = error};
+    struct planner planner = {.context = graph->context, .graph = graph, .error = error};
     tenon_status status = survey_graph(&planner);
     if (status == TENON_OK) {
-        storage_lock(planner.context, true);
+        bool settles = lock_for_planning(&planner);
         status = give_groups_homes(&planner);
-        storage_unlock(planner.context);
+        unlock_after_planning(&planner, settles);
     }
     arena_free(&planner.arena);
     return status;

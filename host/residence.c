@@ -149,10 +149,10 @@ static void release_memory(tenon_buffer *buffer) {
 
 static void take_memory(tenon_buffer *buffer, void *memory, bool owned) {
     release_memory(buffer);
-    buffer->space = buffer->home;
     buffer->memory = memory;
     buffer->owns_memory = owned;
     buffer->version++;
+    buffer->space = buffer->home;
     if (owned && space_is_host(buffer->home)) {
         space_charge(buffer->home, buffer->config.bytes);
     }
@@ -181,7 +181,8 @@ static tenon_status rebuild(tenon_buffer *buffer, const struct device *packer,
 
 static bool import(tenon_buffer *buffer) {
     const struct space *home = buffer->home;
-    if (buffer->owns_memory || space_is_host(home) || !home->table->import) {
+    if (buffer->owns_memory || space_is_host(home) || !home->table->import ||
+        space_is_orphaned(home)) {
         return false;
     }
     void *memory = home->table->import(home->handle, buffer->memory, buffer->config.bytes);

@@ -116,7 +116,7 @@ void schedule_bind(struct schedule *schedule, const tenon_stream *stream,
 void schedule_destroy(struct schedule *schedule) {
     for (uint32_t i = 0; i < schedule->step_count; i++) {
         const struct step *step = schedule->steps[i];
-        if (step->prepared_steps) {
+        if (step->prepared_steps && !space_is_orphaned(step->device->space)) {
             step->device->segment.release(step->device->handle, step->prepared);
         }
     }

@@ -64,6 +64,9 @@ static const char *ask(const struct device *device, const tenon_node *node, teno
     if (tenon_elements(node->output) == 0) {
         return NULL; /* it does nothing, and no plugin ever sees it */
     }
+    if (space_is_orphaned(device->space)) {
+        return ORPHANED;
+    }
     const struct op_rule *rule = op_rule(node->op);
     if (TENON_ABI_MINOR_OF(plugin->abi_version) < node_oldest_minor(rule, node) ||
         plugin->params_minor < params_oldest_minor(rule, node->params)) {

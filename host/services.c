@@ -55,6 +55,14 @@ static const char *cache_folder(const tenon_host *host) {
     return exists ? folder : NULL;
 }
 
+static int32_t wants_software(const tenon_host *host, uint32_t index) {
+    const struct plugin *plugin = plugin_of(host);
+    const struct settings *settings = &plugin->context->settings;
+    return plugin->context->opens_software ||
+           plugin_is_in(plugin, (int32_t)index, settings->listed) ||
+           plugin_is_in(plugin, (int32_t)index, settings->pins);
+}
+
 tenon_status services_attach(struct plugin *plugin, tenon_error *error) {
     plugin->services = (tenon_host){.size = sizeof(tenon_host),
                                     .threads = plugin->context->threads,
@@ -63,7 +71,8 @@ tenon_status services_attach(struct plugin *plugin, tenon_error *error) {
                                     .allocate = allocate,
                                     .release = release,
                                     .option = option,
-                                    .cache_folder = cache_folder};
+                                    .cache_folder = cache_folder,
+                                    .wants_software = wants_software};
     const char *cache = secure_getenv("XDG_CACHE_HOME");
     bool in_home = !cache || *cache != '/';
     const char *root = in_home ? secure_getenv("HOME") : cache;

@@ -22,8 +22,15 @@ void space_refund(struct space *space, uint64_t bytes) {
     space_charge(space, -bytes);
 }
 
+tenon_status space_check_usable(const struct space *space, tenon_error *error) {
+    return space_is_orphaned(space)
+               ? TENON_FAIL(error, TENON_DEVICE_FAILED, "%s: " ORPHANED, space->name)
+               : TENON_OK;
+}
+
 tenon_status space_allocate(const struct space *space, uint64_t bytes, void **memory,
                             tenon_error *error) {
+    TRY(space_check_usable(space, error));
     tenon_error cause = {sizeof cause, "out of memory"};
     tenon_status status;
     void *allocated = NULL;
@@ -44,7 +51,7 @@ tenon_status space_allocate(const struct space *space, uint64_t bytes, void **me
 void space_release(const struct space *space, void *memory, uint64_t bytes) {
     if (space_is_host(space)) {
         pages_release(memory, bytes);
-    } else if (memory) {
+    } else if (memory && !space_is_orphaned(space)) {
         space->table->release(space->handle, memory);
     }
 }
@@ -68,6 +75,7 @@ tenon_status space_fill(struct location to, uint8_t value, uint64_t bytes, tenon
         memset(host_address(to), value, bytes);
         return TENON_OK;
     }
+    TRY(space_check_usable(to.space, error));
     tenon_error cause = TENON_INIT(tenon_error);
     tenon_status status =
         to.space->table->fill(to.space->handle, to.queue, ADDRESS(to), value, bytes, &cause);
@@ -125,6 +133,8 @@ tenon_status space_copy(struct location to, struct location from, uint64_t bytes
     if (bytes == 0) {
         return TENON_OK;
     }
+    TRY(space_check_usable(to.space, error));
+    TRY(space_check_usable(from.space, error));
     if (space_is_host(to.space) || space_is_host(from.space) || to.space == from.space) {
         return copy_directly(to, from, bytes, error);
     }

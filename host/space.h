@@ -6,6 +6,7 @@
 #include "common.h"
 
 #include <tenon/plugin_memory.h>
+#include <unistd.h>
 
 struct budget {
     uint64_t limit;
@@ -18,12 +19,13 @@ struct space {
     uint32_t index;                  /* 0 for the host */
     const tenon_memory_table *table; /* null for the host */
     void *handle;
+    pid_t process;      /* that opened the device */
     const void *family; /* equal for the devices of one plugin */
     struct budget budget;
     uint64_t alignment;
     uint64_t largest_buffer;
     uint64_t link_bytes_per_second;
-    uint64_t scratch_wanted; /* by the largest graph so far; under the exclusive storage lock */
+    uint64_t scratch_wanted; /* by the largest graph so far; under the settling lock */
 };
 
 /* A place in a space, and the queue that orders access to it: null for a blocking access. */
@@ -41,6 +43,17 @@ static inline struct location host_location(const void *address) {
 static inline bool space_is_host(const struct space *space) {
     return !space || !space->table;
 }
+
+/* A driver's threads and locks do not survive fork, so a child never calls a device with its own
+ * memory that its parent opened: uses fail with this reason, and releases do nothing. */
+#define ORPHANED "its driver belongs to the parent process"
+
+static inline bool space_is_orphaned(const struct space *space) {
+    return !space_is_host(space) && space->process != getpid();
+}
+
+/* Fails, naming the space, if it is orphaned. */
+tenon_status space_check_usable(const struct space *space, tenon_error *error);
 
 /* What is left under its limit and its parents'. */
 uint64_t budget_room(const struct budget *budget);

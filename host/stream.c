@@ -30,7 +30,7 @@ void tenon_stream_destroy(tenon_stream *stream) {
         struct space *space = stream->context->spaces[i];
         release(&stream->spaces[i].scratch, space);
         release(&stream->spaces[i].workspace, space);
-        if (stream->spaces[i].queue) {
+        if (stream->spaces[i].queue && !space_is_orphaned(space)) {
             space->table->destroy_queue(space->handle, stream->spaces[i].queue);
         }
     }
@@ -59,6 +59,9 @@ static tenon_status grow(tenon_stream *stream, struct reserve *reserve, struct s
 tenon_status stream_reserve(tenon_stream *stream, struct space *space,
                             const struct space_needs *needs, tenon_error *error) {
     struct stream_space *held = &stream->spaces[space->index];
+    if (needs->used) {
+        TRY(space_check_usable(space, error));
+    }
     if (needs->used && !held->queue && !space_is_host(space)) {
         tenon_error cause = TENON_INIT(tenon_error);
         void *queue = NULL;
@@ -86,7 +89,7 @@ void stream_record(tenon_stream *stream, tenon_status status, const tenon_error 
 void stream_drain(tenon_stream *stream) {
     for (uint32_t i = 0; i < stream->context->space_count; i++) {
         const struct space *space = stream->context->spaces[i];
-        if (stream->spaces[i].queue) {
+        if (stream->spaces[i].queue && !space_is_orphaned(space)) {
             tenon_error error = TENON_INIT(tenon_error);
             tenon_status status =
                 space->table->wait(space->handle, stream->spaces[i].queue, &error);

@@ -40,15 +40,20 @@ static tenon_status settle(const struct planner *planner, tenon_buffer *buffer,
                                                    verdict->packer, verdict->weight));
     bool packs =
         !buffer->packer && !buffer->stays_plain && verdict->wants_packed && !verdict->needs_plain;
-    if (!unpacks && !packs && buffer->space == buffer->home) {
-        return TENON_OK;
-    }
-    if (!planner->is_exclusive) {
+    bool stays = !unpacks && !packs && buffer->space == buffer->home;
+    if (!stays && buffer->is_settled && !planner->is_exclusive) {
         return NEEDS_EXCLUSIVE_LOCK;
     }
-    buffer->stays_plain |= unpacks; /* or two plans would pack and unpack it in turn */
     const struct space *home = buffer->home;
-    TRY(buffer_settle(buffer, packs ? verdict->packer : NULL, verdict->weight, planner->error));
+    if (!stays) {
+        pthread_rwlock_wrlock(&buffer->lock);
+        buffer->stays_plain |= unpacks; /* or two plans would pack and unpack it in turn */
+        tenon_status status =
+            buffer_settle(buffer, packs ? verdict->packer : NULL, verdict->weight, planner->error);
+        pthread_rwlock_unlock(&buffer->lock);
+        TRY(status);
+    }
+    buffer->is_settled = true;
     return buffer->home == home ? TENON_OK : PLACE_AGAIN;
 }
 

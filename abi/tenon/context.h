@@ -1,6 +1,6 @@
 /* A context owns the plugins, their devices and the thread pool. Once created, it may be used from
  * any thread. Destroy everything made from it first. A child of fork may go on using it, on CPU
- * devices, if no call on it was under way. */
+ * devices, and may destroy it, if no call on it was under way. */
 #ifndef TENON_CONTEXT_H
 #define TENON_CONTEXT_H
 

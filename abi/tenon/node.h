@@ -36,7 +36,7 @@ enum {
 };
 
 enum {
-    TENON_DEVICE_SOFTWARE = 1,     /* emulated on the CPU: used only when named */
+    TENON_DEVICE_SOFTWARE = 1,     /* emulated on the CPU: opened only when named */
     TENON_DEVICE_SHARED_MEMORY = 2 /* its memory comes out of the host's */
 };
 

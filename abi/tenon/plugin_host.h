@@ -28,6 +28,10 @@ struct tenon_host {
     const char *(*option)(const tenon_host *host, const char *key);
     /* A folder for this plugin's caches, created by this call, or null if there can be none. */
     const char *(*cache_folder)(const tenon_host *host);
+
+    /* 1.1: check `size` first. Whether the host would keep device `index` if it were
+     * TENON_DEVICE_SOFTWARE. If not, `open` should refuse such a device before starting it. */
+    int32_t (*wants_software)(const tenon_host *host, uint32_t index);
 };
 
 #endif

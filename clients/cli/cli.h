@@ -3,6 +3,8 @@
 #ifndef TENON_CLI_H
 #define TENON_CLI_H
 
+#include "support/staged.h"
+
 #include <jansson.h>
 #include <stdbool.h>
 #include <tenon/models/chat.h>
@@ -70,6 +72,7 @@ void cli_progress_end(void);
 double cli_seconds(void);
 
 /* A context that logs to stderr; 0 threads is the default. */
+tenon_context_config cli_context_config(int64_t threads);
 tenon_status cli_context_create(int64_t threads, tenon_context **context, tenon_error *error);
 
 /* escape.c: text from a file may hold anything, NUL and broken UTF-8 included. */
@@ -100,25 +103,22 @@ int cli_print_json(json_t *value);
 /* files.c */
 
 /* Every byte of a file, or of stdin for "-", with a NUL after them. The caller frees `text`. */
-tenon_status cli_read_file(const char *path, char **text, size_t *length, tenon_error *error);
+tenon_status cli_read_file(const char *path, uint64_t limit, char **text, size_t *length,
+                           tenon_error *error);
 /* The same, as the text that its writer meant: without a byte-order mark or a final newline, and
  * with CRLF as LF. UTF-16 is refused. */
-tenon_status cli_read_prose(const char *path, char **text, size_t *length, tenon_error *error);
+tenon_status cli_read_prose(const char *path, uint64_t limit, char **text, size_t *length,
+                            tenon_error *error);
 /* Reports a write error on stdout, once. */
 tenon_status cli_flush_stdout(tenon_error *error);
 
-/* A file that appears under its name only when complete. A device or a pipe is written directly. */
-typedef struct cli_output {
-    FILE *file;
-    char *path;
-    char *temporary;
-} cli_output;
-
-/* Refuses to replace a GGUF file. */
-tenon_status cli_output_open(cli_output *output, const char *path, tenon_error *error);
+/* A file that appears under its name only when complete, and replaces only one of its kind. A
+ * device, a pipe or "-", for stdout, is written directly. Close it only after a success. */
+tenon_status cli_output_open(staged_file *output, const char *path, const char *kind,
+                             bool (*is_of_kind)(const char *start), tenon_error *error);
 /* Keeps the file if `status` is TENON_OK and every write succeeded, and removes it otherwise.
  * Returns the first failure. */
-tenon_status cli_output_close(cli_output *output, tenon_status status, tenon_error *error);
+tenon_status cli_output_close(staged_file *output, tenon_status status, tenon_error *error);
 
 /* tokenize.c */
 
@@ -131,6 +131,11 @@ tenon_status cli_chat_prompt(const tenon_chat *chat, const char *system, const c
 /* From now on SIGINT, SIGTERM, SIGHUP and SIGPIPE only make cli_interrupted non-zero, so that the
  * command can clean up. The process dies of the first of them when the command returns. */
 void cli_defer_interrupts(void);
+/* From now on a mapped file that has been cut short, or cannot be read, gives zeros in place of
+ * SIGBUS, and makes cli_interrupted non-zero. `name` stands for the file, and is kept. */
+void cli_guard_input(const char *name);
+/* The failure that this has met, if any. */
+tenon_status cli_check_input(tenon_error *error);
 /* Has the form of an abort callback, and ignores `user`. */
 int32_t cli_interrupted(void *user);
 void cli_deliver_interrupt(void);

@@ -63,6 +63,7 @@ static int run(int argc, char **argv, command *what) {
     tenon_status status = cli_context_create(threads, &context, &error);
     if (status == TENON_OK) {
         cli_defer_interrupts();
+        cli_guard_input(config.input);
         status = what->write(context, &config, &error);
         tenon_context_destroy(context);
     }

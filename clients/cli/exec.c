@@ -83,12 +83,12 @@ int cli_exec(int argc, char **argv) {
 
     tenon_error error = TENON_INIT(tenon_error);
     const ledger *counts = NULL;
-    cli_output report = {0};
+    staged_file report = {0};
     tenon_status status = preload(&error);
     status = status ? status : create_ledger(&counts, &error);
     if (status == TENON_OK &&
         report_path) { /* a path that cannot be written is refused before the run */
-        status = cli_output_open(&report, report_path, &error);
+        status = cli_output_open(&report, report_path, "a report", exec_is_report, &error);
     }
     if (status != TENON_OK) {
         return cli_report(status, &error);
@@ -99,7 +99,7 @@ int cli_exec(int argc, char **argv) {
             TENON_FAIL(&error, TENON_NOT_FOUND, "cannot run %s: %s", *command, strerror(fault));
     } else {
         exec_explain(counts, *command);
-        status = report_path ? exec_write_report(counts, report.file, &error) : TENON_OK;
+        status = report_path ? exec_write_report(counts, report.stream, &error) : TENON_OK;
     }
     int result =
         cli_report(report_path ? cli_output_close(&report, status, &error) : status, &error);

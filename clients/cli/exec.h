@@ -16,5 +16,7 @@ enum { EXEC_CANNOT_RUN = 126, EXEC_NOT_FOUND = 127 }; /* as shells have them */
 int exec_run(char **command, int *fault);
 /* Dies of the signal that such a status names, or else gives its exit status. */
 int exec_end_as(int status);
+/* Whether a file that starts so is such a report. */
+bool exec_is_report(const char *start);
 
 #endif

@@ -93,3 +93,9 @@ tenon_status exec_write_report(const ledger *counts, FILE *file, tenon_error *er
     json_decref(report);
     return TENON_OK;
 }
+
+bool exec_is_report(const char *start) {
+    int end = 0;
+    (void)sscanf(start, " { \"declined\"%n", &end);
+    return end > 0;
+}

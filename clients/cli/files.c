@@ -1,62 +1,99 @@
 /* Reads whole files, and writes files that are complete or absent. */
 #include "cli.h"
+#include "support/failure.h"
 
-#include <errno.h>
-#include <fcntl.h>
 #include <stdlib.h>
 #include <sys/stat.h>
-#include <unistd.h>
 
-static tenon_status fail(tenon_error *error, const char *action, const char *path) {
-    tenon_status status = errno == ENOENT ? TENON_NOT_FOUND : TENON_IO_FAILED;
-    return TENON_FAIL(error, status, "cannot %s %s: %s", action, path, strerror(errno));
+/* More than this from a pipe waits in a temporary file, so that refusing it costs no memory. */
+enum { PIECE_BYTES = 32 << 20 };
+
+static tenon_status refuse_size(const char *name, uint64_t limit, tenon_error *error) {
+    return TENON_FAIL(error, TENON_OUT_OF_RANGE, "%s is too long; the limit is %llu bytes", name,
+                      (unsigned long long)limit);
 }
 
-static bool read_stream(FILE *file, char **text, size_t *length) {
-    char *data = NULL;
-    size_t used = 0;
-    for (size_t capacity = 1 << 16; capacity < SIZE_MAX / 2; capacity *= 2) {
-        char *grown = realloc(data, capacity + 1);
-        if (!grown) {
-            break;
+/* `*text` holds the first piece, and grows to hold all. */
+static tenon_status read_rest(FILE *file, FILE *spool, const char *name, uint64_t limit,
+                              char **text, size_t *length, tenon_error *error) {
+    for (size_t piece = *length; piece > 0; *length += piece) {
+        if (*length > limit) {
+            return refuse_size(name, limit, error);
         }
-        data = grown;
-        used += fread(data + used, 1, capacity - used, file);
-        if (ferror(file)) {
-            break;
+        if (!spool || fwrite(*text, 1, piece, spool) != piece || fflush(spool) != 0) {
+            return fail_system(error, "write a temporary file for", name);
         }
-        if (used < capacity) {
-            data[used] = '\0';
-            *text = data;
-            *length = used;
-            return true;
-        }
+        piece = fread(*text, 1, PIECE_BYTES, file);
     }
-    free(data);
-    return false;
+    free(*text);
+    *text = malloc(*length + 1);
+    if (!*text) {
+        return fail_memory(error, name);
+    }
+    bool is_whole = !ferror(file) && fseek(spool, 0, SEEK_SET) == 0 &&
+                    fread(*text, 1, *length, spool) == *length;
+    return is_whole ? TENON_OK : fail_system(error, "read", name);
 }
 
-tenon_status cli_read_file(const char *path, char **text, size_t *length, tenon_error *error) {
+static tenon_status read_stream(FILE *file, const char *name, uint64_t limit, char **text,
+                                size_t *length, tenon_error *error) {
+    struct stat about;
+    uint64_t expected =
+        fstat(fileno(file), &about) == 0 && S_ISREG(about.st_mode) ? about.st_size : 0;
+    if (expected > limit) {
+        return refuse_size(name, limit, error);
+    }
+    size_t room = expected < PIECE_BYTES ? PIECE_BYTES : expected + 1;
+    *text = malloc(room);
+    if (!*text) {
+        return fail_memory(error, name);
+    }
+    *length = fread(*text, 1, room, file);
+    if (ferror(file)) {
+        return fail_system(error, "read", name);
+    }
+    if (*length < room) {
+        return *length > limit ? refuse_size(name, limit, error) : TENON_OK;
+    }
+    FILE *spool = tmpfile();
+    tenon_status status = read_rest(file, spool, name, limit, text, length, error);
+    if (spool) {
+        fclose(spool);
+    }
+    return status;
+}
+
+tenon_status cli_read_file(const char *path, uint64_t limit, char **text, size_t *length,
+                           tenon_error *error) {
     FILE *file = strcmp(path, "-") == 0 ? stdin : fopen(path, "rbe");
     if (!file) {
-        return fail(error, "open", path);
+        return fail_system(error, "open", path);
     }
-    tenon_status status = read_stream(file, text, length) ? TENON_OK : fail(error, "read", path);
+    char *data = NULL;
+    tenon_status status =
+        read_stream(file, file == stdin ? "standard input" : path, limit, &data, length, error);
     if (file != stdin) {
         fclose(file);
     }
-    return status;
+    if (status != TENON_OK) {
+        free(data);
+        return status;
+    }
+    data[*length] = '\0';
+    *text = data;
+    return TENON_OK;
 }
 
 static bool starts_with(const char *text, const char *prefix) {
     return strncmp(text, prefix, strlen(prefix)) == 0;
 }
 
-tenon_status cli_read_prose(const char *path, char **text, size_t *length, tenon_error *error) {
+tenon_status cli_read_prose(const char *path, uint64_t limit, char **text, size_t *length,
+                            tenon_error *error) {
     static const char byte_order_mark[] = "\xef\xbb\xbf";
     char *data;
     size_t bytes;
-    tenon_status status = cli_read_file(path, &data, &bytes, error);
+    tenon_status status = cli_read_file(path, limit, &data, &bytes, error);
     if (status != TENON_OK) {
         return status;
     }
@@ -88,74 +125,22 @@ tenon_status cli_flush_stdout(tenon_error *error) {
                       cause ? ": " : "", cause ? strerror(cause) : "");
 }
 
-static bool is_gguf(const char *path) {
-    char magic[5] = "";
-    FILE *file = fopen(path, "rbe");
-    bool found = file && fgets(magic, sizeof magic, file) && strcmp(magic, "GGUF") == 0;
-    if (file) {
-        fclose(file);
-    }
-    return found;
-}
-
-static FILE *open_temporary(cli_output *output, mode_t mode) {
-    char *name;
-    if (asprintf(&name, "%s.XXXXXX", output->path) < 0) {
-        return NULL;
-    }
-    int descriptor = mkostemp(name, O_CLOEXEC);
-    if (descriptor < 0) {
-        free(name);
-        return NULL;
-    }
-    output->temporary = name;
-    fchmod(descriptor, mode); /* some file systems have no modes */
-    FILE *file = fdopen(descriptor, "wb");
-    if (!file) {
-        close(descriptor);
-    }
-    return file;
-}
-
-tenon_status cli_output_open(cli_output *output, const char *path, tenon_error *error) {
-    struct stat existing;
-    bool exists = stat(path, &existing) == 0;
-    bool is_direct = exists && !S_ISREG(existing.st_mode);
-    if (exists && !is_direct && is_gguf(path)) {
-        return TENON_FAIL(error, TENON_INVALID, "%s is a GGUF file, and will not be replaced",
-                          path);
-    }
-    mode_t mask = umask(0);
-    umask(mask);
-    /* Resolving the path replaces a link's target rather than the link. */
-    *output = (cli_output){.path = exists && !is_direct ? realpath(path, NULL) : strdup(path)};
-    if (output->path && is_direct) {
-        output->file = fopen(path, "wbe");
-    } else if (output->path) {
+tenon_status cli_output_open(staged_file *output, const char *path, const char *kind,
+                             bool (*is_of_kind)(const char *start), tenon_error *error) {
+    const staged_rules rules = {kind, is_of_kind, .takes_devices = true};
+    struct stat about;
+    bool is_stdout = strcmp(path, "-") == 0;
+    if (!is_stdout && (stat(path, &about) != 0 ||
+                       S_ISREG(about.st_mode))) { /* opening a pipe may wait for ever */
         cli_defer_interrupts();
-        output->file = open_temporary(output, exists ? existing.st_mode & 0777 : 0666 & ~mask);
     }
-    return output->file ? TENON_OK : cli_output_close(output, fail(error, "create", path), error);
+    *output = (staged_file){0};
+    tenon_status status = staged_open(output, is_stdout ? "/dev/fd/1" : path, &rules, error);
+    return status ? cli_output_close(output, status, error) : TENON_OK;
 }
 
-tenon_status cli_output_close(cli_output *output, tenon_status status, tenon_error *error) {
-    if (output->file) {
-        bool failed = fflush(output->file) != 0 || ferror(output->file) ||
-                      (status == TENON_OK && output->temporary && fsync(fileno(output->file)) != 0);
-        if ((fclose(output->file) != 0 || failed) && status == TENON_OK) {
-            status = fail(error, "write", output->path);
-        }
-    }
-    if (output->temporary) {
-        if (status == TENON_OK && rename(output->temporary, output->path) != 0) {
-            status = fail(error, "create", output->path);
-        }
-        if (status != TENON_OK) {
-            unlink(output->temporary);
-        }
-    }
-    free(output->temporary);
-    free(output->path);
-    *output = (cli_output){0};
+tenon_status cli_output_close(staged_file *output, tenon_status status, tenon_error *error) {
+    status = status ? status : staged_commit(output, error);
+    staged_close(output);
     return status;
 }

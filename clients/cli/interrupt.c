@@ -3,8 +3,13 @@
 
 #include <signal.h>
 #include <stdatomic.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 static atomic_int pending;
+static atomic_bool has_lost_input;
+static const char *input_name;
+static uintptr_t page_bytes;
 
 /* It stays installed: `timeout` and a closing terminal both send their signal twice. */
 static void remember(int number) {
@@ -22,9 +27,36 @@ void cli_defer_interrupts(void) {
     }
 }
 
+static void supply_zeros(int number, siginfo_t *fault, void *context) {
+    (void)context;
+    char *page = (char *)fault->si_addr - (uintptr_t)fault->si_addr % page_bytes;
+    has_lost_input = true;
+    if (fault->si_code != BUS_ADRERR ||
+        mmap(page, page_bytes, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1, 0) ==
+            MAP_FAILED) {
+        signal(number, SIG_DFL);
+        raise(number);
+    }
+}
+
+void cli_guard_input(const char *name) {
+    input_name = name;
+    page_bytes = (uintptr_t)sysconf(_SC_PAGESIZE);
+    sigaction(SIGBUS, &(struct sigaction){.sa_sigaction = supply_zeros, .sa_flags = SA_SIGINFO},
+              NULL);
+}
+
+tenon_status cli_check_input(tenon_error *error) {
+    return has_lost_input
+               ? TENON_FAIL(error, TENON_IO_FAILED,
+                            "%s was cut short, or became unreadable, while it was being read",
+                            input_name)
+               : TENON_OK;
+}
+
 int32_t cli_interrupted(void *user) {
     (void)user;
-    return pending;
+    return pending || has_lost_input;
 }
 
 void cli_deliver_interrupt(void) {

@@ -9,7 +9,8 @@ CLEANFILES += $(completion_DATA)
 $(completion_DATA): clients/cli/completion.bash
 	$(AM_V_GEN)$(MKDIR_P) $(@D) && cat $(srcdir)/clients/cli/completion.bash >$@
 
-tenon_CPPFLAGS = $(AM_CPPFLAGS) $(MODELS_CPPFLAGS) $(JANSSON_CFLAGS) -DADAPTER_FOLDER='"$(adapterdir)"'
+tenon_CPPFLAGS = $(AM_CPPFLAGS) $(MODELS_CPPFLAGS) -I$(srcdir)/clients/models $(JANSSON_CFLAGS) \
+	-DADAPTER_FOLDER='"$(adapterdir)"'
 tenon_LDFLAGS = $(PROGRAM_RUNPATH)
 tenon_LDADD = clients/check/libconformance.la clients/random-model/librandom-model.la \
 	clients/models/libtenon-models.la host/libtenon.la $(JANSSON_LIBS) -lm
@@ -49,4 +50,5 @@ tenon_SOURCES = \
 	clients/cli/run.c \
 	clients/cli/runner.c \
 	clients/cli/runner.h \
-	clients/cli/tokenize.c
+	clients/cli/tokenize.c \
+	clients/models/support/staged.c

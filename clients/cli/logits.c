@@ -22,6 +22,10 @@ static int parse_tokens(const char *list, int32_t **tokens, int64_t *count) {
     return result;
 }
 
+static bool is_npy(const char *start) {
+    return strncmp(start, "\x93NUMPY", 6) == 0;
+}
+
 /* NPY 1.0: the magic, the length of the rest, and a description padded to align the data. */
 static void write_header(FILE *file, int64_t rows, uint32_t columns) {
     enum { PREFIX = 10, DESCRIPTION = 128 - PREFIX };
@@ -62,14 +66,15 @@ static tenon_status save_logits(cli_runner *runner, const int32_t *tokens, int64
                           "%" PRId64 " tokens do not fit in a context of %" PRId64, count,
                           runner->context_length);
     }
-    cli_output output;
+    staged_file output;
     tenon_status status = cli_runner_load(runner, error);
     status = status ? status : cli_runner_start(runner, error);
-    status = status ? status : cli_output_open(&output, path, error);
+    status = status ? status : cli_output_open(&output, path, "an NPY file", is_npy, error);
     if (status != TENON_OK) {
         return status;
     }
-    return cli_output_close(&output, write_rows(runner, tokens, count, output.file, error), error);
+    return cli_output_close(&output, write_rows(runner, tokens, count, output.stream, error),
+                            error);
 }
 
 int cli_logits(int argc, char **argv) {
@@ -79,7 +84,8 @@ int cli_logits(int argc, char **argv) {
     const cli_option options[] = {
         CLI_RUNNER_OPTIONS(&runner),
         {"tokens", NULL, "ID,...", "the token ids", .required = true, .text = &list},
-        {"output", "o", "OUT.npy", "the file to write", .required = true, .text = &path},
+        {"output", "o", "OUT.npy", "the file to write; - is stdout", .required = true,
+         .text = &path},
         cli_count_option("ctx-size", "c", "context (default: as many as the tokens)", 0,
                          &runner.context_length),
     };

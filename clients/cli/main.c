@@ -2,6 +2,7 @@
 #include "../check/check.h"
 #include "cli.h"
 
+#include <fcntl.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -66,10 +67,21 @@ static int dispatch(int argc, char **argv) {
                      argv[0][0] == '-' ? "option" : "command", argv[0]);
 }
 
+/* Fills the place of a closed standard descriptor with one that fails as it would. Otherwise the
+ * next file to be opened would receive what was meant for it. */
+static void hold_closed_descriptors(void) {
+    for (int descriptor = STDIN_FILENO; descriptor <= STDERR_FILENO; descriptor++) {
+        if (fcntl(descriptor, F_GETFD) < 0) {
+            open("/dev/null", (descriptor == STDIN_FILENO ? O_WRONLY : O_RDONLY) | O_CLOEXEC);
+        }
+    }
+}
+
 int main(int argc, char **argv) {
     if (argc < 2) {
         return cli_usage("a command is required; 'tenon --help' lists them");
     }
+    hold_closed_descriptors();
     atexit(check_stdout);
     signal(SIGXFSZ, SIG_IGN); /* a file size limit becomes a write error, like a full disk */
     int status = dispatch(argc - 1, argv + 1);

@@ -74,6 +74,10 @@ int cli_usage(const char *format, ...) {
 }
 
 int cli_report(tenon_status status, const tenon_error *error) {
+    tenon_error lost = TENON_INIT(tenon_error);
+    if (cli_check_input(&lost) != TENON_OK) { /* the library, if it has noticed, knows the shard */
+        return cli_fail("%s", status == TENON_BAD_FILE ? error->message : lost.message);
+    }
     if (status == TENON_OK) {
         return CLI_OK;
     }
@@ -85,9 +89,12 @@ static void print_log(void *user, uint32_t level, const char *message) {
     cli_note("%s%s", level == TENON_LOG_WARNING ? "warning: " : "", message);
 }
 
+tenon_context_config cli_context_config(int64_t threads) {
+    return (tenon_context_config){sizeof(tenon_context_config), (uint32_t)threads,
+                                  .log = print_log};
+}
+
 tenon_status cli_context_create(int64_t threads, tenon_context **context, tenon_error *error) {
-    tenon_context_config config = TENON_INIT(tenon_context_config);
-    config.threads = (uint32_t)threads;
-    config.log = print_log;
+    const tenon_context_config config = cli_context_config(threads);
     return tenon_context_create(&config, context, error);
 }

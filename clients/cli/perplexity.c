@@ -24,7 +24,9 @@ static tenon_status read_tokens(scorer *s, tenon_error *error) {
     char *text = NULL;
     size_t length = 0;
     tenon_status status = tenon_tokenizer_create(s->runner.gguf, &s->tokenizer, error);
-    status = status ? status : cli_read_prose(s->path, &text, &length, error);
+    status = status
+                 ? status
+                 : cli_read_prose(s->path, TENON_TOKENIZER_MAX_TEXT_BYTES, &text, &length, error);
     if (status == TENON_OK) {
         status = tenon_tokenize(s->tokenizer, text, length, TENON_TOKENIZE_BOS, &s->tokens,
                                 &s->token_count, error);

@@ -56,7 +56,8 @@ static tenon_status tokenize_prompt(generator *g, tenon_error *error) {
     }
     char *text = NULL;
     size_t length = 0;
-    tenon_status status = cli_read_prose(g->prompt_path, &text, &length, error);
+    tenon_status status =
+        cli_read_prose(g->prompt_path, TENON_TOKENIZER_MAX_TEXT_BYTES, &text, &length, error);
     status = status ? status : tokenize_text(g, text, length, error);
     free(text);
     return status;

@@ -1,5 +1,7 @@
 #include "runner.h"
 
+#include "support/failure.h"
+
 #include <inttypes.h>
 #include <stdlib.h>
 
@@ -17,6 +19,7 @@ cli_option cli_count_option(const char *name, const char *alias, const char *hel
 #define ADAPTER_LINE "tenon exec llama-cli -m FILE"
 
 tenon_status cli_runner_load(cli_runner *runner, tenon_error *error) {
+    cli_guard_input(runner->path);
     tenon_status status = tenon_gguf_open(runner->path, &runner->gguf, error);
     status = status ? status : cli_context_create(runner->threads, &runner->context, error);
     if (status == TENON_OK) {
@@ -92,5 +95,6 @@ tenon_status cli_runner_feed(const cli_runner *runner, const int32_t *tokens, in
     if (label) {
         cli_progress_end();
     }
-    return status;
+    TRY(tenon_gguf_check(runner->gguf, error));
+    return status ? status : cli_check_input(error);
 }

@@ -51,7 +51,8 @@ void cli_runner_close(cli_runner *runner);
 /* Memory for rows of logits, which the caller frees. */
 tenon_status cli_runner_allocate_logits(const cli_runner *runner, int64_t rows, float **logits,
                                         tenon_error *error);
-/* As tenon_sequence_feed, and stops at a deferred interrupt. A `label` shows the progress. */
+/* As tenon_sequence_feed, and stops at a deferred interrupt or a changed file. A `label` shows the
+ * progress. */
 tenon_status cli_runner_feed(const cli_runner *runner, const int32_t *tokens, int64_t count,
                              float *logits, int64_t rows, const char *label, tenon_error *error);
 

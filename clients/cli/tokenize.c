@@ -65,6 +65,7 @@ static tenon_status print_ids(const request *wanted, const tenon_gguf *gguf, con
 
 static tenon_status tokenize(const request *wanted, tenon_error *error) {
     tenon_gguf *gguf;
+    cli_guard_input(wanted->model);
     tenon_status status = tenon_gguf_open(wanted->model, &gguf, error);
     if (status != TENON_OK) {
         return status;
@@ -72,7 +73,8 @@ static tenon_status tokenize(const request *wanted, tenon_error *error) {
     char *contents = NULL;
     size_t length = wanted->prompt ? strlen(wanted->prompt) : 0;
     if (wanted->file) {
-        status = cli_read_file(wanted->file, &contents, &length, error);
+        status =
+            cli_read_file(wanted->file, TENON_TOKENIZER_MAX_TEXT_BYTES, &contents, &length, error);
     }
     if (status == TENON_OK) {
         status = print_ids(wanted, gguf, wanted->file ? contents : wanted->prompt, length, error);

@@ -22,6 +22,7 @@ clients_models_libtenon_models_la_LIBADD = host/libtenon.la $(PCRE2_LIBS) $(JANS
 models_headers =
 clients_models_libtenon_models_la_SOURCES =
 
+include clients/models/support/local.mk
 include clients/models/gguf/local.mk
 include clients/models/quantize/local.mk
 include clients/models/convert/local.mk

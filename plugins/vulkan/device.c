@@ -69,10 +69,25 @@ static void describe_device(vulkan_device *device, tenon_device_traits *traits) 
     traits->switch_nanoseconds = 60000;
 }
 
+static tenon_status check_wanted(const tenon_host *host, uint32_t index, VkPhysicalDevice physical,
+                                 tenon_error *error) {
+    tenon_host services;
+    tenon_read_sized(&services, sizeof services, host);
+    VkPhysicalDeviceProperties properties;
+    vkGetPhysicalDeviceProperties(physical, &properties);
+    if (properties.deviceType == VK_PHYSICAL_DEVICE_TYPE_CPU && services.wants_software &&
+        !services.wants_software(host, index)) {
+        return TENON_FAIL(error, TENON_UNSUPPORTED, "%s is a software device, opened only if named",
+                          properties.deviceName);
+    }
+    return TENON_OK;
+}
+
 static tenon_status start_device(vulkan_device *device, uint32_t index, tenon_error *error) {
     VkPhysicalDevice physical;
     TRY(create_instance(&device->instance, error));
     TRY(find_physical(device->instance, index, &physical, error));
+    TRY(check_wanted(device->host, index, physical, error));
     TRY(find_abilities(device->instance, physical, device->host, &device->can, error));
     TRY(create_logical_device(physical, &device->can, &device->logical, error));
     vkGetDeviceQueue(device->logical, device->can.queue_family, 0, &device->submissions);

@@ -1,6 +1,8 @@
 /* Where groups and buffers get their homes, and what each device may spend. */
 #include "rig.h"
 
+#include <time.h>
+
 enum { SIDE = 32, LAYER_BYTES = SIDE * SIDE * 4, SCRATCH_BYTES = 2 * SIDE * 4 };
 
 static const char *const LAYERS[] = {"0", "1", "2", "3", "4", "5"};
@@ -188,6 +190,29 @@ START_TEST(a_chain_needs_scratch_for_two_results) {
 }
 END_TEST
 
+static double seconds_to_plan_a_chain(int length, bool in_groups) {
+    ASSERT_OK(OPEN(&cpu));
+    tenon_tensor *x = variable("x", 1, 1), *sum = x;
+    for (int i = 0; i < length; i++) {
+        new_group(in_groups ? "own" : NULL);
+        tenon_buffer *buffer;
+        const tenon_buffer_config config = {sizeof config, .bytes = 4, .group = rig.group};
+        ASSERT_OK(tenon_buffer_create(rig.context, &config, &buffer, &test_error));
+        sum = binary(TENON_OP_ADD, sum, matrix_in(buffer, 1, 1, 0));
+        tenon_buffer_destroy(buffer);
+    }
+    tenon_copy(rig.graph, sum, x);
+    clock_t start = clock();
+    ASSERT_OK(make_plan());
+    return (double)(clock() - start) / CLOCKS_PER_SEC;
+}
+
+START_TEST(many_groups_are_placed_in_linear_time) {
+    double without = seconds_to_plan_a_chain(10000, false);
+    ck_assert_double_lt(seconds_to_plan_a_chain(10000, true), 10 * without + 0.05);
+}
+END_TEST
+
 TCase *budget_tests(void) {
     TCase *tests = rig_case("budgets");
     tcase_add_test(tests, a_model_spills_over_two_small_devices_and_the_cpu);
@@ -204,5 +229,6 @@ TCase *budget_tests(void) {
     tcase_add_test(tests, scratch_that_does_not_fit_is_planned_elsewhere);
     tcase_add_test(tests, a_later_buffer_joins_its_group);
     tcase_add_test(tests, a_chain_needs_scratch_for_two_results);
+    tcase_add_test(tests, many_groups_are_placed_in_linear_time);
     return tests;
 }

@@ -2,6 +2,8 @@
 #include "rig.h"
 
 #include <pthread.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
 /* Bit 0 chooses `gpu` over `cpu`, and bit 1 has it take whole segments. */
 static struct fake *open_variant(int variant) {
@@ -189,6 +191,68 @@ START_TEST(several_streams_share_weights) {
 }
 END_TEST
 
+static void *use_new_weights(void *argument) {
+    float result[2];
+    tenon_buffer *weights = argument;
+    return run_alone(weights, result, NULL) == TENON_OK && result[0] == 50 ? weights : NULL;
+}
+
+/* Called in mid-run. */
+static int32_t await_a_newcomer(void *weights) {
+    pthread_t thread;
+    void *outcome;
+    ck_assert_int_eq(pthread_create(&thread, NULL, use_new_weights, weights), 0);
+    ck_assert(pthread_join(thread, &outcome) == 0 && outcome);
+    return 0;
+}
+
+START_TEST(new_buffers_are_placed_moved_and_packed_during_a_run) {
+    open_three_devices();
+    tenon_tensor *x = variable("x", 2, 1);
+    binary_into(TENON_OP_ADD, x, x, x);
+    ASSERT_OK(make_plan());
+    new_group("layer");
+    tenon_buffer *weights = counting_buffer("w", TENON_BUFFER_CONSTANT, 4, 1);
+    ASSERT_OK(run_plan(&(tenon_run_config){
+        sizeof(tenon_run_config), .should_abort = await_a_newcomer, .abort_user = weights}));
+    ck_assert_uint_eq(gpu.packed_units, 1);
+}
+END_TEST
+
+static bool lives_without_the_gpu(void) {
+    gpu.held = 0; /* the rig requires that it stays so */
+    uint32_t runs = gpu.runs;
+    float value;
+    bool is_refused =
+        run_plan(NULL) == TENON_DEVICE_FAILED && strstr(test_error.message, "parent process") &&
+        tenon_buffer_read(buffer_named("x"), 0, &value, sizeof value, NULL) == TENON_DEVICE_FAILED;
+    new_graph();
+    tenon_tensor *y = variable("y", 2, 1);
+    binary_into(TENON_OP_ADD, y, y, y);
+    bool goes_on =
+        make_plan() == TENON_OK && run_plan(NULL) == TENON_OK && !strcmp(values("y"), "2 4");
+    rig_close();
+    return is_refused && goes_on && gpu.runs == runs;
+}
+
+START_TEST(a_child_of_fork_never_calls_its_parents_driver) {
+    gpu.takes_segments = true;
+    ASSERT_OK(OPEN(&cpu, &gpu));
+    tenon_tensor *x = variable("x", 2, 1);
+    binary_into(TENON_OP_ADD, x, x, x);
+    ASSERT_OK(make_plan());
+    ASSERT_OK(run_plan(NULL));
+    pid_t child = fork();
+    if (child == 0) {
+        _exit(!lives_without_the_gpu());
+    }
+    int status;
+    ck_assert(waitpid(child, &status, 0) == child && status == 0);
+    ASSERT_OK(run_plan(NULL));
+    ck_assert_str_eq(values("x"), "4 8");
+}
+END_TEST
+
 TCase *running_tests(void) {
     TCase *tests = rig_case("running");
     tcase_add_loop_test(tests, a_cancelled_run_leaves_the_plan_usable, 0, 4);
@@ -198,5 +262,7 @@ TCase *running_tests(void) {
     tcase_add_test(tests, the_valid_length_is_given_per_run);
     tcase_add_test(tests, a_warm_plan_allocates_nothing);
     tcase_add_test(tests, several_streams_share_weights);
+    tcase_add_test(tests, new_buffers_are_placed_moved_and_packed_during_a_run);
+    tcase_add_test(tests, a_child_of_fork_never_calls_its_parents_driver);
     return tests;
 }

@@ -153,6 +153,13 @@ START_TEST(a_software_device_never_wins_by_cost) {
     gpu.emulated_devices = 3;
     ASSERT_OK(OPEN(&cpu, &gpu));
     expect_steps("add@plain matmul@plain");
+    ck_assert(tenon_context_device_count(rig.context) == 1 && gpu.held == 0);
+    ck_assert(!gpu.host->wants_software(gpu.host, 0));
+    rig.config.options = "host.software=1";
+    ASSERT_OK(OPEN(&cpu, &gpu));
+    ck_assert_uint_eq(tenon_context_device_count(rig.context), 3);
+    expect_steps("add@plain matmul@plain");
+    rig.config.options = NULL;
     rig.config.backend = "gpu";
     ASSERT_OK(OPEN(&cpu, &gpu));
     expect_steps("add@gpu:0 matmul@gpu:0");

@@ -25,7 +25,8 @@ static const struct {
 
     {"llama", {.dropped = "llama.block_count"}, TENON_BAD_FILE, "llama.block_count is missing"},
     {"gpt2", {.dropped = "gpt2.attention.layer_norm_epsilon"}, TENON_BAD_FILE, "epsilon is missing"},
-    {"llama", {"llama.block_count", .number = 4e9}, TENON_BAD_FILE, "block_count is too large"},
+    {"llama", {"llama.block_count", .number = 4e9}, TENON_BAD_FILE, "beyond the limit of 16777216"},
+    {"llama", {"llama.block_count", .number = 1025}, TENON_BAD_FILE, "block_count is 1025, beyond the limit of 1024"},
     {"llama", {"llama.block_count", .text = "2"}, TENON_BAD_FILE, "llama.block_count"},
     {"llama", {"llama.attention.head_count", .number = 0}, TENON_BAD_FILE, "head_count is 0"},
     {"llama", {"llama.attention.head_count_kv", .number = 3}, TENON_BAD_FILE, "does not divide"},

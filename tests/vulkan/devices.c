@@ -4,6 +4,7 @@
 
 #include <glob.h>
 #include <stdlib.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 static stored add_sum(void) {
@@ -17,6 +18,29 @@ START_TEST(no_driver_is_an_error_only_if_vulkan_is_named) {
     setenv("VK_ICD_FILENAMES", "/nonexistent.json", 1);
     setenv("VK_DRIVER_FILES", "/nonexistent.json", 1);
     assert_skipped("no Vulkan driver");
+}
+END_TEST
+
+START_TEST(defaults_open_no_software_device_and_a_child_can_destroy_them) {
+    tenon_context *plain;
+    ASSERT_OK(tenon_context_create(NULL, &plain, &test_error));
+    tenon_device_report device = TENON_INIT(tenon_device_report);
+    for (uint32_t i = 0; tenon_context_device(plain, i, &device) == TENON_OK; i++) {
+        ck_assert(!(device.flags & TENON_DEVICE_SOFTWARE));
+    }
+    ASSERT_OK(open_rig(NULL));
+    add_sum();
+    ASSERT_OK(run_rig(NULL));
+    pid_t child = fork();
+    if (child == 0) {
+        close_rig();
+        tenon_context_destroy(plain);
+        _exit(EXIT_SUCCESS);
+    }
+    int status;
+    ck_assert(waitpid(child, &status, 0) == child && status == 0);
+    close_rig();
+    tenon_context_destroy(plain);
 }
 END_TEST
 
@@ -82,6 +106,7 @@ END_TEST
 TCase *device_tests(void) {
     TCase *tests = tcase_create("devices");
     tcase_add_test(tests, no_driver_is_an_error_only_if_vulkan_is_named);
+    tcase_add_test(tests, defaults_open_no_software_device_and_a_child_can_destroy_them);
     tcase_add_test(tests, a_wrong_option_is_named);
     tcase_add_loop_test(tests, a_lost_device_is_a_status, 0, 3);
     tcase_add_test(tests, pipelines_are_cached_and_a_damaged_file_is_ignored);

@@ -1,6 +1,6 @@
 /* Checks everything that it can about a folder, and then streams it into a GGUF file. */
-#include "gguf/failure.h"
 #include "manifest.h"
+#include "support/failure.h"
 #include "text/import.h"
 
 #include <sys/stat.h>
@@ -67,14 +67,11 @@ static tenon_status run(conversion *job, tenon_context *context, tenon_error *er
     TRY(model_settings_read(config->input, &job->model, error));
     TRY(checkpoint_open(config->input, &job->weights, error));
     TRY(manifest_build(&job->model, &job->weights, &job->out, error));
-    TRY(tenon_gguf_writer_create(config->output, &job->out.writer, error));
+    TRY(output_start(&job->out, error));
     TRY(write_metadata(job, error));
     TRY(list_tensors(job, error));
     TRY(output_write(&job->out, context, error));
-    if (job->model.rope.scaling == SCALING_LLAMA3) {
-        TRY(write_rope_divisors(job, error));
-    }
-    return tenon_gguf_writer_finish(job->out.writer, error);
+    return job->model.rope.scaling == SCALING_LLAMA3 ? write_rope_divisors(job, error) : TENON_OK;
 }
 
 tenon_status tenon_convert(tenon_context *context, const tenon_convert_config *config,
@@ -82,6 +79,7 @@ tenon_status tenon_convert(tenon_context *context, const tenon_convert_config *c
     conversion job = {0};
     tenon_status status = output_open(&job.out, config, error);
     status = status == TENON_OK ? run(&job, context, error) : status;
+    status = output_finish(&job.out, status, error);
     output_close(&job.out);
     checkpoint_close(&job.weights);
     return on_one_line(status, error);

@@ -1,6 +1,6 @@
 #include "fields.h"
 
-#include "gguf/failure.h"
+#include "support/failure.h"
 
 #include <float.h>
 #include <math.h>

@@ -1,6 +1,6 @@
 #include "json.h"
 
-#include "gguf/failure.h"
+#include "support/failure.h"
 
 #include <inttypes.h>
 #include <stdbool.h>

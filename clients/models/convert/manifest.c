@@ -1,6 +1,6 @@
 #include "manifest.h"
 
-#include "gguf/failure.h"
+#include "support/failure.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

@@ -1,9 +1,9 @@
 #include "safetensors.h"
 
 #include "gguf/byte_order.h"
-#include "gguf/failure.h"
 #include "gguf/header.h"
 #include "json.h"
+#include "support/failure.h"
 
 #include <stdlib.h>
 #include <unistd.h>

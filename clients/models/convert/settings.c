@@ -1,7 +1,7 @@
 #include "settings.h"
 
-#include "gguf/failure.h"
 #include "json.h"
+#include "support/failure.h"
 
 #include <strings.h>
 #include <tenon/models/model.h>

@@ -1,5 +1,5 @@
 #include "decoder.h"
-#include "gguf/failure.h"
+#include "support/failure.h"
 
 #include <stdlib.h>
 

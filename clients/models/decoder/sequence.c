@@ -1,6 +1,6 @@
 /* Runs tokens through a model in batches, reusing plans. */
 #include "decoder.h"
-#include "gguf/failure.h"
+#include "support/failure.h"
 
 #include <inttypes.h>
 #include <math.h>

@@ -33,13 +33,20 @@ static void require(reader *r, bool condition, const char *complaint) {
     }
 }
 
+static void require_at_most(reader *r, int64_t value, uint32_t limit) {
+    char complaint[64];
+    snprintf(complaint, sizeof complaint, "is %lld, beyond the limit of %u", (long long)value,
+             limit);
+    require(r, value <= limit, complaint);
+}
+
 /* A `fallback` of 0 makes the key required. Gives 1 after a failure. */
 static int64_t read_size(reader *r, const char *key, int64_t fallback) {
     uint32_t value = (uint32_t)fallback;
     if (look_up(r, key)) {
         r->status = tenon_gguf_get_u32(r->gguf, r->key, &value, r->error);
         require(r, value > 0, "is 0");
-        require(r, value <= TENON_MODEL_MAX_DIMENSION, "is too large");
+        require_at_most(r, value, TENON_MODEL_MAX_DIMENSION);
     }
     require(r, value > 0, "is missing");
     return r->status ? 1 : value;
@@ -58,7 +65,7 @@ static float read_real(reader *r, const char *key, float fallback) {
 
 static void read_sizes(reader *r, decoder_settings *s) {
     s->layers = read_size(r, "block_count", 0);
-    require(r, s->layers <= TENON_MODEL_MAX_LAYERS, "is too large");
+    require_at_most(r, s->layers, TENON_MODEL_MAX_LAYERS);
     s->context = read_size(r, "context_length", 0);
     s->width = read_size(r, "embedding_length", 0);
     s->ffn_width = read_size(r, "feed_forward_length", 0);

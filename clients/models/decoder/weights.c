@@ -1,6 +1,6 @@
 /* Checks the file's tensors against the architecture and wraps them in buffers. */
 #include "decoder.h"
-#include "gguf/failure.h"
+#include "support/failure.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

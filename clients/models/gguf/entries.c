@@ -1,5 +1,5 @@
 /* Collects a writer's keys and tensors, and encodes them as a header. */
-#include "failure.h"
+#include "support/failure.h"
 #include "values.h"
 #include "writer.h"
 

@@ -1,5 +1,5 @@
 /* The lookups that check a value's type. */
-#include "failure.h"
+#include "support/failure.h"
 #include "values.h"
 
 static tenon_status require(const tenon_gguf *gguf, const char *key, const tenon_gguf_value **value,

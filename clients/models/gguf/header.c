@@ -1,7 +1,7 @@
 #include "header.h"
 
 #include "byte_order.h"
-#include "failure.h"
+#include "support/failure.h"
 #include "values.h"
 
 #include <inttypes.h>

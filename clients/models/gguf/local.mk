@@ -2,7 +2,6 @@ models_headers += clients/models/include/tenon/models/gguf.h
 clients_models_libtenon_models_la_SOURCES += \
 	clients/models/gguf/byte_order.h \
 	clients/models/gguf/entries.c \
-	clients/models/gguf/failure.h \
 	clients/models/gguf/getters.c \
 	clients/models/gguf/header.c \
 	clients/models/gguf/header.h \
@@ -12,8 +11,6 @@ clients_models_libtenon_models_la_SOURCES += \
 	clients/models/gguf/names.c \
 	clients/models/gguf/names.h \
 	clients/models/gguf/reader.c \
-	clients/models/gguf/staged.c \
-	clients/models/gguf/staged.h \
 	clients/models/gguf/values.c \
 	clients/models/gguf/values.h \
 	clients/models/gguf/writer.c \

@@ -1,10 +1,10 @@
 #include "mapping.h"
 
-#include "failure.h"
+#include "support/failure.h"
 
 #include <fcntl.h>
+#include <stdlib.h>
 #include <sys/mman.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 static tenon_status map_descriptor(int descriptor, const char *path, mapping *file,
@@ -31,7 +31,11 @@ static tenon_status map_descriptor(int descriptor, const char *path, mapping *fi
     if (bytes == MAP_FAILED) {
         return fail_system(error, "map", path);
     }
-    *file = (mapping){bytes, about.st_size};
+    *file = (mapping){bytes, about.st_size, strdup(path), about};
+    if (!file->path) {
+        mapping_close(file);
+        return fail_memory(error, path);
+    }
     return TENON_OK;
 }
 
@@ -45,10 +49,24 @@ tenon_status mapping_open(const char *path, mapping *file, tenon_error *error) {
     return status;
 }
 
+/* If the name has gone to another file, the mapped one is out of every writer's way. */
+tenon_status mapping_check(const mapping *file, tenon_error *error) {
+    const struct stat *then = &file->opened;
+    struct stat now;
+    if (stat(file->path, &now) != 0 || now.st_dev != then->st_dev || now.st_ino != then->st_ino ||
+        (now.st_size == then->st_size && now.st_mtim.tv_sec == then->st_mtim.tv_sec &&
+         now.st_mtim.tv_nsec == then->st_mtim.tv_nsec)) {
+        return TENON_OK;
+    }
+    return TENON_FAIL(error, TENON_BAD_FILE, "%s was %s while it was being read", file->path,
+                      now.st_size < then->st_size ? "cut short" : "changed");
+}
+
 void mapping_close(mapping *file) {
     if (file->bytes) {
         munmap((void *)file->bytes, file->size);
     }
+    free(file->path);
     *file = (mapping){0};
 }
 

@@ -1,6 +1,6 @@
 /* Opens a GGUF file with all of its shards, and finds things in it. */
-#include "failure.h"
 #include "header.h"
+#include "support/failure.h"
 #include "values.h"
 
 #include <inttypes.h>
@@ -225,6 +225,13 @@ const tenon_gguf_tensor *tenon_gguf_tensor_at(const tenon_gguf *gguf, uint32_t i
 
 const mapping *gguf_shard_file(const tenon_gguf *gguf, uint32_t number) {
     return &gguf->shards[number].file;
+}
+
+tenon_status tenon_gguf_check(const tenon_gguf *gguf, tenon_error *error) {
+    for (uint32_t i = 0; i < gguf->summary.shard_count; i++) {
+        TRY(on_one_line(mapping_check(&gguf->shards[i].file, error), error));
+    }
+    return TENON_OK;
 }
 
 void tenon_gguf_drop_pages(const tenon_gguf *gguf, const void *data, uint64_t bytes) {

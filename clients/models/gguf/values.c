@@ -1,7 +1,7 @@
 #include "values.h"
 
 #include "byte_order.h"
-#include "failure.h"
+#include "support/failure.h"
 
 static const struct {
     const char *name;

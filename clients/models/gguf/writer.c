@@ -1,26 +1,15 @@
 #include "writer.h"
 
-#include "failure.h"
+#include "support/failure.h"
 
 #include <stdlib.h>
-#include <sys/stat.h>
 
-/* A slip in a command line must not cost the user a file of another kind, such as an input. */
-static tenon_status check_replaceable(const char *path, tenon_error *error) {
-    struct stat about;
-    if (stat(path, &about) != 0 || (S_ISREG(about.st_mode) && about.st_size == 0)) {
-        return TENON_OK;
-    }
-    mapping file = {0};
-    TRY(mapping_open(path, &file, error));
-    bool is_gguf = file.size >= 4 && memcmp(file.bytes, "GGUF", 4) == 0;
-    mapping_close(&file);
-    return is_gguf ? TENON_OK
-                   : TENON_FAIL(error, TENON_INVALID,
-                                "%s exists and is not a GGUF file, so it is not replaced", path);
+static bool is_gguf(const char *start) {
+    return strncmp(start, "GGUF", 4) == 0;
 }
 
-static tenon_status prepare(tenon_gguf_writer *writer, const char *path, tenon_error *error) {
+static tenon_status prepare(tenon_gguf_writer *writer, const char *path, mode_t withheld_modes,
+                            tenon_error *error) {
     writer->error.size = sizeof writer->error;
     writer->alignment = GGUF_DEFAULT_ALIGNMENT;
     writer->keys = calloc(TENON_GGUF_MAX_KEYS, sizeof *writer->keys);
@@ -30,17 +19,20 @@ static tenon_status prepare(tenon_gguf_writer *writer, const char *path, tenon_e
         !name_table_init(&writer->tensor_names, TENON_GGUF_MAX_TENSORS)) {
         return fail_memory(error, path);
     }
-    if (!*path) {
-        return TENON_FAIL(error, TENON_INVALID, "the name of the file to write is empty");
-    }
-    TRY(check_replaceable(path, error));
-    return staged_open(&writer->file, path, error);
+    const staged_rules rules = {"a GGUF file", is_gguf, .withheld_modes = withheld_modes};
+    return staged_open(&writer->file, path, &rules, error);
 }
 
 tenon_status tenon_gguf_writer_create(const char *path, tenon_gguf_writer **result,
                                       tenon_error *error) {
+    return gguf_writer_create_private(path, 0, result, error);
+}
+
+tenon_status gguf_writer_create_private(const char *path, mode_t withheld_modes,
+                                        tenon_gguf_writer **result, tenon_error *error) {
     tenon_gguf_writer *writer = calloc(1, sizeof *writer);
-    tenon_status status = writer ? prepare(writer, path, error) : fail_memory(error, path);
+    tenon_status status =
+        writer ? prepare(writer, path, withheld_modes, error) : fail_memory(error, path);
     if (status != TENON_OK) {
         tenon_gguf_writer_destroy(writer);
         return on_one_line(status, error);
@@ -76,8 +68,9 @@ static tenon_status pad(tenon_gguf_writer *writer, uint64_t bytes_before) {
 /* The reader checks the header first, so that no file is written which it would refuse. */
 static tenon_status write_encoded_header(tenon_gguf_writer *writer, const encoded *header) {
     gguf_header parsed = {0};
-    tenon_status status = gguf_header_parse(&(mapping){header->bytes, header->size},
-                                            writer->file.path, &parsed, &writer->error);
+    tenon_status status =
+        gguf_header_parse(&(mapping){.bytes = header->bytes, .size = header->size},
+                          writer->file.path, &parsed, &writer->error);
     gguf_header_free(&parsed);
     TRY(status);
     TRY(staged_write(&writer->file, header->bytes, header->size, &writer->error));

@@ -3,7 +3,7 @@
 #define GGUF_WRITER_H
 
 #include "header.h"
-#include "staged.h"
+#include "support/staged.h"
 
 /* Bytes in the file's encoding. */
 typedef struct encoded {
@@ -40,5 +40,9 @@ struct tenon_gguf_writer {
 
 /* Appends the header, up to its padding; the caller frees `to->bytes`. Sets the writer's status. */
 void gguf_encode_header(tenon_gguf_writer *writer, encoded *to);
+
+/* As tenon_gguf_writer_create, of a file that must not have these permissions. */
+tenon_status gguf_writer_create_private(const char *path, mode_t withheld_modes,
+                                        tenon_gguf_writer **writer, tenon_error *error);
 
 #endif

@@ -1,6 +1,6 @@
 #include "choice.h"
 
-#include "gguf/failure.h"
+#include "support/failure.h"
 
 #include <fnmatch.h>
 #include <stdlib.h>

@@ -1,7 +1,7 @@
 #include "output.h"
 
-#include "gguf/failure.h"
-#include "gguf/header.h"
+#include "gguf/writer.h"
+#include "support/failure.h"
 
 #include <stdarg.h>
 #include <stdlib.h>
@@ -69,6 +69,14 @@ static void report_fallbacks(const model_output *out, uint32_t wanted) {
     }
 }
 
+tenon_status output_start(model_output *out, tenon_error *error) {
+    mode_t withheld = 0;
+    for (uint32_t i = 0; i < out->count; i++) {
+        withheld |= mapping_withheld_modes(out->tensors[i].source.file);
+    }
+    return gguf_writer_create_private(out->config.output, withheld, &out->writer, error);
+}
+
 tenon_status output_list(model_output *out, const model_outline *model, tenon_error *error) {
     TRY(choose_types(&out->how, model, out->tensors, out->count, error));
     tenon_gguf_set_u32(out->writer, "general.file_type", out->how.file_type);
@@ -123,4 +131,15 @@ tenon_status output_write(model_output *out, tenon_context *context, tenon_error
         TRY(write_tensor(out, &out->tensors[i], &done, total, error));
     }
     return TENON_OK;
+}
+
+tenon_status output_finish(model_output *out, tenon_status status, tenon_error *error) {
+    const mapping *checked = NULL;
+    for (uint32_t i = 0; out->writer && i < out->count; i++) {
+        if (out->tensors[i].source.file != checked) {
+            checked = out->tensors[i].source.file;
+            TRY(mapping_check(checked, error));
+        }
+    }
+    return status ? status : tenon_gguf_writer_finish(out->writer, error);
 }

@@ -13,7 +13,7 @@ typedef struct model_output {
     /* The caller allocates and fills the list, and output_close frees it. */
     planned_tensor *tensors;
     uint32_t count;
-    tenon_gguf_writer *writer; /* the caller creates it, adds its metadata and finishes it */
+    tenon_gguf_writer *writer; /* the caller adds its metadata */
     recoder coder;
 } model_output;
 
@@ -24,9 +24,14 @@ void output_close(model_output *out);
 __attribute__((format(printf, 2, 3))) void output_notice(const model_output *out,
                                                          const char *format, ...);
 
+/* Creates the writer, of a file that nobody may read who could not read the tensors' sources. */
+tenon_status output_start(model_output *out, tenon_error *error);
 /* Chooses the tensors' types, and gives the writer the list and the keys that describe it. */
 tenon_status output_list(model_output *out, const model_outline *model, tenon_error *error);
 /* Gives the writer their data. */
 tenon_status output_write(model_output *out, tenon_context *context, tenon_error *error);
+/* Finishes the file if `status` is TENON_OK. A source that has changed meanwhile is the failure,
+ * whatever else has come of it. */
+tenon_status output_finish(model_output *out, tenon_status status, tenon_error *error);
 
 #endif

@@ -1,7 +1,7 @@
 /* Streams a GGUF file into one of another type. */
-#include "gguf/failure.h"
 #include "gguf/header.h"
 #include "output.h"
+#include "support/failure.h"
 
 #include <stdlib.h>
 
@@ -72,12 +72,11 @@ static tenon_status run(model_output *out, const tenon_gguf *from, tenon_context
                         tenon_error *error) {
     const model_outline model = read_outline(from);
     TRY(plan_tensors(out, from, error));
-    TRY(tenon_gguf_writer_create(out->config.output, &out->writer, error));
+    TRY(output_start(out, error));
     tenon_gguf_copy_metadata(out->writer, from);
     TRY(output_list(out, &model, error));
     report_sources(out);
-    TRY(output_write(out, context, error));
-    return tenon_gguf_writer_finish(out->writer, error);
+    return output_write(out, context, error);
 }
 
 tenon_status tenon_quantize(tenon_context *context, const tenon_convert_config *config,
@@ -87,6 +86,7 @@ tenon_status tenon_quantize(tenon_context *context, const tenon_convert_config *
     tenon_status status = output_open(&out, config, error);
     status = status == TENON_OK ? tenon_gguf_open(out.config.input, &from, error) : status;
     status = status == TENON_OK ? run(&out, from, context, error) : status;
+    status = output_finish(&out, status, error);
     output_close(&out);
     tenon_gguf_close(from);
     return on_one_line(status, error);

@@ -1,8 +1,8 @@
 #include "recoder.h"
 
 #include "gguf/byte_order.h"
-#include "gguf/failure.h"
 #include "schemes.h"
+#include "support/failure.h"
 
 #include <float.h>
 #include <math.h>

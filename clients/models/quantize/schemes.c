@@ -1,6 +1,6 @@
 #include "schemes.h"
 
-#include "gguf/failure.h"
+#include "support/failure.h"
 
 #include <float.h>
 #include <strings.h>

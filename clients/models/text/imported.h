@@ -3,10 +3,10 @@
 #define MODELS_TEXT_IMPORTED_H
 
 #include "array.h"
-#include "gguf/failure.h"
 #include "gguf/mapping.h"
 #include "keys.h"
 #include "pretokenizer.h"
+#include "support/failure.h"
 
 #include <jansson.h>
 

@@ -1,5 +1,5 @@
 /* Sampling in expected linear time: top-k and top-p both select a set, and never sort it. */
-#include "gguf/failure.h"
+#include "support/failure.h"
 
 #include <math.h>
 #include <stdlib.h>

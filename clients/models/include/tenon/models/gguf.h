@@ -84,6 +84,9 @@ TENON_API tenon_status tenon_gguf_open(const char *path, tenon_gguf **gguf, teno
 /* Accepts null. */
 TENON_API void tenon_gguf_close(tenon_gguf *gguf);
 TENON_API const tenon_gguf_summary *tenon_gguf_describe(const tenon_gguf *gguf);
+/* 1.1. TENON_BAD_FILE if a shard's size or time of modification has changed since it was opened:
+ * what was read from it cannot be trusted. */
+TENON_API tenon_status tenon_gguf_check(const tenon_gguf *gguf, tenon_error *error);
 
 /* By name in constant time, or in the file's order. Null if there is none. A split model has the
  * metadata of its first shard. */
@@ -125,7 +128,8 @@ TENON_API void tenon_gguf_drop_pages(const tenon_gguf *gguf, const void *data, u
  * calls then do nothing, so it is enough to check tenon_gguf_writer_finish. */
 typedef struct tenon_gguf_writer tenon_gguf_writer;
 
-/* Refuses to replace anything but a GGUF or an empty file. */
+/* Refuses to replace anything but a GGUF or an empty file, or one that is read-only. A link is
+ * written through, and a name such as /dev/stdout writes to that descriptor. */
 TENON_API tenon_status tenon_gguf_writer_create(const char *path, tenon_gguf_writer **writer,
                                                 tenon_error *error);
 /* Accepts null. Removes the temporary file unless the writer has finished. */

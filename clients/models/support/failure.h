@@ -1,6 +1,6 @@
 /* The failures that every reader and writer of files reports. */
-#ifndef GGUF_FAILURE_H
-#define GGUF_FAILURE_H
+#ifndef MODELS_SUPPORT_FAILURE_H
+#define MODELS_SUPPORT_FAILURE_H
 
 #include <errno.h>
 #include <tenon/base.h>

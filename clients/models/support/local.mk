@@ -1,0 +1,4 @@
+clients_models_libtenon_models_la_SOURCES += \
+	clients/models/support/failure.h \
+	clients/models/support/staged.c \
+	clients/models/support/staged.h
