@@ -74,7 +74,6 @@ bool cpu_order_columns(cpu_columns *columns, const tenon_node *matmul, int64_t t
             int64_t runs = cpu_divide_up(left, CPU_RUN_COLUMNS / tile * tile);
             int64_t count = cpu_min(left, cpu_round_up(cpu_divide_up(left, runs), tile));
             columns->runs[columns->run_count++] = (cpu_column_run){matrix, first, count};
-            columns->longest_run = cpu_max(columns->longest_run, count);
             first += count;
         }
     }

@@ -18,7 +18,7 @@ typedef struct cpu_columns {
     cpu_place *places; /* of each, in the output and, repeating, in the input */
     int64_t *ends;     /* of each matrix's columns */
     cpu_column_run *runs;
-    int64_t run_count, most_runs, longest_run;
+    int64_t run_count, most_runs;
 } cpu_columns;
 
 cpu_columns cpu_carve_columns(cpu_carver *carver, const tenon_node *matmul);

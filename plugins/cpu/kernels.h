@@ -23,6 +23,9 @@ typedef struct cpu_column_form {
     int32_t offset; /* what the weights' unsigned codes exceed their values by */
     uint32_t span_length;
     uint32_t span_bytes;
+    /* Null unless the form rounds to 8 bits. If a few large values would swamp the rest, cuts the
+     * column into what the form keeps exactly and the remainder, and returns true. */
+    bool (*split)(float *coarse, float *remainder, const float *x, int64_t count);
 } cpu_column_form;
 
 /* One panel of weights times many prepared columns. */

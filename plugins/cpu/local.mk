@@ -68,6 +68,7 @@ plugins_libcpu_la_SOURCES = \
 	plugins/cpu/vector/lane_panels.h \
 	plugins/cpu/vector/layouts.h \
 	plugins/cpu/vector/order_kernels.h \
+	plugins/cpu/vector/outliers.h \
 	plugins/cpu/vector/panels.h \
 	plugins/cpu/vector/portable.h \
 	plugins/cpu/vector/primitives.h \

@@ -6,18 +6,23 @@
 #include "rows.h"
 #include "tiles.h"
 
+#include <stdatomic.h>
+
 enum {
-    BLOCK_SUMS = CPU_RUN_COLUMNS * 128,
-    BLOCK_ROWS = 256, /* at most */
+    BLOCK_SUMS = CPU_RUN_COLUMNS * 128, /* enough for a tile, if each column has a remainder */
+    BLOCK_ROWS = 256,                   /* at most */
     BLOCKS_PER_THREAD = 32
 };
 
-/* A run's prepared columns are together, as [span][column]. */
+/* A run's prepared columns are together, as [span][column]. After them come the remainders of those
+ * that were split, in any order, which are multiplied like the rest and then added to their own. */
 typedef struct prepared_columns {
     const cpu_column_form *form;
     char *spans;
     int64_t column_bytes;
-    bool is_shared; /* an earlier product prepares them */
+    _Atomic int32_t *remainder_counts; /* of each run */
+    int32_t *owners; /* from each run's first column on: whose each remainder is */
+    bool is_shared;  /* an earlier product prepares them */
 } prepared_columns;
 
 typedef struct matmul_state {
@@ -41,6 +46,11 @@ static bool same_form(const cpu_column_form *a, const cpu_column_form *b) {
     return a->prepare == b->prepare && a->offset == b->offset;
 }
 
+/* Each column may have a remainder. Otherwise one more place gives the last a partner. */
+static int64_t places_for(const cpu_column_form *form, int64_t columns, int64_t runs) {
+    return columns + (form->split ? columns : runs);
+}
+
 static matmul_state carve_state(cpu_carver *carver, const cpu_kernels *kernels,
                                 const cpu_matmul_group *group) {
     matmul_state s = {.group = group,
@@ -51,23 +61,37 @@ static matmul_state carve_state(cpu_carver *carver, const cpu_kernels *kernels,
         while (twin < i && !same_form(s.prepared[twin].form, form)) {
             twin++;
         }
-        int64_t bytes =
+        prepared_columns *to = &s.prepared[i];
+        if (twin < i) {
+            *to = s.prepared[twin];
+            to->is_shared = true;
+            continue;
+        }
+        to->form = form;
+        to->column_bytes =
             cpu_divide_up(weight_of(group, i)->shape[0], form->span_length) * form->span_bytes;
-        char *spans = twin < i ? s.prepared[twin].spans
-                               : cpu_carve(carver, (s.columns.count + s.columns.most_runs) * bytes);
-        s.prepared[i] = (prepared_columns){form, spans, bytes, twin < i};
+        to->spans = cpu_carve(carver, places_for(form, s.columns.count, s.columns.most_runs) *
+                                          to->column_bytes);
+        to->remainder_counts = cpu_carve(carver, s.columns.most_runs * (int64_t)sizeof(int32_t));
+        to->owners = cpu_carve(carver, s.columns.count * (int64_t)sizeof(int32_t));
     }
     return s;
 }
 
-/* Each run has room for one more column, so that the last has a partner. */
 static char *spans_of(const matmul_state *s, const prepared_columns *prepared,
                       const cpu_column_run *run) {
-    return prepared->spans + (run->first + (run - s->columns.runs)) * prepared->column_bytes;
+    return prepared->spans +
+           places_for(prepared->form, run->first, run - s->columns.runs) * prepared->column_bytes;
 }
 
 static size_t span_stride_of(const prepared_columns *prepared, const cpu_column_run *run) {
-    return cpu_round_up(run->count, 2) * prepared->form->span_bytes;
+    return places_for(prepared->form, run->count, run->count % 2) * prepared->form->span_bytes;
+}
+
+static int64_t remainders_of(const matmul_state *s, const prepared_columns *prepared,
+                             const cpu_column_run *run) {
+    return atomic_load_explicit(&prepared->remainder_counts[run - s->columns.runs],
+                                memory_order_relaxed);
 }
 
 static block_space carve_block(cpu_carver *carver) {
@@ -83,7 +107,7 @@ void cpu_matmul_reserve(const cpu_device *device, const cpu_matmul_group *group,
     cpu_carver shared = {0}, own = {0};
     carve_state(&shared, &device->kernels, group);
     carve_block(&own);
-    int64_t thread_bytes = weight_of(group, 0)->shape[0] * 2 * (int64_t)sizeof(float);
+    int64_t thread_bytes = weight_of(group, 0)->shape[0] * 3 * (int64_t)sizeof(float);
     for (uint32_t i = 0; i < group->count; i++) {
         int64_t tiles = cpu_tiles_scratch_bytes(&device->kernels, weight_of(group, i)->type);
         thread_bytes = cpu_max(thread_bytes, own.used + tiles);
@@ -105,6 +129,27 @@ static void apply_chain(const cpu_kernels *kernels, const cpu_chain *chain, cpu_
     }
 }
 
+static void prepare_at(const matmul_state *s, const prepared_columns *to, const cpu_column_run *run,
+                       int64_t place, const float *x) {
+    const cpu_column_form *form = to->form;
+    form->prepare(spans_of(s, to, run) + place * form->span_bytes, span_stride_of(to, run), x,
+                  weight_of(s->group, 0)->shape[0], form->offset, (int)(place % 2));
+}
+
+/* `spare` holds two columns. */
+static void prepare_column(const matmul_state *s, const prepared_columns *to,
+                           const cpu_column_run *run, int64_t place, const float *x, float *spare) {
+    int64_t depth = weight_of(s->group, 0)->shape[0];
+    if (to->form->split && to->form->split(spare, spare + depth, x, depth)) {
+        int32_t extra = atomic_fetch_add_explicit(&to->remainder_counts[run - s->columns.runs], 1,
+                                                  memory_order_relaxed);
+        to->owners[run->first + extra] = (int32_t)place;
+        prepare_at(s, to, run, run->count + extra, spare + depth);
+        x = spare;
+    }
+    prepare_at(s, to, run, place, x);
+}
+
 static void prepare_range(cpu_job *job, int64_t begin, int64_t end, void *scratch) {
     const matmul_state *s = job->state;
     const cpu_matmul_group *group = s->group;
@@ -123,11 +168,8 @@ static void prepare_range(cpu_job *job, int64_t begin, int64_t end, void *scratc
             x = spare;
         }
         for (const prepared_columns *to = s->prepared; to < s->prepared + group->count; to++) {
-            const cpu_column_form *form = to->form;
             if (!to->is_shared) {
-                int64_t place = column - run->first;
-                form->prepare(spans_of(s, to, run) + place * form->span_bytes,
-                              span_stride_of(to, run), x, depth, form->offset, (int)(place % 2));
+                prepare_column(s, to, run, column - run->first, x, spare + depth);
             }
         }
     }
@@ -165,7 +207,7 @@ static void multiply(const cpu_job *job, const block *b, uint32_t product, float
         .rows = b->rows,
         .columns = spans_of(s, columns, b->run),
         .span_stride = span_stride_of(columns, b->run),
-        .column_count = b->run->count,
+        .column_count = b->run->count + remainders_of(s, columns, b->run),
         .sums = sums,
         .sums_stride = s->block_rows,
     };
@@ -174,6 +216,11 @@ static void multiply(const cpu_job *job, const block *b, uint32_t product, float
             tenon_row_at(w, 0, b->run->matrix % w->shape[2], b->run->matrix / w->shape[2]);
     }
     cpu_multiply_tiles(job->kernels, &tiles, scratch);
+    for (int64_t i = b->run->count; i < tiles.column_count; i++) {
+        int64_t owner = columns->owners[b->run->first + i - b->run->count];
+        job->kernels->add_scaled(sums + owner * s->block_rows, sums + i * s->block_rows, 1,
+                                 b->rows);
+    }
 }
 
 static void run_block(cpu_job *job, const block *b, const block_space *space) {
@@ -207,6 +254,17 @@ static void run_blocks(cpu_job *job, int64_t begin, int64_t end, void *scratch) 
     }
 }
 
+static int64_t widest_product(const matmul_state *s) {
+    int64_t widest = 0;
+    for (const cpu_column_run *run = s->columns.runs; run < s->columns.runs + s->columns.run_count;
+         run++) {
+        for (uint32_t i = 0; i < s->group->count; i++) {
+            widest = cpu_max(widest, run->count + remainders_of(s, &s->prepared[i], run));
+        }
+    }
+    return widest;
+}
+
 /* Returns the number of blocks. A value's sum runs in one order however the rows are cut. */
 static int64_t cut_blocks(matmul_state *s, const cpu_kernels *kernels, int64_t threads) {
     const cpu_matmul_group *group = s->group;
@@ -216,7 +274,7 @@ static int64_t cut_blocks(matmul_state *s, const cpu_kernels *kernels, int64_t t
         rows += weight_of(group, i)->shape[1];
     }
     int64_t even = cpu_divide_up(rows * s->columns.run_count, threads * BLOCKS_PER_THREAD);
-    int64_t fitting = cpu_min(BLOCK_ROWS, BLOCK_SUMS / s->columns.longest_run);
+    int64_t fitting = cpu_min(BLOCK_ROWS, BLOCK_SUMS / widest_product(s));
     bool has_plenty = rows * s->columns.run_count >= threads * 4 * CPU_MOST_TILE_ROWS;
     int64_t unit = has_plenty ? CPU_MOST_TILE_ROWS : 1;
     for (uint32_t i = 0; i < group->count; i++) {
@@ -239,6 +297,9 @@ tenon_status cpu_matmul_run(const cpu_device *device, const cpu_matmul_group *gr
         return TENON_OUT_OF_RANGE;
     }
     cpu_job job = {.device = device, .kernels = &device->kernels, .launch = launch, .state = &s};
+    for (uint32_t i = 0; i < group->count; i++) {
+        memset((void *)s.prepared[i].remainder_counts, 0, s.columns.run_count * sizeof(int32_t));
+    }
     if (w->shape[0] > 0) {
         cpu_for_ranges(&job, s.columns.count, w->shape[0], prepare_range);
     }

@@ -20,6 +20,16 @@ static const char *query_move(const cpu_device *device, const tenon_node *node, 
     return NULL;
 }
 
+/* As f32, but that a value which does not fit keeps its lost bits as one set bit, so that rounding
+ * it again to bf16 is rounding once. */
+static void load_for_bf16(float *to, const tenon_operand *from, const char *row, cpu_piece piece) {
+    for (int64_t i = 0; i < piece.count; i++) {
+        int32_t whole = *(const int32_t *)(row + (piece.start + i) * from->strides[0]);
+        bool fits = whole >= -(1 << 24) && whole <= 1 << 24;
+        to[i] = (float)(fits || whole % 256 == 0 ? whole : (whole & ~0xff) | 0x100);
+    }
+}
+
 static void move(cpu_job *job, char *to_row, const char *from_row, cpu_piece piece, float *spare) {
     const tenon_operand *from = job->node->inputs[0], *to = job->node->output;
     if (from->type == to->type) {
@@ -28,6 +38,11 @@ static void move(cpu_job *job, char *to_row, const char *from_row, cpu_piece pie
         cpu_copy_strided(to_row + block * to->strides[0], to->strides[0],
                          from_row + block * from->strides[0], from->strides[0], type->block_bytes,
                          piece.count / type->block_length);
+        return;
+    }
+    if (from->type == TENON_TYPE_I32 && to->type == TENON_TYPE_BF16) {
+        load_for_bf16(spare, from, from_row, piece);
+        cpu_store(job, to, to_row, piece.start, piece.count, spare);
         return;
     }
     const float *values = cpu_load(job->kernels, from, from_row, piece.start, piece.count,

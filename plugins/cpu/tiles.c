@@ -2,6 +2,10 @@
 
 #include "packing.h"
 
+#ifdef __SSE__
+#include <xmmintrin.h>
+#endif
+
 int64_t cpu_tiles_scratch_bytes(const cpu_kernels *kernels, uint32_t type) {
     const cpu_weight_kernels *k = &kernels->weights[type];
     return CPU_PANEL_BYTES + k->tile_rows * tenon_row_bytes(type, k->panel_depth);
@@ -64,7 +68,7 @@ static void multiply_panel(const cpu_kernels *kernels, const cpu_tiles *t, int64
     k->gemm(&call);
 }
 
-void cpu_multiply_tiles(const cpu_kernels *kernels, const cpu_tiles *t, void *scratch) {
+static void multiply_tiles(const cpu_kernels *kernels, const cpu_tiles *t, void *scratch) {
     const cpu_weight_kernels *k = &kernels->weights[t->weight->type];
     int64_t depth = t->weight->shape[0], done = 0;
     memset(t->sums, 0, t->column_count * t->sums_stride * sizeof(float));
@@ -81,4 +85,20 @@ void cpu_multiply_tiles(const cpu_kernels *kernels, const cpu_tiles *t, void *sc
             multiply_panel(kernels, t, row, start, scratch);
         }
     }
+}
+
+/* x86 processors take up to 150 cycles over a product with a subnormal, so weights that can hold
+ * one are multiplied with such numbers taken as zero. */
+void cpu_multiply_tiles(const cpu_kernels *kernels, const cpu_tiles *t, void *scratch) {
+#ifdef __SSE__
+    enum { SUBNORMALS_ARE_ZERO = 0x8040 };
+    if (t->weight->type == TENON_TYPE_F32 || t->weight->type == TENON_TYPE_BF16) {
+        unsigned mode = _mm_getcsr();
+        _mm_setcsr(mode | SUBNORMALS_ARE_ZERO);
+        multiply_tiles(kernels, t, scratch);
+        _mm_setcsr(mode);
+        return;
+    }
+#endif
+    multiply_tiles(kernels, t, scratch);
 }

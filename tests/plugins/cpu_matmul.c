@@ -34,6 +34,28 @@ START_TEST(large_products_are_cut_into_blocks) {
 }
 END_TEST
 
+/* A huge value and its negative meet equal weights, so the results are of the ordinary values
+ * alone. */
+START_TEST(outliers_do_not_swamp_their_neighbours) {
+    static const uint32_t types[] = {TENON_TYPE_Q4_0, TENON_TYPE_Q8_0, TENON_TYPE_Q4_K,
+                                     TENON_TYPE_Q6_K, TENON_TYPE_IQ2_XS};
+    static const int64_t widths[] = {1, 2, 5, 310};
+    enum { DEPTH = 1024, ROWS = 70 };
+    uint32_t type = types[_i % 5];
+    int64_t columns = widths[_i / 5], half = tenon_row_bytes(type, DEPTH / 2);
+    tenon_operand w = noise(type, SHAPE(DEPTH, ROWS), 1), x = noise(F32, SHAPE(DEPTH, columns), 2);
+    for (int64_t row = 0; row < ROWS; row++) {
+        memcpy(tenon_row_at(&w, row, 0, 0) + half, tenon_row_at(&w, row, 0, 0), half);
+    }
+    for (int64_t column = 0; column < columns; column += 1 + column % 2) {
+        float *values = (float *)tenon_row_at(&x, column, 0, 0) + 37 * column % (DEPTH / 2);
+        values[0] = 1000;
+        values[DEPTH / 2] = -1000;
+    }
+    assert_op_agrees(TENON_OP_MATMUL, NULL, INPUTS(as_weight(w), x), SHAPE(ROWS, columns), 0.03);
+}
+END_TEST
+
 START_TEST(experts_multiply_their_tokens) {
     int64_t tokens = _i % 2 ? 250 : 1, slots = _i / 2 ? 3 : 1;
     tenon_operand ids = zeros(I32, SHAPE(3, tokens));
@@ -191,6 +213,7 @@ TCase *cpu_matmul_tests(void) {
     tcase_add_loop_test(tests, every_type_multiplies_packed_or_plain_at_any_width, 0,
                         NUMERIC_TYPES);
     tcase_add_test(tests, large_products_are_cut_into_blocks);
+    tcase_add_loop_test(tests, outliers_do_not_swamp_their_neighbours, 0, 20);
     tcase_add_loop_test(tests, experts_multiply_their_tokens, 0, 4);
     tcase_add_test(tests, batches_and_views_multiply);
     tcase_add_loop_test(tests, nothing_saturates, 0, 5);

@@ -59,12 +59,24 @@ static double extreme_columns(check_spot *spot) {
     return 127 * 8192 * signs[spot->at[1] % 4];
 }
 
+/* The largest code, with each pattern of signs over four values in a span of its own. */
+static double signed_quads(check_spot *spot) {
+    return (spot->at[0] / 256 >> spot->at[0] % 4 & 1 ? -127 : 127) * 8192;
+}
+
 static void list_extremes(check_list *list, uint32_t type) {
     for (int i = 0; i < 4; i++) {
         check_case c = matmul(type, i % 2 ? WEIGHT : INPUT, 256, 64, i < 2 ? 1 : 9);
         c.note = "extreme codes and scales";
         c.tensors[1].block = fill_largest_block;
         c.tensors[2].value = extreme_columns;
+        check_add(list, c);
+    }
+    for (int64_t columns = 1; columns <= 9; columns += 8) {
+        check_case c = matmul(type, WEIGHT, 2048, 64, columns);
+        c.note = "extreme codes and scales, by every pattern of signs";
+        c.tensors[1].block = fill_largest_block;
+        c.tensors[2].value = signed_quads;
         check_add(list, c);
     }
     check_case c = matmul(type, WEIGHT, 256, 33, 2);

@@ -79,7 +79,7 @@ static void install_bf16_pairs(cpu_kernels *kernels) {
         .gemv_columns = 4,
         .panel_depth = 2 * FLOAT_PANEL_DEPTH,
         .panel_strip_bytes = VECTOR_BYTES,
-        .form = {prepare_pairs, 0, PAIRED_SPAN, FLOAT_SPAN_BYTES},
+        .form = {prepare_pairs, 0, PAIRED_SPAN, FLOAT_SPAN_BYTES, NULL},
         .gemv = gemv_bf16_pairs,
         .unpack = unpack_bf16_pairs,
         .gemm = gemm_bf16_pairs,

@@ -111,7 +111,7 @@ static void install_float_matmul(cpu_kernels *kernels) {
         .gemv_columns = 4,
         .panel_depth = FLOAT_PANEL_DEPTH,
         .panel_strip_bytes = VECTOR_BYTES,
-        .form = {prepare_floats, 0, FLOAT_SPAN, FLOAT_SPAN_BYTES},
+        .form = {prepare_floats, 0, FLOAT_SPAN, FLOAT_SPAN_BYTES, NULL},
         .gemv = gemv_f32,
         .unpack = unpack_f32,
         .gemm = gemm_f32,

@@ -2,6 +2,7 @@
 #ifndef CPU_VECTOR_LAYOUTS_H
 #define CPU_VECTOR_LAYOUTS_H
 
+#include "outliers.h"
 #include "strips.h"
 
 static const layout scaled = {.group = 32, .float_scales = true, .offset = true};
@@ -127,7 +128,8 @@ INLINE void install_format(cpu_kernels *kernels, const strip_format *kind, cpu_g
         .gemv_columns = kind->read.run ? 1 : MOST_PASSES * pass_columns(kind),
         .panel_depth = CPU_PANEL_BYTES / PANEL_SPAN_BYTES * SPAN,
         .panel_strip_bytes = PANEL_STRIP_BYTES,
-        .form = {layouts[i].quantize, kind->offset, SPAN, sizeof(column_span)},
+        .form = {layouts[i].quantize, kind->offset, SPAN, sizeof(column_span),
+                 kind->shape->float_scales ? split_by_32 : split_by_span},
         .gemv = KEEPS_GEMV ? kernels->weights[kind->type].gemv : gemv,
         .unpack = unpack,
         .gemm = layouts[i].gemm,

@@ -73,6 +73,16 @@ INLINE void sum_groups(vint sums[SPAN_VECTORS], const vint *codes, int32_t weigh
     fold(sums, SPAN_VECTORS, group == 16 ? 2 : 3, dot_join);
 }
 
+/* Each half of a start must cancel the offset in its own half of the sum, or that half overflows.
+ * dot_add joins bytes 0 and 1 of a lane in one half, but dot_add_group joins 0 and 2. */
+INLINE vint paired_as_in_dots(vint bytes) {
+#ifdef HAS_DOT_ADD_GROUP
+    return (bytes & ~0xffff00) | (bytes >> 8 & 0xff00) | (shift_left(bytes, 8) & 0xff0000);
+#else
+    return bytes;
+#endif
+}
+
 INLINE void quantize_span(column_span *to, const float *x, int32_t offset, layout shape) {
     float inverses[SPAN / 32];
     find_scales(to, inverses, x, shape.float_scales);
@@ -103,23 +113,27 @@ INLINE void quantize_span(column_span *to, const float *x, int32_t offset, layou
     }
     if (shape.offset) {
         UNROLLED for (int i = 0; i < SPAN_VECTORS; i++) {
-            codes[i] = (vint) - (vbyte)codes[i];
+            codes[i] = paired_as_in_dots((vint) - (vbyte)codes[i]);
         }
         sum_groups(sums, codes, offset, shape.group);
         memcpy(to->starts, sums, SPAN / shape.group * sizeof(int32_t));
     }
 }
 
+/* A whole span, padded with zeros if it is the last. */
+INLINE const float *span_at(const float *x, int64_t start, int64_t count, float padded[SPAN]) {
+    if (count - start >= SPAN) {
+        return x + start;
+    }
+    memset(padded, 0, SPAN * sizeof *padded);
+    return memcpy(padded, x + start, (count - start) * sizeof *x);
+}
+
 INLINE void quantize_column(char *to, size_t span_stride, const float *x, int64_t count,
                             int32_t offset, int side, layout shape) {
     float padded[SPAN];
     for (int64_t start = 0; start < count; start += SPAN, to += span_stride) {
-        const float *values = x + start;
-        if (count - start < SPAN) {
-            memset(padded, 0, sizeof padded);
-            values = memcpy(padded, values, (count - start) * sizeof(float));
-        }
-        quantize_span((column_span *)to, values, offset, shape);
+        quantize_span((column_span *)to, span_at(x, start, count, padded), offset, shape);
         arrange_span((column_span *)to, side, shape);
     }
 }
