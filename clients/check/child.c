@@ -1,5 +1,7 @@
 #include "child.h"
 
+#include "escaping.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
@@ -39,8 +41,12 @@ bool check_child_start(check_child *child, check_child_function *function, const
 /* A message is smaller than PIPE_BUF, and so arrives whole. */
 void check_child_send(int pipe, int kind, const char *text) {
     check_message message = {.kind = kind};
-    tenon_error_format(&message.text, "%s", text);
-    if (write(pipe, &message, sizeof message) != sizeof message) {
+    FILE *escaped = fmemopen(message.text.message, sizeof message.text.message - 1, "w");
+    if (escaped) {
+        print_escaped(escaped, text, strlen(text), ONE_LINE);
+        fclose(escaped);
+    }
+    if (!escaped || write(pipe, &message, sizeof message) != sizeof message) {
         _exit(EXIT_FAILURE);
     }
 }

@@ -21,7 +21,7 @@ typedef void check_child_function(const void *argument, int pipe);
 /* On failure the message says why. */
 bool check_child_start(check_child *child, check_child_function *function, const void *argument,
                        check_message *message);
-/* In the child. */
+/* In the child. The text may be a plugin's, and arrives escaped. */
 void check_child_send(int pipe, int kind, const char *text);
 /* False if the child ended, or was silent for `seconds` and has been ended. The message then says
  * how, and is empty if its function returned. */

@@ -1,4 +1,5 @@
 /* Which devices are under test, and a context for each. */
+#include "escaping.h"
 #include "session.h"
 
 #include <dlfcn.h>
@@ -29,7 +30,8 @@ static bool load_plugin(const char *path, tenon_linked_plugin *linked, tenon_err
 
 static void print_log(void *user, uint32_t level, const char *message) {
     (void)user, (void)level;
-    fprintf(stderr, "%s\n", message);
+    print_escaped(stderr, message, strlen(message), ONE_LINE);
+    fputc('\n', stderr);
 }
 
 static bool create_context(const char *plugin, tenon_context_config config, tenon_context **context,

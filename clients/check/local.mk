@@ -20,6 +20,8 @@ clients_check_libconformance_la_SOURCES = \
 	clients/check/child.c \
 	clients/check/child.h \
 	clients/check/devices.c \
+	clients/check/escaping.c \
+	clients/check/escaping.h \
 	clients/check/execution.c \
 	clients/check/execution.h \
 	clients/check/fillers.c \

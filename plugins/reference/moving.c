@@ -4,6 +4,28 @@
 #include <inttypes.h>
 #include <math.h>
 
+/* Keeps 24 bits and sets the last if any was lost, so that going through f32 rounds nothing. */
+static double rounded_to_odd(int64_t whole) {
+    uint64_t size = whole < 0 ? -(uint64_t)whole : (uint64_t)whole;
+    int shift = 0;
+    for (; size >> 24; shift++) {
+        size = size >> 1 | (size & 1);
+    }
+    return copysign(ldexp((double)size, shift), (double)whole);
+}
+
+static const double *load_to_convert(const job *task, row from) {
+    const tenon_operand *x = task->inputs[0];
+    bool integers = x->type == TENON_TYPE_I32 || x->type == TENON_TYPE_I64;
+    if (!integers || task->output->type != TENON_TYPE_BF16) {
+        return row_load(task->scratch, x, from);
+    }
+    for (int64_t i = 0; i < x->shape[0]; i++) {
+        task->scratch[i] = rounded_to_odd(row_integer(x, from, i));
+    }
+    return task->scratch;
+}
+
 /* Moves row `from` of input 0 to row `to` of the output. A shorter row of the same type repeats. */
 static tenon_status move_row(const job *task, row to, row from) {
     const tenon_operand *x = task->inputs[0], *output = task->output;
@@ -16,7 +38,7 @@ static tenon_status move_row(const job *task, row to, row from) {
             memcpy(target + i * output->strides[0], source + i % blocks * x->strides[0],
                    type->block_bytes);
         }
-    } else if (!row_store(output, to, row_load(task->scratch, x, from))) {
+    } else if (!row_store(output, to, load_to_convert(task, from))) {
         return TENON_FAIL(task->error, TENON_NOT_FINITE,
                           "row %" PRId64 " holds a NaN or an infinity, which %s cannot encode",
                           from.i1, type->name);

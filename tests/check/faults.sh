@@ -28,7 +28,7 @@ with_fault() {
 }
 
 expect 0 '^[1-9][0-9]* passed, 0 failed, [1-9][0-9]* skipped$' tenon check --plugin "$plugin"
-grep -q '^wrong skips [0-9]* of add: it takes f32 alone$' "$work/out"
+grep -q '^wrong skips [0-9]* of add: it takes f32 alone\\x1b\[2J\\n$' "$work/out"
 
 expect 1 'is nan, not' with_fault tail --op mul
 expect 1 'has a write outside it' with_fault overrun --op scale

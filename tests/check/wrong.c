@@ -118,7 +118,7 @@ static const char *query(void *device, const tenon_node *node, tenon_bid *bid) {
     for (uint32_t i = 0; i < node->input_count; i++) {
         is_f32 &= node->inputs[i]->type == TENON_TYPE_F32;
     }
-    return is_f32 ? NULL : "it takes f32 alone";
+    return is_f32 ? NULL : "it takes f32 alone\033[2J\n";
 }
 
 static tenon_status prepare(void *device, const tenon_segment *segment, tenon_bid *bid,

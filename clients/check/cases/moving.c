@@ -276,6 +276,18 @@ static void list_transpositions(check_list *list) {
     }
 }
 
+/* Each is just off a tie between two bf16 values, and on it once it is an f32. */
+static void list_near_ties(check_list *list) {
+    static const double wholes[] = {0x1010001,  -0x1010001, 0x40400001, -0x40bfffff,
+                                    0x40400000, 257,        INT32_MAX,  INT32_MIN};
+    check_case c = copy(I32, BF16, COUNT(wholes), 1);
+    c.note = "one rounding";
+    c.tensors[1].value = fill_list;
+    c.tensors[1].list = wholes;
+    c.tensors[1].list_count = COUNT(wholes);
+    check_add(list, c);
+}
+
 void check_list_moving(check_list *list) {
     check_case custom = make_copy(TENON_OP_COPY, F32, 8);
     custom.nodes->op = TENON_OP_CUSTOM;
@@ -305,6 +317,7 @@ void check_list_moving(check_list *list) {
     check_result(&c)->known = mxfp4_scale;
     check_add(list, c);
     list_ramps(list);
+    list_near_ties(list);
     list_transpositions(list);
     list_cache_codes(list);
     list_indexed(list);

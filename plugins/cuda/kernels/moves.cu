@@ -49,8 +49,14 @@ DEVICE int saturated(float x) {
     return isnan(x) ? 0 : x >= 0x1p31f ? INT32_MAX : (int)fmaxf(x, -0x1p31f);
 }
 
-DEVICE float load_number(u32 type, const char *from) {
-    return type == TENON_TYPE_I32 ? (float)load<int>(from)
+/* For bf16, the bits that f32 would lose become one set bit, so that there is one rounding. */
+DEVICE float from_i32(int whole, u32 wanted) {
+    bool fits = (whole >= -(1 << 24) && whole <= 1 << 24) || (whole & 0xff) == 0;
+    return (float)(fits || wanted != TENON_TYPE_BF16 ? whole : (whole & ~0xff) | 0x100);
+}
+
+DEVICE float load_number(u32 type, const char *from, u32 wanted) {
+    return type == TENON_TYPE_I32 ? from_i32(load<int>(from), wanted)
            : type == F8           ? from_f8(load<u8>(from))
                                   : load_float(type, from);
 }
@@ -71,7 +77,7 @@ KERNEL(convert, move_parameters, THREADS, 1) {
     u32 type = p.result.type;
     if (p.op == TENON_OP_FILL || p.source.type != type) {
         float value = p.op == TENON_OP_FILL ? ramp_value(p, to.x)
-                      : origin              ? load_number(p.source.type, origin)
+                      : origin              ? load_number(p.source.type, origin, type)
                                             : 0;
         if (type == TENON_TYPE_I32) {
             store(target, saturated(value));

@@ -34,7 +34,10 @@ int saturated(float x) {
 
 float load_number(uint64_t from) {
     if (source.type == I32) {
-        return float(int(words_at(from).at[0]));
+        /* For bf16, the bits that f32 would lose become one set bit, so that there is one rounding. */
+        int whole = int(words_at(from).at[0]);
+        bool fits = (whole >= -(1 << 24) && whole <= 1 << 24) || (whole & 0xff) == 0;
+        return float(fits || result.type != BF16 ? whole : whole & ~0xff | 0x100);
     }
     return load_float_or_f8(source.type, from);
 }
