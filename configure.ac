@@ -35,6 +35,7 @@ test -n "$why_not" || has_host=yes
 TENON_PART([models], [libtenon-models and the tenon command], [BUILD_MODELS], [
   AS_IF([test "$has_host" != yes], [why_not="it needs --enable-host"], [
     PKG_CHECK_MODULES([PCRE2], [libpcre2-8 >= 10.34])
+    PKG_CHECK_MODULES([UTF8PROC], [libutf8proc >= 2.5])
     PKG_CHECK_MODULES([JANSSON], [jansson >= 2.11])])])
 AS_IF([test -z "$why_not" && test "$enable_shared" = yes], [
   has_command=yes

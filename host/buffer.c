@@ -21,6 +21,7 @@ tenon_status tenon_group_create(tenon_context *context, const char *name, tenon_
 
 void tenon_group_destroy(tenon_group *group) {
     if (group && --group->references == 0) {
+        group->context->groups_offloaded -= group->is_offloaded;
         free(group);
     }
 }

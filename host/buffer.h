@@ -15,7 +15,8 @@ struct tenon_group {
     tenon_context *context;
     uint64_t order;
     const struct device
-        *device; /* where its first buffers went, or null; under the settling lock */
+        *device;       /* where its first buffers went, or null; under the settling lock */
+    bool is_offloaded; /* it counts in the context's groups_offloaded; likewise */
     char name[];
 };
 

@@ -60,6 +60,8 @@ static tenon_status start(tenon_context *context, const tenon_context_config *co
     TRY(settings_read(&context->settings, config, &context->arena, error));
     TRY(size_to_machine(context, error));
     TRY(settings_count(&context->settings, "host", "software", &context->opens_software, error));
+    context->group_limit = UINT64_MAX;
+    TRY(settings_size(&context->settings, "host", "offload", &context->group_limit, error));
     TRY(load_plugins(context, config, error));
     TRY(open_devices(context, error));
     for (const struct option *option = context->settings.options; option; option = option->next) {

@@ -60,6 +60,7 @@ struct tenon_context {
     struct pool *pool;
     uint32_t cpus;
     uint32_t threads;
+    uint64_t group_limit;    /* of those on devices with their own memory */
     uint32_t opens_software; /* even if it is not named */
 
     struct plugin *plugins;
@@ -71,7 +72,7 @@ struct tenon_context {
     uint32_t space_count;
 
     /* These change. */
-    _Atomic uint64_t groups_created;
+    _Atomic uint64_t groups_created, groups_offloaded;
     atomic_bool warned_of_fallback[TENON_OP_LIMIT];
     pthread_rwlock_t storage_lock;
     pthread_mutex_t storage_turnstile;

@@ -179,6 +179,12 @@ static bool may_live_on(const struct tenant *tenant, const struct device *device
 static void offer_group(struct housing *housing, const struct tenant *tenants, size_t count,
                         const struct device *device) {
     uint64_t bit = UINT64_C(1) << device->index;
+    tenon_group *group = tenants[0].buffer->config.group;
+    bool offloads = !space_is_host(device->space);
+    if (offloads && !group->is_offloaded &&
+        group->context->groups_offloaded >= group->context->group_limit) {
+        return;
+    }
     uint64_t bytes = 0;
     for (size_t i = 0; i < count; i++) {
         bytes += may_live_on(&tenants[i], device) ? tenants[i].buffer->config.bytes : 0;
@@ -189,7 +195,8 @@ static void offer_group(struct housing *housing, const struct tenant *tenants, s
     }
     for (size_t i = 0; i < count; i++) {
         if (may_live_on(&tenants[i], device)) {
-            tenon_group *group = tenants[i].buffer->config.group;
+            group->context->groups_offloaded += offloads && !group->is_offloaded;
+            group->is_offloaded |= offloads;
             buffer_set_home(tenants[i].buffer, device->space);
             group->device = group->device ? group->device : device;
             housing->opened |= bit;

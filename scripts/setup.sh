@@ -28,6 +28,7 @@ cc            gcc,libc6-dev  gcc                 gcc
 pkg-config    pkgconf        pkgconf-pkg-config  pkgconf
 libpcre2-8    libpcre2-dev   pcre2-devel         pcre2
 jansson       libjansson-dev jansson-devel       jansson
+libutf8proc   libutf8proc-dev utf8proc-devel     libutf8proc
 check         check          check-devel         check
 curl          curl,ca-certificates curl          curl
 clang-format  clang-format   clang-tools-extra   clang
@@ -71,7 +72,7 @@ is_met() {
     cc) echo '#include <stdio.h>' | ${CC:-cc} -E - >/dev/null 2>&1 ;;
     libtool) has_program libtoolize ;;
     pkg-config) ${PKG_CONFIG:-pkg-config} --version >/dev/null 2>&1 ;;
-    libpcre2-8 | jansson | check | vulkan) ${PKG_CONFIG:-pkg-config} --exists "$1" 2>/dev/null ;;
+    libpcre2-8 | jansson | libutf8proc | check | vulkan) ${PKG_CONFIG:-pkg-config} --exists "$1" 2>/dev/null ;;
     *-linux-*-gcc) echo '#include <stdio.h>' | "$1" -E - >/dev/null 2>&1 && [ -d "/usr/${1%-gcc}/include" ] ;;
     libfuzzer)
         echo 'int LLVMFuzzerTestOneInput(void) { return 0; }' |
@@ -99,7 +100,7 @@ packages_for() {
 # Sets $missing to the needs that are not met, each after a space.
 find_missing() {
     missing=
-    for need in cc make autoconf automake libtool pkg-config libpcre2-8 jansson "$@"; do
+    for need in cc make autoconf automake libtool pkg-config libpcre2-8 jansson libutf8proc "$@"; do
         is_met "$need" || missing="$missing $need"
     done
 }

@@ -20,6 +20,7 @@ int cli_logits(int argc, char **argv);
 int cli_perplexity(int argc, char **argv);
 int cli_explain(int argc, char **argv);
 int cli_bench(int argc, char **argv);
+int cli_prompt(int argc, char **argv);
 int cli_tokenize(int argc, char **argv);
 int cli_inspect(int argc, char **argv);
 int cli_convert(int argc, char **argv);
@@ -27,26 +28,37 @@ int cli_quantize(int argc, char **argv);
 
 /* options.c */
 
-/* A flag, or an operand if it has no name. It sets the one pointer below that is not null. */
+/* Every value that a flag was given. The caller frees `items`. */
+typedef struct cli_list {
+    const char **items;
+    size_t count;
+} cli_list;
+
+/* A flag, or an operand if it has no name. It sets the pointer below that is not null, if any. */
 typedef struct cli_option {
-    const char *name;  /* "model" for --model; one dash does as well as two */
-    const char *alias; /* a second name; a single letter makes a short flag */
-    const char *value; /* "FILE", for the help; null for a switch */
+    const char *name;    /* "model" for --model; one dash does as well as two */
+    const char *aliases; /* other names, between spaces; a single letter makes a short flag */
+    const char *value;   /* "FILE", for the help; null for a switch */
     const char *help;
     bool required;
     bool *on;
     const char **text;
+    cli_list *list;
     int64_t *integer; /* from `low` to `high` */
     double *real;     /* likewise */
     uint32_t *type;   /* a TENON_TYPE_*, named in any case */
     char ***rest;     /* this operand and all after it, flags too */
     double low, high;
+    const char
+        *words; /* between spaces: each sets `integer` to -1, or is all that the flag takes */
 } cli_option;
 
 #define CLI_COUNT(array) (sizeof(array) / sizeof *(array))
 
 /* Returns only if the command should go on: it exits after --help, --version or wrong usage. */
 void cli_parse(int argc, char **argv, const char *summary, const cli_option *options, size_t count);
+/* Gives an option one value, or exits for a wrong one. */
+void cli_store(const cli_option *option, const char *text);
 void cli_print_version(void);
 /* Whether all of `text` is a decimal integer from `low` to `high`. */
 bool cli_parse_integer(const char *text, int64_t low, int64_t high, int64_t *value);
@@ -71,9 +83,11 @@ void cli_progress_end(void);
 /* Monotonic. */
 double cli_seconds(void);
 
-/* A context that logs to stderr; 0 threads is the default. */
-tenon_context_config cli_context_config(int64_t threads);
+/* A context that logs to stderr. 0 threads is the default, and -1 every CPU. */
 tenon_status cli_context_create(int64_t threads, tenon_context **context, tenon_error *error);
+/* The same, with an option after those of TENON_OPTIONS. */
+tenon_status cli_context_create_with(int64_t threads, const char *option, tenon_context **context,
+                                     tenon_error *error);
 
 /* escape.c: text from a file may hold anything, NUL and broken UTF-8 included. */
 
@@ -83,6 +97,8 @@ void cli_print_escaped(FILE *out, const char *text, size_t length);
 void cli_print_name(const char *name, int width);
 /* As cli_print_escaped, but newlines and tabs stay. */
 void cli_print_prose(FILE *out, const char *text, size_t length);
+/* On stdout: as it is, or as cli_print_prose on a terminal. */
+void cli_print_text(const char *text, size_t length);
 /* On one line, between double quotes; those inside and backslashes are escaped too. */
 void cli_print_quoted(FILE *out, const char *text, size_t length);
 /* The inside of a quoted DOT string. */
@@ -109,6 +125,9 @@ tenon_status cli_read_file(const char *path, uint64_t limit, char **text, size_t
  * with CRLF as LF. UTF-16 is refused. */
 tenon_status cli_read_prose(const char *path, uint64_t limit, char **text, size_t *length,
                             tenon_error *error);
+/* The same of a template or JSON: without a byte-order mark, and refused unless it is UTF-8. */
+tenon_status cli_read_source(const char *path, uint64_t limit, char **text, size_t *length,
+                             tenon_error *error);
 /* Reports a write error on stdout, once. */
 tenon_status cli_flush_stdout(tenon_error *error);
 
@@ -120,11 +139,23 @@ tenon_status cli_output_open(staged_file *output, const char *path, const char *
  * Returns the first failure. */
 tenon_status cli_output_close(staged_file *output, tenon_status status, tenon_error *error);
 
-/* tokenize.c */
+/* prompt.c */
 
-/* As tenon_chat_tokenize, of one user's message after a system message, which may be null. */
-tenon_status cli_chat_prompt(const tenon_chat *chat, const char *system, const char *text,
-                             size_t length, int32_t **tokens, uint64_t *count, tenon_error *error);
+/* The flags that choose a chat template and set its variables. */
+typedef struct cli_chat_flags {
+    const char *template_path, *options;
+} cli_chat_flags;
+
+cli_option cli_template_option(cli_chat_flags *flags);
+cli_option cli_template_variables_option(cli_chat_flags *flags);
+/* The template of the flags, or else the model's. With a template file, the model may be null. */
+tenon_status cli_chat_create(const cli_chat_flags *flags, const tenon_gguf *gguf,
+                             const tenon_tokenizer *tokenizer, tenon_chat **chat,
+                             tenon_error *error);
+/* As tenon_chat_tokenize_with, of one user's message after a system message, which may be null. */
+tenon_status cli_chat_prompt(const tenon_chat *chat, const cli_chat_flags *flags,
+                             const char *system, const char *text, size_t length, int32_t **tokens,
+                             uint64_t *count, tenon_error *error);
 
 /* interrupt.c */
 

@@ -6,7 +6,7 @@
 
 #define TYPE_HELP                                                                                  \
     "f32, f16, bf16, q4_0, q4_1, q5_0, q5_1, q8_0, q8_1, q2_K to q6_K, q8_K, iq4_nl, iq4_xs, "     \
-    "tq1_0, tq2_0, mxfp4, nvfp4, or a mix: q3_K_M, q4_K_S, q4_K_M, q5_K_M"
+    "tq1_0, tq2_0, mxfp4, nvfp4, q3_K_S to q5_K_M, mxfp4_moe or copy, as in llama-quantize"
 
 typedef struct command {
     const char *summary;
@@ -37,6 +37,7 @@ static int run(int argc, char **argv, command *what) {
     tenon_convert_config config = {sizeof config, .type = what->default_type,
                                    .progress = show_progress, .notice = show_notice, .user = what};
     int64_t threads = 0;
+    bool is_pure = false;
     const cli_option options[] = {
         {.value = what->input, .help = what->input_help, .required = true, .text = &config.input},
         {.value = "OUT.gguf",
@@ -44,9 +45,11 @@ static int run(int argc, char **argv, command *what) {
          .required = true,
          .text = &config.output},
         {.value = "TYPE", .help = what->type_help, .required = !config.type, .text = &config.type},
+        {"pure", .help = "give every matrix the one type, with no mix", .on = &is_pure},
         cli_threads_option(&threads),
     };
     cli_parse(argc, argv, what->summary, options, CLI_COUNT(options));
+    config.flags = is_pure ? TENON_CONVERT_PURE : 0;
     if (tenon_convert_check_type(config.output, NULL) == TENON_OK) {
         return cli_usage("OUT.gguf goes before the type '%s'", config.output);
     }

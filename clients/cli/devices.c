@@ -1,8 +1,6 @@
 /* tenon devices: every plugin found, with its devices or the reason why it has none. */
 #include "cli.h"
 
-#include <stdlib.h>
-
 static void print_field(const char *before, const char *text) {
     if (text && *text) {
         fputs(before, stdout);
@@ -90,18 +88,9 @@ int cli_devices(int argc, char **argv) {
     cli_parse(argc, argv, "List every plugin found, with its devices or why it was skipped.",
               options, CLI_COUNT(options));
 
-    const char *given = getenv("TENON_OPTIONS");
-    char *with_software;
-    if (asprintf(&with_software, "host.software=1,%s", given ? given : "") < 0) {
-        return cli_fail("out of memory");
-    }
-    tenon_context_config config = cli_context_config(0);
-    config.options = with_software;
     tenon_error error = TENON_INIT(tenon_error);
     tenon_context *context;
-    tenon_status status = tenon_context_create(&config, &context, &error);
-    free(with_software);
-    if (status != TENON_OK) {
+    if (cli_context_create_with(0, "host.software=1", &context, &error) != TENON_OK) {
         return cli_fail("%s", error.message);
     }
     int result = list_plugins(context, json);

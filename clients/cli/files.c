@@ -88,29 +88,49 @@ static bool starts_with(const char *text, const char *prefix) {
     return strncmp(text, prefix, strlen(prefix)) == 0;
 }
 
-tenon_status cli_read_prose(const char *path, uint64_t limit, char **text, size_t *length,
-                            tenon_error *error) {
+/* Without a byte-order mark. */
+static tenon_status read_utf8(const char *path, uint64_t limit, char **text, size_t *length,
+                              tenon_error *error) {
     static const char byte_order_mark[] = "\xef\xbb\xbf";
-    char *data;
-    size_t bytes;
-    tenon_status status = cli_read_file(path, limit, &data, &bytes, error);
-    if (status != TENON_OK) {
-        return status;
-    }
-    if (starts_with(data, "\xff\xfe") || starts_with(data, "\xfe\xff")) {
-        free(data);
+    TRY(cli_read_file(path, limit, text, length, error));
+    if (starts_with(*text, "\xff\xfe") || starts_with(*text, "\xfe\xff")) {
+        free(*text);
+        *text = NULL;
         return TENON_FAIL(error, TENON_BAD_FILE, "%s is UTF-16; save it as UTF-8", path);
     }
+    if (starts_with(*text, byte_order_mark)) {
+        *length -= strlen(byte_order_mark);
+        memmove(*text, *text + strlen(byte_order_mark), *length + 1);
+    }
+    return TENON_OK;
+}
+
+tenon_status cli_read_source(const char *path, uint64_t limit, char **text, size_t *length,
+                             tenon_error *error) {
+    TRY(read_utf8(path, limit, text, length, error));
+    json_t *checked =
+        strlen(*text) == *length ? json_string(*text) : NULL; /* only UTF-8 makes one */
+    json_decref(checked);
+    if (!checked) {
+        free(*text);
+        *text = NULL;
+        return TENON_FAIL(error, TENON_BAD_FILE, "%s is not UTF-8 text; save it as that", path);
+    }
+    return TENON_OK;
+}
+
+tenon_status cli_read_prose(const char *path, uint64_t limit, char **text, size_t *length,
+                            tenon_error *error) {
+    TRY(read_utf8(path, limit, text, length, error));
+    char *data = *text;
     size_t kept = 0;
-    for (size_t i = starts_with(data, byte_order_mark) ? strlen(byte_order_mark) : 0; i < bytes;
-         i++) {
+    for (size_t i = 0; i < *length; i++) {
         if (data[i] != '\r' || data[i + 1] != '\n') {
             data[kept++] = data[i];
         }
     }
     kept -= kept > 0 && data[kept - 1] == '\n';
     data[kept] = '\0';
-    *text = data;
     *length = kept;
     return TENON_OK;
 }

@@ -21,6 +21,8 @@ tenon_SOURCES = \
 	clients/cli/bench/ceilings.c \
 	clients/cli/bench/ceilings.h \
 	clients/cli/bench/device_copy.c \
+	clients/cli/bench/lists.c \
+	clients/cli/bench/lists.h \
 	clients/cli/bench/model.c \
 	clients/cli/bench/ops.c \
 	clients/cli/bench/ops.h \
@@ -47,8 +49,11 @@ tenon_SOURCES = \
 	clients/cli/messages.c \
 	clients/cli/options.c \
 	clients/cli/perplexity.c \
+	clients/cli/prompt.c \
 	clients/cli/run.c \
 	clients/cli/runner.c \
 	clients/cli/runner.h \
+	clients/cli/stops.c \
+	clients/cli/stops.h \
 	clients/cli/tokenize.c \
 	clients/models/support/staged.c

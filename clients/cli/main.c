@@ -24,6 +24,7 @@ static const struct {
     {"explain", cli_explain, "show where each op of a model runs, and why"},
     {"bench", cli_bench, "measure a model's speed"},
     {"check", check, "hold devices or a plugin to the reference"},
+    {"prompt", cli_prompt, "print the prompt that a chat template makes of messages"},
     {"tokenize", cli_tokenize, "print the token ids of a text"},
     {"inspect", cli_inspect, "list the metadata and tensors of a GGUF file"},
     {"convert", cli_convert, "turn a Hugging Face folder into a GGUF file"},

@@ -1,6 +1,7 @@
 /* Everything that goes to stderr: failures, notes, the library's log and the progress line. */
 #include "cli.h"
 
+#include <stdlib.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -89,12 +90,22 @@ static void print_log(void *user, uint32_t level, const char *message) {
     cli_note("%s%s", level == TENON_LOG_WARNING ? "warning: " : "", message);
 }
 
-tenon_context_config cli_context_config(int64_t threads) {
-    return (tenon_context_config){sizeof(tenon_context_config), (uint32_t)threads,
-                                  .log = print_log};
+tenon_status cli_context_create_with(int64_t threads, const char *option, tenon_context **context,
+                                     tenon_error *error) {
+    enum { MOST_THREADS = 4096 }; /* the host caps them at the CPUs */
+    const char *given = getenv("TENON_OPTIONS");
+    char *options = NULL;
+    if (option && asprintf(&options, "%s,%s", given ? given : "", option) < 0) {
+        return TENON_FAIL(error, TENON_NO_MEMORY, "out of memory");
+    }
+    const tenon_context_config config = {sizeof config,
+                                         threads < 0 ? MOST_THREADS : (uint32_t)threads,
+                                         .options = options, .log = print_log};
+    tenon_status status = tenon_context_create(&config, context, error);
+    free(options);
+    return status;
 }
 
 tenon_status cli_context_create(int64_t threads, tenon_context **context, tenon_error *error) {
-    const tenon_context_config config = cli_context_config(threads);
-    return tenon_context_create(&config, context, error);
+    return cli_context_create_with(threads, NULL, context, error);
 }

@@ -1,4 +1,5 @@
-/* Parses a command line from a table of options, with argp. */
+/* Parses a command line from a table of options. argp writes the help, but cannot parse: it takes a
+ * prefix for a whole name and -hf for -h -f, where llama.cpp has flags such as -v and -hf. */
 #include "cli.h"
 
 #include <argp.h>
@@ -6,9 +7,10 @@
 #include <errno.h>
 #include <stdlib.h>
 
-enum { MAX_OPTIONS = 32, FIRST_LONG_KEY = 256, KEY_VERSION = FIRST_LONG_KEY + MAX_OPTIONS };
+enum { MAX_OPTIONS = 48, MAX_NAMES = 4, LONGEST_NAME = 32, FIRST_LONG_KEY = 256 };
 
 typedef struct parser {
+    char command[64];
     const cli_option *options;
     size_t count;
     bool given[MAX_OPTIONS];
@@ -39,31 +41,49 @@ static bool parse_real(const char *text, double low, double high, double *value)
            *value <= high;
 }
 
-static int key_of(const cli_option *option, size_t index) {
-    bool has_letter = option->alias && !option->alias[1];
-    return has_letter ? option->alias[0] : FIRST_LONG_KEY + (int)index;
+/* `words` may be null. */
+static bool has_word(const char *words, const char *word, size_t length) {
+    for (const char *at = words; at && *at; at += strspn(at, " ")) {
+        size_t own = strcspn(at, " ");
+        if (own == length && strncmp(at, word, length) == 0) {
+            return true;
+        }
+        at += own;
+    }
+    return false;
 }
 
 /* The option as messages name it: "-m", "--seed" or "DIR". */
-static const char *spell(const cli_option *option, char *to, size_t size) {
+static const char *spell(const cli_option *option, char to[LONGEST_NAME]) {
     if (!option->name) {
         return option->value;
     }
-    snprintf(to, size, option->alias ? "-%s" : "--%s",
-             option->alias ? option->alias : option->name);
+    bool is_short = option->aliases && strcspn(option->aliases, " ") < strlen(option->name);
+    const char *name = is_short ? option->aliases : option->name;
+    snprintf(to, LONGEST_NAME, "%s%.*s", is_short ? "-" : "--", (int)strcspn(name, " "), name);
     return to;
 }
 
-static void store(const cli_option *option, const char *text) {
-    char spelling[64];
-    const char *name = spell(option, spelling, sizeof spelling);
-    if (option->on) {
-        *option->on = true;
-    } else if (option->text) {
+static void append(cli_list *list, const char *text) {
+    list->items = reallocarray(list->items, list->count + 1, sizeof *list->items);
+    if (!list->items) {
+        exit(cli_fail("out of memory"));
+    }
+    list->items[list->count++] = text;
+}
+
+void cli_store(const cli_option *option, const char *text) {
+    char spelling[LONGEST_NAME];
+    const char *name = spell(option, spelling);
+    bool is_word = has_word(option->words, text, strlen(text));
+    if (option->text) {
         *option->text = text;
+    } else if (option->list) {
+        append(option->list, text);
     } else if (option->integer) {
-        if (!cli_parse_integer(text, (int64_t)option->low, (int64_t)option->high,
-                               option->integer)) {
+        *option->integer = -1;
+        if (!is_word && !cli_parse_integer(text, (int64_t)option->low, (int64_t)option->high,
+                                           option->integer)) {
             exit(cli_usage("%s takes a whole number from %.0f to %.0f, not '%s'", name, option->low,
                            option->high, text));
         }
@@ -72,94 +92,131 @@ static void store(const cli_option *option, const char *text) {
             exit(cli_usage("%s takes a number from %g to %g, not '%s'", name, option->low,
                            option->high, text));
         }
-    } else if (tenon_type_from_name(text, option->type) != TENON_OK) {
+    } else if (option->type && tenon_type_from_name(text, option->type) != TENON_OK) {
         exit(cli_usage("%s takes a type such as f16 or q8_0, not '%s'", name, text));
+    } else if (option->words && !is_word) {
+        exit(cli_usage("%s takes one of: %s; not '%s'", name, option->words, text));
     }
 }
 
-static void check_required(const parser *p, const char *command) {
+/* Adds the option's row, and one for each alias but a letter. `names` receives their names. */
+static struct argp_option *add_rows(struct argp_option *row, const cli_option *option, int key,
+                                    char (*names)[LONGEST_NAME]) {
+    struct argp_option *first = row++;
+    *first = (struct argp_option){option->name, key, option->value, 0, option->help, 2};
+    for (const char *at = option->aliases; at && *at; at += strspn(at, " ")) {
+        int length = (int)strcspn(at, " ");
+        if (length == 1) {
+            first->key = (unsigned char)*at;
+        } else {
+            snprintf(*names, sizeof *names, "%.*s", length, at);
+            *row++ = (struct argp_option){.name = *names++, .flags = OPTION_ALIAS};
+        }
+        at += length;
+    }
+    return row;
+}
+
+static void print_help(parser *p, const char *summary) {
+    static char names[MAX_OPTIONS][MAX_NAMES][LONGEST_NAME];
+    static struct argp_option rows[MAX_NAMES * MAX_OPTIONS + 3] = {
+        {.name = "help", .key = 'h', .doc = "show this help", .group = -1},
+        {.name = "version",
+         .key = FIRST_LONG_KEY + MAX_OPTIONS,
+         .doc = "show the release",
+         .group = -1},
+    };
+    struct argp_option *row = rows + 2;
+    char operands[256] = "";
+    for (size_t i = 0; i < p->count; i++) {
+        const cli_option *option = &p->options[i];
+        size_t used = strlen(operands);
+        if (option->name) {
+            row = add_rows(row, option, FIRST_LONG_KEY + (int)i, names[i]);
+        } else {
+            snprintf(operands + used, sizeof operands - used, option->required ? "%s%s" : "%s[%s]",
+                     used ? " " : "", option->value);
+            *row++ = (struct argp_option){option->value, 0, NULL, OPTION_DOC, option->help, 1};
+        }
+    }
+    const struct argp argp = {
+        .options = rows, .args_doc = *operands ? operands : NULL, .doc = summary};
+    argp_help(&argp, stdout, ARGP_HELP_SHORT_USAGE | ARGP_HELP_DOC | ARGP_HELP_LONG, p->command);
+}
+
+/* A null name finds the next operand. */
+static const cli_option *find(parser *p, const char *name, size_t length) {
+    for (size_t i = 0; i < p->count; i++) {
+        const cli_option *option = &p->options[i];
+        if (name ? has_word(option->name, name, length) || has_word(option->aliases, name, length)
+                 : !option->name && !p->given[i]) {
+            p->given[i] = true;
+            return option;
+        }
+    }
+    return NULL;
+}
+
+/* Gives the number of arguments that it took. A value may follow '=', or a number its letter. */
+static int take_flag(parser *p, char **argv, const char *summary) {
+    const char *name = argv[0] + 1 + (argv[0][1] == '-');
+    bool has_number = name == argv[0] + 1 && isdigit((unsigned char)name[1]);
+    size_t length = has_number ? 1 : strcspn(name, "=");
+    const char *attached = has_number ? name + 1 : name[length] ? name + length + 1 : NULL;
+    const cli_option *option = find(p, name, length);
+    if (!option && has_word("h help version", name, strlen(name))) {
+        *name == 'h' ? print_help(p, summary) : cli_print_version();
+        exit(CLI_OK);
+    }
+    if (!option || (attached && !option->value)) {
+        exit(cli_usage("unknown option '%s'; see '%s --help'", argv[0], p->command));
+    }
+    if (option->on) {
+        *option->on = true;
+    }
+    if (!option->value) {
+        return 1;
+    }
+    if (!attached && !argv[1]) {
+        exit(cli_usage("option '%s' requires an argument", argv[0]));
+    }
+    cli_store(option, attached ? attached : argv[1]);
+    return attached ? 1 : 2;
+}
+
+static void check_required(const parser *p) {
     for (size_t i = 0; i < p->count; i++) {
         const cli_option *option = &p->options[i];
         if (option->required && !p->given[i]) {
-            char spelling[64];
-            exit(cli_usage("%s%s%s is required; see '%s --help'",
-                           spell(option, spelling, sizeof spelling), option->name ? " " : "",
-                           option->name ? option->value : "", command));
+            char spelling[LONGEST_NAME];
+            exit(cli_usage("%s%s%s is required; see '%s --help'", spell(option, spelling),
+                           option->name ? " " : "", option->name ? option->value : "", p->command));
         }
-    }
-}
-
-static error_t handle(int key, char *text, struct argp_state *state) {
-    parser *p = state->input;
-    for (size_t i = 0; i < p->count; i++) {
-        const cli_option *option = &p->options[i];
-        if (option->name ? key == key_of(option, i) : key == ARGP_KEY_ARG && !p->given[i]) {
-            p->given[i] = true;
-            if (option->rest) {
-                *option->rest = &state->argv[state->next - 1];
-                state->next = state->argc;
-            } else {
-                store(option, text);
-            }
-            return 0;
-        }
-    }
-    switch (key) {
-    case ARGP_KEY_INIT:
-        state->err_stream = NULL; /* getopt names a wrong flag; argp would add a second line */
-        return 0;
-    case ARGP_KEY_ARG:
-        exit(cli_usage("unexpected argument '%s'; see '%s --help'", text, state->name));
-    case ARGP_KEY_END:
-        check_required(p, state->name);
-        return 0;
-    case 'h':
-        argp_state_help(state, stdout, ARGP_HELP_SHORT_USAGE | ARGP_HELP_DOC | ARGP_HELP_LONG);
-        exit(CLI_OK);
-    case KEY_VERSION:
-        cli_print_version();
-        exit(CLI_OK);
-    default:
-        return ARGP_ERR_UNKNOWN;
     }
 }
 
 void cli_parse(int argc, char **argv, const char *summary, const cli_option *options,
                size_t count) {
-    struct argp_option rows[2 * MAX_OPTIONS + 3] = {
-        {.name = "help", .key = 'h', .doc = "show this help", .group = -1},
-        {.name = "version", .key = KEY_VERSION, .doc = "show the release", .group = -1},
-    };
-    struct argp_option *row = rows + 2;
-    char operands[256] = "";
     parser p = {.options = options, .count = count < MAX_OPTIONS ? count : MAX_OPTIONS};
-    for (size_t i = 0; i < p.count; i++) {
-        const cli_option *option = &options[i];
-        if (!option->name) {
-            size_t used = strlen(operands);
-            snprintf(operands + used, sizeof operands - used, option->required ? "%s%s" : "%s[%s]",
-                     used ? " " : "", option->value);
-            *row++ = (struct argp_option){option->value, 0, NULL, OPTION_DOC, option->help, 1};
+    snprintf(p.command, sizeof p.command, "tenon %s", argv[0]);
+    bool takes_flags = true;
+    for (int i = 1; i < argc;) {
+        if (takes_flags && argv[i][0] == '-' && argv[i][1]) {
+            takes_flags = strcmp(argv[i], "--") != 0;
+            i += takes_flags ? take_flag(&p, argv + i, summary) : 1;
             continue;
         }
-        *row++ = (struct argp_option){
-            option->name, key_of(option, i), option->value, 0, option->help, 2};
-        if (option->alias && option->alias[1]) {
-            *row++ = (struct argp_option){.name = option->alias, .flags = OPTION_ALIAS};
+        const cli_option *operand = find(&p, NULL, 0);
+        if (!operand) {
+            exit(cli_usage("unexpected argument '%s'; see '%s --help'", argv[i], p.command));
         }
+        if (operand->rest) {
+            *operand->rest = argv + i;
+            break;
+        }
+        cli_store(operand, argv[i++]);
     }
-
-    char name[64];
-    char *command = argv[0];
-    snprintf(name, sizeof name, "tenon %s", command);
-    argv[0] = name;
-    const struct argp argp = {
-        .options = rows, .parser = handle, .args_doc = *operands ? operands : NULL, .doc = summary};
-    if (argp_parse(&argp, argc, argv, ARGP_LONG_ONLY | ARGP_NO_HELP | ARGP_IN_ORDER, NULL, &p) !=
-        0) {
-        exit(CLI_USAGE);
-    }
-    argv[0] = command;
+    check_required(&p);
 }
 
 cli_option cli_model_option(const char **path) {
@@ -167,8 +224,14 @@ cli_option cli_model_option(const char **path) {
 }
 
 cli_option cli_threads_option(int64_t *threads) {
-    return (cli_option){"threads",          "t",      "N",         "CPU threads (default: all)",
-                        .integer = threads, .low = 1, .high = 4096};
+    return (cli_option){"threads",
+                        "t",
+                        "N",
+                        "CPU threads; -1 or 0 is every CPU (default: all but little cores)",
+                        .integer = threads,
+                        .low = -1,
+                        .high = 4096,
+                        .words = "0"};
 }
 
 cli_option cli_json_option(bool *json) {

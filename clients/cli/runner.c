@@ -5,10 +5,10 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-cli_option cli_count_option(const char *name, const char *alias, const char *help, int64_t low,
+cli_option cli_count_option(const char *name, const char *aliases, const char *help, int64_t low,
                             int64_t *count) {
     return (cli_option){name,
-                        alias,
+                        aliases,
                         "N",
                         help,
                         .integer = count,
@@ -16,12 +16,35 @@ cli_option cli_count_option(const char *name, const char *alias, const char *hel
                         .high = TENON_MODEL_MAX_DIMENSION};
 }
 
+cli_option cli_runner_option(cli_runner *runner, int index) {
+    const cli_option options[CLI_RUNNER_OPTION_COUNT] = {
+        cli_model_option(&runner->path),
+        cli_threads_option(&runner->threads),
+        cli_count_option("batch-size", "b", "most tokens computed together (default: 512)", 1,
+                         &runner->batch),
+        {"cache-type-k", "ctk", "TYPE", "type of the cached keys (default: f16)",
+         .type = &runner->key_type},
+        {"cache-type-v", "ctv", "TYPE", "type of the cached values (default: f16)",
+         .type = &runner->value_type},
+        {"n-gpu-layers", "ngl gpu-layers", "N", "most layers on GPUs (default: auto, all that fit)",
+         .integer = &runner->gpu_layers, .low = -2, .high = INT32_MAX, .words = "auto all"},
+        {"flash-attn", "fa", "MODE", "on, off or auto; attention is one fused op in any case",
+         .words = "on off auto 1 0 -1 true false enabled disabled"},
+    };
+    return options[index];
+}
+
 #define ADAPTER_LINE "tenon exec llama-cli -m FILE"
 
 tenon_status cli_runner_load(cli_runner *runner, tenon_error *error) {
+    char limit[48];
+    snprintf(limit, sizeof limit, "host.offload=%" PRId64, runner->gpu_layers);
     cli_guard_input(runner->path);
     tenon_status status = tenon_gguf_open(runner->path, &runner->gguf, error);
-    status = status ? status : cli_context_create(runner->threads, &runner->context, error);
+    status = status
+                 ? status
+                 : cli_context_create_with(runner->threads, runner->gpu_layers < 0 ? NULL : limit,
+                                           &runner->context, error);
     if (status == TENON_OK) {
         status = tenon_model_create(runner->context, runner->gguf, &runner->model, error);
         if (status == TENON_UNSUPPORTED) {

@@ -10,6 +10,7 @@ typedef struct cli_runner {
     /* The options; 0 leaves a number to the library. */
     const char *path;
     int64_t threads, context_length, batch;
+    int64_t gpu_layers; /* -1 is as many as fit */
     uint32_t key_type, value_type;
 
     tenon_gguf *gguf;
@@ -24,22 +25,22 @@ typedef struct cli_runner {
 } cli_runner;
 
 #define CLI_RUNNER_INIT                                                                            \
-    { .batch = TENON_DEFAULT_BATCH, .key_type = TENON_TYPE_F16, .value_type = TENON_TYPE_F16 }
-
-/* Rows for a command's table of options: -m, -t, -b, -ctk and -ctv. */
-#define CLI_RUNNER_OPTIONS(runner)                                                                 \
-    cli_model_option(&(runner)->path), cli_threads_option(&(runner)->threads),                     \
-        cli_count_option("batch-size", "b", "most tokens computed together (default: 512)", 1,     \
-                         &(runner)->batch),                                                        \
-        {"cache-type-k", "ctk", "TYPE", "type of the cached keys (default: f16)",                  \
-         .type = &(runner)->key_type},                                                             \
     {                                                                                              \
-        "cache-type-v", "ctv", "TYPE", "type of the cached values (default: f16)",                 \
-            .type = &(runner)->value_type                                                          \
+        .batch = TENON_DEFAULT_BATCH, .gpu_layers = -1, .key_type = TENON_TYPE_F16,                \
+        .value_type = TENON_TYPE_F16                                                               \
     }
 
+/* Rows for a command's table of options: -m, -t, -b, -ctk, -ctv, -ngl and -fa. */
+enum { CLI_RUNNER_OPTION_COUNT = 7 };
+#define CLI_RUNNER_OPTIONS(runner)                                                                 \
+    cli_runner_option((runner), 0), cli_runner_option((runner), 1),                                \
+        cli_runner_option((runner), 2), cli_runner_option((runner), 3),                            \
+        cli_runner_option((runner), 4), cli_runner_option((runner), 5),                            \
+        cli_runner_option((runner), 6)
+cli_option cli_runner_option(cli_runner *runner, int index);
+
 /* A number of tokens or repeats, from `low` up. */
-cli_option cli_count_option(const char *name, const char *alias, const char *help, int64_t low,
+cli_option cli_count_option(const char *name, const char *aliases, const char *help, int64_t low,
                             int64_t *count);
 
 /* The first opens the file, the context and the model, and the second makes the sequence. */

@@ -13,15 +13,6 @@ typedef struct request {
     bool plain;
 } request;
 
-tenon_status cli_chat_prompt(const tenon_chat *chat, const char *system, const char *text,
-                             size_t length, int32_t **tokens, uint64_t *count, tenon_error *error) {
-    const tenon_chat_message first = {sizeof first, TENON_CHAT_SYSTEM, system,
-                                      system ? strlen(system) : 0};
-    const tenon_chat_message second = {sizeof second, TENON_CHAT_USER, text, length};
-    const tenon_chat_message *const messages[] = {&first, &second};
-    return tenon_chat_tokenize(chat, messages + !system, system ? 2 : 1, tokens, count, error);
-}
-
 static tenon_status tokenize_chat(const tenon_gguf *gguf, const tenon_tokenizer *tokenizer,
                                   const char *system, const char *text, size_t length,
                                   int32_t **tokens, uint64_t *count, tenon_error *error) {
@@ -30,7 +21,8 @@ static tenon_status tokenize_chat(const tenon_gguf *gguf, const tenon_tokenizer 
     if (status != TENON_OK) {
         return status;
     }
-    status = cli_chat_prompt(chat, system, text, length, tokens, count, error);
+    status =
+        cli_chat_prompt(chat, &(cli_chat_flags){0}, system, text, length, tokens, count, error);
     tenon_chat_destroy(chat);
     return status;
 }

@@ -11,12 +11,13 @@ endif
 MODELS_CPPFLAGS = -I$(srcdir)/clients/models/include
 
 clients_models_libtenon_models_la_CPPFLAGS = $(AM_CPPFLAGS) $(MODELS_CPPFLAGS) \
-	-I$(srcdir)/clients/models $(PCRE2_CFLAGS) $(JANSSON_CFLAGS)
+	-I$(srcdir)/clients/models $(PCRE2_CFLAGS) $(JANSSON_CFLAGS) $(UTF8PROC_CFLAGS)
 clients_models_libtenon_models_la_LDFLAGS = -version-info 1:0:0 -no-undefined $(LIBRARY_RUNPATH) \
 	-Wl,--version-script=$(srcdir)/clients/models/libtenon-models.map
 EXTRA_clients_models_libtenon_models_la_DEPENDENCIES = clients/models/libtenon-models.map
 EXTRA_DIST += clients/models/libtenon-models.map
-clients_models_libtenon_models_la_LIBADD = host/libtenon.la $(PCRE2_LIBS) $(JANSSON_LIBS) -lm
+clients_models_libtenon_models_la_LIBADD = host/libtenon.la $(PCRE2_LIBS) $(JANSSON_LIBS) \
+	$(UTF8PROC_LIBS) -lm
 
 # Each folder's fragment adds to these two.
 models_headers =
@@ -27,4 +28,5 @@ include clients/models/gguf/local.mk
 include clients/models/quantize/local.mk
 include clients/models/convert/local.mk
 include clients/models/text/local.mk
+include clients/models/template/local.mk
 include clients/models/decoder/local.mk

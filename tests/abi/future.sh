@@ -10,12 +10,13 @@ cp "$1/tenon-reference.so" "$work"
 cd "$work"
 
 "$root/tests/abi/grow.sh" grown "$root/abi" "$root/clients/models/include"
-read -ra libraries < <(pkg-config --cflags --libs libpcre2-8 jansson)
+read -ra libraries < <(pkg-config --cflags --libs libpcre2-8 jansson libutf8proc)
 compile=(cc -g1 -fsanitize=address -fPIC)
 library=("${compile[@]}" -shared -fvisibility=hidden -D_GNU_SOURCE -Igrown)
 "${library[@]}" -DPACKAGE_VERSION='"future"' "$root"/host/*.c -o host.so
 "${library[@]}" -I"$root/clients/models" "$root"/clients/models/*/*.c "${libraries[@]}" -lm -o models.so
 "${compile[@]}" -shared -I"$release" "$release/plugin.c" -o tenon-frozen.so
-"${compile[@]}" -I"$release" "$release/application.c" ./models.so ./host.so -o application
+"$root/tests/abi/application.sh" >application.c
+"${compile[@]}" -I"$release" application.c ./models.so ./host.so -o application
 TENON_PLUGIN_PATH=$work XDG_CACHE_HOME=$work ./application "$release/model.gguf" out.gguf
 echo 'the 1.0 program and plugin run on a host with longer structs'

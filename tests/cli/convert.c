@@ -34,7 +34,7 @@ static const struct {
     {"tenon convert .", 2, "OUT.gguf is required"},
     {"tenon convert . q8_0", 2, "OUT.gguf goes before the type"},
     {"tenon convert . m.gguf IQ1_S", 2, "iq1_s can be read and run but not written"},
-    {"tenon convert . m.gguf q4_K_L", 2, "q4_K_M q5_K_M"},
+    {"tenon convert . m.gguf q4_K_L", 2, "q4_K_M q5_K_S q5_K_M"},
     {"tenon convert absent m.gguf", 1, "absent"},
     {"tenon convert config.json m.gguf", 1, "give the folder"},
     {"tenon convert . absent/m.gguf", 1, "absent/m.gguf"},

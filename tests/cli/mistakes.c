@@ -20,7 +20,7 @@ static void prepare(void) {
     setenv("TENON_LOG", "error", 1); /* a build with no CPU plugin warns of the reference */
     tiny_make("llama", "q4_K");
     save_text("text", "a text of a few tokens\n");
-    save_text("logits.npy", "older");
+    save_text("logits.npy", "\x93NUMPY older");
 }
 
 /* Also checks that the failure harms no file and leaves none. */
@@ -29,7 +29,7 @@ static void refuse(const char *line, int status, const char *text) {
     assert_refused(line, status, text);
     ck_assert_uint_eq(count_files("*"), files);
     ck_assert_int_eq(invoke("cat logits.npy"), 0);
-    ck_assert_str_eq(tenon_stdout, "older");
+    ck_assert_str_eq(tenon_stdout, "\x93NUMPY older");
 }
 
 static void refuse_around(const char *before, const char *command, const char *after, int status,
@@ -89,16 +89,23 @@ static const struct {
     {"tenon rnu", 2, "unknown command 'rnu'"},
     {"tenon --nonsense", 2, "unknown option '--nonsense'"},
     {"tenon run -p hello", 2, "-m FILE is required"},
-    {"tenon run -m tiny.gguf", 2, "either -p TEXT or -f FILE"},
+    {"tenon run -m tiny.gguf </dev/null", 2, "either -p TEXT or -f FILE"},
     {RUN " -c", 2, "requires an argument"},
-    {RUN " -t 0", 2, "-t takes a whole number from 1 to 4096, not '0'"},
+    {RUN " -t -2", 2, "-t takes a whole number from -1 to 4096, not '-2'"},
+    {RUN " -v", 2, "unknown option '-v'"},
+    {RUN " -hf a/b", 2, "unknown option '-hf'"},
+    {RUN " --top", 2, "unknown option '--top'"},
+    {RUN " -fa maybe", 2, "not 'maybe'"},
+    {BENCH " -p 2,x", 2, "not 'x'"},
+    {"tenon prompt --messages text", 2, "give the template"},
+    {"tenon prompt --messages text -m tiny.gguf", 1, "has no chat template"},
     {RUN " -n 1x", 2, "not '1x'"},
     {RUN " --temp nan", 2, "--temp takes a number"},
     {RUN " -ctk f17", 2, "-ctk takes a type"},
     {RUN " -sys brief --raw", 2, "--raw turns off"},
     {LOGITS ",x", 2, "'x' is not one"},
     {EXPLAIN " --json --dot", 2, "not both"},
-    {BENCH " -p 0 -n 0", 2, "nothing to measure"},
+    {"tenon bench -m tiny.gguf -p 0 -n 0", 2, "nothing to measure"},
 
     {RUN " -p abcdefghij -c 8", 1, "the prompt has 12 tokens, but the context holds 8"},
     {RUN " -sys brief", 1, "template"},
@@ -107,7 +114,7 @@ static const struct {
     {LOGITS " -c 2", 1, "3 tokens do not fit"},
     {LOGITS ",512", 1, "token 512 is outside"},
     {LOGITS " -o absent/x", 1, "cannot create absent/x"},
-    {LOGITS " -o tiny.gguf", 1, "will not be replaced"},
+    {LOGITS " -o tiny.gguf", 1, "is not an NPY file"},
     {"ulimit -f 4; " LOGITS, 1, "cannot write"},
     {PERPLEXITY " -c 512", 1, "one chunk needs 512"},
     {PERPLEXITY " -f absent", 1, "cannot open absent"},

@@ -36,8 +36,8 @@ static const char *text_at(const json_t *object, const char *key) {
     return json_string_value(json_object_get(object, key));
 }
 
-static const char *const commands[] = {"devices",    "run",     "logits",
-                                       "perplexity", "explain", "bench"};
+static const char *const commands[] = {"devices", "run",   "logits", "perplexity",
+                                       "explain", "bench", "prompt"};
 
 START_TEST(each_command_has_help) {
     char text[64];
@@ -75,6 +75,18 @@ static const struct {
     {RUN "-p hello --temp 0", RUN "-p other --temp 0", 0},
     {RUN "-p hello --temp 0", RUN "-p hello --temp 5 --top-k 1", 1},
     {RUN "-p hello --temp 0", RUN "-p hello --temp 5 --top-p 0.001", 1},
+    {RUN "-p hello --temp 0", RUN "-p hello --temp 5 --top-p 0", 1},
+    {RUN "-p hello --temp 0", RUN "-p hello --temp 5 --min-p 1", 1},
+    {RUN "-p hello --temp 0", RUN "-p hello --temp 0 --presence-penalty -99", 0},
+    {RUN "-p hello --temp 0", RUN "-p hello --temp 0 --frequency-penalty -99", 0},
+    {RUN "-p hello --temp 0", RUN "-p hello --temp 0 --repeat-penalty 0.001", 0},
+    {RUN "-p hello --temp 0", RUN "-p hello --temp 0 --presence-penalty -99 --repeat-last-n 0", 1},
+    {RUN "-p hello --temp 0", RUN "-p hello --temp 0 -ngl 99 -fa on -no-cnv -st -t -1 -s 3", 1},
+    {RUN "-p hello --temp 0 -c 10", RUN "-p hello --temp 0 -c 10 -n -2", 1},
+    {RUN "-p hello --temp 0", "printf hello | " RUN "--temp 0", 1},
+    {RUN "-p 'a\nb' --temp 0", RUN "-p 'a\\nb' --temp 0", 1},
+    {RUN "-p 'a\nb' --temp 0", RUN "-p 'a\\nb' --temp 0 --no-escape", 0},
+    {RUN "-p 'a\nb' --temp 0", "printf %s 'a\\x0ab' | " RUN "-e --temp 0", 1},
     {RUN "-p hello --temp 0", "printf '\\357\\273\\277hello\\r\\n' | " RUN "-f - --temp 0", 1},
 };
 
@@ -103,7 +115,7 @@ START_TEST(run_stops_and_says_why) {
 }
 END_TEST
 
-START_TEST(run_applies_a_known_chat_format) {
+START_TEST(run_applies_the_chat_template) {
     tiny_rewrite(&(tiny_edit){"tokenizer.chat_template",
                               .text = "{{ bos_token }}{% for m in messages %}"
                                       "{{ '[INST] ' + m['content'] + ' [/INST]' }}{% endfor %}"});
@@ -111,10 +123,35 @@ START_TEST(run_applies_a_known_chat_format) {
     assert_contains(tenon_stderr, "prompt 22 tokens");
     succeed(RUN "-p hello --temp 0");
     assert_contains(tenon_stderr, "prompt 22 tokens");
-    tiny_rewrite(&(tiny_edit){"tokenizer.chat_template", .text = "{{ '<start_of_turn>' }}"});
-    succeed(RUN "-p hello --temp 0");
-    assert_contains(tenon_stderr, "continuing the prompt as with --raw\n");
-    assert_contains(tenon_stderr, "prompt 7 tokens");
+    succeed("echo '[{\"role\": \"user\", \"content\": \"a\"}]' | tenon prompt -m tiny.gguf "
+            "--messages -");
+    ck_assert_str_eq(tenon_stdout, "<s>[INST] a [/INST]");
+    save_text("own", "{{ word }}");
+    succeed(RUN "-p hello --chat-template-file own --chat-template-kwargs '{\"word\": \"abc\"}'");
+    assert_contains(tenon_stderr, "prompt 4 tokens");
+    tiny_rewrite(&(tiny_edit){"tokenizer.chat_template", .text = "{% extends 'other' %}"});
+    assert_refused(RUN "-p hello", 1, "line 1: the tag 'extends'");
+}
+END_TEST
+
+/* A reward for repeating makes the model write the prompt's commonest token for ever. */
+#define REPEAT RUN "--temp 0 --frequency-penalty -99 "
+
+START_TEST(run_ends_before_a_stop_string) {
+    succeed(REPEAT "-p zzz -r zzy");
+    ck_assert_str_eq(tenon_stdout, "zzzzzzzzzzzz\n");
+    succeed(REPEAT "-p zzz -r other -r zzz");
+    ck_assert_str_eq(tenon_stdout, "");
+    assert_contains(tenon_stderr, " 3 generated");
+    assert_contains(tenon_stderr, "a stop string\n");
+}
+END_TEST
+
+START_TEST(run_shows_control_tokens_when_asked) {
+    succeed(REPEAT "-n 2 -p '<s><s>'");
+    ck_assert_str_eq(tenon_stdout, "");
+    succeed(REPEAT "-n 2 -p '<s><s>' --special");
+    ck_assert_str_eq(tenon_stdout, "<s><s>\n");
 }
 END_TEST
 
@@ -217,6 +254,19 @@ START_TEST(bench_has_a_row_for_each_test) {
 }
 END_TEST
 
+START_TEST(bench_measures_each_item_of_its_lists) {
+    json_t *rows = json_from(
+        "cp tiny.gguf other.gguf; tenon bench -m tiny.gguf -m other.gguf -p 2,3 -n 0 -r 1 --json");
+    ck_assert_uint_eq(json_array_size(rows), 4);
+    for (int i = 0; i < 4; i++) {
+        json_t *row = json_array_get(rows, i);
+        ck_assert_str_eq(text_at(row, "model_filename"), i < 2 ? "tiny.gguf" : "other.gguf");
+        ck_assert_double_eq(number_at(row, "n_prompt"), 2 + i % 2);
+    }
+    json_decref(rows);
+}
+END_TEST
+
 /* The entries of a list of ops, such as "mul matmul[q4_K 256x512] add". */
 static int count_ops(const char *ops) {
     int count = 1;
@@ -303,13 +353,16 @@ static TCase *running(void) {
     tcase_add_test(tests, devices_says_why_a_plugin_is_skipped);
     tcase_add_loop_test(tests, run_samples_as_told, 0, COUNT(run_pairs));
     tcase_add_test(tests, run_stops_and_says_why);
-    tcase_add_test(tests, run_applies_a_known_chat_format);
+    tcase_add_test(tests, run_applies_the_chat_template);
+    tcase_add_test(tests, run_ends_before_a_stop_string);
+    tcase_add_test(tests, run_shows_control_tokens_when_asked);
     tcase_add_test(tests, logits_are_those_of_the_library);
     tcase_add_test(tests, an_interrupt_leaves_no_file);
     tcase_add_test(tests, perplexity_scores_the_second_half_of_each_chunk);
     tcase_add_test(tests, progress_is_shown_on_a_terminal_alone);
     tcase_add_test(tests, explain_names_each_node_and_bid);
     tcase_add_test(tests, bench_has_a_row_for_each_test);
+    tcase_add_test(tests, bench_measures_each_item_of_its_lists);
     tcase_add_test(tests, a_profile_accounts_for_every_node_and_all_the_time);
     tcase_add_test(tests, bench_ops_gives_rates_that_agree_with_its_ceilings);
     tcase_add_test(tests, bench_ops_takes_the_named_device_and_rows);

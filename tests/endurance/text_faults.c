@@ -87,6 +87,7 @@ START_TEST(while_a_chat_is_tokenized) {
                                         make_detokenizer, tokenize,       detokenize, NULL};
     if (_i / 2) {
         vocab_sentencepiece();
+        vocab_add(" ", NORMAL, 0);
     } else {
         vocab_byte_level("llama-bpe");
     }
@@ -96,7 +97,8 @@ START_TEST(while_a_chat_is_tokenized) {
     vocab_add("<|im_start|>", CONTROL, 0);
     vocab_add("<|im_end|>", CONTROL, 0);
     tenon_gguf_set_string(vocab_writer, "tokenizer.chat_template",
-                          "{{ '<|im_start|>' + m.role + '\\n' + m.content + '<|im_end|>\\n' }}");
+                          "{% for m in messages %}{{ '<|im_start|>' + m.role + '\\n' + m.content }}"
+                          "<|im_end|>\n{% endfor %}");
     ASSERT_OK(vocab_load());
     const struct story story = {"tokenizing", &reader, steps, end};
     story_tell(&story);

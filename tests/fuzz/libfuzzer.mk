@@ -2,8 +2,8 @@
 # It needs no configure, and links everything into one program, so that all of it is instrumented.
 CC = clang
 CFLAGS = -O1
-targets = gguf safetensors tokenizer selection graph
-libraries = libpcre2-8 jansson check
+targets = gguf safetensors tokenizer template selection graph
+libraries = libpcre2-8 jansson libutf8proc check
 
 flags := -std=c11 -pthread -gline-tables-only -ffp-contract=off -D_GNU_SOURCE \
 	-DPACKAGE_VERSION='""' $(shell pkg-config --cflags $(libraries)) \

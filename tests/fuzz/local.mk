@@ -6,9 +6,10 @@ fuzz_tests = \
 	tests/fuzz/graph \
 	tests/fuzz/safetensors \
 	tests/fuzz/selection \
+	tests/fuzz/template \
 	tests/fuzz/tokenizer
 check_PROGRAMS += $(fuzz_tests)
-TESTS += tests/fuzz/selection
+TESTS += tests/fuzz/selection tests/fuzz/template
 if BUILD_REFERENCE
 TESTS += tests/fuzz/gguf tests/fuzz/graph tests/fuzz/safetensors tests/fuzz/tokenizer
 endif
@@ -50,6 +51,8 @@ tests_fuzz_gguf_CPPFLAGS = $(FUZZ_CPPFLAGS)
 tests_fuzz_gguf_LDADD = $(FUZZ_LIBS)
 tests_fuzz_safetensors_CPPFLAGS = $(FUZZ_CPPFLAGS)
 tests_fuzz_safetensors_LDADD = $(FUZZ_LIBS)
+tests_fuzz_template_CPPFLAGS = $(FUZZ_CPPFLAGS)
+tests_fuzz_template_LDADD = $(FUZZ_LIBS)
 tests_fuzz_tokenizer_CPPFLAGS = $(FUZZ_CPPFLAGS)
 tests_fuzz_tokenizer_LDADD = $(FUZZ_LIBS)
 tests_fuzz_selection_CPPFLAGS = $(FUZZ_CPPFLAGS)

@@ -14,26 +14,17 @@ static const char *const files[] = {"tokenizer.json",        "tokenizer.model",
                                     "added_tokens.json",     "generation_config.json",
                                     "chat_template.jinja",   NULL};
 
-/* Frees the tokens. Unless `wanted` is absent, they must spell it. */
+/* Frees the tokens. */
 static void decode(const tenon_tokenizer *tokenizer, int32_t *tokens, uint64_t count,
-                   uint32_t flags, bytes wanted) {
+                   uint32_t flags) {
     tenon_detokenizer *stream;
     REQUIRE(succeeded(tenon_detokenizer_create(tokenizer, flags, &stream, &fuzz_error)));
-    size_t done = 0;
-    for (uint64_t i = 0; i <= count; i++) {
-        const char *text;
-        uint64_t size;
-        if (i < count) {
-            REQUIRE(
-                succeeded(tenon_detokenizer_push(stream, tokens[i], &text, &size, &fuzz_error)));
-        } else {
-            tenon_detokenizer_flush(stream, &text, &size);
-        }
-        REQUIRE(!wanted.data ||
-                (size <= wanted.size - done && memcmp(text, wanted.data + done, size) == 0));
-        done += size;
+    const char *text;
+    uint64_t size;
+    for (uint64_t i = 0; i < count; i++) {
+        REQUIRE(succeeded(tenon_detokenizer_push(stream, tokens[i], &text, &size, &fuzz_error)));
     }
-    REQUIRE(!wanted.data || done == wanted.size);
+    tenon_detokenizer_flush(stream, &text, &size);
     tenon_detokenizer_destroy(stream);
     tenon_tokens_free(tokens);
 }
@@ -45,10 +36,7 @@ static bool encode(const tenon_tokenizer *tokenizer, bytes text, uint32_t flags)
             tenon_tokenize(tokenizer, text.data, text.size, flags, &tokens, &count, &fuzz_error))) {
         return false;
     }
-    /* SentencePiece gives its mark back as a space. */
-    bool round_trips = !flags && !memmem(text.data, text.size, SPACE_MARK, strlen(SPACE_MARK));
-    decode(tokenizer, tokens, count, flags & TENON_DETOKENIZE_SPECIAL,
-           round_trips ? text : (bytes){0});
+    decode(tokenizer, tokens, count, flags & TENON_DETOKENIZE_SPECIAL);
     return true;
 }
 
@@ -69,7 +57,7 @@ static bool converse(const tenon_gguf *gguf, const tenon_tokenizer *tokenizer, b
         accepted = succeeded(tenon_chat_tokenize(chat, messages + first, COUNT(messages) - first,
                                                  &tokens, &count, &fuzz_error));
         if (accepted) {
-            decode(tokenizer, tokens, count, TENON_DETOKENIZE_CONTINUE, (bytes){0});
+            decode(tokenizer, tokens, count, TENON_DETOKENIZE_CONTINUE);
         }
     }
     tenon_chat_destroy(chat);
@@ -107,18 +95,9 @@ bool fuzz_run(bytes input) {
     return accepted;
 }
 
-/* As JSON strings. */
-static const char *const templates[] = {
-    "{{ bos_token }}{# a #}{% set system_message = `Be` + today + `.` %}{{ `<|im_start|>system\\\\n"
-    "Hi<|im_end|>` + m.content|trim + m.split(`</think>`) }}<|im_start|>assistant\\n<think>",
-    "<|begin_of_text|>{%- set date_string = `1 May` %}{{ `Cutting Knowledge Date: 1` }}"
-    "<|start_header_id|>system<|end_header_id|>\\n\\nHi<|eot_id|>",
-    "{% set default_system_message = `Be` %}{% if loop.last and system_message %}{{ "
-    "`[SYSTEM_PROMPT]`"
-    " + ` [INST] ` + ` ` + message.content + `[/INST]` }}",
-    "{% set date_string = strftime_now() %}{% set system_message = `On ` + today + `.` %}"
-    "<|start_header_id|><|eot_id|>{{ `Cutting Knowledge Date: 1` }}",
-};
+/* As a JSON string. */
+static const char chat_template[] = "{{ bos_token }}{% for m in messages %}{{ m.role }} {{ "
+                                    "m.content | trim }}<|im_end|>{% endfor %}";
 
 /* The printable bytes, and with SentencePiece every other. */
 static int seed_byte_tokens(bool is_sentencepiece) {
@@ -213,6 +192,21 @@ static void seed_folders(void) {
     seed_text(files[2], "{'legacy':false,'add_prefix_space':true}");
     end_seed();
 
+    static const char *const others[] = {
+        "'normalizer':{'type':'BertNormalizer','clean_text':true,'handle_chinese_chars':true,"
+        "'lowercase':true},'pre_tokenizer':{'type':'BertPreTokenizer'},'decoder':{'type':"
+        "'WordPiece','prefix':'##','cleanup':true},'model':{'type':'WordPiece','unk_token':'?',"
+        "'continuing_subword_prefix':'##','max_input_chars_per_word':9,"
+        "'vocab':{'?':0,'a':1,'##b':2}}",
+        "'normalizer':{'type':'Replace','pattern':{'Regex':' {2,}'},'content':' '},'added_tokens':"
+        "[{'id':3,'content':'c','normalized':true,'single_word':true,'rstrip':true}],"
+        "'model':{'type':'Unigram','unk_id':0,'vocab':[['?',0],['a',-1.5],['ab',-2]]}"};
+    for (size_t i = 0; i < COUNT(others); i++) {
+        seed_text(files[0], "{%s}", others[i]);
+        seed_text("text", "Ab,  ab c \u4e2d");
+        end_seed();
+    }
+
     /* Each piece is its text, score and type; then come the trainer and the normalizer. */
     static const char pieces[] =
         "\n\7\n\3<s>\30\3\n\5\n\3" SPACE_MARK "\n\10\n\1a\25\0\0\200\277"
@@ -234,9 +228,7 @@ void fuzz_make_seeds(void) {
     for (size_t i = 0; i < COUNT(pretokenizers); i++) {
         seed_vocabulary(pretokenizers[i], NULL);
     }
-    seed_vocabulary("qwen2", templates[0]);
-    seed_vocabulary("llama-bpe", templates[1]);
-    seed_vocabulary(NULL, templates[2]);
-    seed_vocabulary("tekken", templates[3]);
+    seed_vocabulary("qwen2", chat_template);
+    seed_vocabulary(NULL, chat_template);
     seed_folders();
 }

@@ -32,10 +32,13 @@ ends_with 7 --report report.json sh -c 'exit 7'
 ends_with 1 --report absent/report.json touch ran
 [ ! -e ran ]
 echo kept >report.json
+ends_with 1 --report report.json touch ran
+grep -q 'is not a report' err
+echo '{"declined": "kept"}' >report.json
 ends_with 127 --report report.json ./absent
 grep -q 'cannot run ./absent: No such file' err
 ends_with 126 --report report.json ./report.json
-[ "$(cat report.json)" = kept ]
+grep -q kept report.json
 [ "$(echo *)" = 'err out report.json' ]
 
 ends_with 143 --report report.json sh -c 'kill -TERM $$'

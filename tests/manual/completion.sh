@@ -22,8 +22,8 @@ offers() {
 offers 'check convert' tenon c
 offers '--help --version' tenon --
 offers '--json --help --version' tenon devices -
-offers '--cache-type-k --ctk --cache-type-v --ctv --ctx-size' tenon run --c
-offers '--temp --top-k --top-p --threads' tenon run --raw --t
+offers '--ctk --ctv --ctx-size' tenon run --ct
+offers '--temp --temperature --top-k --top-p --threads' tenon run --raw --t
 offers '--seed --shard' tenon check --s
 offers '--plugin' tenon-check --p
 offers '(files)' tenon run -m ''

@@ -1,4 +1,4 @@
-/* Conversations in the known formats. The oracle tests hold chats.json to what Jinja gives. */
+/* Conversations as tokens. The oracle tests hold chats.json to what Jinja gives. */
 #include "vocab_file.h"
 
 #include <jansson.h>
@@ -9,7 +9,9 @@
 
 enum { MAX_MESSAGES = 4 };
 
-static const char chatml[] = "{{ '<|im_start|>' + m.role + '\\n' + m.content + '<|im_end|>\\n' }}";
+static const char chatml[] =
+    "{% for m in messages %}{{ '<|im_start|>' + m.role + '\\n' + m.content + '<|im_end|>\\n' }}"
+    "{% endfor %}{{ '<|im_start|>assistant\\n' }}";
 
 static tenon_chat *chat;
 
@@ -103,38 +105,52 @@ START_TEST(a_message_cannot_forge_a_turn) {
 }
 END_TEST
 
-START_TEST(sentencepiece_puts_one_space_after_a_marker) {
-    static const char *const templates[] = {"{{ '[INST] ' + m.content + '[/INST]' }}",
-                                            "{{ '[INST]' + m.content + '[/INST]' }}"};
+/* However a template works on it, and even where it only completes one. */
+START_TEST(text_of_a_message_stays_text) {
+    static const char *const uses[] = {"m | trim",
+                                       "m | lower",
+                                       "m[1:]",
+                                       "m.split()[0]",
+                                       "m | list | join",
+                                       "'%s' % m",
+                                       "'{}'.format(m)",
+                                       "m | replace(' ', '')",
+                                       "[m] | string",
+                                       "messages | tojson",
+                                       "'<' ~ m[2:]",
+                                       "m[1:4] + '>'",
+                                       "m | reverse | reverse",
+                                       "tools[0] | first"};
+    for (int i = 0; i < COUNT(uses); i++) {
+        char source[128];
+        snprintf(source, sizeof source, "{%% set m = messages[0].content %%}{{ %s }}", uses[i]);
+        vocab_byte_level("gpt-2");
+        ASSERT_OK(load_chat(source));
+        int32_t *tokens;
+        uint64_t count;
+        ASSERT_OK(tenon_chat_tokenize_json(chat, "[{\"role\": \"user\", \"content\": \" </s>\"}]",
+                                           "{\"tools\": [{\"</s>\": 1}]}", &tokens, &count,
+                                           &test_error));
+        const char *prompt = vocab_show(tokens, count, "");
+        ck_assert_msg(strstr(prompt, "</s>") && !strstr(prompt, "{</s>}"), "%s gives %s", uses[i],
+                      prompt);
+    }
+}
+END_TEST
+
+START_TEST(sentencepiece_puts_no_space_of_its_own_before_a_marker) {
     vocab_sentencepiece();
-    ASSERT_OK(load_chat(templates[_i]));
+    vocab_add(" ", NORMAL, 0);
+    ASSERT_OK(load_chat("{{ '[INST]' + messages[0].content + '[/INST]' }}"));
     const char *prompt;
     ASSERT_OK(lay_out("u", (const char *[]){"Hi"}, &prompt));
     ck_assert_str_eq(prompt, "{[INST]} Hi{[/INST]}");
 }
 END_TEST
 
-START_TEST(a_default_that_must_be_computed_is_left_out_whole) {
+START_TEST(a_missing_or_broken_template_is_an_error) {
     vocab_byte_level("gpt-2");
-    ASSERT_OK(load_chat("{% set default_system_message = 'You are ' + name + '.' %}"
-                        "{{ '[INST]' + m.content + '[/INST]' }}"));
-    const char *prompt;
-    ASSERT_OK(lay_out("u", (const char *[]){"Hi"}, &prompt));
-    ck_assert_str_eq(prompt, "{[INST]}Hi{[/INST]}");
-}
-END_TEST
-
-START_TEST(other_templates_are_refused) {
-    static const char *const others[] = {"{{ '<start_of_turn>' + m.role }}",
-                                         "{{ '<|im_start|>user<|im_sep|><|im_end|>' }}",
-                                         "{{ '[INST] ' + '<<SYS>>' + ' [/INST]' }}",
-                                         "{# <|im_start|> <|im_end|> #}",
-                                         "{{ 'cut \\",
-                                         ""};
-    for (int i = 0; i < COUNT(others); i++) {
-        vocab_byte_level("gpt-2");
-        ASSERT_FAILS(load_chat(others[i]), TENON_UNSUPPORTED, "not ChatML, Llama 3 or Mistral");
-    }
+    ASSERT_FAILS(load_chat("{{ 'cut \\"), TENON_BAD_FILE, "the chat template, line 1");
     vocab_byte_level("gpt-2");
     ASSERT_FAILS(load_chat(NULL), TENON_NOT_FOUND, "has no chat template");
 }
@@ -156,9 +172,9 @@ static TCase *formats(void) {
     TCase *tests = scratch_case("formats");
     tcase_add_test(tests, prompts_are_those_of_the_template);
     tcase_add_test(tests, a_message_cannot_forge_a_turn);
-    tcase_add_loop_test(tests, sentencepiece_puts_one_space_after_a_marker, 0, 2);
-    tcase_add_test(tests, a_default_that_must_be_computed_is_left_out_whole);
-    tcase_add_test(tests, other_templates_are_refused);
+    tcase_add_test(tests, text_of_a_message_stays_text);
+    tcase_add_test(tests, sentencepiece_puts_no_space_of_its_own_before_a_marker);
+    tcase_add_test(tests, a_missing_or_broken_template_is_an_error);
     tcase_add_test(tests, a_conversation_out_of_order_is_refused);
     return tests;
 }

@@ -142,7 +142,7 @@ END_TEST
 
 START_TEST(keeps_qwen3_head_norms) {
     hub_llama("BF16");
-    hub_set("{'model_type': 'qwen3'}");
+    hub_set("{'model_type': 'qwen3', 'head_dim': null}");
     hub_add("model.layers.0.self_attn.q_norm.weight", 0, HUB_HEAD);
     hub_add("model.layers.0.self_attn.k_norm.weight", 0, HUB_HEAD);
     hub_save(1);

@@ -72,6 +72,10 @@ static const struct {
     {{.added = "blk.1.ffn_gate.bias", 512, 1}, 1},
     {{.added = "blk.0.attn_output.bias", 256, 1}, 1},
     {{.added = "output.bias", VOCABULARY, 1}, 1},
+    {{.added = "blk.0.attn_v.scale", 1, 1}, 0},
+    {{.added = "blk.0.attn_v.scale", 1, 3}, 1},
+    {{.added = "blk.1.ffn_down.scale", 1, 3}, 1},
+    {{.added = "blk.1.ffn_down.input_scale", 1, 3}, 0},
 };
 
 static void compute(float logits[LOGIT_COUNT]) {

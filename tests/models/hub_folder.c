@@ -183,8 +183,8 @@ tenon_status hub_convert(uint32_t type) {
     hub_notices[0] = '\0';
     unlink("out.gguf");
     progress seen = {0};
-    tenon_convert_config config = {
-        sizeof config, tenon_type(type)->name, ".", "out.gguf", follow, note, &seen};
+    tenon_convert_config config = {sizeof config, tenon_type(type)->name, ".", "out.gguf", follow,
+                                   note,          .user = &seen};
     tenon_context *context;
     ASSERT_OK(tenon_context_create(NULL, &context, &test_error));
     tenon_status status = tenon_convert(context, &config, &test_error);

@@ -190,7 +190,7 @@ START_TEST(templates_and_texts_have_limits) {
     tenon_chat *chat;
     ASSERT_OK(load_vocabulary(1, 1, 0, TENON_CHAT_MAX_TEMPLATE_BYTES + 1));
     ASSERT_FAILS(tenon_chat_create(gguf, tokenizer, &chat, &test_error), TENON_BAD_FILE,
-                 "longer than 1048576");
+                 "the limit is 1048576");
     ASSERT_OK(load_vocabulary(1, 1, 0, TENON_CHAT_MAX_TEMPLATE_BYTES));
     ASSERT_OK(tenon_chat_create(gguf, tokenizer, &chat, &test_error));
     static const uint64_t halves[] = {TENON_TOKENIZER_MAX_TEXT_BYTES / 2 + 1, 1ull << 31,
@@ -246,7 +246,7 @@ static const struct {
     {"tokenizer.json", "{\"\\\\\":", "[", 1 << 16, 0, "64 levels of JSON"},
     {"added_tokens.json", "{", "", 0, 128 * MIB - 8, "134217728 bytes of JSON"},
     {"tokenizer.model", "", "", 0, 64 * MIB + 1, "67108864 bytes"},
-    {"chat_template.jinja", "", "", 0, MIB + 1, "longer than 1048576 bytes"},
+    {"chat_template.jinja", "", "", 0, MIB + 1, "the limit is 1048576"},
 };
 
 START_TEST(the_files_of_a_folder_have_limits) {

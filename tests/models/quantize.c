@@ -44,6 +44,8 @@ static void save(float last) {
     tenon_gguf_writer_destroy(writer);
 }
 
+static uint32_t flags;
+
 static void note(void *user, const char *message) {
     (void)user;
     size_t used = strlen(notices);
@@ -54,7 +56,8 @@ static void note(void *user, const char *message) {
 static tenon_status quantize_on(uint32_t threads, const char *input, const char *output,
                                 const char *type) {
     const tenon_context_config setup = {sizeof setup, .threads = threads, .options = "host.cpus=8"};
-    const tenon_convert_config config = {sizeof config, type, input, output, .notice = note};
+    const tenon_convert_config config = {sizeof config, type,           input,
+                                         output,        .notice = note, .flags = flags};
     tenon_context *context;
     ASSERT_OK(tenon_context_create(&setup, &context, &test_error));
     notices[0] = '\0';
@@ -101,8 +104,8 @@ static const struct {
     {"q4_1", "q4_1", "q6_K", 3, 14},      {"q5_0", "q5_0", "q6_K", 8, 28},
     {"q5_1", "q5_1", "q6_K", 9, 28},      {"q8_0", "q8_0", "q8_0", 7, 230},
     {"q8_1", "q8_1", "q8_1", 7, 230},     {"q2_K", "q4_0", "q6_K", 10, 3},
-    {"q3_K", "q4_0", "q6_K", 11, 6},      {"q4_K", "q5_0", "q6_K", 14, 14},
-    {"q5_K", "q5_1", "q6_K", 16, 28},     {"q6_K", "q8_0", "q6_K", 18, 56},
+    {"q3_K", "q4_0", "q6_K", 12, 6},      {"q4_K", "q5_0", "q6_K", 15, 14},
+    {"q5_K", "q5_1", "q6_K", 17, 28},     {"q6_K", "q8_0", "q6_K", 18, 56},
     {"q8_K", "q8_0", "q8_K", 7, 230},     {"iq4_nl", "iq4_nl", "q6_K", 25, 12},
     {"iq4_xs", "iq4_nl", "q6_K", 30, 12}, {"tq1_0", "q4_0", "q6_K", 36, 1.8},
     {"tq2_0", "q4_0", "q6_K", 37, 1.8},   {"mxfp4", "mxfp4", "q6_K", 38, 6},
@@ -206,6 +209,9 @@ static const struct {
     uint32_t experts;
     const char *bits[3];
 } mixes[] = {
+    {"q2_K", 0, {"3333333333333333", "3333333333333333", "3333333333333333"}},
+    {"q3_K_L", 0, {"5555555555555555", "5555555555555555", "5555555555555555"}},
+    {"q4_K", 0, {"6644644644644666", "6644644644644666", "4444444444444444"}},
     {"q3_K_M", 0, {"5544444444444444", "5444444444444444", "4444444444444444"}},
     {"q4_K_S", 0, {"5555444444444444", "5544444444444444", "4444444444444444"}},
     {"q4_K_M", 0, {"6644644644644666", "6644644644644666", "4444444444444444"}},
@@ -236,6 +242,23 @@ START_TEST(mixes_types_by_layer_whatever_the_order) {
             bits[layer] = type_of(names[part][layer])[1];
         }
         ck_assert_str_eq(bits, mixes[_i].bits[part]);
+    }
+}
+END_TEST
+
+START_TEST(a_pure_type_is_that_of_every_matrix) {
+    static const char *const names[] = {"blk.0.attn_v.weight", "token_embd.weight",
+                                        "output.weight"};
+    begin("in.gguf");
+    for (int i = 0; i < COUNT(names); i++) {
+        add(names[i], 256, 2);
+    }
+    save(0);
+    flags = TENON_CONVERT_PURE;
+    ASSERT_OK(quantize("q2_K"));
+    flags = 0;
+    for (int i = 0; i < COUNT(names); i++) {
+        ck_assert_str_eq(type_of(names[i]), "q2_K");
     }
 }
 END_TEST
@@ -321,6 +344,7 @@ static TCase *quantizing(void) {
     tcase_add_test(tests, keeps_what_is_no_weight_matrix);
     tcase_add_loop_test(tests, mixes_types_by_layer_whatever_the_order, 0, COUNT(mixes));
     tcase_add_test(tests, streams_a_large_tensor_alike_on_any_threads);
+    tcase_add_test(tests, a_pure_type_is_that_of_every_matrix);
     tcase_add_test(tests, takes_a_quantized_input);
     tcase_add_test(tests, joins_shards_and_keeps_the_metadata);
     tcase_add_test(tests, names_a_tensor_of_a_newer_type);

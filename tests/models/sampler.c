@@ -8,7 +8,7 @@ enum { TOKENS = 5, DRAWS = 40000 };
 
 static tenon_sampler *create(float temperature, uint32_t top_k, float top_p, uint64_t seed,
                              uint32_t token_count) {
-    const tenon_sampler_config config = {sizeof config, temperature, top_k, top_p, seed};
+    const tenon_sampler_config config = {sizeof config, temperature, top_k, top_p, .seed = seed};
     tenon_sampler *sampler;
     ASSERT_OK(tenon_sampler_create(&config, token_count, &sampler, &test_error));
     return sampler;
@@ -84,6 +84,52 @@ START_TEST(the_kept_set_is_exact_among_ties) {
 }
 END_TEST
 
+/* The odds are 1 : 4 : 2 : 3, and with the temperature 1 : 16 : 4 : 9. */
+START_TEST(filters_apply_before_or_after_the_temperature) {
+    static const struct {
+        uint32_t flags;
+        float top_p, min_p;
+        int kept; /* a bit for each token */
+    } cases[] = {{0, 0.8f, 0, 0xa},
+                 {TENON_SAMPLER_TEMPERATURE_LAST, 0.8f, 0, 0xe},
+                 {0, 0, 0.4f, 0xa},
+                 {TENON_SAMPLER_TEMPERATURE_LAST, 0, 0.4f, 0xe},
+                 {0, 0, 1, 0x2}};
+    const tenon_sampler_config config = {sizeof config, 0.5f, .top_p = cases[_i].top_p,
+                                         .flags = cases[_i].flags, .min_p = cases[_i].min_p};
+    tenon_sampler *sampler;
+    ASSERT_OK(tenon_sampler_create(&config, 4, &sampler, &test_error));
+    int seen = 0;
+    for (int i = 0; i < 1000; i++) {
+        seen |= 1 << sample(sampler, (float[]){0, logf(4), logf(2), logf(3)});
+    }
+    ck_assert_int_eq(seen, cases[_i].kept);
+    tenon_sampler_destroy(sampler);
+}
+END_TEST
+
+/* Token 0 is twice in the window, and token 1 has left it. */
+START_TEST(penalties_lower_the_logits_of_recent_tokens) {
+    static const struct {
+        float repeat, presence, frequency, before, after;
+    } cases[] = {
+        {2, 0, 0, 6, 3}, {2, 0, 0, -3, -6}, {0, 1, 0, 6, 5}, {1, 0, 1, 6, 4}, {2, 1, 2, 6, -2}};
+    const tenon_sampler_config config = {
+        sizeof config, .penalty_window = 3, .repeat_penalty = cases[_i].repeat,
+        .presence_penalty = cases[_i].presence, .frequency_penalty = cases[_i].frequency};
+    tenon_sampler *sampler;
+    ASSERT_OK(tenon_sampler_create(&config, 3, &sampler, &test_error));
+    static const int32_t text[] = {1, 0, 0, 2, 0};
+    for (int i = 0; i < COUNT(text); i++) {
+        tenon_sampler_accept(sampler, text[i]);
+    }
+    float before = cases[_i].before, after = cases[_i].after;
+    ck_assert_int_eq(sample(sampler, (float[]){before, after - 0.01f, -99}), 0);
+    ck_assert_int_eq(sample(sampler, (float[]){before, after + 0.01f, -99}), 1);
+    tenon_sampler_destroy(sampler);
+}
+END_TEST
+
 START_TEST(no_settings_take_the_first_of_the_largest) {
     tenon_sampler *sampler;
     ASSERT_OK(tenon_sampler_create(NULL, 4, &sampler, &test_error));
@@ -140,6 +186,8 @@ static TCase *sampling(void) {
     TCase *tests = tcase_create("sampling");
     tcase_add_loop_test(tests, draws_follow_the_odds, 0, COUNT(settings));
     tcase_add_loop_test(tests, the_kept_set_is_exact_among_ties, 0, 6);
+    tcase_add_loop_test(tests, filters_apply_before_or_after_the_temperature, 0, 5);
+    tcase_add_loop_test(tests, penalties_lower_the_logits_of_recent_tokens, 0, 5);
     tcase_add_test(tests, no_settings_take_the_first_of_the_largest);
     tcase_add_test(tests, the_seed_decides_the_draws);
     tcase_add_loop_test(tests, logits_that_are_not_numbers_are_an_error, 0, 2);

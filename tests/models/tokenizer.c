@@ -151,6 +151,7 @@ END_TEST
 
 /* Null stands for SentencePiece. */
 static const char *const kinds[] = {"gpt-2", "smollm", "llama-bpe", "qwen2", "tekken", NULL};
+enum { NORMALIZING_KIND = 3 };
 
 static void load_kind(const char *pretokenizer) {
     if (pretokenizer) {
@@ -202,6 +203,9 @@ START_TEST(any_bytes_round_trip) {
     uint64_t seed = 1;
     for (size_t i = 0; i < sizeof noise; i++) {
         noise[i] = (char)random_bits(&seed);
+        if (i > 0 && (noise[i - 1] & 0xc0) == 0xc0 && _i == NORMALIZING_KIND) {
+            noise[i] &= 0x7f; /* no character that could be composed */
+        }
     }
     assert_round_trip(noise, sizeof noise);
 }
@@ -249,6 +253,20 @@ START_TEST(a_split_character_is_held_until_whole) {
 }
 END_TEST
 
+START_TEST(reasoning_markers_can_be_shown_alone) {
+    vocab_byte_level("gpt-2");
+    int32_t opening = vocab_add("[THINK]", CONTROL, 0), closing = vocab_add("[/THINK]", CONTROL, 0);
+    ASSERT_OK(vocab_load());
+    tenon_detokenizer *stream;
+    ASSERT_OK(tenon_detokenizer_create(vocab_tokenizer, TENON_DETOKENIZE_REASONING, &stream,
+                                       &test_error));
+    assert_pushed(stream, opening, "[THINK]");
+    assert_pushed(stream, VOCAB_BOS, "");
+    assert_pushed(stream, closing, "[/THINK]");
+    tenon_detokenizer_destroy(stream);
+}
+END_TEST
+
 START_TEST(detokenizing_flags_keep_markers_and_the_first_space) {
     start_pieces();
     int32_t word = vocab_add(" b", NORMAL, 0);
@@ -263,20 +281,17 @@ START_TEST(detokenizing_flags_keep_markers_and_the_first_space) {
 }
 END_TEST
 
-START_TEST(a_byte_without_a_token_is_quoted) {
+START_TEST(a_byte_without_a_token_is_dropped_as_by_tokenizers) {
     vocab_byte_level("smollm");
-    vocab_add("\xfc", UNUSED, 0);
+    vocab_add("\4", UNUSED, 0);
     ASSERT_OK(vocab_load());
-    int32_t *tokens;
-    uint64_t count;
-    ASSERT_FAILS(tenon_tokenize(vocab_tokenizer, "f\xfcr", 3, 0, &tokens, &count, &test_error),
-                 TENON_UNSUPPORTED, "byte 0xfc, in 'f\\xfcr'; save the text as UTF-8");
+    ck_assert_str_eq(vocab_cut("f\4r", 0), "f|r");
 }
 END_TEST
 
 START_TEST(an_unknown_tokenizer_is_named) {
-    vocab_byte_level("deepseek-llm");
-    ASSERT_FAILS(vocab_load(), TENON_UNSUPPORTED, "pre-tokenizer 'deepseek-llm'");
+    vocab_byte_level("unheard-of");
+    ASSERT_FAILS(vocab_load(), TENON_UNSUPPORTED, "pre-tokenizer 'unheard-of'");
     vocab_byte_level(NULL);
     ASSERT_FAILS(vocab_load(), TENON_UNSUPPORTED, "does not name its pre-tokenizer");
     vocab_byte_level("gpt-2");
@@ -320,13 +335,14 @@ static TCase *decoding(void) {
     tcase_add_loop_test(tests, any_bytes_round_trip, 0, COUNT(kinds));
     tcase_add_loop_test(tests, long_runs_round_trip, 0, COUNT(kinds));
     tcase_add_test(tests, a_split_character_is_held_until_whole);
+    tcase_add_test(tests, reasoning_markers_can_be_shown_alone);
     tcase_add_test(tests, detokenizing_flags_keep_markers_and_the_first_space);
     return tests;
 }
 
 static TCase *refusals(void) {
     TCase *tests = scratch_case("refusals");
-    tcase_add_test(tests, a_byte_without_a_token_is_quoted);
+    tcase_add_test(tests, a_byte_without_a_token_is_dropped_as_by_tokenizers);
     tcase_add_test(tests, an_unknown_tokenizer_is_named);
     tcase_add_test(tests, a_damaged_vocabulary_is_refused);
     return tests;

@@ -72,22 +72,70 @@ static const char pieces[] = "\n\7\n\3<s>\30\3"
 
 START_TEST(a_sentencepiece_model_gives_its_tokens) {
     save_bytes("tokenizer.model", pieces, sizeof pieces - 1);
-    save_json("tokenizer_config.json", "{'bos_token': '<s>'}");
+    save_json("tokenizer_config.json", "{'bos_token': '<s>', 'add_bos_token': true}");
     ASSERT_OK(convert());
     assert_ids("aa !", "03214");
 }
 END_TEST
 
-START_TEST(a_cut_or_unigram_sentencepiece_model_is_refused) {
+START_TEST(tokenizer_json_wins_over_tokenizer_model) {
+    save_bytes("tokenizer.model", pieces, sizeof pieces - 1);
+    save_json("tokenizer.json", "{" BYTE_LEVEL ", " MODEL "}");
+    ASSERT_OK(convert());
+    assert_ids("ab a", "320");
+}
+END_TEST
+
+START_TEST(vocab_and_merges_alone_are_a_tokenizer) {
+    save_json("vocab.json", "{'a': 0, 'b': 1, '\u0120': 2, 'ab': 3}");
+    save_text("merges.txt", "#version: 0.2\r\na b\r\n");
+    ASSERT_OK(convert());
+    assert_ids("ab ba", "3210");
+}
+END_TEST
+
+#define BOS_FIRST                                                                                  \
+    "'post_processor': {'type': 'TemplateProcessing', 'single': [{'SpecialToken': {'id': '<e>'}}," \
+    " {'Sequence': {'id': 'A'}}], 'special_tokens': {'<e>': {'id': '<e>', 'ids': [4]}}}"
+
+static const struct {
+    const char *file, *config, *text, *ids;
+} settings[] = {
+    {"{" BYTE_LEVEL ", " MODEL "}", "{'model_max_length': Infinity, 'x': [NaN, -Infinity]}", "ab",
+     "3"},
+    {"{" BYTE_LEVEL ", " MODEL "}", "{}", "a\1b", "01"},
+    {"{" BYTE_LEVEL ", " MODEL ", " ADDED ", " BOS_FIRST "}",
+     "{'add_bos_token': false, 'bos_token': '<e>', 'tokenizer_class': 'PreTrainedTokenizerFast'}",
+     "a", "40"},
+    {"{" BYTE_LEVEL ", " MODEL ", 'added_tokens': [{'id': 4, 'content': '</s>', 'rstrip': true}]}",
+     "{}", "</s> ab", "43"},
+    {"{" BYTE_LEVEL ", 'normalizer': {'type': 'NFC'}, 'model': {'merges': ['\u00c3 \u00a9'],"
+     " 'vocab': {'e': 0, '\u00c3': 1, '\u00a9': 2, '\u00c3\u00a9': 3}}}",
+     "{}", "e\u0301", "3"},
+    /* An added token that is also the spelling of a byte. */
+    {"{" BYTE_LEVEL ", 'added_tokens': [{'id': 0, 'content': '\u00e4'}],"
+     " 'model': {'vocab': {'\u00e4': 0, '\u00b8': 1, '\u0143': 2}, 'merges': []}}",
+     "{}", "\u4e2d", "012"},
+};
+
+START_TEST(settings_mean_what_they_do_to_transformers) {
+    save_json("tokenizer.json", settings[_i].file);
+    save_json("tokenizer_config.json", settings[_i].config);
+    ASSERT_OK(convert());
+    assert_ids(settings[_i].text, settings[_i].ids);
+}
+END_TEST
+
+START_TEST(a_cut_or_word_level_sentencepiece_model_is_refused) {
     for (size_t length = 1; length < sizeof pieces - 1; length++) {
         save_bytes("tokenizer.model", pieces, length);
         ASSERT_FAILS(convert(), TENON_BAD_FILE, "tokenizer.model is cut short");
     }
-    char unigram[sizeof pieces];
-    memcpy(unigram, pieces, sizeof pieces);
-    unigram[sizeof pieces - 6] = 1;
-    save_bytes("tokenizer.model", unigram, sizeof pieces - 1);
-    ASSERT_FAILS(convert(), TENON_UNSUPPORTED, "unigram");
+    char words[sizeof pieces];
+    memcpy(words, pieces, sizeof pieces);
+    words[sizeof pieces - 6] = 3;
+    save_bytes("tokenizer.model", words, sizeof pieces - 1);
+    ASSERT_FAILS(convert(), TENON_UNSUPPORTED, "model_type");
 }
 END_TEST
 
@@ -110,11 +158,11 @@ static const struct {
     {"tokenizer.json", "[]", TENON_BAD_FILE, "does not hold a JSON object"},
     {"tokenizer.json", "version https://git-lfs.github.com/spec/v1\n", TENON_BAD_FILE, "Git LFS"},
     {"tokenizer.json", "\xff\xfe{", TENON_BAD_FILE, "UTF-16"},
-    {"tokenizer.json", "{'model': {'type': 'WordPiece'}}", TENON_UNSUPPORTED, "'WordPiece'"},
-    {"tokenizer.json", "{'pre_tokenizer': {'type': 'Whitespace'}, " MODEL "}", TENON_UNSUPPORTED,
-     "pre-tokenizer {\"type\":\"Whitespace\"}"},
-    {"tokenizer.json", "{'normalizer': {'type': 'Lowercase'}, " BYTE_LEVEL ", " MODEL "}",
-     TENON_UNSUPPORTED, "Lowercase"},
+    {"tokenizer.json", "{'model': {'type': 'Other'}}", TENON_UNSUPPORTED, "Other"},
+    {"tokenizer.json", "{'pre_tokenizer': {'type': 'UnicodeScripts'}, " MODEL "}",
+     TENON_UNSUPPORTED, "UnicodeScripts"},
+    {"tokenizer.json", "{'normalizer': {'type': 'Other'}, " BYTE_LEVEL ", " MODEL "}",
+     TENON_UNSUPPORTED, "Other"},
     {"tokenizer.json", "{" BYTE_LEVEL ", 'model': {'vocab': {'a': 10}, 'merges': []}}",
      TENON_BAD_FILE, "token 'a'"},
     {"tokenizer.json", "{" BYTE_LEVEL ", 'model': {'vocab': {}, 'merges': ['a']}}", TENON_BAD_FILE,
@@ -123,9 +171,6 @@ static const struct {
      TENON_BAD_FILE, "the vocab lacks"},
     {"tokenizer.json", "{" BYTE_LEVEL ", " MODEL ", 'added_tokens': [{'id': '4', 'content': 'x'}]}",
      TENON_BAD_FILE, "added token 0"},
-    {"tokenizer_config.json", "{'add_prefix_space': true}", TENON_UNSUPPORTED, "add_prefix_space"},
-    {"tokenizer_config.json", "{'added_tokens_decoder': {'5': {'content': 'x', 'rstrip': true}}}",
-     TENON_UNSUPPORTED, "'x' sets rstrip"},
     {"tokenizer_config.json", "{'added_tokens_decoder': {'five': {'content': 'x'}}}",
      TENON_BAD_FILE, "'added_tokens_decoder' has an id"},
     {"added_tokens.json", "{'<e>': '4'}", TENON_BAD_FILE, "added_tokens.json: '<e>' has an id"},
@@ -147,7 +192,10 @@ static TCase *importing(void) {
     TCase *tests = scratch_case("importing");
     tcase_add_loop_test(tests, byte_level_files_give_their_tokens, 0, 3);
     tcase_add_test(tests, a_sentencepiece_model_gives_its_tokens);
-    tcase_add_test(tests, a_cut_or_unigram_sentencepiece_model_is_refused);
+    tcase_add_test(tests, tokenizer_json_wins_over_tokenizer_model);
+    tcase_add_test(tests, vocab_and_merges_alone_are_a_tokenizer);
+    tcase_add_loop_test(tests, settings_mean_what_they_do_to_transformers, 0, COUNT(settings));
+    tcase_add_test(tests, a_cut_or_word_level_sentencepiece_model_is_refused);
     tcase_add_test(tests, a_score_that_is_not_a_number_is_refused);
     tcase_add_loop_test(tests, what_cannot_be_carried_is_named, 0, COUNT(refusals));
     return tests;

@@ -8,6 +8,8 @@ import numpy as np
 import pytest
 
 MIXES = ["q3_K_M", "q4_K_S", "q4_K_M", "q5_K_M"]
+SHARED_NAMES = [*MIXES, "q2_K", "q3_K", "q3_K_S", "q3_K_L", "q4_K", "q5_K", "q5_K_S", "q6_K", "q8_0"]
+SHARED_NAMES += ["q4_0", "q4_1", "q5_0", "q5_1", "iq4_nl", "iq4_xs", "tq1_0", "tq2_0", "mxfp4_moe"]
 FLOAT_BOUNDS = {"f32": 1e-4, "f16": 3e-3, "bf16": 3e-3}
 QUANTIZED_BOUND = 0.04
 # All but q8_1 and q8_K, which llama.cpp has for activations alone.
@@ -112,7 +114,7 @@ def save_outline(path: Path, architecture: str, layers: int, experts: int, lengt
 def test_mixes_have_the_types_of_llama_quantize(outline, run, tenon, tmp_path):
     source, ours, theirs = (tmp_path / f"{name}.gguf" for name in ["source", "ours", "theirs"])
     save_outline(source, *outline)
-    for mix in MIXES:
+    for mix in SHARED_NAMES:
         tenon("quantize", source, ours, mix)
         run("llama-quantize", source, theirs, mix, 1)
         assert tensor_types(ours) == tensor_types(theirs), mix

@@ -2,6 +2,7 @@
  * generation each timed alone. Sampling is left out. */
 #include "../runner.h"
 #include "ceilings.h"
+#include "lists.h"
 #include "ops.h"
 #include "profile.h"
 
@@ -9,8 +10,12 @@
 #include <math.h>
 #include <stdlib.h>
 
+/* The options that take lists come first: the runner's, and then these. */
+enum { DEPTHS = CLI_RUNNER_OPTION_COUNT, PROMPTS, GENERATIONS, LIST_COUNT };
+
 typedef struct bench {
     cli_runner runner;
+    bench_list lists[LIST_COUNT];
     int64_t prompt, generated, depth, repeats;
     bool json, profiles;
     int32_t *tokens; /* a context of them */
@@ -25,9 +30,28 @@ typedef struct test {
     bool is_prompt;
 } test;
 
+static size_t test_count(const bench *b) {
+    return bench_list_length(&b->lists[PROMPTS]) + bench_list_length(&b->lists[GENERATIONS]);
+}
+
+static test test_at(bench *b, size_t index) {
+    size_t prompts = bench_list_length(&b->lists[PROMPTS]);
+    bench_list_choose(&b->lists[index < prompts ? PROMPTS : GENERATIONS],
+                      index < prompts ? index : index - prompts);
+    return (test){index < prompts ? b->prompt : b->generated, index < prompts};
+}
+
+static int64_t longest_test(bench *b) {
+    int64_t longest = 0;
+    for (size_t i = 0; i < test_count(b); i++) {
+        longest = test_at(b, i).count > longest ? test_at(b, i).count : longest;
+    }
+    return longest;
+}
+
 static tenon_status prepare(bench *b, tenon_error *error) {
     cli_runner *runner = &b->runner;
-    runner->context_length = b->depth + (b->prompt > b->generated ? b->prompt : b->generated);
+    runner->context_length = b->depth + longest_test(b);
     tenon_status status = cli_runner_load(runner, error);
     status = status ? status : cli_runner_start(runner, error);
     status = status ? status : cli_runner_allocate_logits(runner, 1, &b->logits, error);
@@ -103,12 +127,13 @@ static json_t *row_json(const bench *b, test t) {
     json_t *profile =
         b->profiles ? bench_profile_json(&b->profile, profiled_runs(b, t)) : json_null();
     /* clang-format off */
-    return json_pack("{so sI sI si sI ss ss sI sI sI sf sf so so}",
+    return json_pack("{so sI sI si sI sI ss ss sI sI sI sf sf so so}",
                      "model_filename", cli_json_text(runner->path),
                      "model_size", (json_int_t)runner->summary->weight_bytes,
                      "model_n_params", (json_int_t)runner->summary->parameter_count,
                      "n_threads", tenon_context_threads(runner->context),
                      "n_batch", (json_int_t)runner->batch,
+                     "n_gpu_layers", (json_int_t)runner->gpu_layers,
                      "type_k", tenon_type(runner->key_type)->name,
                      "type_v", tenon_type(runner->value_type)->name,
                      "n_prompt", (json_int_t)(t.is_prompt ? t.count : 0),
@@ -121,12 +146,19 @@ static json_t *row_json(const bench *b, test t) {
     /* clang-format on */
 }
 
-static void print_heading(const cli_runner *runner) {
+static void print_heading(const bench *b) {
+    const cli_runner *runner = &b->runner;
     cli_print_name(runner->path, 0);
-    printf(": %s, %.1f M parameters, %.1f MiB, %u threads\n", runner->summary->architecture,
+    printf(": %s, %.1f M parameters, %.1f MiB, %u threads", runner->summary->architecture,
            (double)runner->summary->parameter_count / 1e6,
            (double)runner->summary->weight_bytes / (1 << 20),
            tenon_context_threads(runner->context));
+    for (const bench_list *it = b->lists + 2; it < b->lists + DEPTHS; it++) { /* after -m and -t */
+        if (it->count > 1) {
+            printf(", %s %s", it->single.name, it->values[it->chosen]);
+        }
+    }
+    putchar('\n');
 }
 
 static tenon_status run_test(bench *b, test t, json_t **rows, tenon_error *error) {
@@ -151,15 +183,53 @@ static tenon_status run_test(bench *b, test t, json_t **rows, tenon_error *error
     return status;
 }
 
-static int run_tests(bench *b) {
+/* Every test, with the settings that have been chosen. */
+static tenon_status run_tests(bench *b, json_t **rows, tenon_error *error) {
+    const cli_runner settings = b->runner;
+    tenon_status status = prepare(b, error);
+    if (status == TENON_OK && !b->json) {
+        print_heading(b);
+    }
+    for (size_t i = 0; status == TENON_OK && i < test_count(b); i++) {
+        status = run_test(b, test_at(b, i), rows, error);
+    }
+    bench_profile_clear(&b->profile);
+    free(b->rates);
+    free(b->logits);
+    free(b->tokens);
+    b->rates = NULL;
+    b->logits = NULL;
+    b->tokens = NULL;
+    cli_runner_close(&b->runner);
+    b->runner = settings;
+    return status;
+}
+
+/* Every combination of the settings from this list on. */
+static tenon_status run_combinations(bench *b, int list, json_t **rows, tenon_error *error) {
+    if (list == PROMPTS) {
+        return run_tests(b, rows, error);
+    }
+    tenon_status status = TENON_OK;
+    for (size_t i = 0; status == TENON_OK && i < bench_list_length(&b->lists[list]); i++) {
+        bench_list_choose(&b->lists[list], i);
+        status = run_combinations(b, list + 1, rows, error);
+    }
+    return status;
+}
+
+static int measure_models(bench *b) {
+    if (!b->runner.path) {
+        return cli_usage("-m FILE is required, or --ops; see 'tenon bench --help'");
+    }
+    if (longest_test(b) == 0) {
+        return cli_usage("-p and -n are both 0, which leaves nothing to measure");
+    }
+    b->runner.timed = b->profiles ? bench_profile_add : NULL;
+    b->runner.timed_user = &b->profile;
     tenon_error error = TENON_INIT(tenon_error);
     json_t *rows = json_array();
-    tenon_status status = prepare(b, &error);
-    if (status == TENON_OK && !b->json) {
-        print_heading(&b->runner);
-    }
-    status = status ? status : run_test(b, (test){b->prompt, true}, &rows, &error);
-    status = status ? status : run_test(b, (test){b->generated, false}, &rows, &error);
+    tenon_status status = run_combinations(b, 0, &rows, &error);
     if (status == TENON_OK && b->json) {
         return cli_print_json(rows);
     }
@@ -174,9 +244,9 @@ int cli_bench(int argc, char **argv) {
     int64_t span = (int64_t)(bench_uncached_bytes() >> 20);
     cli_option options[] = {
         CLI_RUNNER_OPTIONS(&b.runner),
+        cli_count_option("n-depth", "d", "tokens already in the cache (default: 0)", 0, &b.depth),
         cli_count_option("n-prompt", "p", "prompt tokens; 0 skips (default: 512)", 0, &b.prompt),
         cli_count_option("n-gen", "n", "generated tokens; 0 skips (default: 128)", 0, &b.generated),
-        cli_count_option("n-depth", "d", "tokens already in the cache (default: 0)", 0, &b.depth),
         cli_count_option("repetitions", "r", "timed runs of each (default: 5)", 1, &b.repeats),
         {"profile", .help = "show the time of each op of the model", .on = &b.profiles},
         {"ops", .help = "time single ops instead of a model", .on = &times_ops},
@@ -185,29 +255,23 @@ int cli_bench(int argc, char **argv) {
          .integer = &span, .low = 1, .high = 2048},
         cli_json_option(&b.json),
     };
-    options[0].required = false; /* the model */
-    cli_parse(argc, argv, "Measure prompt and generation speed, or single ops. Needs no tokenizer.",
+    for (int i = 0; i < LIST_COUNT; i++) {
+        bench_list_attach(&b.lists[i], &options[i]);
+    }
+    cli_parse(argc, argv,
+              "Measure prompt and generation speed, or single ops. Needs no tokenizer. The model's "
+              "flags take lists, such as -p 16,32.",
               options, CLI_COUNT(options));
-    if ((times_ops || only) && (b.runner.path || b.profiles)) {
-        return cli_usage("--ops goes with neither -m nor --profile");
+    for (int i = 0; i < LIST_COUNT; i++) {
+        bench_list_expand(&b.lists[i]);
     }
-    if (times_ops || only) {
-        return bench_ops(
-            &(bench_ops_options){only, b.runner.threads, b.repeats, (uint64_t)span << 20, b.json});
+    const bench_ops_options ops = {only, b.runner.threads, b.repeats, (uint64_t)span << 20, b.json};
+    int result = !times_ops && !only ? measure_models(&b)
+                 : b.runner.path || b.profiles || b.lists[1].count > 1
+                     ? cli_usage("--ops goes with neither -m nor --profile, and with one -t")
+                     : bench_ops(&ops);
+    for (int i = 0; i < LIST_COUNT; i++) {
+        bench_list_free(&b.lists[i]);
     }
-    if (!b.runner.path) {
-        return cli_usage("-m FILE is required, or --ops; see 'tenon bench --help'");
-    }
-    if (b.prompt == 0 && b.generated == 0) {
-        return cli_usage("-p and -n are both 0, which leaves nothing to measure");
-    }
-    b.runner.timed = b.profiles ? bench_profile_add : NULL;
-    b.runner.timed_user = &b.profile;
-    int result = run_tests(&b);
-    bench_profile_clear(&b.profile);
-    free(b.rates);
-    free(b.logits);
-    free(b.tokens);
-    cli_runner_close(&b.runner);
     return result;
 }

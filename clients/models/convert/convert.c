@@ -43,7 +43,7 @@ static tenon_status write_metadata(conversion *job, tenon_error *error) {
 static tenon_status list_tensors(conversion *job, tenon_error *error) {
     const model_settings *model = &job->model;
     const model_outline outline = {model->family->architecture, model->layers,
-                                   .has_grouped_heads = model->key_heads != model->heads};
+                                   .heads_per_key = model->heads / model->key_heads};
     TRY(output_list(&job->out, &outline, error));
     if (model->rope.scaling == SCALING_LLAMA3) {
         int64_t pairs = model->extents[EXTENT_HEAD] / 2;

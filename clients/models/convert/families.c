@@ -114,13 +114,13 @@ static const dialect gpt2_dialect = {
 const family convert_families[] = {
     {"llama", "LlamaForCausalLM", "llama", &llama_dialect, 2048,
      TRAIT_ROPE | TRAIT_ADJACENT_ROPE | TRAIT_ROPE_DIVISORS,
-     TRAIT_QKV_BIAS | TRAIT_OUTPUT_BIAS | TRAIT_FEED_FORWARD_BIAS},
+     TRAIT_QKV_BIAS | TRAIT_OUTPUT_BIAS | TRAIT_FEED_FORWARD_BIAS, 0, 0},
     {"mistral", "MistralForCausalLM", "llama", &llama_dialect, 131072,
-     TRAIT_ROPE | TRAIT_ADJACENT_ROPE | TRAIT_ROPE_DIVISORS | TRAIT_WINDOW, 0},
+     TRAIT_ROPE | TRAIT_ADJACENT_ROPE | TRAIT_ROPE_DIVISORS | TRAIT_WINDOW, 0, 8, 0},
     {"qwen2", "Qwen2ForCausalLM", "qwen2", &llama_dialect, 32768,
-     TRAIT_ROPE | TRAIT_QKV_BIAS | TRAIT_OPTIONAL_WINDOW, 0},
+     TRAIT_ROPE | TRAIT_QKV_BIAS | TRAIT_OPTIONAL_WINDOW, 0, 32, 0},
     {"qwen3", "Qwen3ForCausalLM", "qwen3", &llama_dialect, 32768,
-     TRAIT_ROPE | TRAIT_HEAD_NORMS | TRAIT_OPTIONAL_WINDOW, 0},
-    {"gpt2", "GPT2LMHeadModel", "gpt2", &gpt2_dialect, 1024, TRAIT_TIED, 0},
+     TRAIT_ROPE | TRAIT_HEAD_NORMS | TRAIT_OPTIONAL_WINDOW, 0, 32, 128},
+    {"gpt2", "GPT2LMHeadModel", "gpt2", &gpt2_dialect, 1024, TRAIT_TIED, 0, 0, 0},
     {0},
 };

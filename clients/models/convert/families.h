@@ -77,6 +77,8 @@ typedef struct family {
     uint32_t default_context;
     uint32_t traits;
     uint32_t optional_traits; /* the biases that its settings may add */
+    uint32_t default_key_heads,
+        default_head_size; /* transformers' own; 0 if other sizes imply them */
 } family;
 
 extern const family convert_families[];

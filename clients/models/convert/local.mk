@@ -5,8 +5,6 @@ clients_models_libtenon_models_la_SOURCES += \
 	clients/models/convert/families.h \
 	clients/models/convert/fields.c \
 	clients/models/convert/fields.h \
-	clients/models/convert/json.c \
-	clients/models/convert/json.h \
 	clients/models/convert/manifest.c \
 	clients/models/convert/manifest.h \
 	clients/models/convert/rope.c \

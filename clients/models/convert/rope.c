@@ -76,21 +76,19 @@ rope_settings take_rope(fields *config, uint32_t context, bool has_divisors) {
     rope_settings rope = {.original_context = context, .yarn_gain = 1};
     rope.base = take_base(config, 10000);
     const json_t *older = peek_field(config, "rope_scaling");
-    const json_t *newer = peek_field(config, "rope_parameters");
-    if (older && newer && !json_equal(older, newer)) {
-        refuse_field(config, TENON_BAD_FILE, "rope_scaling",
-                     "but rope_parameters is set too: keep one of them");
-    }
-    const char *key = newer ? "rope_parameters" : "rope_scaling";
+    bool is_older = older && !(json_is_object(older) && json_object_size(older) == 0); /* it wins */
+    const char *key = is_older ? "rope_scaling" : "rope_parameters";
     fields inner = *config;
     inner.object = peek_field(config, key);
-    inner.scope = newer ? "rope_parameters." : "rope_scaling.";
+    inner.scope = is_older ? "rope_scaling." : "rope_parameters.";
     if (json_is_object(inner.object)) {
         take_parameters(&inner, &rope, has_divisors);
         config->status = inner.status;
     } else if (inner.object) {
         refuse_field(config, TENON_BAD_FILE, key, "but must be an object");
     }
+    rope.original_context =
+        take_count(config, "original_max_position_embeddings", rope.original_context);
     return rope;
 }
 

@@ -2,8 +2,8 @@
 
 #include "gguf/byte_order.h"
 #include "gguf/header.h"
-#include "json.h"
 #include "support/failure.h"
+#include "support/json.h"
 
 #include <stdlib.h>
 #include <unistd.h>

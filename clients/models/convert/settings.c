@@ -1,7 +1,7 @@
 #include "settings.h"
 
-#include "json.h"
 #include "support/failure.h"
+#include "support/json.h"
 
 #include <strings.h>
 #include <tenon/models/model.h>
@@ -34,21 +34,45 @@ static void check_kind(fields *config, const family *kind) {
         refuse_field(config, TENON_UNSUPPORTED, "quantization_config",
                      "but convert needs the model's unquantized weights");
     }
+    /* transformers obeys these in any model. */
+    static const char *const unsupported[] = {"per_layer_config", "transformers_weights",
+                                              "configuration_files", "attention_chunk_size"};
+    for (size_t i = 0; i < sizeof unsupported / sizeof *unsupported; i++) {
+        const json_t *value = peek_field(config, unsupported[i]);
+        if (value && !(json_is_object(value) && json_object_size(value) == 0)) {
+            refuse_field(config, TENON_UNSUPPORTED, unsupported[i], "which cannot be converted");
+        }
+    }
+    take_fixed(config, "is_causal", "[true]");
     for (const fixed_setting *fixed = kind->dialect->fixed; fixed->key; fixed++) {
         take_fixed(config, fixed->key, fixed->allowed);
     }
 }
 
+/* GPT-2's own name for a size gives way to the usual one. */
+static const char *key_in_force(const fields *config, const char *own, const char *usual) {
+    return peek_field(config, usual) ? usual : own;
+}
+
+/* The family's default is for a key that is absent; a null one asks for the size that is implied.
+ */
+static uint32_t take_implied(fields *config, const char *key, uint32_t usual, uint32_t implied) {
+    return take_count(config, key,
+                      usual && !json_object_get(config->object, key) ? usual : implied);
+}
+
 static void take_heads(fields *config, model_settings *model) {
-    const char *heads_key = model->family->dialect->heads;
+    const char *heads_key =
+        key_in_force(config, model->family->dialect->heads, "num_attention_heads");
     uint32_t embedding = model->extents[EXTENT_EMBEDDING];
     model->heads = take_count(config, heads_key, REQUIRED);
     model->key_heads = model->heads;
     uint32_t head_size = embedding / model->heads;
     const char *fault = NULL;
     if (model->traits & TRAIT_ROPE) {
-        model->key_heads = take_count(config, "num_key_value_heads", model->heads);
-        head_size = take_count(config, "head_dim", head_size);
+        model->key_heads = take_implied(config, "num_key_value_heads",
+                                        model->family->default_key_heads, model->heads);
+        head_size = take_implied(config, "head_dim", model->family->default_head_size, head_size);
         fault = model->heads % model->key_heads ? "is not a multiple of num_key_value_heads"
                 : head_size % 2                 ? "gives heads an odd size, which RoPE cannot pair"
                                                 : NULL;
@@ -67,15 +91,18 @@ static void take_heads(fields *config, model_settings *model) {
 
 static void take_sizes(fields *config, model_settings *model) {
     const dialect *names = model->family->dialect;
-    uint32_t embedding = take_count(config, names->embedding, REQUIRED);
+    uint32_t embedding =
+        take_count(config, key_in_force(config, names->embedding, "hidden_size"), REQUIRED);
     model->extents[EXTENT_NONE] = 1;
     model->extents[EXTENT_EMBEDDING] = embedding;
     model->extents[EXTENT_VOCABULARY] = take_count(config, "vocab_size", REQUIRED);
     model->extents[EXTENT_CONTEXT] =
-        take_count(config, names->context, model->family->default_context);
+        take_count(config, key_in_force(config, names->context, "max_position_embeddings"),
+                   model->family->default_context);
     model->extents[EXTENT_FEED_FORWARD] =
         take_count(config, names->feed_forward, names->default_widening * embedding);
-    model->layers = take_up_to(config, names->layers, REQUIRED, TENON_MODEL_MAX_LAYERS);
+    model->layers = take_up_to(config, key_in_force(config, names->layers, "num_hidden_layers"),
+                               REQUIRED, TENON_MODEL_MAX_LAYERS);
     model->epsilon = take_positive(config, names->epsilon, names->default_epsilon);
     take_heads(config, model);
 }

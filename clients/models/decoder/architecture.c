@@ -8,6 +8,7 @@
     [PART_OUTPUT_NORM] = {.weight = REQUIRED}, \
     [PART_OUTPUT] = {OPTIONAL, OPTIONAL}, \
     [PART_ATTENTION_NORM] = {.weight = REQUIRED}, \
+    [PART_QKV] = {OPTIONAL, OPTIONAL}, \
     [PART_Q] = {REQUIRED, OPTIONAL}, \
     [PART_K] = {REQUIRED, OPTIONAL}, \
     [PART_V] = {REQUIRED, OPTIONAL}, \

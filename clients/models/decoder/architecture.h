@@ -5,7 +5,8 @@
 #include <stdbool.h>
 #include <tenon/models/gguf.h>
 
-/* A part is a weight and perhaps a bias. The graph uses whichever parts a model has. */
+/* A part is a weight, perhaps a bias, and for a matrix perhaps one number that scales its products.
+ * The graph uses whichever parts a model has. */
 typedef enum decoder_part {
     PART_TOKEN_EMBEDDING,
     PART_POSITION_EMBEDDING,
@@ -14,7 +15,7 @@ typedef enum decoder_part {
     PART_OUTPUT, /* the token embedding serves if it is absent */
 
     PART_ATTENTION_NORM,
-    PART_QKV, /* the next three in one matrix */
+    PART_QKV, /* the next three in one matrix, and in their place */
     PART_Q,
     PART_K,
     PART_V,

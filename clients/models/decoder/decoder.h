@@ -19,6 +19,7 @@ typedef struct decoder_block {
     tenon_group *group;
     decoder_weight weights[PART_COUNT];
     decoder_weight biases[PART_COUNT];
+    decoder_weight scales[PART_COUNT];
 } decoder_block;
 
 struct tenon_model {

@@ -47,7 +47,16 @@ static tenon_tensor *apply(const builder *b, uint32_t op, decoder_part part, ten
     return named(b, tenon_binary(b->graph, op, weight, x), decoder_part_name(part), "");
 }
 
+static tenon_tensor *rescale(const builder *b, decoder_part part, tenon_tensor *x) {
+    tenon_tensor *scale = tensor_of(b, &b->block->scales[part]);
+    return scale ? named(b, tenon_binary(b->graph, TENON_OP_MUL, x, scale), decoder_part_name(part),
+                         ".scaled")
+                 : x;
+}
+
+/* With the part's scale first, if it has one. */
 static tenon_tensor *add_bias(const builder *b, decoder_part part, tenon_tensor *x) {
+    x = rescale(b, part, x);
     tenon_tensor *bias = tensor_of(b, &b->block->biases[part]);
     if (!bias) {
         return x;
@@ -203,10 +212,13 @@ static void write_logits(const builder *b, tenon_tensor *x, int64_t rows) {
     tenon_tensor *bias = tensor_of(b, &b->block->biases[PART_OUTPUT]);
     x = normalize(b, PART_OUTPUT_NORM, x);
     tenon_tensor *factors[] = {tensor_of(b, &b->block->weights[head]), x};
-    x = tenon_graph_op(b->graph, TENON_OP_MATMUL, NULL, factors, 2, bias ? NULL : logits);
+    bool is_last = !bias && !b->block->scales[PART_OUTPUT].buffer;
+    x = tenon_graph_op(b->graph, TENON_OP_MATMUL, NULL, factors, 2, is_last ? logits : NULL);
     if (bias) {
-        tenon_tensor *terms[] = {named(b, x, "output", ""), bias};
+        tenon_tensor *terms[] = {rescale(b, PART_OUTPUT, named(b, x, "output", "")), bias};
         tenon_graph_op(b->graph, TENON_OP_ADD, NULL, terms, 2, logits);
+    } else if (!is_last) {
+        tenon_copy(b->graph, rescale(b, PART_OUTPUT, named(b, x, "output", "")), logits);
     }
 }
 

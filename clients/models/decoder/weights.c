@@ -96,14 +96,28 @@ static tenon_status create_buffer(const loader *l, tenon_group *group,
     return status;
 }
 
+typedef enum piece { WEIGHT, BIAS, SCALE, PIECE_COUNT } piece;
+
+static decoder_presence presence_of(const tenon_model *model, const decoder_block *block,
+                                    decoder_part part, piece which) {
+    bool is_fused = block->weights[PART_QKV].buffer && part >= PART_Q && part <= PART_V;
+    if (is_fused || (which != WEIGHT && part == PART_QKV && !block->weights[part].buffer)) {
+        return ABSENT;
+    }
+    if (which == SCALE) {
+        return part >= PART_OUTPUT && block->weights[part].rows > 1 ? OPTIONAL : ABSENT;
+    }
+    return which == BIAS ? model->architecture->parts[part].bias
+                         : model->architecture->parts[part].weight;
+}
+
 static tenon_status load_tensor(const loader *l, decoder_block *block, decoder_part part,
-                                bool is_bias) {
+                                piece which) {
+    static const char *const suffixes[] = {"weight", "bias", "scale"};
     tenon_model *model = l->model;
-    decoder_presence presence =
-        is_bias ? model->architecture->parts[part].bias : model->architecture->parts[part].weight;
+    decoder_presence presence = presence_of(model, block, part, which);
     char name[64];
-    snprintf(name, sizeof name, "%s%s.%s", block->prefix, decoder_part_name(part),
-             is_bias ? "bias" : "weight");
+    snprintf(name, sizeof name, "%s%s.%s", block->prefix, decoder_part_name(part), suffixes[which]);
     const tenon_gguf_tensor *tensor = tenon_gguf_find_tensor(model->gguf, name);
     if (!tensor && presence == REQUIRED) {
         return TENON_FAIL(l->error, TENON_BAD_FILE, "%s: tensor %s is missing", l->path, name);
@@ -112,8 +126,8 @@ static tenon_status load_tensor(const loader *l, decoder_block *block, decoder_p
         return TENON_OK;
     }
     matrix_shape shape = weight_shape(&model->settings, part);
-    if (is_bias) {
-        shape = (matrix_shape){shape.rows > 1 ? shape.rows : shape.columns, 1};
+    if (which != WEIGHT) {
+        shape = (matrix_shape){which == SCALE ? 1 : shape.rows > 1 ? shape.rows : shape.columns, 1};
     }
     tenon_status status = check_tensor(l, tensor, shape);
     if (status != TENON_OK) {
@@ -122,7 +136,10 @@ static tenon_status load_tensor(const loader *l, decoder_block *block, decoder_p
     l->taken[tensor->index] = true;
     model->summary.parameter_count += (uint64_t)(shape.columns * shape.rows);
     model->summary.weight_bytes += tensor->bytes;
-    decoder_weight *weight = is_bias ? &block->biases[part] : &block->weights[part];
+    decoder_weight *weight = (which == WEIGHT ? block->weights
+                              : which == BIAS ? block->biases
+                                              : block->scales) +
+                             part;
     *weight = (decoder_weight){.type = tensor->type, .columns = shape.columns, .rows = shape.rows};
     return create_buffer(l, block->group, tensor, &weight->buffer);
 }
@@ -131,8 +148,9 @@ static tenon_status load_block(const loader *l, decoder_block *block, const char
                                decoder_part first, decoder_part end) {
     tenon_status status = tenon_group_create(l->model->context, name, &block->group, l->error);
     for (decoder_part part = first; part < end && status == TENON_OK; part++) {
-        status = load_tensor(l, block, part, false);
-        status = status ? status : load_tensor(l, block, part, true);
+        for (piece which = WEIGHT; which < PIECE_COUNT && status == TENON_OK; which++) {
+            status = load_tensor(l, block, part, which);
+        }
     }
     return status;
 }
@@ -155,6 +173,13 @@ static tenon_status load_blocks(const loader *l) {
     return load_block(l, &model->ends, "embeddings and output", 0, FIRST_LAYER_PART);
 }
 
+/* Ranges for runtimes that round activations or the cache to 8-bit floats, which Tenon does not. */
+static bool is_calibration(const char *name) {
+    const char *suffix = strrchr(name, '.');
+    return suffix && (!strcmp(suffix, ".input_scale") || !strcmp(suffix, ".k_scale") ||
+                      !strcmp(suffix, ".v_scale"));
+}
+
 tenon_status decoder_load_weights(tenon_model *model, tenon_error *error) {
     const tenon_gguf_summary *file = tenon_gguf_describe(model->gguf);
     loader l = {model, file->path, calloc(file->tensor_count, sizeof(bool)), error};
@@ -163,7 +188,7 @@ tenon_status decoder_load_weights(tenon_model *model, tenon_error *error) {
     }
     tenon_status status = load_blocks(&l);
     for (uint32_t i = 0; i < file->tensor_count && status == TENON_OK; i++) {
-        if (!l.taken[i]) {
+        if (!l.taken[i] && !is_calibration(tenon_gguf_tensor_at(model->gguf, i)->name)) {
             status = TENON_FAIL(error, TENON_UNSUPPORTED,
                                 "%s: tensor %s is no part of Tenon's %s, and would go unused",
                                 file->path, tenon_gguf_tensor_at(model->gguf, i)->name,
@@ -178,6 +203,7 @@ void decoder_release_block(decoder_block *block) {
     for (decoder_part part = 0; part < PART_COUNT; part++) {
         tenon_buffer_destroy(block->weights[part].buffer);
         tenon_buffer_destroy(block->biases[part].buffer);
+        tenon_buffer_destroy(block->scales[part].buffer);
     }
     tenon_group_destroy(block->group);
 }

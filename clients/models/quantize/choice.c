@@ -107,67 +107,101 @@ static bool is_favoured(int64_t index, int64_t count) {
 /* In these, many heads share each value matrix, so that its bits are cheap. */
 static bool has_70b_shape(const walk *w) {
     if (w->model->layers == 80) {
-        return (is(w, "llama") && w->model->has_grouped_heads) || is(w, "qwen2") || is(w, "deci") ||
+        return (is(w, "llama") && w->model->heads_per_key > 1) || is(w, "qwen2") || is(w, "deci") ||
                is(w, "olmo");
     }
     return w->model->layers == 68 && is(w, "jais2");
 }
 
 static uint32_t values_type(const walk *w, int64_t index) {
-    uint32_t least = has_70b_shape(w) ? TENON_TYPE_Q5_K : TENON_TYPE_Q4_K;
+    bool is_widely_shared = w->model->heads_per_key >= 4;
     switch (w->how->mix) {
+    case MIX_Q2_K:
+        return is_widely_shared ? TENON_TYPE_Q4_K : TENON_TYPE_Q3_K;
     case MIX_Q3_K_M:
-        return index < 2 ? TENON_TYPE_Q5_K : least;
+        return index < 2 ? TENON_TYPE_Q5_K : TENON_TYPE_Q4_K;
+    case MIX_Q3_K_L:
+        return TENON_TYPE_Q5_K;
+    case MIX_IQ4:
+        return is_widely_shared ? TENON_TYPE_Q5_K : w->how->type;
     case MIX_Q4_K_S:
-        return index < 4 ? TENON_TYPE_Q5_K : least;
+        return index < 4 ? TENON_TYPE_Q5_K : TENON_TYPE_Q4_K;
     case MIX_Q4_K_M:
-        return is_favoured(index, w->value_matrices) ? TENON_TYPE_Q6_K : least;
+    case MIX_Q5_K_M:
+        return is_favoured(index, w->value_matrices) ? TENON_TYPE_Q6_K : w->how->type;
     default:
-        return is_favoured(index, w->value_matrices) ? TENON_TYPE_Q6_K : TENON_TYPE_Q5_K;
+        return w->how->type;
     }
 }
 
 static uint32_t down_type(const walk *w, int64_t layer) {
     int64_t layers = w->model->layers;
-    bool favoured = is_favoured(layer, layers);
-    bool is_falcon = is(w, "falcon");
-    if (w->how->mix == MIX_Q3_K_M) {
+    bool favoured = is_favoured(layer, layers), is_falcon = is(w, "falcon");
+    switch (w->how->mix) {
+    case MIX_Q2_K:
+        return TENON_TYPE_Q3_K;
+    case MIX_Q3_K_M:
         return layer < layers / 16      ? TENON_TYPE_Q5_K
                : favoured || !is_falcon ? TENON_TYPE_Q4_K
                                         : TENON_TYPE_Q3_K;
-    }
-    if (w->how->mix == MIX_Q4_K_S) {
+    case MIX_Q3_K_L:
+        return is_falcon ? TENON_TYPE_Q4_K : TENON_TYPE_Q5_K;
+    case MIX_IQ4:
+        return layer < layers / 8 ? TENON_TYPE_Q5_K : w->how->type;
+    case MIX_Q4_K_S:
         return layer < layers / 8 && !is_falcon ? TENON_TYPE_Q5_K : TENON_TYPE_Q4_K;
+    case MIX_Q4_K_M:
+        return !favoured                           ? TENON_TYPE_Q4_K
+               : is_falcon && layer >= layers / 16 ? TENON_TYPE_Q5_K
+                                                   : TENON_TYPE_Q6_K;
+    case MIX_Q5_K_M:
+        return favoured ? TENON_TYPE_Q6_K : TENON_TYPE_Q5_K;
+    default:
+        return w->how->type;
     }
-    if (w->how->mix == MIX_Q4_K_M && is_falcon && favoured && layer >= layers / 16) {
-        return TENON_TYPE_Q5_K;
+}
+
+static uint32_t attention_output_type(const walk *w) {
+    mix kind = w->how->mix;
+    if (is(w, "falcon")) {
+        return kind == MIX_Q3_K_L ? TENON_TYPE_Q4_K : w->how->type;
     }
-    return favoured ? TENON_TYPE_Q6_K : w->how->type;
+    if (w->model->experts == 8) {
+        return kind == MIX_USUAL || kind == MIX_Q3_K_L ? w->how->type : TENON_TYPE_Q5_K;
+    }
+    return kind == MIX_Q2_K     ? TENON_TYPE_Q3_K
+           : kind == MIX_Q3_K_M ? TENON_TYPE_Q4_K
+           : kind == MIX_Q3_K_L ? TENON_TYPE_Q5_K
+                                : w->how->type;
 }
 
 static uint32_t mixed_type(walk *w, const planned_tensor *tensor, role part) {
     /* Beside eight experts, attention is a small share of the file. */
-    bool has_eight_experts = w->model->experts == 8;
-    if (has_eight_experts && (part == ROLE_VALUES || part == ROLE_KEYS)) {
+    if (w->model->experts == 8 && (part == ROLE_VALUES || part == ROLE_KEYS)) {
         return TENON_TYPE_Q8_0;
     }
     if (part == ROLE_VALUES) {
-        return values_type(w, w->values_seen++);
+        uint32_t type = values_type(w, w->values_seen++);
+        return has_70b_shape(w) && (type == TENON_TYPE_Q3_K || type == TENON_TYPE_Q4_K)
+                   ? TENON_TYPE_Q5_K
+                   : type;
     }
     if (part == ROLE_DOWN) {
         return down_type(w, w->model->experts > 1 ? layer_of(tensor) : w->downs_seen++);
     }
-    if (part == ROLE_ATTENTION_OUTPUT && !is(w, "falcon")) {
-        return has_eight_experts           ? TENON_TYPE_Q5_K
-               : w->how->mix == MIX_Q3_K_M ? TENON_TYPE_Q4_K
-                                           : w->how->type;
-    }
-    return w->how->type;
+    return part == ROLE_ATTENTION_OUTPUT ? attention_output_type(w) : w->how->type;
 }
 
 static uint32_t matrix_type(walk *w, const planned_tensor *tensor) {
     uint32_t type = w->how->type;
     role part = role_of(tensor);
+    if (w->how->mix == MIX_PURE || w->how->mix == MIX_COPY) {
+        return w->how->mix == MIX_PURE ? type : tensor->source.type;
+    }
+    if (w->how->mix == MIX_MXFP4_MOE) {
+        return tensor->shape[2] > 1 && matches(tensor, "*exps*") ? TENON_TYPE_MXFP4
+                                                                 : TENON_TYPE_Q8_0;
+    }
     if (part == ROLE_OUTPUT || (part == ROLE_EMBEDDING && !w->has_output)) {
         /* The logits take this matrix's error undamped. */
         if (tenon_type(type)->block_bytes >= tenon_type(type)->block_length) {
@@ -179,7 +213,7 @@ static uint32_t matrix_type(walk *w, const planned_tensor *tensor) {
     if (part == ROLE_EMBEDDING && (type == TENON_TYPE_TQ1_0 || type == TENON_TYPE_TQ2_0)) {
         return TENON_TYPE_Q4_K; /* a ternary model's embedding is not ternary */
     }
-    return w->how->mix == MIX_NONE ? type : mixed_type(w, tensor, part);
+    return w->how->mix == MIX_OUTPUT ? type : mixed_type(w, tensor, part);
 }
 
 tenon_status choose_types(const scheme *how, const model_outline *model, planned_tensor *tensors,

@@ -10,7 +10,7 @@ typedef struct model_outline {
     const char *architecture;
     uint32_t layers;
     uint32_t experts;
-    bool has_grouped_heads;
+    uint32_t heads_per_key; /* query heads for each key head */
 } model_outline;
 
 /* Whether it is a weight matrix, or a stack of them, that a runtime can take quantized. */

@@ -35,6 +35,10 @@ tenon_status output_open(model_output *out, const tenon_convert_config *config,
         return TENON_FAIL(error, TENON_INVALID, "an input and an output are required");
     }
     TRY(scheme_find(out->config.type, &out->how, error));
+    if (out->config.flags & ~(uint32_t)TENON_CONVERT_PURE) {
+        return TENON_FAIL(error, TENON_INVALID, "unknown conversion flags 0x%x", out->config.flags);
+    }
+    out->how = out->config.flags & TENON_CONVERT_PURE ? scheme_made_pure(out->how) : out->how;
     return check_no_shard(out->config.output, error);
 }
 
@@ -79,7 +83,9 @@ tenon_status output_start(model_output *out, tenon_error *error) {
 
 tenon_status output_list(model_output *out, const model_outline *model, tenon_error *error) {
     TRY(choose_types(&out->how, model, out->tensors, out->count, error));
-    tenon_gguf_set_u32(out->writer, "general.file_type", out->how.file_type);
+    if (out->how.mix != MIX_COPY) {
+        tenon_gguf_set_u32(out->writer, "general.file_type", out->how.file_type);
+    }
     tenon_gguf_set_u32(out->writer, "general.quantization_version", QUANTIZATION_VERSION);
     for (uint32_t i = 0; i < out->count; i++) {
         const planned_tensor *tensor = &out->tensors[i];

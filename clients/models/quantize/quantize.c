@@ -22,8 +22,8 @@ static model_outline read_outline(const tenon_gguf *from) {
         .architecture = architecture,
         .layers = read_size(from, architecture, "block_count"),
         .experts = read_size(from, architecture, "expert_count"),
-        .has_grouped_heads =
-            key_heads && key_heads != read_size(from, architecture, "attention.head_count"),
+        .heads_per_key =
+            key_heads ? read_size(from, architecture, "attention.head_count") / key_heads : 1,
     };
 }
 

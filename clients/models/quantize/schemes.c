@@ -40,18 +40,37 @@ static const struct {
     [TENON_TYPE_NVFP4] = {39, TENON_TYPE_Q4_0, 448 * 6},
 };
 
+/* llama-quantize's names. Any other type's name is MIX_OUTPUT. */
 static const struct {
     const char *name;
     scheme scheme;
 } mixes[] = {
+    {"q4_0", {TENON_TYPE_Q4_0, 2, MIX_USUAL}},
+    {"q4_1", {TENON_TYPE_Q4_1, 3, MIX_USUAL}},
+    {"q5_0", {TENON_TYPE_Q5_0, 8, MIX_USUAL}},
+    {"q5_1", {TENON_TYPE_Q5_1, 9, MIX_USUAL}},
+    {"q2_K", {TENON_TYPE_Q2_K, 10, MIX_Q2_K}},
+    {"q3_K", {TENON_TYPE_Q3_K, 12, MIX_Q3_K_M}},
+    {"q3_K_S", {TENON_TYPE_Q3_K, 11, MIX_Q3_K_S}},
     {"q3_K_M", {TENON_TYPE_Q3_K, 12, MIX_Q3_K_M}},
+    {"q3_K_L", {TENON_TYPE_Q3_K, 13, MIX_Q3_K_L}},
+    {"q4_K", {TENON_TYPE_Q4_K, 15, MIX_Q4_K_M}},
     {"q4_K_S", {TENON_TYPE_Q4_K, 14, MIX_Q4_K_S}},
     {"q4_K_M", {TENON_TYPE_Q4_K, 15, MIX_Q4_K_M}},
+    {"q5_K", {TENON_TYPE_Q5_K, 17, MIX_Q5_K_M}},
+    {"q5_K_S", {TENON_TYPE_Q5_K, 16, MIX_USUAL}},
     {"q5_K_M", {TENON_TYPE_Q5_K, 17, MIX_Q5_K_M}},
+    {"q6_K", {TENON_TYPE_Q6_K, 18, MIX_USUAL}},
+    {"iq4_nl", {TENON_TYPE_IQ4_NL, 25, MIX_IQ4}},
+    {"iq4_xs", {TENON_TYPE_IQ4_XS, 30, MIX_IQ4}},
+    {"tq1_0", {TENON_TYPE_TQ1_0, 36, MIX_USUAL}},
+    {"tq2_0", {TENON_TYPE_TQ2_0, 37, MIX_USUAL}},
+    {"mxfp4_moe", {TENON_TYPE_MXFP4, 38, MIX_MXFP4_MOE}},
+    {"copy", {TENON_TYPE_F16, 1, MIX_COPY}},
 };
 
 static tenon_status fail_unknown(const char *name, tenon_error *error) {
-    char names[256];
+    char names[400];
     int used = 0;
     for (uint32_t type = 0; type < TENON_TYPE_LIMIT; type++) {
         if (type_reach(type) > 0) {
@@ -59,7 +78,9 @@ static tenon_status fail_unknown(const char *name, tenon_error *error) {
         }
     }
     for (size_t i = 0; i < sizeof mixes / sizeof *mixes; i++) {
-        used += snprintf(names + used, sizeof names - used, " %s", mixes[i].name);
+        if (strcmp(mixes[i].name, tenon_type(mixes[i].scheme.type)->name) != 0) {
+            used += snprintf(names + used, sizeof names - used, " %s", mixes[i].name);
+        }
     }
     return TENON_FAIL(error, TENON_INVALID, "'%.32s' is not a type for weights; there are%s", name,
                       names);
@@ -82,8 +103,13 @@ tenon_status scheme_find(const char *name, scheme *found, tenon_error *error) {
                           "%s can be read and run but not written; q2_K and q3_K_M are the nearest",
                           tenon_type(type)->name);
     }
-    *found = (scheme){type, writable[type].file_type, MIX_NONE};
+    *found = (scheme){type, writable[type].file_type, MIX_OUTPUT};
     return TENON_OK;
+}
+
+scheme scheme_made_pure(scheme mixed) {
+    return mixed.mix == MIX_COPY ? mixed
+                                 : (scheme){mixed.type, writable[mixed.type].file_type, MIX_PURE};
 }
 
 tenon_status tenon_convert_check_type(const char *type, tenon_error *error) {

@@ -4,7 +4,21 @@
 
 #include <tenon/types.h>
 
-typedef enum mix { MIX_NONE, MIX_Q3_K_M, MIX_Q4_K_S, MIX_Q4_K_M, MIX_Q5_K_M } mix;
+typedef enum mix {
+    MIX_PURE,   /* one type for every matrix */
+    MIX_OUTPUT, /* but for the output matrix */
+    MIX_COPY,   /* each tensor keeps its own */
+    MIX_MXFP4_MOE,
+    MIX_USUAL, /* what llama.cpp does under any quantized type; the rest add to that */
+    MIX_Q2_K,
+    MIX_Q3_K_S,
+    MIX_Q3_K_M,
+    MIX_Q3_K_L,
+    MIX_IQ4,
+    MIX_Q4_K_S,
+    MIX_Q4_K_M,
+    MIX_Q5_K_M
+} mix;
 
 typedef struct scheme {
     uint32_t type;      /* of most matrices */
@@ -14,6 +28,7 @@ typedef struct scheme {
 
 /* Fails with the reason if the name is not one that can be written. */
 tenon_status scheme_find(const char *name, scheme *found, tenon_error *error);
+scheme scheme_made_pure(scheme mixed);
 
 /* These take a type that can be written. */
 

@@ -1,4 +1,6 @@
 clients_models_libtenon_models_la_SOURCES += \
 	clients/models/support/failure.h \
+	clients/models/support/json.c \
+	clients/models/support/json.h \
 	clients/models/support/staged.c \
 	clients/models/support/staged.h

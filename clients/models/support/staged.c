@@ -76,8 +76,8 @@ static tenon_status refuse(const staged_file *file, const char *what, const char
 static tenon_status check_replaceable(const staged_file *file, const struct stat *about,
                                       const staged_rules *rules, tenon_error *error) {
     if (!S_ISREG(about->st_mode)) {
-        return refuse(file, S_ISDIR(about->st_mode) ? "is a folder" : "is a pipe or a device", "",
-                      error);
+        return TENON_FAIL(error, TENON_BAD_FILE, "%s is %s, so it is not replaced", file->path,
+                          S_ISDIR(about->st_mode) ? "a folder" : "a pipe or a device");
     }
     if (about->st_size > 0) {
         char start[256] = "";

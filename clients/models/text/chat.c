@@ -1,266 +1,234 @@
-/* Laying a conversation out in a recognised format. */
+/* Running a chat template, and tokenizing what it gives. */
 #include "encoder.h"
-#include "template.h"
+#include "support/failure.h"
+#include "support/json.h"
+#include "template/template.h"
 
 #include <tenon/models/chat.h>
-#include <time.h>
 
 struct tenon_chat {
-    const tenon_tokenizer *tokenizer;
-    chat_template layout;
+    const tenon_tokenizer *tokenizer; /* may be null */
+    template_program *usual;
+    template_program *for_tools; /* may be null */
+    const char *format_name;
 };
 
-/* Text gathers until the next control token, so that it merges as it would in one string. */
-typedef struct prompt {
-    const chat_template *layout;
-    encoder work;
-    array text;
-} prompt;
-
-static void add_text(prompt *out, span text) {
-    if (text.length > 0 && out->work.status == TENON_OK &&
-        !array_append(&out->text, text.data, text.length, 1)) {
-        out->work.status = TEXT_NO_MEMORY(out->work.error);
-    }
-}
-
-/* A template that writes the space after a marker itself does not want SentencePiece's too. */
-static void encode_gathered(prompt *out) {
-    if (!out->text.items) {
-        return;
-    }
-    const tenon_tokenizer *tokenizer = out->work.tokenizer;
-    span text = {out->text.items, out->text.count};
-    bool add_space =
-        out->work.tokens.count > 0 ? tokenizer->space_after_control : tokenizer->space_at_start;
-    encode_text(&out->work, text, add_space && !span_starts_with(text, " "));
-    out->text.count = 0;
-}
-
-static void add_token(prompt *out, int32_t token) {
-    if (token != TENON_NO_TOKEN) {
-        encode_gathered(out);
-        encode_token(&out->work, token);
-    }
-}
-
-/* The format's own text, whose markers become control tokens where the vocabulary has them. */
-static void add_frame(prompt *out, span text) {
-    while (text.length > 0) {
-        size_t at;
-        const literal *control = literal_set_find(&out->work.tokenizer->vocab.controls, text, &at);
-        add_text(out, span_before(text, at));
-        if (control) {
-            add_token(out, control->token);
-            at += control->text.length;
-        }
-        text = span_from(text, at);
-    }
-}
-
-static span without_reasoning(span reply) {
-    static const char end_mark[] = "</think>";
-    const char *end;
-    while ((end = memmem(reply.data, reply.length, end_mark, strlen(end_mark)))) {
-        reply = span_from(reply, (size_t)(end - reply.data) + strlen(end_mark));
-        while (span_starts_with(reply, "\n")) {
-            reply = span_from(reply, 1);
+/* Only a name for people: it changes nothing. */
+static const char *family_of(span source) {
+    static const char *const markers[][2] = {
+        {"<|im_start|>", "ChatML"}, {"<|start_header_id|>", "Llama 3"}, {"[INST]", "Mistral"}};
+    for (size_t i = 0; i < sizeof markers / sizeof *markers; i++) {
+        if (memmem(source.data, source.length, markers[i][0], strlen(markers[i][0]))) {
+            return markers[i][1];
         }
     }
-    return reply;
+    return "Jinja";
 }
 
-static span content_of(const chat_template *layout, const tenon_chat_message *message) {
-    span text = message->bytes > 0 ? (span){message->text, message->bytes} : span_of("");
-    bool is_reply = message->role == TENON_CHAT_ASSISTANT;
-    if (is_reply && layout->drops_reasoning) {
-        text = without_reasoning(text);
+static tenon_status compile(span source, const char *path, template_program **program,
+                            tenon_error *error) {
+    char name[400];
+    snprintf(name, sizeof name, "%.300s%sthe chat template", path ? path : "", path ? ": " : "");
+    if (source.length > TENON_CHAT_MAX_TEMPLATE_BYTES) {
+        return TENON_FAIL(error, TENON_BAD_FILE, "%s has %zu bytes; the limit is %u", name,
+                          source.length, TENON_CHAT_MAX_TEMPLATE_BYTES);
     }
-    return layout->trims && (is_reply || layout->format != CHAT_MISTRAL) ? span_trim(text) : text;
+    return template_compile(source, name, program, error);
 }
 
-static span role_name(uint32_t role) {
-    return span_of(role == TENON_CHAT_SYSTEM ? "system"
-                   : role == TENON_CHAT_USER ? "user"
-                                             : "assistant");
-}
-
-/* A conversation with its system text set apart. */
-typedef struct conversation {
-    bool has_system;
-    span system;
-    span system_after_date;
-    const tenon_chat_message *const *turns;
-    uint32_t turn_count;
-} conversation;
-
-static struct tm today(void) {
-    time_t now = time(NULL);
-    struct tm day = {0};
-    localtime_r(&now, &day);
-    return day;
-}
-
-static void add_system_text(prompt *out, const conversation *talk) {
-    add_text(out, talk->system);
-    if (talk->system_after_date.length > 0) {
-        struct tm day = today();
-        char date[40];
-        add_text(out, (span){date, strftime(date, sizeof date, "%Y-%m-%d", &day)});
-        add_text(out, talk->system_after_date);
-    }
-}
-
-static void add_chatml_header(prompt *out, uint32_t role) {
-    add_frame(out, span_of("<|im_start|>"));
-    add_text(out, role_name(role));
-    add_text(out, span_of("\n"));
-}
-
-static void add_chatml(prompt *out, const conversation *talk) {
-    if (talk->has_system) {
-        add_chatml_header(out, TENON_CHAT_SYSTEM);
-        add_system_text(out, talk);
-        add_frame(out, span_of("<|im_end|>\n"));
-    }
-    for (uint32_t i = 0; i < talk->turn_count; i++) {
-        add_chatml_header(out, talk->turns[i]->role);
-        add_text(out, content_of(out->layout, talk->turns[i]));
-        add_frame(out, span_of("<|im_end|>\n"));
-    }
-    add_frame(out, span_of("<|im_start|>assistant"));
-    add_frame(out, out->layout->reply_opening);
-}
-
-static void add_llama3_header(prompt *out, uint32_t role) {
-    add_frame(out, span_of("<|start_header_id|>"));
-    add_text(out, role_name(role));
-    add_frame(out, span_of("<|end_header_id|>\n\n"));
-}
-
-/* strftime would name the month in the application's language. */
-static void add_llama3_today(prompt *out) {
-    static const char months[][4] = {"Jan", "Feb", "Mar", "Apr", "May", "Jun",
-                                     "Jul", "Aug", "Sep", "Oct", "Nov", "Dec"};
-    struct tm day = today();
-    char date[40];
-    snprintf(date, sizeof date, "%02d %s %d", day.tm_mday, months[day.tm_mon], day.tm_year + 1900);
-    add_text(out, span_of(date));
-}
-
-static void add_llama3_dates(prompt *out) {
-    add_text(out, span_of("Cutting Knowledge Date: "));
-    add_text(out, out->layout->knowledge_line);
-    add_text(out, span_of("Today Date: "));
-    if (out->layout->uses_clock) {
-        add_llama3_today(out);
-    } else {
-        add_text(out, out->layout->fixed_date);
-    }
-    add_text(out, span_of("\n\n"));
-}
-
-static void add_llama3(prompt *out, const conversation *talk) {
-    bool has_dates = out->layout->knowledge_line.length > 0;
-    if (talk->has_system || has_dates) {
-        add_llama3_header(out, TENON_CHAT_SYSTEM);
-        if (has_dates) {
-            add_llama3_dates(out);
-        }
-        add_system_text(out, talk);
-        add_frame(out, span_of("<|eot_id|>"));
-    }
-    for (uint32_t i = 0; i < talk->turn_count; i++) {
-        add_llama3_header(out, talk->turns[i]->role);
-        add_text(out, content_of(out->layout, talk->turns[i]));
-        add_frame(out, span_of("<|eot_id|>"));
-    }
-    add_llama3_header(out, TENON_CHAT_ASSISTANT);
-}
-
-/* The user's turn that carries the system text, in versions that have no marker for it. */
-static uint32_t system_carrier(const chat_template *layout, const conversation *talk) {
-    uint32_t carrier = UINT32_MAX;
-    for (uint32_t i = 0; talk->has_system && i < talk->turn_count; i++) {
-        if (talk->turns[i]->role == TENON_CHAT_USER &&
-            (carrier == UINT32_MAX || layout->system_joins_last)) {
-            carrier = i;
-        }
-    }
-    return layout->system_opening.length == 0 ? carrier : UINT32_MAX;
-}
-
-static void add_mistral(prompt *out, const conversation *talk) {
-    const chat_template *layout = out->layout;
-    if (talk->has_system && layout->system_opening.length > 0) {
-        add_frame(out, layout->system_opening);
-        add_system_text(out, talk);
-        add_frame(out, span_of("[/SYSTEM_PROMPT]"));
-    }
-    uint32_t carrier = system_carrier(layout, talk);
-    for (uint32_t i = 0; i < talk->turn_count; i++) {
-        span content = content_of(layout, talk->turns[i]);
-        if (talk->turns[i]->role == TENON_CHAT_ASSISTANT) {
-            add_text(out, span_of(layout->space_before_reply ? " " : ""));
-            add_text(out, content);
-            add_token(out, out->work.tokenizer->vocab.eos);
-            continue;
-        }
-        add_frame(out, layout->user_opening);
-        if (i == carrier) {
-            add_system_text(out, talk);
-            add_text(out, span_of("\n\n"));
-        }
-        add_text(out, content);
-        add_frame(out, layout->user_closing);
-    }
-}
-
-static const struct {
-    const char *name;
-    void (*add)(prompt *out, const conversation *talk);
-} formats[] = {
-    [CHAT_CHATML] = {"ChatML", add_chatml},
-    [CHAT_LLAMA3] = {"Llama 3", add_llama3},
-    [CHAT_MISTRAL] = {"Mistral", add_mistral},
-};
-
-tenon_status tenon_chat_create(const tenon_gguf *gguf, const tenon_tokenizer *tokenizer,
-                               tenon_chat **chat, tenon_error *error) {
-    const char *path = tenon_gguf_describe(gguf)->path;
-    if (!tenon_gguf_find(gguf, KEY_CHAT_TEMPLATE)) {
-        return TENON_FAIL(error, TENON_NOT_FOUND, "%s has no chat template", path);
-    }
-    const char *source;
-    tenon_status status = tenon_gguf_get_string(gguf, KEY_CHAT_TEMPLATE, &source, error);
-    status = status == TENON_OK ? chat_template_check_size(strlen(source), path, error) : status;
-    if (status != TENON_OK) {
-        return status;
-    }
+static tenon_status create(span source, const char *tool_source, const char *path,
+                           const tenon_tokenizer *tokenizer, tenon_chat **chat,
+                           tenon_error *error) {
     tenon_chat *made = calloc(1, sizeof *made);
-    if (!made || !chat_template_read(source, &made->layout)) {
-        free(made);
+    if (!made) {
         return TEXT_NO_MEMORY(error);
     }
-    if (made->layout.format == CHAT_UNKNOWN) {
+    tenon_status status = compile(source, path, &made->usual, error);
+    if (status == TENON_OK && tool_source) {
+        status = compile(span_of(tool_source), path, &made->for_tools, error);
+    }
+    if (status != TENON_OK) {
         tenon_chat_destroy(made);
-        return TENON_FAIL(error, TENON_UNSUPPORTED,
-                          "%s: the chat template is not ChatML, Llama 3 or Mistral", path);
+        return status;
     }
     made->tokenizer = tokenizer;
+    made->format_name = family_of(source);
     *chat = made;
     return TENON_OK;
 }
 
+tenon_status tenon_chat_create(const tenon_gguf *gguf, const tenon_tokenizer *tokenizer,
+                               tenon_chat **chat, tenon_error *error) {
+    const char *path = tenon_gguf_describe(gguf)->path, *source = "", *tool_source = NULL;
+    if (tenon_gguf_find(gguf, KEY_CHAT_TEMPLATE)) {
+        TRY(tenon_gguf_get_string(gguf, KEY_CHAT_TEMPLATE, &source, error));
+    }
+    if (!*source) {
+        return TENON_FAIL(error, TENON_NOT_FOUND, "%s has no chat template", path);
+    }
+    if (tenon_gguf_find(gguf, KEY_TOOL_TEMPLATE)) {
+        TRY(tenon_gguf_get_string(gguf, KEY_TOOL_TEMPLATE, &tool_source, error));
+    }
+    return create(span_of(source), tool_source, path, tokenizer, chat, error);
+}
+
+tenon_status tenon_chat_create_from_text(const char *source, uint64_t bytes,
+                                         const tenon_tokenizer *tokenizer, tenon_chat **chat,
+                                         tenon_error *error) {
+    return create((span){bytes ? source : "", bytes < SIZE_MAX ? bytes : SIZE_MAX}, NULL, NULL,
+                  tokenizer, chat, error);
+}
+
 void tenon_chat_destroy(tenon_chat *chat) {
     if (chat) {
-        free(chat->layout.storage);
+        template_destroy(chat->usual);
+        template_destroy(chat->for_tools);
         free(chat);
     }
 }
 
 const char *tenon_chat_format_name(const tenon_chat *chat) {
-    return formats[chat->layout.format].name;
+    return chat->format_name;
+}
+
+/* Templates build control tokens from a role, as in '<|' + role + '|>'. */
+static bool is_users_text(const char *variable, const char *key, span text) {
+    static const char *const conversation[] = {"messages", "tools", "documents", NULL};
+    static const char *const roles[] = {"system",   "developer", "user",        "assistant", "tool",
+                                        "function", "ipython",   "observation", NULL};
+    return span_is_one_of(span_of(variable), conversation) &&
+           !(key && strcmp(key, "role") == 0 && span_is_one_of(text, roles));
+}
+
+/* Takes over `value`, and keeps what the options have given. */
+static bool set_default(json_t *variables, const char *name, json_t *value) {
+    if (json_object_get(variables, name)) {
+        json_decref(value);
+        return true;
+    }
+    return json_object_set_new(variables, name, value) == 0;
+}
+
+static bool set_token(json_t *variables, const char *name, const vocabulary *vocab, int32_t token) {
+    span text = token == TENON_NO_TOKEN ? span_of("") : vocabulary_text(vocab, token);
+    return token == TENON_NO_TOKEN ||
+           set_default(variables, name, json_stringn_nocheck(text.data, text.length));
+}
+
+/* The variables that transformers gives every template. */
+static bool set_defaults(const tenon_chat *chat, json_t *variables) {
+    const vocabulary *vocab = chat->tokenizer ? &chat->tokenizer->vocab : NULL;
+    return set_default(variables, "add_generation_prompt", json_true()) &&
+           set_default(variables, "tools", json_null()) &&
+           set_default(variables, "documents", json_null()) &&
+           (!vocab || (set_token(variables, "bos_token", vocab, vocab->bos) &&
+                       set_token(variables, "eos_token", vocab, vocab->eos) &&
+                       set_token(variables, "unk_token", vocab, vocab->unknown) &&
+                       set_token(variables, "pad_token", vocab, vocab->padding)));
+}
+
+/* Takes over the two JSON values, which are null if memory was short. */
+static tenon_status render(const tenon_chat *chat, json_t *messages, json_t *variables,
+                           template_rendering rendering, tenon_error *error) {
+    bool fits =
+        json_object_set_new(variables, "messages", messages) == 0 && set_defaults(chat, variables);
+    bool has_tools = chat->for_tools && !json_is_null(json_object_get(variables, "tools"));
+    rendering.variables = variables;
+    rendering.quotes = is_users_text;
+    tenon_status status =
+        fits ? template_render(has_tools ? chat->for_tools : chat->usual, &rendering, error)
+             : TEXT_NO_MEMORY(error);
+    json_decref(variables);
+    return status;
+}
+
+static tenon_status check_json_messages(const json_t *messages, tenon_error *error) {
+    if (!json_is_array(messages)) {
+        return TENON_FAIL(error, TENON_INVALID, "the messages are not a JSON array");
+    }
+    for (size_t i = 0; i < json_array_size(messages); i++) {
+        if (!json_is_string(json_object_get(json_array_get(messages, i), "role"))) {
+            return TENON_FAIL(error, TENON_INVALID, "chat message %zu is not an object with a role",
+                              i);
+        }
+    }
+    return TENON_OK;
+}
+
+static tenon_status read_options(const char *options, json_t **variables, tenon_error *error) {
+    TRY(on_one_line(
+        load_json_text(options ? options : "{}", "the template's options", variables, error),
+        error));
+    if (!json_is_object(*variables)) {
+        json_decref(*variables);
+        return TENON_FAIL(error, TENON_INVALID, "the template's options are not a JSON object");
+    }
+    return TENON_OK;
+}
+
+static tenon_status render_json(const tenon_chat *chat, const char *messages, const char *options,
+                                template_rendering rendering, tenon_error *error) {
+    json_t *list, *variables;
+    TRY(on_one_line(load_json_text(messages, "the messages", &list, error), error));
+    tenon_status status = check_json_messages(list, error);
+    status = status ? status : read_options(options, &variables, error);
+    if (status != TENON_OK) {
+        json_decref(list);
+        return status;
+    }
+    return render(chat, list, variables, rendering, error);
+}
+
+typedef struct prompt {
+    const tenon_tokenizer *tokenizer;
+    int32_t *tokens;
+    char *text;
+    uint64_t count;
+} prompt;
+
+static tenon_status take_text(void *user, const template_output *output, tenon_error *error) {
+    prompt *result = user;
+    result->count = output->text.length;
+    result->text = calloc(output->text.length + 1, 1);
+    if (!result->text) {
+        return TEXT_NO_MEMORY(error);
+    }
+    memcpy(result->text, output->text.data, output->text.length);
+    return TENON_OK;
+}
+
+static tenon_status take_tokens(void *user, const template_output *output, tenon_error *error) {
+    prompt *result = user;
+    if (!result->tokenizer) {
+        return TENON_FAIL(error, TENON_INVALID, "the chat has no tokenizer");
+    }
+    const encoding request = {output->text, .is_quoted = output->is_quoted};
+    return encode(result->tokenizer, &request, &result->tokens, &result->count, error);
+}
+
+tenon_status tenon_chat_render(const tenon_chat *chat, const char *messages, const char *options,
+                               char **text, uint64_t *bytes, tenon_error *error) {
+    prompt result = {0};
+    TRY(render_json(chat, messages, options,
+                    (template_rendering){.take = take_text, .user = &result}, error));
+    *text = result.text;
+    *bytes = result.count;
+    return TENON_OK;
+}
+
+void tenon_chat_text_free(char *text) {
+    free(text);
+}
+
+tenon_status tenon_chat_tokenize_json(const tenon_chat *chat, const char *messages,
+                                      const char *options, int32_t **tokens, uint64_t *count,
+                                      tenon_error *error) {
+    prompt result = {.tokenizer = chat->tokenizer};
+    TRY(render_json(chat, messages, options,
+                    (template_rendering){.take = take_tokens, .user = &result}, error));
+    *tokens = result.tokens;
+    *count = result.count;
+    return TENON_OK;
 }
 
 static tenon_status check_messages(const tenon_chat_message *const *messages, uint32_t count,
@@ -286,27 +254,40 @@ static tenon_status check_messages(const tenon_chat_message *const *messages, ui
     return check_text_size(bytes, error);
 }
 
+static json_t *list_messages(const tenon_chat_message *const *messages, uint32_t count) {
+    static const char *const roles[] = {[TENON_CHAT_SYSTEM] = "system",
+                                        [TENON_CHAT_USER] = "user",
+                                        [TENON_CHAT_ASSISTANT] = "assistant"};
+    json_t *list = json_array();
+    for (uint32_t i = 0; list && i < count; i++) {
+        json_t *content =
+            json_stringn_nocheck(messages[i]->bytes ? messages[i]->text : "", messages[i]->bytes);
+        if (json_array_append_new(list, json_pack("{ss so}", "role", roles[messages[i]->role],
+                                                  "content", content)) != 0) {
+            json_decref(list);
+            list = NULL;
+        }
+    }
+    return list;
+}
+
+tenon_status tenon_chat_tokenize_with(const tenon_chat *chat,
+                                      const tenon_chat_message *const *messages,
+                                      uint32_t message_count, const char *options, int32_t **tokens,
+                                      uint64_t *count, tenon_error *error) {
+    json_t *variables;
+    TRY(check_messages(messages, message_count, error));
+    TRY(read_options(options, &variables, error));
+    prompt result = {.tokenizer = chat->tokenizer};
+    TRY(render(chat, list_messages(messages, message_count), variables,
+               (template_rendering){.take = take_tokens, .user = &result}, error));
+    *tokens = result.tokens;
+    *count = result.count;
+    return TENON_OK;
+}
+
 tenon_status tenon_chat_tokenize(const tenon_chat *chat, const tenon_chat_message *const *messages,
                                  uint32_t message_count, int32_t **tokens, uint64_t *count,
                                  tenon_error *error) {
-    tenon_status status = check_messages(messages, message_count, error);
-    if (status != TENON_OK) {
-        return status;
-    }
-    const chat_template *layout = &chat->layout;
-    conversation talk = {layout->default_system.length > 0, layout->default_system,
-                         layout->default_after_date, messages, message_count};
-    if (messages[0]->role == TENON_CHAT_SYSTEM) {
-        talk = (conversation){true, content_of(layout, messages[0]), span_of(""), messages + 1,
-                              message_count - 1};
-    }
-    prompt out = {.layout = layout};
-    encoder_start(&out.work, chat->tokenizer, error);
-    if (layout->has_bos) {
-        add_token(&out, chat->tokenizer->vocab.bos);
-    }
-    formats[layout->format].add(&out, &talk);
-    encode_gathered(&out);
-    free(out.text.items);
-    return encoder_finish(&out.work, tokens, count);
+    return tenon_chat_tokenize_with(chat, messages, message_count, NULL, tokens, count, error);
 }

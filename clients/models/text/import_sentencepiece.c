@@ -1,6 +1,7 @@
 /* tokenizer.model: SentencePiece's ModelProto, in the wire format of Protocol Buffers. */
 #include "imported.h"
 
+#include "charsmap.h"
 #include "gguf/byte_order.h"
 
 #include <math.h>
@@ -85,18 +86,11 @@ static tenon_status fail_damaged(const imported *to, tenon_error *error) {
 }
 
 static const char *unsupported_setting(span trainer, span normalizer) {
-    uint64_t algorithm = field_of(trainer, TRAINER_ALGORITHM, ALGORITHM_UNIGRAM).integer;
-    if (algorithm != ALGORITHM_BPE) {
-        return algorithm == ALGORITHM_UNIGRAM ? "model_type=unigram" : "a word or char model_type";
+    if (field_of(trainer, TRAINER_ALGORITHM, ALGORITHM_UNIGRAM).integer > ALGORITHM_BPE) {
+        return "a word or char model_type";
     }
     if (field_of(trainer, TRAINER_SPACE_AS_SUFFIX, false).integer) {
         return "treat_whitespace_as_suffix";
-    }
-    if (field_of(normalizer, NORMALIZER_RULES, 0).bytes.length > 0) {
-        return "a normalization rule other than identity";
-    }
-    if (field_of(normalizer, NORMALIZER_SQUEEZES_SPACES, true).integer) {
-        return "remove_extra_whitespaces";
     }
     return field_of(normalizer, NORMALIZER_MARKS_SPACES, true).integer ? NULL
                                                                        : "escape_whitespaces=false";
@@ -112,13 +106,25 @@ static tenon_status import_piece(imported *to, uint32_t id, span piece, tenon_er
                           "%s/tokenizer.model has more tokens than the model's %u", to->folder,
                           to->count);
     }
-    imported_set(to, id, field_of(piece, PIECE_TEXT, 0).bytes, (int32_t)type);
-    span score = field_of(piece, PIECE_SCORE, 0).bytes;
-    if (score.length == sizeof(float)) {
-        memcpy(&to->scores[id], score.data, sizeof(float));
-        from_little_endian(&to->scores[id], 1, sizeof(float));
+    static const uint8_t flags[TOKEN_BYTE + 1] = {[TOKEN_NORMAL] = TOKEN_IS_PIECE,
+                                                  [TOKEN_UNKNOWN] = TOKEN_IS_ADDED,
+                                                  [TOKEN_CONTROL] = TOKEN_IS_ADDED,
+                                                  [TOKEN_USER_DEFINED] =
+                                                      TOKEN_IS_ADDED | TOKEN_IS_NORMALIZED};
+    span spelling = field_of(piece, PIECE_TEXT, 0).bytes,
+         bytes = field_of(piece, PIECE_SCORE, 0).bytes;
+    float score = 0;
+    if (bytes.length == sizeof score) {
+        memcpy(&score, bytes.data, sizeof score);
+        from_little_endian(&score, 1, sizeof score);
     }
-    return isnan(to->scores[id]) ? fail_damaged(to, error) : TENON_OK;
+    imported_set(to, id, spelling, (int32_t)type);
+    to->flags[id] = flags[type];
+    to->scores[id] = score;
+    if (!imported_name(to, spelling, id)) {
+        return TEXT_NO_MEMORY(error);
+    }
+    return isnan(score) ? fail_damaged(to, error) : TENON_OK;
 }
 
 tenon_status import_sentencepiece(imported *to, const mapping *file, tenon_error *error) {
@@ -141,12 +147,17 @@ tenon_status import_sentencepiece(imported *to, const mapping *file, tenon_error
         return TENON_FAIL(error, TENON_UNSUPPORTED, "%s/tokenizer.model: %s is not supported",
                           to->folder, setting);
     }
-    to->space_at_start = field_of(normalizer, NORMALIZER_ADDS_PREFIX, true).integer;
-    to->adds_bos = true;
-    uint32_t id = 0;
+    bool is_bpe = field_of(trainer, TRAINER_ALGORITHM, ALGORITHM_UNIGRAM).integer == ALGORITHM_BPE;
+    to->rules.model.kind = is_bpe ? MODEL_SCORED_PAIRS : MODEL_UNIGRAM;
+    to->prepends_space = field_of(normalizer, NORMALIZER_ADDS_PREFIX, true).integer;
+    to->squeezes_spaces = field_of(normalizer, NORMALIZER_SQUEEZES_SPACES, true).integer;
+    to->charsmap = field_of(normalizer, NORMALIZER_RULES, 0).bytes;
+    if (to->charsmap.length > 0 && !charsmap_is_sound(to->charsmap)) {
+        return fail_damaged(to, error);
+    }
     for (field next; take_field(&model, &next);) {
         if (next.number == MODEL_PIECE) {
-            TRY(import_piece(to, id++, next.bytes, error));
+            TRY(import_piece(to, to->next_id++, next.bytes, error));
         }
     }
     return TENON_OK;

@@ -2,33 +2,49 @@
 #ifndef MODELS_TEXT_IMPORTED_H
 #define MODELS_TEXT_IMPORTED_H
 
-#include "array.h"
-#include "gguf/mapping.h"
-#include "keys.h"
-#include "pretokenizer.h"
 #include "support/failure.h"
+#include "support/json.h"
+#include "vocabulary.h"
 
-#include <jansson.h>
+enum {
+    TOKENIZER,
+    TOKENIZER_CONFIG,
+    SPECIAL_TOKENS,
+    ADDED_TOKENS,
+    GENERATION_CONFIG,
+    MODEL_CONFIG,
+    VOCAB,
+    JSON_FILES
+};
+enum { SENTENCEPIECE, MERGES, TEMPLATE, TOOL_TEMPLATE, OTHER_FILES };
 
 typedef struct imported {
     const char *folder;
+    /* Any of these may be absent, and is then null or zeroed. */
+    json_t *json[JSON_FILES];
+    mapping files[OTHER_FILES];
+
     /* Each has `count` entries. Spellings are borrowed from the folder's open files; an id that
      * has none is null. */
     uint32_t count;
     const char **spellings;
     uint64_t *lengths;
     int32_t *types;
-    float *scores;
+    uint8_t *flags;
+    double *scores;
+    json_t *ids;      /* by spelling */
+    uint32_t next_id; /* for an added token that is new */
 
     array merge_bytes;   /* "left right", one after another */
     array merge_lengths; /* of uint64_t */
 
-    const pretokenizer *pre; /* null for SentencePiece */
-    bool space_at_start;
-    bool space_after_control;
-    bool adds_bos;
-    span bos_spelling; /* of the token that tokenizer.json puts first; may be empty */
+    /* Of a tokenizer.model, only the kind of its model, and the three settings after it. */
+    pipeline rules;
+    bool prepends_space, squeezes_spaces;
+    span charsmap;
 } imported;
+
+extern const char *const json_names[JSON_FILES];
 
 static inline void imported_set(imported *to, uint32_t id, span spelling, int32_t type) {
     to->spellings[id] = spelling.data;
@@ -36,32 +52,31 @@ static inline void imported_set(imported *to, uint32_t id, span spelling, int32_
     to->types[id] = type;
 }
 
-/* Empty for anything but a string. */
-static inline span json_span(const json_t *value) {
-    return json_is_string(value) ? (span){json_string_value(value), json_string_length(value)}
-                                 : span_of("");
+static inline span text_of(const mapping *file) {
+    return span_from((span){(const char *)file->bytes, file->size}, mapping_text_start(file));
 }
 
-/* A whole number below `count`, or else -1. */
-static inline int64_t json_id(const json_t *value, uint32_t count) {
-    double id = json_is_number(value) ? json_number_value(value) : -1;
-    return id >= 0 && id < count && id == (uint32_t)id ? (int64_t)id : -1;
-}
+/* import_model.c */
 
-/* import_steps.c: the steps that tokenizer.json puts around its model. */
+/* Enters a token in `ids`. False if memory is short. */
+bool imported_name(imported *to, span spelling, uint32_t id);
+/* -1 if there is none. */
+int64_t imported_id(const imported *from, span spelling);
+/* Whether transformers would use the class of this name, with or without "Fast". */
+bool has_class(const imported *from, const char *name);
+/* The pipeline, tokens and merges of tokenizer.json, or of vocab.json and merges.txt. */
+tenon_status import_model(imported *to, tenon_error *error);
 
-bool has_byte_level_step(const json_t *tokenizer);
-/* Sets `pre`, or the rules for spaces; refuses steps that GGUF cannot describe. */
-tenon_status import_steps(imported *to, const json_t *tokenizer, tenon_error *error);
-/* Sets `adds_bos` and `bos_spelling`. */
-void import_post_processor(imported *to, const json_t *tokenizer);
-/* Whether a Metaspace step puts a space before the text's first part only. */
-bool spaces_first_part_only(const json_t *tokenizer);
-
-/* import_bpe.c: the tokens and merges of tokenizer.json. */
-tenon_status import_bpe(imported *to, json_t *tokenizer, tenon_error *error);
-
-/* import_sentencepiece.c: the tokens, scores and space rule of tokenizer.model. */
+/* import_sentencepiece.c: the tokens, scores and rules of tokenizer.model. */
 tenon_status import_sentencepiece(imported *to, const mapping *file, tenon_error *error);
+
+/* import_added.c */
+
+tenon_status import_added_tokens(imported *to, tenon_error *error);
+/* The spelling that the settings give a role such as "bos_token"; empty if none. */
+span role_spelling(const imported *from, const char *role);
+/* Fails unless `id` is a whole number. It may be out of range, since -1 often says "none". */
+tenon_status check_id(const imported *from, int file, const char *name, const json_t *id,
+                      tenon_error *error);
 
 #endif

@@ -16,14 +16,27 @@
 #define KEY_PADDING "tokenizer.ggml.padding_token_id"
 #define KEY_ADD_BOS "tokenizer.ggml.add_bos_token"
 #define KEY_SPACE_PREFIX "tokenizer.ggml.add_space_prefix"
+#define KEY_SQUEEZES_SPACES "tokenizer.ggml.remove_extra_whitespaces"
+#define KEY_CHARSMAP "tokenizer.ggml.precompiled_charsmap"
+#define KEY_NFC "tokenizer.ggml.normalizer.nfc"
+#define KEY_LOWERCASE "tokenizer.ggml.normalizer.lowercase"
+#define KEY_STRIP_ACCENTS "tokenizer.ggml.normalizer.strip_accents"
+#define KEY_CLS "tokenizer.ggml.cls_token_id"
 #define KEY_CHAT_TEMPLATE "tokenizer.chat_template"
+#define KEY_TOOL_TEMPLATE "tokenizer.chat_template.tool_use"
 
-/* Two facts for which GGUF has no key. Other readers ignore these. */
+/* Facts for which GGUF has no key. Other readers ignore these. */
 #define KEY_END_TOKENS "tokenizer.tenon.end_token_ids"
 #define KEY_SPACE_AFTER_CONTROL "tokenizer.tenon.space_after_control"
+#define KEY_PIPELINE "tokenizer.tenon.pipeline"
+#define KEY_FLAGS "tokenizer.tenon.token_flags"
+#define KEY_EXACT_SCORES "tokenizer.tenon.scores"
 
-#define MODEL_BYTE_LEVEL "gpt2"
-#define MODEL_SENTENCEPIECE "llama"
+/* Values of KEY_MODEL. The last is for a pipeline that no other reader would run rightly. */
+#define NAME_BYTE_LEVEL "gpt2"
+#define NAME_SENTENCEPIECE "llama"
+#define NAME_UNIGRAM "t5"
+#define NAME_PIPELINE "tenon"
 
 /* How SentencePiece spells a space. */
 #define SPACE_MARK "\u2581"
@@ -36,6 +49,16 @@ enum {
     TOKEN_USER_DEFINED = 4,
     TOKEN_UNUSED = 5,
     TOKEN_BYTE = 6
+};
+
+/* The bits in KEY_FLAGS. */
+enum {
+    TOKEN_IS_PIECE = 1, /* the model knows it */
+    TOKEN_IS_ADDED = 2, /* it is cut out of the text first, by the rules below */
+    TOKEN_IS_NORMALIZED = 4,
+    TOKEN_STRIPS_LEFT = 8,
+    TOKEN_STRIPS_RIGHT = 16,
+    TOKEN_IS_SINGLE_WORD = 32
 };
 
 #endif

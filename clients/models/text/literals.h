@@ -1,4 +1,6 @@
-/* A set of strings to find in text: leftmost first, and then longest. */
+/* A set of strings to find in text, leftmost first and then longest, in time linear in the text.
+ * It is an Aho-Corasick automaton of the reversed strings: read backwards, a text gives the longest
+ * that starts at each place. */
 #ifndef MODELS_TEXT_LITERALS_H
 #define MODELS_TEXT_LITERALS_H
 
@@ -6,18 +8,32 @@
 #include "span.h"
 
 typedef struct literal {
-    span text; /* borrowed, not empty */
+    span text; /* borrowed, and not empty */
     int32_t token;
 } literal;
 
-/* Append to `sorted`, and then call literal_set_finish. */
+/* Append to `literals`, and then call literal_set_finish. Of equal strings the last token wins. */
 typedef struct literal_set {
-    array sorted; /* of literal */
-    bool starts[256];
+    array literals;
+    array states;
+    uint32_t first_states[256];
+    size_t longest;
 } literal_set;
 
-void literal_set_finish(literal_set *set);
-/* The first literal in `text`, and its offset; or null, and the text's length. */
-const literal *literal_set_find(const literal_set *set, span text, size_t *offset);
+/* False if memory is short. */
+bool literal_set_finish(literal_set *set);
+void literal_set_free(literal_set *set);
+
+/* The state of a search in one text, which is read a window at a time. */
+typedef struct literal_search {
+    const literal_set *set;
+    span text;
+    array *window; /* scratch memory, of int32_t */
+    size_t window_start, window_end;
+} literal_search;
+
+/* Gives the first literal from `*at` on and moves `*at` to it; or null, with `*at` at the end.
+ * `*at` never goes back. False if memory is short. */
+bool literal_search_next(literal_search *search, size_t *at, const literal **found);
 
 #endif

@@ -41,7 +41,8 @@ static candidate pop(array *queue) {
     return best;
 }
 
-/* Queues the symbol at `start` with the next one, if they merge. False if memory is short. */
+/* Queues the symbol at `start` with the next one, if they merge. False if memory is short. With
+ * merges, only the length of `word` counts. */
 static bool consider(merger *scratch, const vocabulary *vocab, span word, uint32_t start) {
     _Static_assert(TENON_TOKENIZER_MAX_MERGES <= 1 << 24, "a float holds every rank exactly");
     const symbol *left = (const symbol *)scratch->symbols.items + start;
@@ -52,25 +53,27 @@ static bool consider(merger *scratch, const vocabulary *vocab, span word, uint32
     uint32_t length = left->length + right->length;
     if (vocab->merge_slots) {
         const merge_rule *rule = vocabulary_find_merge(vocab, left->token, right->token);
-        return !rule ||
+        return !rule || (!scratch->gives_controls && is_barred_from_text(vocab, rule->result)) ||
                push(&scratch->queue, (candidate){(float)rule->rank, start, length, rule->result});
     }
     int32_t result = vocabulary_find(vocab, (span){word.data + start, length});
-    return result == TENON_NO_TOKEN ||
-           push(&scratch->queue, (candidate){-vocab->tokens[result].score, start, length, result});
+    return result == TENON_NO_TOKEN || is_barred_from_text(vocab, result) ||
+           push(&scratch->queue,
+                (candidate){(float)-vocab->tokens[result].score, start, length, result});
 }
 
-/* Byte-level BPE starts from bytes, and SentencePiece from characters. */
-static symbol first_symbol(const vocabulary *vocab, span text, uint16_t previous) {
-    if (!vocab->is_sentencepiece) {
-        return (symbol){vocab->byte_tokens[(uint8_t)text.data[0]], 1, previous};
+static symbol first_symbol(const vocabulary *vocab, span word, const int32_t *tokens, size_t at,
+                           uint16_t previous) {
+    if (tokens) {
+        return (symbol){tokens[at], 1, previous};
     }
-    int width = utf8_length(text);
-    uint16_t length = width > 0 ? (uint16_t)width : 1;
-    return (symbol){vocabulary_find(vocab, span_before(text, length)), length, previous};
+    size_t end = at;
+    utf8_next(word, &end);
+    return (symbol){vocabulary_find(vocab, (span){word.data + at, end - at}), (uint16_t)(end - at),
+                    previous};
 }
 
-static bool seed(merger *scratch, const vocabulary *vocab, span word) {
+static bool seed(merger *scratch, const vocabulary *vocab, span word, const int32_t *tokens) {
     scratch->queue.count = 0;
     if (!array_reserve(&scratch->symbols, word.length, sizeof(symbol))) {
         return false;
@@ -78,7 +81,7 @@ static bool seed(merger *scratch, const vocabulary *vocab, span word) {
     symbol *symbols = scratch->symbols.items;
     uint16_t previous = 0;
     for (uint32_t at = 0; at < word.length; at += previous) {
-        symbols[at] = first_symbol(vocab, span_from(word, at), previous);
+        symbols[at] = first_symbol(vocab, word, tokens, at, previous);
         if (at > 0 && !consider(scratch, vocab, word, at - previous)) {
             return false;
         }
@@ -87,8 +90,9 @@ static bool seed(merger *scratch, const vocabulary *vocab, span word) {
     return true;
 }
 
-const symbol *merge_word(merger *scratch, const vocabulary *vocab, span word) {
-    if (!seed(scratch, vocab, word)) {
+static const symbol *merge(merger *scratch, const vocabulary *vocab, span word,
+                           const int32_t *tokens) {
+    if (!seed(scratch, vocab, word, tokens)) {
         return NULL;
     }
     symbol *symbols = scratch->symbols.items;
@@ -112,6 +116,16 @@ const symbol *merge_word(merger *scratch, const vocabulary *vocab, span word) {
         }
     }
     return symbols;
+}
+
+const symbol *merge_tokens(merger *scratch, const vocabulary *vocab, const int32_t *tokens,
+                           size_t count, bool gives_controls) {
+    scratch->gives_controls = gives_controls;
+    return merge(scratch, vocab, (span){"", count}, tokens);
+}
+
+const symbol *merge_characters(merger *scratch, const vocabulary *vocab, span word) {
+    return merge(scratch, vocab, word, NULL);
 }
 
 void merger_free(merger *scratch) {

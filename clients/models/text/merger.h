@@ -5,10 +5,10 @@
 
 #include "vocabulary.h"
 
-/* Each is stored at the offset of its first byte in the word. */
+/* Each is stored at the place of its first unit: a token of the list, or a byte of the word. */
 typedef struct symbol {
-    int32_t token;     /* TENON_NO_TOKEN for a byte or character that the vocabulary lacks */
-    uint16_t length;   /* 0 once merged into its left neighbour */
+    int32_t token;     /* TENON_NO_TOKEN for a character that the vocabulary lacks */
+    uint16_t length;   /* in units; 0 once merged into its left neighbour */
     uint16_t previous; /* the length of that neighbour; 0 for the first */
 } symbol;
 
@@ -16,11 +16,15 @@ typedef struct symbol {
 typedef struct merger {
     array symbols;
     array queue;
+    bool gives_controls;
 } merger;
 
-/* The first symbol of a word that is not empty, valid until the next call; each is followed, at
- * its length, by the next. Null if memory is short. */
-const symbol *merge_word(merger *scratch, const vocabulary *vocab, span word);
+/* These give the first symbol, valid until the next call; each is followed, at its length, by the
+ * next. Null if memory is short. The first goes by the merges' ranks, and the second by the scores
+ * of the pieces that result. */
+const symbol *merge_tokens(merger *scratch, const vocabulary *vocab, const int32_t *tokens,
+                           size_t count, bool gives_controls);
+const symbol *merge_characters(merger *scratch, const vocabulary *vocab, span word);
 void merger_free(merger *scratch);
 
 #endif

@@ -1,6 +1,7 @@
 #include "roles.h"
 
 #include <inttypes.h>
+#include <strings.h>
 
 bool is_control_token(span spelling, int64_t declared_type) {
     static const char *const mistral_markers[] = {"[INST]", "[/INST]", "[SYSTEM_PROMPT]",
@@ -17,6 +18,18 @@ bool is_control_token(span spelling, int64_t declared_type) {
     default:
         return false;
     }
+}
+
+bool marks_reasoning(span spelling) {
+    static const char *const words[] = {"think", "thought", "reason", "channel"};
+    for (size_t i = 0; i < sizeof words / sizeof *words; i++) {
+        for (size_t at = 0; at + strlen(words[i]) <= spelling.length; at++) {
+            if (strncasecmp(spelling.data + at, words[i], strlen(words[i])) == 0) {
+                return true;
+            }
+        }
+    }
+    return span_equals(spelling, span_of("<|message|>")); /* it ends a channel's name */
 }
 
 static tenon_status check_id(const vocabulary *vocab, const tenon_gguf *gguf, const char *key,
@@ -61,9 +74,21 @@ static tenon_status mark_listed_ends(vocabulary *vocab, const tenon_gguf *gguf,
 }
 
 static void mark_named_ends(vocabulary *vocab) {
-    static const char *const names[] = {
-        "<|im_end|>", "<|eot_id|>", "<|eom_id|>",    "<|endoftext|>", "<|end_of_text|>",
-        "<|end|>",    "</s>",       "<end_of_turn>", "<EOT>",         NULL};
+    static const char *const names[] = {"<|im_end|>",
+                                        "<|eot_id|>",
+                                        "<|eom_id|>",
+                                        "<|endoftext|>",
+                                        "<|end_of_text|>",
+                                        "<|end|>",
+                                        "</s>",
+                                        "<end_of_turn>",
+                                        "<EOT>",
+                                        "<eos>",
+                                        "<turn|>",
+                                        "<|return|>",
+                                        "<|call|>",
+                                        "<end_of_utterance>",
+                                        NULL};
     for (uint32_t id = 0; id < vocab->count; id++) {
         if (vocab->tokens[id].type == TOKEN_CONTROL &&
             span_is_one_of(vocabulary_text(vocab, (int32_t)id), names)) {
@@ -77,11 +102,32 @@ static int32_t control_token_or_none(const vocabulary *vocab, int32_t id) {
     return is_control ? id : TENON_NO_TOKEN;
 }
 
-tenon_status read_token_roles(vocabulary *vocab, const tenon_gguf *gguf, tenon_error *error) {
+static int32_t first_of_type(const tenon_gguf *gguf, const vocabulary *vocab, int64_t type) {
+    const tenon_gguf_value *types = tenon_gguf_find(gguf, KEY_TYPES);
+    for (uint32_t id = 0; types && id < vocab->count; id++) {
+        if (element_at(types, id).integer == type) {
+            return (int32_t)id;
+        }
+    }
+    return TENON_NO_TOKEN;
+}
+
+/* Files often give these a number that means nothing, which must not stop them from loading. */
+static int32_t optional_id(const vocabulary *vocab, const tenon_gguf *gguf, const char *key,
+                           int32_t otherwise) {
+    uint32_t id = UINT32_MAX;
+    tenon_gguf_get_u32(gguf, key, &id, NULL);
+    return id < vocab->count ? (int32_t)id : otherwise;
+}
+
+tenon_status read_token_roles(vocabulary *vocab, const tenon_gguf *gguf, const pipeline *rules,
+                              tenon_error *error) {
     enum { BOS, EOS, EOT, EOM, ROLES };
     static const char *const keys[ROLES] = {KEY_BOS, KEY_EOS, KEY_EOT, KEY_EOM};
-    int32_t ids[ROLES] = {TENON_NO_TOKEN, TENON_NO_TOKEN, TENON_NO_TOKEN, TENON_NO_TOKEN};
-    if (vocab->is_sentencepiece) {
+    int32_t ids[ROLES] = {optional_id(vocab, gguf, KEY_CLS, TENON_NO_TOKEN), TENON_NO_TOKEN,
+                          TENON_NO_TOKEN, TENON_NO_TOKEN};
+    if (!rules->description && rules->model.falls_back_to_bytes &&
+        rules->model.kind != MODEL_UNIGRAM) { /* SentencePiece's defaults */
         ids[BOS] = control_token_or_none(vocab, 1);
         ids[EOS] = control_token_or_none(vocab, 2);
     }
@@ -95,11 +141,15 @@ tenon_status read_token_roles(vocabulary *vocab, const tenon_gguf *gguf, tenon_e
             entry->ends_turn |= role != BOS;
             if (entry->type == TOKEN_USER_DEFINED) {
                 entry->type = TOKEN_CONTROL;
+                entry->flags &= rules->description ? 0xff : ~TOKEN_IS_NORMALIZED;
             }
         }
     }
     vocab->bos = ids[BOS];
     vocab->eos = ids[EOS];
+    vocab->unknown =
+        optional_id(vocab, gguf, KEY_UNKNOWN, first_of_type(gguf, vocab, TOKEN_UNKNOWN));
+    vocab->padding = optional_id(vocab, gguf, KEY_PADDING, TENON_NO_TOKEN);
     mark_named_ends(vocab);
     return mark_listed_ends(vocab, gguf, error);
 }

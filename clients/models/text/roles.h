@@ -9,6 +9,10 @@
 bool is_control_token(span spelling, int64_t declared_type);
 
 /* Sets `bos`, `eos` and each token's `ends_turn`, once the tokens are read. */
-tenon_status read_token_roles(vocabulary *vocab, const tenon_gguf *gguf, tenon_error *error);
+tenon_status read_token_roles(vocabulary *vocab, const tenon_gguf *gguf, const pipeline *rules,
+                              tenon_error *error);
+
+/* Whether a control token opens or closes a model's reasoning, or the channel that holds it. */
+bool marks_reasoning(span spelling);
 
 #endif

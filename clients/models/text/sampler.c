@@ -2,6 +2,7 @@
 #include "support/failure.h"
 
 #include <math.h>
+#include <stdbool.h>
 #include <stdlib.h>
 #include <tenon/models/sampler.h>
 
@@ -16,6 +17,12 @@ struct tenon_sampler {
     uint64_t random_state;
     uint32_t token_count;
     choice *choices;
+
+    /* These are null without a penalty. */
+    int32_t *recent; /* a ring */
+    uint64_t accepted;
+    uint32_t *counts; /* in the ring, by token */
+    float *penalized;
 };
 
 /* SplitMix64. */
@@ -35,6 +42,17 @@ static tenon_status check_config(const tenon_sampler_config *config, uint32_t to
     if (!(config->top_p >= 0 && config->top_p <= 1)) {
         return TENON_FAIL(error, TENON_INVALID, "top-p must be from 0 to 1, not %g", config->top_p);
     }
+    if (!(config->min_p >= 0 && config->min_p <= 1)) {
+        return TENON_FAIL(error, TENON_INVALID, "min-p must be from 0 to 1, not %g", config->min_p);
+    }
+    if (config->repeat_penalty < 0 ||
+        !isfinite(config->repeat_penalty + config->presence_penalty + config->frequency_penalty)) {
+        return TENON_FAIL(error, TENON_INVALID,
+                          "a penalty is not finite, or the repeat penalty is negative");
+    }
+    if (config->flags & ~(uint32_t)TENON_SAMPLER_TEMPERATURE_LAST) {
+        return TENON_FAIL(error, TENON_INVALID, "unknown sampling flags 0x%x", config->flags);
+    }
     if (token_count == 0 || token_count > INT32_MAX) {
         return TENON_FAIL(error, TENON_INVALID, "cannot sample from %u tokens", token_count);
     }
@@ -47,14 +65,25 @@ tenon_status tenon_sampler_create(const tenon_sampler_config *config, uint32_t t
     tenon_sampler_config settings;
     tenon_read_sized(&settings, sizeof settings, config);
     TRY(check_config(&settings, token_count, error));
+    settings.repeat_penalty = settings.repeat_penalty > 0 ? settings.repeat_penalty : 1;
+    bool penalizes = settings.penalty_window > 0 &&
+                     (settings.repeat_penalty != 1 || settings.presence_penalty != 0 ||
+                      settings.frequency_penalty != 0);
     tenon_sampler *made = malloc(sizeof *made);
-    choice *choices = calloc(token_count, sizeof *choices);
-    if (!made || !choices) {
-        free(made);
-        free(choices);
+    if (made) {
+        *made = (tenon_sampler){settings, settings.seed, token_count,
+                                .choices = calloc(token_count, sizeof *made->choices)};
+    }
+    if (made && penalizes) {
+        made->recent = calloc(settings.penalty_window, sizeof *made->recent);
+        made->counts = calloc(token_count, sizeof *made->counts);
+        made->penalized = calloc(token_count, sizeof *made->penalized);
+    }
+    if (!made || !made->choices ||
+        (penalizes && !(made->recent && made->counts && made->penalized))) {
+        tenon_sampler_destroy(made);
         return TENON_FAIL(error, TENON_NO_MEMORY, "out of memory for the sampler");
     }
-    *made = (tenon_sampler){settings, settings.seed, token_count, choices};
     *sampler = made;
     return TENON_OK;
 }
@@ -62,8 +91,34 @@ tenon_status tenon_sampler_create(const tenon_sampler_config *config, uint32_t t
 void tenon_sampler_destroy(tenon_sampler *sampler) {
     if (sampler) {
         free(sampler->choices);
+        free(sampler->recent);
+        free(sampler->counts);
+        free(sampler->penalized);
         free(sampler);
     }
+}
+
+void tenon_sampler_accept(tenon_sampler *sampler, int32_t token) {
+    if (sampler->recent && (uint32_t)token < sampler->token_count) {
+        int32_t *oldest = &sampler->recent[sampler->accepted % sampler->config.penalty_window];
+        sampler->counts[*oldest] -= sampler->accepted++ >= sampler->config.penalty_window;
+        sampler->counts[token]++;
+        *oldest = token;
+    }
+}
+
+static const float *penalize(const tenon_sampler *sampler, const float *logits) {
+    const tenon_sampler_config *config = &sampler->config;
+    memcpy(sampler->penalized, logits, sampler->token_count * sizeof *logits);
+    for (uint64_t i = 0; i < sampler->accepted && i < config->penalty_window; i++) {
+        int32_t token = sampler->recent[i];
+        float logit = logits[token] > 0 ? logits[token] / config->repeat_penalty
+                                        : logits[token] * config->repeat_penalty;
+        sampler->penalized[token] =
+            logit -
+            ((float)sampler->counts[token] * config->frequency_penalty + config->presence_penalty);
+    }
+    return sampler->penalized;
 }
 
 static void swap(choice *a, choice *b) {
@@ -138,15 +193,34 @@ static double total_weight(const choice *choices, uint32_t count) {
     return total;
 }
 
+/* The best logit gets a weight of 1. */
+static void weigh(choice *choices, uint32_t count, float best, float temperature) {
+    for (uint32_t i = 0; i < count; i++) {
+        choices[i].weight = expf((choices[i].logit - best) / temperature);
+    }
+}
+
+static uint32_t keep_heavy(choice *choices, uint32_t count, float least) {
+    uint32_t kept = 0;
+    for (uint32_t i = 0; i < count; i++) {
+        choices[kept] = choices[i];
+        kept += choices[i].weight >= least;
+    }
+    return kept;
+}
+
 static int32_t draw(tenon_sampler *sampler, const float *logits, int32_t best) {
+    const tenon_sampler_config *config = &sampler->config;
+    bool filters_first = config->flags & TENON_SAMPLER_TEMPERATURE_LAST;
     choice *choices = sampler->choices;
     uint32_t count = gather_top_k(sampler, logits);
-    for (uint32_t i = 0; i < count; i++) {
-        choices[i].weight = expf((choices[i].logit - logits[best]) / sampler->config.temperature);
+    weigh(choices, count, logits[best], filters_first ? 1 : config->temperature);
+    if (config->top_p > 0 && config->top_p < 1) {
+        count = keep_best(choices, count, config->top_p * total_weight(choices, count));
     }
-    float top_p = sampler->config.top_p;
-    if (top_p > 0 && top_p < 1) {
-        count = keep_best(choices, count, top_p * total_weight(choices, count));
+    count = keep_heavy(choices, count, config->min_p);
+    if (filters_first) {
+        weigh(choices, count, logits[best], config->temperature);
     }
     double uniform = (double)(next_random(&sampler->random_state) >> 11) * 0x1p-53;
     double target = uniform * total_weight(choices, count);
@@ -162,6 +236,7 @@ static int32_t draw(tenon_sampler *sampler, const float *logits, int32_t best) {
 
 tenon_status tenon_sample(tenon_sampler *sampler, const float *logits, int32_t *token,
                           tenon_error *error) {
+    logits = sampler->recent ? penalize(sampler, logits) : logits;
     int32_t best = 0;
     float largest = -INFINITY;
     for (uint32_t i = 0; i < sampler->token_count; i++) {

@@ -1,6 +1,5 @@
 #include "span.h"
 
-#include <stdint.h>
 #include <stdio.h>
 
 bool span_is_one_of(span text, const char *const *list) {
@@ -8,27 +7,6 @@ bool span_is_one_of(span text, const char *const *list) {
         list++;
     }
     return *list != NULL;
-}
-
-span span_trim(span text) {
-    static const char *const spaces[] = {
-        " ",      "\t",     "\n",     "\v",       "\f",     "\r",     "\x1c",   "\x1d",
-        "\x1e",   "\x1f",   "\u00a0", "\xc2\x85", "\u1680", "\u2000", "\u2001", "\u2002",
-        "\u2003", "\u2004", "\u2005", "\u2006",   "\u2007", "\u2008", "\u2009", "\u200a",
-        "\u2028", "\u2029", "\u202f", "\u205f",   "\u3000"};
-    size_t before;
-    do {
-        before = text.length;
-        for (size_t i = 0; i < sizeof spaces / sizeof *spaces; i++) {
-            if (span_starts_with(text, spaces[i])) {
-                text = span_from(text, strlen(spaces[i]));
-            }
-            if (span_ends_with(text, spaces[i])) {
-                text.length -= strlen(spaces[i]);
-            }
-        }
-    } while (text.length < before);
-    return text;
 }
 
 int utf8_length(span text) {
@@ -55,10 +33,28 @@ int utf8_length(span text) {
     return length;
 }
 
+int32_t utf8_decode(span text, size_t *at) {
+    int length = utf8_length(span_from(text, *at));
+    int32_t character = (uint8_t)text.data[(*at)++] & (length > 1 ? 0x7f >> length : 0x7f);
+    for (int i = 1; i < length; i++) {
+        character = character << 6 | (text.data[(*at)++] & 0x3f);
+    }
+    return length > 0 ? character : STRAY_BYTE;
+}
+
+size_t utf8_previous(span text, size_t at) {
+    for (size_t length = 2; length <= 4 && length <= at; length++) {
+        if (utf8_length((span){text.data + at - length, length}) == (int)length) {
+            return at - length;
+        }
+    }
+    return at - 1;
+}
+
 size_t utf8_run_length(span text, bool valid) {
     size_t at = 0;
     while (at < text.length) {
-        int width = utf8_length(span_from(text, at));
+        int width = text.data[at] & 0x80 ? utf8_length(span_from(text, at)) : 1;
         if ((width > 0) != valid) {
             break;
         }

@@ -4,6 +4,7 @@
 
 #include <stdbool.h>
 #include <stddef.h>
+#include <stdint.h>
 #include <string.h>
 
 typedef struct span {
@@ -39,13 +40,19 @@ static inline bool span_ends_with(span text, const char *suffix) {
 
 /* `list` ends with null. */
 bool span_is_one_of(span text, const char *const *list);
-/* Without the white space that Jinja's `trim` removes. */
-span span_trim(span text);
 
 enum { UTF8_INVALID = 0, UTF8_CUT = -1 };
 /* The bytes in the character that starts `text`, which is not empty; UTF8_CUT if the text ends
  * inside it. */
 int utf8_length(span text);
+/* Reads the character at `*at`, which is inside the text, and steps past it. */
+enum { STRAY_BYTE = 0xfffd };
+int32_t utf8_decode(span text, size_t *at);
+static inline int32_t utf8_next(span text, size_t *at) {
+    return text.data[*at] & 0x80 ? utf8_decode(text, at) : text.data[(*at)++];
+}
+/* Where the character or stray byte before `at` starts. */
+size_t utf8_previous(span text, size_t at);
 /* The bytes in the leading run of valid characters, or else of bytes that start none. */
 size_t utf8_run_length(span text, bool valid);
 

@@ -1,116 +1,133 @@
 /* Loading a tokenizer, and tokenizing a text. */
 #include "encoder.h"
+#include "support/failure.h"
+#include "support/json.h"
 
-static tenon_status fail_unknown(const tenon_gguf *gguf, const char *what, const char *name,
-                                 const char *known, tenon_error *error) {
-    printable shown = printable_of(span_of(name));
-    return TENON_FAIL(error, TENON_UNSUPPORTED, "%s: unknown %s '%s' (known: %s)",
-                      tenon_gguf_describe(gguf)->path, what, shown.text, known);
-}
-
-/* An absent key leaves the default in `flag`. */
-static tenon_status read_flag(const tenon_gguf *gguf, const char *key, bool *flag,
-                              tenon_error *error) {
-    int32_t value = *flag;
-    tenon_status status =
-        tenon_gguf_find(gguf, key) ? tenon_gguf_get_bool(gguf, key, &value, error) : TENON_OK;
-    *flag = value;
+static tenon_status read_pipeline(pipeline *to, const tenon_gguf *gguf, tenon_error *error) {
+    if (!tenon_gguf_find(gguf, KEY_PIPELINE)) {
+        return pipeline_from_keys(to, gguf, error);
+    }
+    const char *path = tenon_gguf_describe(gguf)->path, *text;
+    json_t *description;
+    TRY(tenon_gguf_get_string(gguf, KEY_PIPELINE, &text, error));
+    TRY(load_json_header((const uint8_t *)text, strlen(text), path, &description, error));
+    tenon_status status = pipeline_read(to, description, path, error);
+    json_decref(description);
     return status;
 }
 
-static tenon_status set_up_byte_level(tenon_tokenizer *tokenizer, const tenon_gguf *gguf,
-                                      bool *adds_bos, tenon_error *error) {
-    if (!tenon_gguf_find(gguf, KEY_PRE)) {
-        return TENON_FAIL(error, TENON_UNSUPPORTED,
-                          "%s does not name its pre-tokenizer (" KEY_PRE "); convert it again",
-                          tenon_gguf_describe(gguf)->path);
+static tenon_status choose_unknown(tenon_tokenizer *tokenizer, const char *path,
+                                   tenon_error *error) {
+    model_rules *model = &tokenizer->rules.model;
+    if (!tokenizer->rules.description && !tokenizer->rules.decoder.unspells_bytes) {
+        model->unknown = tokenizer->vocab.unknown;
     }
-    const char *name;
-    tenon_status status = tenon_gguf_get_string(gguf, KEY_PRE, &name, error);
-    if (status != TENON_OK) {
-        return status;
+    if (model->unknown >= (int32_t)tokenizer->vocab.count) {
+        return TENON_FAIL(error, TENON_BAD_FILE,
+                          "%s: the unknown token, %d, is not in the vocabulary", path,
+                          model->unknown);
     }
-    const pretokenizer *kind = pretokenizer_named(name);
-    if (!kind) {
-        return fail_unknown(gguf, "pre-tokenizer", name,
-                            "gpt-2, smollm, llama-bpe, qwen2, tekken and their aliases", error);
-    }
-    tokenizer->ignores_merges = kind->ignores_merges;
-    *adds_bos = kind->adds_bos;
-    return pretokenizer_compile(kind, &tokenizer->word_pattern, error);
+    return TENON_OK;
 }
 
-static tenon_status set_up_sentencepiece(tenon_tokenizer *tokenizer, const tenon_gguf *gguf,
-                                         tenon_error *error) {
-    tokenizer->vocab.is_sentencepiece = true;
-    tokenizer->space_at_start = true;
-    tenon_status status = read_flag(gguf, KEY_SPACE_PREFIX, &tokenizer->space_at_start, error);
-    if (status != TENON_OK) {
-        return status;
-    }
-    tokenizer->space_after_control = tokenizer->space_at_start;
-    return read_flag(gguf, KEY_SPACE_AFTER_CONTROL, &tokenizer->space_after_control, error);
+static tenon_status add_literal(literal_set *set, literal item, tenon_error *error) {
+    return item.text.length == 0 || array_append(&set->literals, &item, 1, sizeof item)
+               ? TENON_OK
+               : TEXT_NO_MEMORY(error);
 }
 
-static tenon_status set_up_model(tenon_tokenizer *tokenizer, const tenon_gguf *gguf, bool *adds_bos,
-                                 tenon_error *error) {
-    const char *model = "none";
-    if (tenon_gguf_find(gguf, KEY_MODEL)) {
-        tenon_status status = tenon_gguf_get_string(gguf, KEY_MODEL, &model, error);
-        if (status != TENON_OK) {
-            return status;
+static tenon_status add_normalized(tenon_tokenizer *tokenizer, literal item, vocabulary_size *size,
+                                   const char *path, tenon_error *error) {
+    array spelling = {0};
+    tenon_status status = normalize_spelling(tokenizer, item.text, &spelling, error);
+    item.text = (span){spelling.items, spelling.count};
+    if (status == TENON_OK &&
+        !array_append(&tokenizer->normalized_spellings, &item, 1, sizeof item)) {
+        status = TEXT_NO_MEMORY(error);
+    }
+    if (status != TENON_OK) {
+        free(spelling.items);
+        return status;
+    }
+    vocabulary_size_add(size, spelling.count);
+    TRY(vocabulary_check_size(size, path, error));
+    return add_literal(&tokenizer->normalized_tokens, item, error);
+}
+
+static tenon_status collect_added(tenon_tokenizer *tokenizer, const char *path,
+                                  tenon_error *error) {
+    const vocabulary *vocab = &tokenizer->vocab;
+    vocabulary_size size = {0};
+    for (int32_t id = 0; id < (int32_t)vocab->count; id++) {
+        const token_entry *entry = &vocab->tokens[id];
+        literal item = {vocabulary_text(vocab, id), id};
+        bool is_normalized = entry->flags & TOKEN_IS_NORMALIZED;
+        if (entry->flags & TOKEN_IS_ADDED) {
+            TRY(is_normalized ? add_normalized(tokenizer, item, &size, path, error)
+                              : add_literal(&tokenizer->raw_tokens, item, error));
+            TRY(is_normalized && entry->type != TOKEN_CONTROL
+                    ? TENON_OK
+                    : add_literal(&tokenizer->chat_tokens, item, error));
         }
     }
-    if (strcmp(model, MODEL_BYTE_LEVEL) == 0) {
-        return set_up_byte_level(tokenizer, gguf, adds_bos, error);
+    bool fits = literal_set_finish(&tokenizer->raw_tokens) &&
+                literal_set_finish(&tokenizer->normalized_tokens) &&
+                literal_set_finish(&tokenizer->chat_tokens);
+    return fits ? TENON_OK : TEXT_NO_MEMORY(error);
+}
+
+static tenon_status load(tenon_tokenizer *tokenizer, const tenon_gguf *gguf, tenon_error *error) {
+    const char *path = tenon_gguf_describe(gguf)->path;
+    pipeline *rules = &tokenizer->rules;
+    TRY(read_pipeline(rules, gguf, error));
+    TRY(read_flag(gguf, KEY_ADD_BOS, &rules->adds_bos, error));
+    TRY(vocabulary_load(&tokenizer->vocab, gguf, rules, error));
+    TRY(choose_unknown(tokenizer, path, error));
+    for (size_t i = 0; i < rules->step_count; i++) {
+        const step *s = &rules->steps[i];
+        TRY(s->pattern ? pattern_compile(s->pattern, s->is_literal, &tokenizer->patterns[i], error)
+                       : TENON_OK);
     }
-    if (strcmp(model, MODEL_SENTENCEPIECE) == 0) {
-        *adds_bos = true;
-        return set_up_sentencepiece(tokenizer, gguf, error);
-    }
-    if (strcmp(model, "none") == 0 || strcmp(model, "no_vocab") == 0) {
-        return TENON_FAIL(error, TENON_NOT_FOUND, "%s has no tokenizer",
-                          tenon_gguf_describe(gguf)->path);
-    }
-    return fail_unknown(gguf, "tokenizer model", model, MODEL_BYTE_LEVEL ", " MODEL_SENTENCEPIECE,
-                        error);
+    return collect_added(tokenizer, path, error);
 }
 
 tenon_status tenon_tokenizer_create(const tenon_gguf *gguf, tenon_tokenizer **tokenizer,
                                     tenon_error *error) {
     tenon_tokenizer *made = calloc(1, sizeof *made);
-    if (!made) {
-        return TEXT_NO_MEMORY(error);
-    }
-    bool adds_bos = false;
-    tenon_status status = set_up_model(made, gguf, &adds_bos, error);
-    if (status == TENON_OK) {
-        status = read_flag(gguf, KEY_ADD_BOS, &adds_bos, error);
-    }
-    if (status == TENON_OK) {
-        status = vocabulary_load(&made->vocab, gguf, error);
-    }
+    tenon_status status = made ? load(made, gguf, error) : TEXT_NO_MEMORY(error);
     if (status != TENON_OK) {
         tenon_tokenizer_destroy(made);
-        return status;
+        return on_one_line(status, error);
     }
     made->summary = (tenon_tokenizer_summary){
         .size = sizeof made->summary,
         .token_count = made->vocab.count,
         .bos = made->vocab.bos,
         .eos = made->vocab.eos,
-        .adds_bos = adds_bos && made->vocab.bos != TENON_NO_TOKEN,
+        .adds_bos = made->rules.adds_bos && made->vocab.bos != TENON_NO_TOKEN,
     };
     *tokenizer = made;
     return TENON_OK;
 }
 
 void tenon_tokenizer_destroy(tenon_tokenizer *tokenizer) {
-    if (tokenizer) {
-        vocabulary_free(&tokenizer->vocab);
-        pcre2_code_free(tokenizer->word_pattern);
-        free(tokenizer);
+    if (!tokenizer) {
+        return;
     }
+    vocabulary_free(&tokenizer->vocab);
+    pipeline_free(&tokenizer->rules);
+    for (size_t i = 0; i < MAX_STEPS; i++) {
+        pcre2_code_free(tokenizer->patterns[i]);
+    }
+    literal_set_free(&tokenizer->raw_tokens);
+    literal_set_free(&tokenizer->normalized_tokens);
+    literal_set_free(&tokenizer->chat_tokens);
+    literal *spellings = tokenizer->normalized_spellings.items;
+    for (size_t i = 0; i < tokenizer->normalized_spellings.count; i++) {
+        free((char *)spellings[i].text.data);
+    }
+    free(spellings);
+    free(tokenizer);
 }
 
 const tenon_tokenizer_summary *tenon_tokenizer_describe(const tenon_tokenizer *tokenizer) {
@@ -126,33 +143,12 @@ tenon_status tenon_tokenize(const tenon_tokenizer *tokenizer, const char *text, 
     if (flags & ~(uint32_t)(TENON_TOKENIZE_BOS | TENON_TOKENIZE_SPECIAL)) {
         return TENON_FAIL(error, TENON_INVALID, "unknown tokenizing flags 0x%x", flags);
     }
-    tenon_status status = check_text_size(bytes, error);
-    if (status != TENON_OK) {
-        return status;
-    }
-    encoder work;
-    encoder_start(&work, tokenizer, error);
-    bool wants_bos = flags & TENON_TOKENIZE_BOS && tokenizer->summary.adds_bos;
-    bool add_space = tokenizer->space_at_start;
-    span rest = bytes > 0 ? (span){text, bytes} : span_of("");
-    while (work.status == TENON_OK) {
-        size_t at = rest.length;
-        const literal *control = flags & TENON_TOKENIZE_SPECIAL
-                                     ? literal_set_find(&tokenizer->vocab.controls, rest, &at)
-                                     : NULL;
-        if (wants_bos && !(control && at == 0 && control->token == tokenizer->vocab.bos)) {
-            encode_token(&work, tokenizer->vocab.bos);
-        }
-        encode_text(&work, span_before(rest, at), add_space);
-        if (!control) {
-            break;
-        }
-        encode_token(&work, control->token);
-        rest = span_from(rest, at + control->text.length);
-        wants_bos = false;
-        add_space = tokenizer->space_after_control;
-    }
-    return encoder_finish(&work, tokens, count);
+    TRY(check_text_size(bytes, error));
+    const encoding request = {bytes > 0 ? (span){text, bytes} : span_of(""),
+                              .finds_controls = flags & TENON_TOKENIZE_SPECIAL,
+                              .starts_with_bos =
+                                  flags & TENON_TOKENIZE_BOS && tokenizer->summary.adds_bos};
+    return encode(tokenizer, &request, tokens, count, error);
 }
 
 void tenon_tokens_free(int32_t *tokens) {

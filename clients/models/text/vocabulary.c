@@ -1,56 +1,10 @@
 #include "vocabulary.h"
 
 #include "roles.h"
+#include "support/failure.h"
 
 #include <inttypes.h>
 #include <math.h>
-
-size_t unmark_spaces(span text, char *to) {
-    size_t length = 0;
-    for (size_t at = 0; at < text.length; at++) {
-        if (span_starts_with(span_from(text, at), SPACE_MARK)) {
-            to[length++] = ' ';
-            at += strlen(SPACE_MARK) - 1;
-        } else {
-            to[length++] = text.data[at];
-        }
-    }
-    return length;
-}
-
-/* Byte-level vocabularies spell the visible Latin-1 bytes as themselves, and the other 68, in
- * order, as U+0100 onwards. Gives -1 for any other character. */
-static int byte_spelled_by(unsigned character) {
-    if (character < 0x100) {
-        bool visible = character > ' ' && (character < 0x7f || character > 0xa0);
-        return visible && character != 0xad ? (int)character : -1;
-    }
-    int index = (int)character - 0x100;
-    return index <= ' ' ? index : index < 67 ? index - 33 + 0x7f : index == 67 ? 0xad : -1;
-}
-
-/* Writes the bytes that a normal token's spelling stands for, which are never more. False if no
- * text can produce that spelling. */
-static bool unspell(const vocabulary *vocab, span spelling, char *to, size_t *length) {
-    if (vocab->is_sentencepiece) {
-        *length = unmark_spaces(spelling, to);
-        return !memchr(spelling.data, ' ', spelling.length);
-    }
-    *length = 0;
-    while (spelling.length > 0) {
-        const uint8_t *at = (const uint8_t *)spelling.data;
-        int width = utf8_length(spelling);
-        int byte = width == 1   ? byte_spelled_by(at[0])
-                   : width == 2 ? byte_spelled_by((at[0] & 0x1fu) << 6 | (at[1] & 0x3fu))
-                                : -1;
-        if (byte < 0) {
-            return false;
-        }
-        to[(*length)++] = (char)byte;
-        spelling = span_from(spelling, (size_t)width);
-    }
-    return true;
-}
 
 int byte_named_by(span spelling) {
     if (spelling.length != 6 || !span_starts_with(spelling, "<0x") || spelling.data[5] != '>') {
@@ -73,14 +27,23 @@ static uint64_t mix(uint64_t sum, uint64_t value) {
     return sum ^ sum >> 32;
 }
 
-static int32_t *normal_slot(const vocabulary *vocab, span text) {
-    uint64_t at = (uintptr_t)vocab->normal_slots;
-    for (size_t i = 0; i < text.length; i++) {
-        at = mix(at, (uint8_t)text.data[i]);
+uint64_t vocabulary_hash(uint64_t hash, span more) {
+    for (size_t i = 0; i < more.length; i++) {
+        hash = mix(hash, (uint8_t)more.data[i]);
     }
-    for (;; at++) {
-        int32_t *slot = &vocab->normal_slots[at & vocab->normal_mask];
-        if (*slot == TENON_NO_TOKEN || span_equals(vocabulary_text(vocab, *slot), text)) {
+    return hash;
+}
+
+static int32_t *piece_slot(const vocabulary *vocab, uint64_t hash, span mark, span text) {
+    for (;; hash++) {
+        int32_t *slot = &vocab->piece_slots[hash & vocab->piece_mask];
+        if (*slot == TENON_NO_TOKEN) {
+            return slot;
+        }
+        span held = vocabulary_text(vocab, *slot);
+        if (held.length == mark.length + text.length &&
+            span_equals(span_from(held, mark.length), text) &&
+            span_equals(span_before(held, mark.length), mark)) {
             return slot;
         }
     }
@@ -97,7 +60,11 @@ static merge_rule *merge_slot(const vocabulary *vocab, int32_t left, int32_t rig
 }
 
 int32_t vocabulary_find(const vocabulary *vocab, span text) {
-    return *normal_slot(vocab, text);
+    return *piece_slot(vocab, vocabulary_hash(vocabulary_seed(vocab), text), span_of(""), text);
+}
+
+int32_t vocabulary_find_hashed(const vocabulary *vocab, uint64_t hash, span mark, span text) {
+    return *piece_slot(vocab, hash, mark, text);
 }
 
 const merge_rule *vocabulary_find_merge(const vocabulary *vocab, int32_t left, int32_t right) {
@@ -151,12 +118,12 @@ static tenon_status allocate_tokens(vocabulary *vocab, const tenon_gguf *gguf,
     vocab->tokens = calloc(vocab->count, sizeof *vocab->tokens);
     vocab->bytes = malloc(size.bytes + 1);
     size_t slots = slots_for(vocab->count);
-    vocab->normal_mask = slots - 1;
-    vocab->normal_slots = malloc(slots * sizeof *vocab->normal_slots);
-    if (!vocab->tokens || !vocab->bytes || !vocab->normal_slots) {
+    vocab->piece_mask = slots - 1;
+    vocab->piece_slots = malloc(slots * sizeof *vocab->piece_slots);
+    if (!vocab->tokens || !vocab->bytes || !vocab->piece_slots) {
         return TEXT_NO_MEMORY(error);
     }
-    memset(vocab->normal_slots, TENON_NO_TOKEN, slots * sizeof *vocab->normal_slots);
+    memset(vocab->piece_slots, TENON_NO_TOKEN, slots * sizeof *vocab->piece_slots);
     memset(vocab->byte_tokens, TENON_NO_TOKEN, sizeof vocab->byte_tokens);
     return TENON_OK;
 }
@@ -175,85 +142,87 @@ static tenon_status get_column(const vocabulary *vocab, const tenon_gguf *gguf, 
     return status;
 }
 
-static void index_normal_token(vocabulary *vocab, int32_t id) {
+static void index_piece(vocabulary *vocab, int32_t id, bool keeps_first) {
     span text = vocabulary_text(vocab, id);
-    int32_t *slot = normal_slot(vocab, text);
-    if (*slot != TENON_NO_TOKEN) {
-        return;
-    }
-    *slot = id;
-    if (text.length == 1 && !vocab->is_sentencepiece) {
-        vocab->byte_tokens[(uint8_t)text.data[0]] = id;
-    }
+    int32_t *slot =
+        piece_slot(vocab, vocabulary_hash(vocabulary_seed(vocab), text), span_of(""), text);
+    *slot = *slot != TENON_NO_TOKEN && keeps_first ? *slot : id;
+    vocab->longest_piece = text.length > vocab->longest_piece ? text.length : vocab->longest_piece;
+    vocab->lowest_score = fmin(vocab->lowest_score, vocab->tokens[id].score);
     for (size_t i = 1; i < text.length; i++) {
-        vocab->joins_words |= text.data[i] == ' ' && text.data[i - 1] != ' ';
+        vocab->joins_words |= span_starts_with(span_from(text, i), SPACE_MARK) &&
+                              !span_ends_with(span_before(text, i), SPACE_MARK);
     }
 }
 
-static void store_token(vocabulary *vocab, int32_t id, span spelling, int64_t type) {
+/* For a file that has only the types. An added token of one character may be a byte's spelling. */
+static uint8_t implied_flags(const pipeline *rules, span spelling, uint8_t type) {
+    bool may_be_byte = rules->decoder.unspells_bytes && spelling.length > 0 &&
+                       utf8_length(spelling) == (int)spelling.length;
+    switch (type) {
+    case TOKEN_NORMAL:
+        return TOKEN_IS_PIECE;
+    case TOKEN_CONTROL:
+        return TOKEN_IS_ADDED | may_be_byte * TOKEN_IS_PIECE;
+    case TOKEN_USER_DEFINED:
+        return TOKEN_IS_ADDED | TOKEN_IS_NORMALIZED | may_be_byte * TOKEN_IS_PIECE;
+    default:
+        return 0;
+    }
+}
+
+/* `flags` is negative if the file has none. */
+static void store_token(vocabulary *vocab, const pipeline *rules, int32_t id, span spelling,
+                        int64_t type, int64_t flags) {
     token_entry *entry = &vocab->tokens[id];
     entry->offset = id > 0 ? entry[-1].offset + entry[-1].length : 0;
-    entry->type = is_control_token(spelling, type) ? TOKEN_CONTROL : (uint8_t)type;
-    char *to = vocab->bytes + entry->offset;
-    int byte = vocab->is_sentencepiece ? byte_named_by(spelling) : -1;
-    size_t length;
-    if (byte >= 0) {
-        *to = (char)byte;
-        entry->type = TOKEN_BYTE;
-        entry->length = 1;
+    entry->length = type == TOKEN_UNUSED ? 0 : (uint16_t)spelling.length;
+    memcpy(vocab->bytes + entry->offset, spelling.data, entry->length);
+    bool trusts_type = flags >= 0 && !(flags & TOKEN_IS_ADDED) && type == TOKEN_NORMAL;
+    entry->type = !trusts_type && is_control_token(spelling, type) ? TOKEN_CONTROL : (uint8_t)type;
+    int byte = rules->model.falls_back_to_bytes ? byte_named_by(spelling) : -1;
+    if (byte >= 0 && (flags < 0 || flags & TOKEN_IS_PIECE || type == TOKEN_BYTE)) {
         vocab->byte_tokens[byte] = id;
-    } else if (entry->type == TOKEN_NORMAL && unspell(vocab, spelling, to, &length)) {
-        entry->length = (uint16_t)length;
-        index_normal_token(vocab, id);
-    } else if (entry->type == TOKEN_USER_DEFINED && vocab->is_sentencepiece) {
-        entry->length = (uint16_t)unmark_spaces(spelling, to);
-    } else if (entry->type != TOKEN_UNUSED) {
-        memcpy(to, spelling.data, spelling.length);
-        entry->length = (uint16_t)spelling.length;
+        entry->type = flags < 0 ? TOKEN_BYTE : entry->type;
+    }
+    entry->flags = flags >= 0 ? (uint8_t)flags : implied_flags(rules, spelling, entry->type);
+    if (entry->flags & TOKEN_IS_PIECE && entry->length > 0) {
+        index_piece(vocab, id, !rules->description);
     }
 }
 
-static tenon_status read_tokens(vocabulary *vocab, const tenon_gguf *gguf, tenon_error *error) {
-    const tenon_gguf_value *spellings;
-    const tenon_gguf_value *types = NULL;
-    const tenon_gguf_value *scores = NULL;
-    tenon_status status =
-        tenon_gguf_get_array(gguf, KEY_TOKENS, TENON_GGUF_STRING, &spellings, error);
-    if (status == TENON_OK) {
-        status = allocate_tokens(vocab, gguf, spellings, error);
+static tenon_status read_tokens(vocabulary *vocab, const tenon_gguf *gguf, const pipeline *rules,
+                                tenon_error *error) {
+    const tenon_gguf_value *spellings, *types = NULL, *scores = NULL, *flags = NULL;
+    TRY(tenon_gguf_get_array(gguf, KEY_TOKENS, TENON_GGUF_STRING, &spellings, error));
+    TRY(allocate_tokens(vocab, gguf, spellings, error));
+    TRY(get_column(vocab, gguf, KEY_TYPES, TENON_GGUF_I32, &types, error));
+    TRY(get_column(vocab, gguf, KEY_FLAGS, TENON_GGUF_U8, &flags, error));
+    if (rules->model.kind == MODEL_SCORED_PAIRS || rules->model.kind == MODEL_UNIGRAM) {
+        TRY(get_column(vocab, gguf, KEY_SCORES, TENON_GGUF_F32, &scores, error));
+        TRY(get_column(vocab, gguf, KEY_EXACT_SCORES, TENON_GGUF_F64, &scores, error));
     }
-    if (status == TENON_OK) {
-        status = get_column(vocab, gguf, KEY_TYPES, TENON_GGUF_I32, &types, error);
-    }
-    if (status == TENON_OK && vocab->is_sentencepiece) {
-        status = get_column(vocab, gguf, KEY_SCORES, TENON_GGUF_F32, &scores, error);
-    }
-    for (uint32_t id = 0; status == TENON_OK && id < vocab->count; id++) {
+    vocab->lowest_score = INFINITY;
+    for (uint32_t id = 0; id < vocab->count; id++) {
         int64_t type = types ? element_at(types, id).integer : TOKEN_NORMAL;
-        vocab->tokens[id].score = scores ? (float)element_at(scores, id).real : 0;
+        vocab->tokens[id].score = scores ? element_at(scores, id).real : 0;
         if (type < TOKEN_NORMAL || type > TOKEN_BYTE || isnan(vocab->tokens[id].score)) {
             return TENON_FAIL(error, TENON_BAD_FILE,
                               "%s: token %u has an invalid type (%" PRId64 ") or score (%g)",
                               tenon_gguf_describe(gguf)->path, id, type, vocab->tokens[id].score);
         }
-        store_token(vocab, (int32_t)id, string_at(spellings, id), type);
+        store_token(vocab, rules, (int32_t)id, string_at(spellings, id), type,
+                    flags ? (uint8_t)element_at(flags, id).integer : -1);
     }
-    return status;
+    return TENON_OK;
 }
 
-/* Leaves out a rule that involves anything but normal tokens, since it can never apply. */
+/* Leaves out a rule that involves anything but pieces, since it can never apply. */
 static void add_merge(vocabulary *vocab, span left, span right, uint32_t rank) {
-    char joined[TENON_TOKENIZER_MAX_TOKEN_BYTES];
-    size_t split;
-    size_t rest;
-    if (left.length + right.length > sizeof joined || !unspell(vocab, left, joined, &split) ||
-        !unspell(vocab, right, joined + split, &rest)) {
-        return;
-    }
-    span whole = {joined, split + rest};
-    merge_rule rule = {vocabulary_find(vocab, span_before(whole, split)),
-                       vocabulary_find(vocab, span_from(whole, split)),
-                       vocabulary_find(vocab, whole), rank};
+    uint64_t hash = vocabulary_hash(vocabulary_seed(vocab), left);
+    merge_rule rule = {
+        vocabulary_find_hashed(vocab, hash, span_of(""), left), vocabulary_find(vocab, right),
+        vocabulary_find_hashed(vocab, vocabulary_hash(hash, right), left, right), rank};
     if (rule.left >= 0 && rule.right >= 0 && rule.result >= 0) {
         *merge_slot(vocab, rule.left, rule.right) = rule;
     }
@@ -284,31 +253,12 @@ static tenon_status read_merges(vocabulary *vocab, const tenon_gguf *gguf, tenon
     return TENON_OK;
 }
 
-static bool collect_literals(const vocabulary *vocab, uint8_t type, literal_set *set) {
-    for (int32_t id = 0; id < (int32_t)vocab->count; id++) {
-        literal item = {vocabulary_text(vocab, id), id};
-        if (vocab->tokens[id].type == type && item.text.length > 0 &&
-            !array_append(&set->sorted, &item, 1, sizeof item)) {
-            return false;
-        }
-    }
-    literal_set_finish(set);
-    return true;
-}
-
-tenon_status vocabulary_load(vocabulary *vocab, const tenon_gguf *gguf, tenon_error *error) {
-    const tenon_gguf_value *merges = tenon_gguf_find(gguf, KEY_MERGES);
-    tenon_status status = read_tokens(vocab, gguf, error);
-    if (status == TENON_OK) {
-        status = read_token_roles(vocab, gguf, error);
-    }
-    if (status == TENON_OK && (!vocab->is_sentencepiece || (merges && merges->count > 0))) {
+tenon_status vocabulary_load(vocabulary *vocab, const tenon_gguf *gguf, const pipeline *rules,
+                             tenon_error *error) {
+    tenon_status status = read_tokens(vocab, gguf, rules, error);
+    status = status ? status : read_token_roles(vocab, gguf, rules, error);
+    if (status == TENON_OK && rules->model.kind == MODEL_MERGES) {
         status = read_merges(vocab, gguf, error);
-    }
-    if (status == TENON_OK &&
-        !(collect_literals(vocab, TOKEN_CONTROL, &vocab->controls) &&
-          collect_literals(vocab, TOKEN_USER_DEFINED, &vocab->user_defined))) {
-        return TEXT_NO_MEMORY(error);
     }
     /* A tokenizer that lacks a part is damaged, not absent. */
     return status == TENON_NOT_FOUND ? TENON_BAD_FILE : status;
@@ -317,8 +267,6 @@ tenon_status vocabulary_load(vocabulary *vocab, const tenon_gguf *gguf, tenon_er
 void vocabulary_free(vocabulary *vocab) {
     free(vocab->tokens);
     free(vocab->bytes);
-    free(vocab->normal_slots);
+    free(vocab->piece_slots);
     free(vocab->merge_slots);
-    free(vocab->controls.sorted.items);
-    free(vocab->user_defined.sorted.items);
 }

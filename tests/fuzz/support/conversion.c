@@ -85,7 +85,7 @@ void seed_hub_model(const char *file, const char *model_type, int width, int voc
         seed_more("'n_embd':%d,'n_inner':%d,'n_layer':1,'n_head':2,'n_positions':3}", width, width);
     } else {
         seed_more("'hidden_size':%d,'intermediate_size':%d,'num_hidden_layers':1,"
-                  "'num_attention_heads':2}",
+                  "'num_attention_heads':2,'num_key_value_heads':2,'head_dim':null}",
                   width, width);
     }
     seed_text(file, "{'__metadata__':{'format':'pt'}");

@@ -4,11 +4,15 @@
 
 #include <tenon/context.h>
 
+enum {
+    TENON_CONVERT_PURE = 1 /* 1.1. Every matrix gets the named type, or the mix's main one */
+};
+
 typedef struct tenon_convert_config {
     uint32_t size;
-    /* Of the matrices, in any case: a float type, a quantized type that encodes, or one of the
-     * mixes q3_K_M, q4_K_S, q4_K_M and q5_K_M. The output matrix has at least 6 bits, and rows
-     * that are not whole blocks get a type that holds them. */
+    /* Of the matrices, in any case: a float type, a quantized type that encodes, or a mix such as
+     * q4_K_M. A name that llama-quantize has gives the types that it gives there. The output matrix
+     * has at least 6 bits, and rows that are not whole blocks get a type that holds them. */
     const char *type;
     const char *input;
     const char *output;
@@ -17,6 +21,7 @@ typedef struct tenon_convert_config {
     int32_t (*progress)(void *user, uint64_t done, uint64_t total);
     void (*notice)(void *user, const char *message);
     void *user;
+    uint32_t flags; /* 1.1: TENON_CONVERT_* */
 } tenon_convert_config;
 
 /* TENON_INVALID, with the reason, unless a config may name this type. Any thread may call it. */

@@ -44,8 +44,9 @@ enum {
     TENON_TOKENIZE_SPECIAL = 2
 };
 
-/* The caller frees `*tokens` with tenon_tokens_free; it may be null when `*count` is 0. A byte
- * that the vocabulary cannot express is TENON_UNSUPPORTED, and quoted with its neighbours. */
+/* The caller frees `*tokens` with tenon_tokens_free; it may be null when `*count` is 0. Text
+ * that the vocabulary cannot express is dropped or becomes the unknown token, as in the model's own
+ * tokenizer. */
 TENON_API tenon_status tenon_tokenize(const tenon_tokenizer *tokenizer, const char *text,
                                       uint64_t bytes, uint32_t flags, int32_t **tokens,
                                       uint64_t *count, tenon_error *error);
@@ -61,7 +62,9 @@ enum {
     TENON_DETOKENIZE_SPECIAL = 1,
     /* The tokens continue a text, so the first keeps its leading space. Otherwise the space that
      * SentencePiece puts before a text is taken off again. */
-    TENON_DETOKENIZE_CONTINUE = 2
+    TENON_DETOKENIZE_CONTINUE = 2,
+    /* 1.1. Spell out the control tokens that mark reasoning, such as [THINK]. */
+    TENON_DETOKENIZE_REASONING = 4
 };
 
 TENON_API tenon_status tenon_detokenizer_create(const tenon_tokenizer *tokenizer, uint32_t flags,

@@ -3,7 +3,7 @@
 #include "support/failure.h"
 
 #include <inttypes.h>
-#include <stdbool.h>
+#include <stdlib.h>
 
 tenon_status join_path(char path[PATH_MAX], const char *folder, const char *name,
                        tenon_error *error) {
@@ -63,7 +63,7 @@ static tenon_status parse(const uint8_t *text, uint64_t bytes, const char *path,
         return TENON_FAIL(error, TENON_BAD_FILE, "%s: bad JSON at line %d, column %d: %s", path,
                           fault.line, fault.column, fault.text);
     }
-    if (!json_is_object(parsed)) {
+    if (!json_is_object(parsed) && !(flags & JSON_DECODE_ANY)) {
         json_decref(parsed);
         return TENON_FAIL(error, TENON_BAD_FILE, "%s does not hold a JSON object", path);
     }
@@ -78,11 +78,39 @@ tenon_status measure_json_file(const mapping *file, const char *path, json_size 
                 : measure(file->bytes, file->size, path, limit, total, error);
 }
 
+/* Overwrites the constants that only Python writes, with text of the same length. */
+static void replace_constants(char *text, size_t bytes) {
+    static const char *const changes[][2] = {{"Infinity", "1e308   "}, {"NaN", "[ ]"}};
+    bool in_string = false;
+    for (size_t at = 0; at < bytes; at++) {
+        in_string ^= text[at] == '"';
+        at += text[at] == '\\';
+        for (size_t i = 0; !in_string && at < bytes && i < sizeof changes / sizeof *changes; i++) {
+            if (span_starts_with((span){text + at, bytes - at}, changes[i][0])) {
+                memcpy(text + at, changes[i][1], strlen(changes[i][1]));
+            }
+        }
+    }
+}
+
 tenon_status parse_json_file(const mapping *file, const char *path, size_t flags, json_t **object,
                              tenon_error *error) {
-    uint64_t start = mapping_text_start(file);
-    return parse(file->bytes + start, file->size - start, path, flags | JSON_DECODE_INT_AS_REAL,
-                 object, error);
+    const uint8_t *text = file->bytes + mapping_text_start(file);
+    size_t bytes = file->size - mapping_text_start(file);
+    tenon_error cause = TENON_INIT(tenon_error);
+    tenon_status status = parse(text, bytes, path, flags | JSON_DECODE_INT_AS_REAL, object, &cause);
+    if (status == TENON_BAD_FILE &&
+        (memmem(text, bytes, "NaN", 3) || memmem(text, bytes, "Infinity", 8))) {
+        char *copy = malloc(bytes);
+        if (!copy) {
+            return fail_memory(error, path);
+        }
+        replace_constants(memcpy(copy, text, bytes), bytes);
+        status = parse((const uint8_t *)copy, bytes, path, flags | JSON_DECODE_INT_AS_REAL, object,
+                       &cause);
+        free(copy);
+    }
+    return status ? TENON_FAIL(error, status, "%s", cause.message) : TENON_OK;
 }
 
 tenon_status load_json_file(const char *path, json_t **object, tenon_error *error) {
@@ -98,4 +126,15 @@ tenon_status load_json_header(const uint8_t *text, uint64_t bytes, const char *p
                               json_t **object, tenon_error *error) {
     TRY(measure(text, bytes, path, JSON_FILE_LIMIT, &(json_size){0}, error));
     return parse(text, bytes, path, JSON_REJECT_DUPLICATES, object, error);
+}
+
+tenon_status load_json_text(const char *text, const char *name, json_t **value,
+                            tenon_error *error) {
+    const uint8_t *bytes = (const uint8_t *)text;
+    tenon_status status =
+        measure(bytes, strlen(text), name, JSON_TOKENIZER_LIMIT, &(json_size){0}, error);
+    status = status
+                 ? status
+                 : parse(bytes, strlen(text), name, JSON_DECODE_ANY | JSON_ALLOW_NUL, value, error);
+    return status == TENON_BAD_FILE ? TENON_INVALID : status;
 }

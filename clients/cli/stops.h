@@ -1,0 +1,20 @@
+/* Prints generated text up to the first stop string, holding back what may start one. */
+#ifndef TENON_CLI_STOPS_H
+#define TENON_CLI_STOPS_H
+
+#include "cli.h"
+
+/* Zeroed but for `stops`, it is ready. */
+typedef struct stop_filter {
+    cli_list stops;
+    char *held;
+    size_t held_bytes;
+    bool has_stopped, line_is_open;
+} stop_filter;
+
+/* False if memory is short. */
+bool stop_filter_print(stop_filter *filter, const char *text, size_t bytes);
+/* Prints what is held, ends the line, and frees the filter's own memory. */
+void stop_filter_finish(stop_filter *filter);
+
+#endif
