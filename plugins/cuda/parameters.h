@@ -125,7 +125,10 @@ typedef struct window_parameters {
 /* The forms in which products read their columns, padded with zeros to G groups of 32 values:
  *
  *     AS_F32         4G quads that start each 8 values, and then the 4G that end them
- *     AS_BYTES       G quads of 8-bit codes that start each group, the G that end them, and G notes
+ *     AS_BYTES       two terms and a word. A term is G quads of 8-bit codes that start each group,
+ *                    the G that end them, and G notes, padded to a quad. The second has what the
+ *                    first lost beside outliers, and scales of 0 elsewhere. The word has bit g % 32
+ *                    set if the second term has anything in group g
  *     AS_F16         the values over a power of two, and then that power
  *     AS_BF16_PAIRS  for each group, its values rounded, and then what the rounding lost */
 enum { AS_F32, AS_BYTES, AS_F16, AS_BF16_PAIRS };
@@ -151,7 +154,7 @@ enum { GEMV_SHARED_BYTES = 2 * GEMV_WARPS * GEMV_WARP_ROWS * GEMV_COLUMNS * 4 };
 enum {
     GEMM_SIDE = 128,
     GEMM_SHARED_BYTES = 49920, /* two blocks fit a card with 100 KiB */
-    GEMM_Q2_K_SHARED_BYTES = 52768,
+    GEMM_Q2_K_SHARED_BYTES = 52800,
     GEMM_BF16_SHARED_BYTES = 74880
 };
 enum { FLOAT_TILE_ROWS = 128, FLOAT_TILE_COLUMNS = 64, FLOAT_TILE_SHARED_BYTES = 12800 };

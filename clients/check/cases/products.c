@@ -85,6 +85,26 @@ static void list_extremes(check_list *list, uint32_t type) {
     check_add(list, c);
 }
 
+/* Two huge values in two columns of three, in places that differ. */
+static double with_outliers(check_spot *spot) {
+    int64_t column = spot->at[1] + spot->at[2];
+    bool is_huge = column % 3 < 2 && spot->at[0] % 1200 == (1000 + 345 * column) % 1100;
+    return is_huge ? 512 : fill_exact(spot);
+}
+
+/* One scale for an outlier and its neighbours would err by 6e-3. */
+static void list_outliers(check_list *list, uint32_t type) {
+    static const int64_t widths[] = {1, 2, 9};
+    for (size_t i = 0; i < COUNT(widths) + (type == TENON_TYPE_Q4_0); i++) {
+        check_case c = i < COUNT(widths) ? matmul(type, WEIGHT, 2304, 19, widths[i])
+                                         : routed(matmul(type, WEIGHT, 2304, 19, 11), 3, 2, 2);
+        c.note = "columns with outliers";
+        c.tensors[2].value = with_outliers;
+        c.slack = 1e-3;
+        check_add(list, c);
+    }
+}
+
 static void list_type(check_list *list, uint32_t type) {
     int64_t block = tenon_type(type)->block_length;
     for (check_role role = INPUT; role <= WEIGHT; role++) {
@@ -105,6 +125,7 @@ static void list_type(check_list *list, uint32_t type) {
     check_add(list, routed(matmul(type, INPUT, 256, 19, 3), 5, 2, 1));
     if (block > 1) {
         list_extremes(list, type);
+        list_outliers(list, type);
     }
 }
 

@@ -9,6 +9,7 @@
 /* Integer sums start at the bits of SUM_BASE, and so end as floats without a conversion: that, plus
  * the sum in units of its last place. */
 constexpr float SUM_BASE = 1.5f, SUM_UNIT = 0x1p-23f;
+constexpr u32 GROUPS_AHEAD = 8;
 
 /* A span is the 16 or 32 values that share a scale. */
 template <u32 TYPE> struct Step {
@@ -81,16 +82,89 @@ template <u32 TYPE> struct Step {
     }
 };
 
-/* The products leave no registers to hold weights, or even addresses. */
+/* A pass has a step at every `stride`th group, a power of two. */
+struct Pass {
+    u32 begin, end, stride;
+};
+
+template <u32 TYPE> struct GemmShared {
+    Step<TYPE> steps[2];
+    Row rows[GEMM_SIDE];
+    char *columns[GEMM_SIDE]; /* the term of this pass */
+    TilePlace place;
+    uint2 own;
+    Pass pass;
+    u32 outliers; /* the union of the columns' words, less what has been multiplied */
+};
+
+/* Each turn fills a step and multiplies the one before. The products leave no registers to hold
+ * weights, or even addresses. */
+template <u32 TYPE> DEVICE void run_pass(const product_parameters &p, WarpTile &w) {
+    GemmShared<TYPE> &shared = *shared_memory<GemmShared<TYPE>>();
+    u32 place = threadIdx.x / 2, side = threadIdx.x % 2, groups = p.weights.shape[0] / 32;
+    const Row &row = shared.rows[place];
+    const volatile Pass &pass = shared.pass; /* so that it stays out of the registers */
+    ROLLED for (u32 turn = pass.begin; pass.begin < pass.end; turn += pass.stride) {
+        Step<TYPE> &next = shared.steps[(turn & pass.stride) != 0];
+        PlanarColumn column = planar_column<AS_BYTES>(shared.columns[place], p.weights.shape[0]);
+        u32 group = min(turn + side, groups - 1);
+
+        UNROLLED for (u32 half = 0; half < 2 && turn < pass.end; half++) {
+            start_copy(&next.columns[2 * side + half][place],
+                       reinterpret_cast<const char *>(&column.half(group, half)));
+        }
+        end_batch_of_copies();
+        prefetch_group<Decoder<TYPE>>(row, min(group + GROUPS_AHEAD, groups - 1),
+                                      p.weights.is_wide);
+        if (turn > pass.begin && w.live_quarters > 0) {
+            ROLLED for (u32 each = 0; each < 2; each++) {
+                shared.steps[(turn & pass.stride) == 0].multiply(w, each);
+            }
+        }
+        if (turn >= pass.end) {
+            break;
+        }
+        column = planar_column<AS_BYTES>(shared.columns[place], p.weights.shape[0]);
+        uint2 notes = load_constant<uint2>(&column.notes(group));
+        Decoder<TYPE> decoder;
+        fetch_groups<1>(&decoder, &row, group, p.weights.is_wide);
+        float scale = turn + side < groups ? __uint_as_float(notes.x) : 0;
+        next.write(place, side, decode_centred(decoder, group),
+                   {scale, {(int16_t)notes.y, (int16_t)(notes.y >> 16)}});
+        finish_copies<0>();
+    }
+}
+
+/* Sets up a pass over the columns' second terms, for one pair of bits: every sixteenth step. False,
+ * for the whole block, if none is left. */
+template <u32 TYPE> DEVICE bool start_pass_for_outliers(const product_parameters &p) {
+    GemmShared<TYPE> &shared = *shared_memory<GemmShared<TYPE>>();
+    u32 outliers = shared.outliers, pair = 0;
+    if (outliers == 0) {
+        return false;
+    }
+    if (shared.pass.stride == 2) {
+        __syncthreads();
+        if (threadIdx.x < GEMM_SIDE) {
+            char *&column = shared.columns[threadIdx.x];
+            column = reinterpret_cast<char *>(
+                planar_column<AS_BYTES>(column, p.weights.shape[0]).term(1).quads);
+        }
+    }
+    ROLLED while ((outliers >> 2 * pair & 3) == 0) {
+        pair++;
+    }
+    __syncthreads();
+    if (threadIdx.x == 0) {
+        shared.outliers = outliers & ~(3u << 2 * pair);
+        shared.pass = {(shared.own.x + 15 - pair) / 16 * 32 + 2 * pair, 2 * shared.own.y, 32};
+    }
+    __syncthreads();
+    return true;
+}
+
 template <u32 TYPE> DEVICE void gemm(const product_parameters &p) {
-    constexpr u32 GROUPS_AHEAD = 8;
-    struct Shared {
-        Step<TYPE> steps[2];
-        Row rows[GEMM_SIDE];
-        char *columns[GEMM_SIDE];
-        TilePlace place;
-        uint2 own;
-    } &shared = *shared_memory<Shared>();
+    GemmShared<TYPE> &shared = *shared_memory<GemmShared<TYPE>>();
     static_assert(sizeof shared <= (TYPE == Q2_K ? GEMM_Q2_K_SHARED_BYTES : GEMM_SHARED_BYTES));
     Tile tile(p, GEMM_SIDE, p.parts);
     if (ends_at_once(tile)) {
@@ -98,7 +172,8 @@ template <u32 TYPE> DEVICE void gemm(const product_parameters &p) {
     }
     WarpTile w(tile);
     u32 place = threadIdx.x / 2, side = threadIdx.x % 2, groups = p.weights.shape[0] / 32;
-    const Row &row = shared.rows[place];
+    u32 outliers = over_block<Union>(
+        planar_column<AS_BYTES>(tile.column(place), p.weights.shape[0]).outliers());
     if (side == 0) {
         shared.rows[place] =
             row_of<Decoder<TYPE>>(p.weights, tile.weight_row(tile.row_tile * GEMM_SIDE + place));
@@ -107,42 +182,19 @@ template <u32 TYPE> DEVICE void gemm(const product_parameters &p) {
     if (threadIdx.x == 0) {
         shared.place = tile;
         shared.own = own_steps(tile, pieces(groups, 2));
+        shared.pass = {2 * shared.own.x, 2 * shared.own.y, 2};
+        shared.outliers = outliers;
     }
     __syncthreads();
-    const uint2 &own = shared.own;
-    ROLLED for (u32 ahead = side; ahead < GROUPS_AHEAD && own.x < own.y; ahead += 2) {
-        prefetch_group<Decoder<TYPE>>(row, min(2 * own.x + ahead, groups - 1), p.weights.is_wide);
-    }
-    /* Turn t fills step t and multiplies step t - 1. */
-    ROLLED for (u32 turn = own.x; own.x < own.y; turn++) {
-        Step<TYPE> &next = shared.steps[turn % 2];
-        PlanarColumn column = planar_column<AS_BYTES>(shared.columns[place], p.weights.shape[0]);
-        u32 group = min(2 * turn + side, groups - 1);
-
-        UNROLLED for (u32 half = 0; half < 2 && turn < own.y; half++) {
-            start_copy(&next.columns[2 * side + half][place],
-                       reinterpret_cast<const char *>(&column.half(group, half)));
-        }
-        end_batch_of_copies();
-        prefetch_group<Decoder<TYPE>>(row, min(group + GROUPS_AHEAD, groups - 1),
+    ROLLED for (u32 ahead = side; ahead < GROUPS_AHEAD && shared.own.x < shared.own.y; ahead += 2) {
+        prefetch_group<Decoder<TYPE>>(shared.rows[place], min(2 * shared.own.x + ahead, groups - 1),
                                       p.weights.is_wide);
-        if (turn > own.x && w.live_quarters > 0) {
-            ROLLED for (u32 each = 0; each < 2; each++) {
-                shared.steps[~turn % 2].multiply(w, each);
-            }
-        }
-        if (turn == own.y) {
-            break;
-        }
-        column = planar_column<AS_BYTES>(shared.columns[place], p.weights.shape[0]);
-        uint2 notes = load_constant<uint2>(&column.notes(group));
-        Decoder<TYPE> decoder;
-        fetch_groups<1>(&decoder, &row, group, p.weights.is_wide);
-        float scale = 2 * turn + side < groups ? __uint_as_float(notes.x) : 0;
-        next.write(place, side, decode_centred(decoder, group),
-                   {scale, {(int16_t)notes.y, (int16_t)(notes.y >> 16)}});
-        finish_copies<0>();
     }
+    ROLLED do {
+        run_pass<TYPE>(p, w);
+    }
+    while (start_pass_for_outliers<TYPE>(p))
+        ;
     static_cast<TilePlace &>(tile) = shared.place;
     w.keep(tile, [](u32) { return 1 / SUM_UNIT; });
 }

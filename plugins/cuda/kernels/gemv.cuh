@@ -181,20 +181,30 @@ template <class Pieces, int COLUMNS> DEVICE void gemv(const product_parameters &
         write_planar<Pieces::FORM>(shared + 1, p.columns, first_column);
         __syncthreads();
     }
+    auto column = [&](u32 c) {
+        return planar_column<Pieces::FORM>(COLUMNS == 1 ? static_cast<void *>(shared + 1)
+                                                        : first_column + c * p.columns.strides[1],
+                                           length);
+    };
+    u32 terms = 1; /* a lane's pieces are those of its bit */
+    ROLLED for (u32 c = 0; Pieces::FORM == AS_BYTES && c < columns; c++) {
+        terms = column(c).outliers() >> lane() & 1 ? 2 : terms;
+    }
     for (; first_row < p.weights.shape[1];
          first_row += p.row_tiles * tile_rows, turn ^= 1, find_rows()) {
         float sums[COLUMNS][WARP_ROWS] = {};
-        ROLLED for (u32 piece = own_piece; piece < count; piece += stride) {
-            own.fetch(p.weights, piece);
-            if (COLUMNS > 1 && piece + stride < count) { /* too few warps fit to hide the wait */
-                own.prefetch(p.weights, piece + stride);
-            }
-            own.decode(piece);
-            UNROLLED for (u32 c = 0; c < COLUMNS; c++) {
-                if (c < columns) {
-                    void *start = COLUMNS == 1 ? static_cast<void *>(shared + 1)
-                                               : first_column + c * p.columns.strides[1];
-                    own.add_products(sums[c], planar_column<Pieces::FORM>(start, length), piece);
+        ROLLED for (u32 term = 0; term < terms; term++) {
+            ROLLED for (u32 piece = own_piece; piece < count; piece += stride) {
+                own.fetch(p.weights, piece);
+                if (COLUMNS > 1 &&
+                    piece + stride < count) { /* too few warps fit to hide the wait */
+                    own.prefetch(p.weights, piece + stride);
+                }
+                own.decode(piece);
+                UNROLLED for (u32 c = 0; c < COLUMNS; c++) {
+                    if (c < columns) {
+                        own.add_products(sums[c], column(c).term(term), piece);
+                    }
                 }
             }
         }

@@ -19,10 +19,20 @@ struct Greatest {
     }
 };
 
-/* Over each run of `LANES` lanes. */
+struct Union {
+    METHOD u32 operator()(u32 a, u32 b) const {
+        return a | b;
+    }
+};
+
+template <class T> DEVICE T from_partner(T own, int gap) {
+    return __shfl_xor_sync(ALL_LANES, own, gap);
+}
+
+/* Over each run of `LANES` lanes. A struct needs a from_partner of its own. */
 template <class Join, int LANES = WARP, class T> DEVICE T over_lanes(T own) {
     UNROLLED for (int gap = LANES / 2; gap > 0; gap /= 2) {
-        own = Join()(own, __shfl_xor_sync(ALL_LANES, own, gap));
+        own = Join()(own, from_partner(own, gap));
     }
     return own;
 }

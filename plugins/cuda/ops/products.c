@@ -1,7 +1,8 @@
 /* matmul and matmul_id. */
 #include "ops.h"
 
-enum { MOST_GEMV_SHARED_BYTES = 48 << 10, MOST_ROUTED_EXPERTS = 8192 };
+enum { MOST_GEMV_SHARED_BYTES = 48 << 10 }; /* for each term of its column */
+enum { MOST_ROUTED_EXPERTS = 8192 };
 enum { MOST_GEMM_PARTS = 16, SHORTEST_GEMM_PART = 256 };
 
 typedef struct product {
@@ -18,7 +19,7 @@ typedef struct product {
 
 static int64_t column_bytes(const tenon_operand *x, uint32_t form) {
     int64_t groups = howmany(x->shape[0], 32);
-    return roundup(form == AS_BYTES ? 40 * groups
+    return roundup(form == AS_BYTES ? 2 * roundup(40 * groups, 16) + 4
                    : form == AS_F16 ? 64 * groups + 4
                                     : 128 * groups,
                    16);
@@ -72,7 +73,8 @@ static void add_gemv(product *it) {
     const cuda_device *device = it->p->device;
     uint32_t type = it->weights->type, form = is_quantized(type) ? AS_BYTES : AS_F32;
     int64_t shared_bytes = GEMV_SHARED_BYTES + column_bytes(it->x, form);
-    bool is_alone = it->column_count == 1 && shared_bytes <= MOST_GEMV_SHARED_BYTES;
+    int64_t most_bytes = (form == AS_BYTES ? 2 : 1) * (int64_t)MOST_GEMV_SHARED_BYTES;
+    bool is_alone = it->column_count == 1 && shared_bytes <= MIN(most_bytes, device->shared_bytes);
     if (!is_alone) {
         prepare_columns(it, form);
     }

@@ -40,7 +40,7 @@ static tiling choose_tiling(const device_abilities *can, const tenon_operand *we
 static tenon_operand add_columns(program *p, const tenon_operand *x, uint32_t form) {
     int64_t groups = howmany(x->shape[0], 32);
     int64_t bytes = form == AS_F32     ? 128 * groups
-                    : form == AS_BYTES ? 40 * groups
+                    : form == AS_BYTES ? 2 * roundup(40 * groups, 16) + 4
                                        : 72 * groups + 8;
     tenon_operand columns = program_workspace(
         p, 0,

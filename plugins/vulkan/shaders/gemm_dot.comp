@@ -4,6 +4,7 @@
 #define INTEGER_DOT
 #include "common.glsl"
 #include "products.glsl"
+#include "reduce.glsl"
 #include "tile.glsl"
 
 shared uvec4 row_lows[2 * SIDE], row_highs[2 * SIDE], column_lows[2 * SIDE], column_highs[2 * SIDE];
@@ -32,10 +33,15 @@ void main() {
     row own_row = weight_row(THREAD % SIDE);
     uint64_t own_column = column_address(THREAD % SIDE);
     clear_sums();
-    for (uint g = 0; g < groups; g += 2) {
+    uint outliers = workgroup_or(column_outliers(own_column, groups).at[0]), steps = pieces(groups, 2);
+    for (uint step = 0; step < (outliers == 0 ? steps : 2 * steps); step++) {
+        uint term = uint(step >= steps), g = 2 * (step - term * steps);
+        if (term == 1 && (outliers >> g % 32 & 3) == 0) {
+            continue;
+        }
         uint own_group = min(g + THREAD / SIDE, groups - 1);
         group w = decode_group(FORMAT, own_row, own_group);
-        byte_group x = load_byte_group(own_column, own_group);
+        byte_group x = load_byte_group(column_term(own_column, groups, term), own_group);
         barrier();
         row_lows[THREAD] = centred(w.low, w.zero);
         row_highs[THREAD] = centred(w.high, w.zero);

@@ -22,14 +22,14 @@ void add_floats(uint index) {
     }
 }
 
-void add_group(uint g) {
+void add_group(uint g, uint term) {
     group w[TILE_ROWS];
     [[unroll]] for (uint r = 0; r < TILE_ROWS; r++) {
         w[r] = decode_group(FORMAT, rows[r], g);
     }
     [[unroll]] for (uint c = 0; c < TILE_COLUMNS; c++) {
 #ifdef INTEGER_DOT
-        byte_group x = load_byte_group(own_columns[c], g);
+        byte_group x = load_byte_group(column_term(own_columns[c], groups, term), g);
         [[unroll]] for (uint r = 0; r < TILE_ROWS; r++) {
             sums[c][r] = add_group_product(sums[c][r], w[r], x);
         }
@@ -57,11 +57,20 @@ void main() {
             sums[c][r] = 0;
         }
     }
-    for (uint i = THREAD; i < (IS_QUANTIZED(FORMAT) ? groups : 4 * groups); i += THREADS) {
-        if (IS_QUANTIZED(FORMAT)) {
-            add_group(i);
-        } else {
-            add_floats(i);
+    uint outliers = 0;
+#ifdef INTEGER_DOT
+    [[unroll]] for (uint c = 0; c < TILE_COLUMNS; c++) {
+        outliers |= column_outliers(own_columns[c], groups).at[0];
+    }
+#endif
+    uint terms = 1 + (outliers >> THREAD % 32 & 1); /* a thread's groups are those of one bit */
+    [[dont_unroll]] for (uint term = 0; term < terms; term++) {
+        for (uint i = THREAD; i < (IS_QUANTIZED(FORMAT) ? groups : 4 * groups); i += THREADS) {
+            if (IS_QUANTIZED(FORMAT)) {
+                add_group(i, term);
+            } else {
+                add_floats(i);
+            }
         }
     }
     [[unroll]] for (uint i = 0; i < SUMS; i++) {

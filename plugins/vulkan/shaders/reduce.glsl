@@ -26,6 +26,14 @@ uint workgroup_max(uint x) {
     return x;
 }
 
+uint workgroup_or(uint x) {
+    share_with_workgroup(subgroupOr(x));
+    for (uint i = 0; i < gl_NumSubgroups; i++) {
+        x |= subgroup_results[i];
+    }
+    return x;
+}
+
 uint workgroup_min(uint x) {
     return ~workgroup_max(~x);
 }
