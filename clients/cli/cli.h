@@ -42,6 +42,7 @@ typedef struct cli_option {
     const char *help;
     bool required;
     bool *on;
+    bool *off; /* an opposite switch, which this overrides if it comes later */
     const char **text;
     cli_list *list;
     int64_t *integer; /* from `low` to `high` */

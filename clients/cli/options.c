@@ -163,7 +163,11 @@ static int take_flag(parser *p, char **argv, const char *summary) {
     bool has_number = name == argv[0] + 1 && isdigit((unsigned char)name[1]);
     size_t length = has_number ? 1 : strcspn(name, "=");
     const char *attached = has_number ? name + 1 : name[length] ? name + length + 1 : NULL;
-    const cli_option *option = find(p, name, length);
+    char dashed[LONGEST_NAME] = ""; /* llama.cpp takes --top_k for --top-k */
+    for (size_t i = 0; length < sizeof dashed && i < length; i++) {
+        dashed[i] = (char)(name[i] == '_' ? '-' : name[i]);
+    }
+    const cli_option *option = find(p, dashed, strlen(dashed));
     if (!option && has_word("h help version", name, strlen(name))) {
         *name == 'h' ? print_help(p, summary) : cli_print_version();
         exit(CLI_OK);
@@ -173,6 +177,9 @@ static int take_flag(parser *p, char **argv, const char *summary) {
     }
     if (option->on) {
         *option->on = true;
+    }
+    if (option->off) {
+        *option->off = false;
     }
     if (!option->value) {
         return 1;

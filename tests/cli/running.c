@@ -83,6 +83,8 @@ static const struct {
     {RUN "-p hello --temp 0", RUN "-p hello --temp 0 --presence-penalty -99 --repeat-last-n 0", 1},
     {RUN "-p hello --temp 0", RUN "-p hello --temp 0 -ngl 99 -fa on -no-cnv -st -t -1 -s 3", 1},
     {RUN "-p hello --temp 0 -c 10", RUN "-p hello --temp 0 -c 10 -n -2", 1},
+    {RUN "-p hello --temp 0", RUN "-p hello --temp 5 --top_k 1", 1},
+    {RUN "-p 'a\nb' --temp 0", RUN "-p 'a\\nb' --temp 0 --no-escape -e", 1},
     {RUN "-p hello --temp 0", "printf hello | " RUN "--temp 0", 1},
     {RUN "-p 'a\nb' --temp 0", RUN "-p 'a\\nb' --temp 0", 1},
     {RUN "-p 'a\nb' --temp 0", RUN "-p 'a\\nb' --temp 0 --no-escape", 0},

@@ -78,6 +78,53 @@ START_TEST(a_sentencepiece_model_gives_its_tokens) {
 }
 END_TEST
 
+START_TEST(llama_tokenizer_adds_no_space_before_one) {
+    save_bytes("tokenizer.model", pieces, sizeof pieces - 1);
+    save_json("vocab.json", "{'a': 0}");
+    save_text("merges.txt", "");
+    save_json("tokenizer_config.json", "{'tokenizer_class': 'LlamaTokenizer'}");
+    ASSERT_OK(convert());
+    assert_ids(" a", "3");
+}
+END_TEST
+
+/* The settings, special_tokens_map.json, and the ids of "aa", which is one token if it is added. */
+static const char *const special_lists[][3] = {
+    {"{}", "{'additional_special_tokens': ['aa']}", "4"},
+    {"{'additional_special_tokens': ['bb']}", "{'additional_special_tokens': ['aa']}", "00"},
+    {"{'additional_special_tokens': ['aa'], 'extra_special_tokens': ['bb']}", "{}", "00"},
+    {"{'additional_special_tokens': ['aa'], 'extra_special_tokens': {}}", "{}", "4"},
+    {"{}", "{'image_token': 'aa'}", "4"},
+};
+
+START_TEST(special_tokens_come_from_the_list_that_transformers_reads) {
+    save_json("tokenizer.json", "{" BYTE_LEVEL ", " MODEL "}");
+    save_json("tokenizer_config.json", special_lists[_i][0]);
+    save_json("special_tokens_map.json", special_lists[_i][1]);
+    ASSERT_OK(convert());
+    assert_ids("aa", special_lists[_i][2]);
+}
+END_TEST
+
+START_TEST(a_template_gets_the_tokens_that_the_tokenizer_names) {
+    save_json("tokenizer.json", "{" BYTE_LEVEL ", " MODEL ", " ADDED "}");
+    save_json("generation_config.json", "{'bos_token_id': 1}");
+    save_json(
+        "tokenizer_config.json",
+        "{'bos_token': null, 'sep_token': '<e>', 'extra_special_tokens': {'image_token': 'ab'},"
+        " 'chat_template': '{{ bos_token }}|{{ sep_token }}|{{ image_token }}'}");
+    ASSERT_OK(convert());
+    tenon_chat *chat;
+    char *text;
+    uint64_t bytes;
+    ASSERT_OK(tenon_chat_create(hub_result, tokenizer, &chat, &test_error));
+    ASSERT_OK(tenon_chat_render(chat, "[]", NULL, &text, &bytes, &test_error));
+    ck_assert_str_eq(text, "|<e>|ab");
+    tenon_chat_text_free(text);
+    tenon_chat_destroy(chat);
+}
+END_TEST
+
 START_TEST(tokenizer_json_wins_over_tokenizer_model) {
     save_bytes("tokenizer.model", pieces, sizeof pieces - 1);
     save_json("tokenizer.json", "{" BYTE_LEVEL ", " MODEL "}");
@@ -173,6 +220,7 @@ static const struct {
      TENON_BAD_FILE, "added token 0"},
     {"tokenizer_config.json", "{'added_tokens_decoder': {'five': {'content': 'x'}}}",
      TENON_BAD_FILE, "'added_tokens_decoder' has an id"},
+    {"tokenizer_config.json", "{'split_special_tokens': true}", TENON_UNSUPPORTED, "split_special"},
     {"added_tokens.json", "{'<e>': '4'}", TENON_BAD_FILE, "added_tokens.json: '<e>' has an id"},
     {"generation_config.json", "{'eos_token_id': [1, '2']}", TENON_BAD_FILE,
      "generation_config.json: 'eos_token_id' has an id that is not a whole number but a string"},
@@ -192,6 +240,10 @@ static TCase *importing(void) {
     TCase *tests = scratch_case("importing");
     tcase_add_loop_test(tests, byte_level_files_give_their_tokens, 0, 3);
     tcase_add_test(tests, a_sentencepiece_model_gives_its_tokens);
+    tcase_add_test(tests, llama_tokenizer_adds_no_space_before_one);
+    tcase_add_loop_test(tests, special_tokens_come_from_the_list_that_transformers_reads, 0,
+                        COUNT(special_lists));
+    tcase_add_test(tests, a_template_gets_the_tokens_that_the_tokenizer_names);
     tcase_add_test(tests, tokenizer_json_wins_over_tokenizer_model);
     tcase_add_test(tests, vocab_and_merges_alone_are_a_tokenizer);
     tcase_add_loop_test(tests, settings_mean_what_they_do_to_transformers, 0, COUNT(settings));

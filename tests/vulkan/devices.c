@@ -33,6 +33,7 @@ START_TEST(defaults_open_no_software_device_and_a_child_can_destroy_them) {
     ASSERT_OK(run_rig(NULL));
     pid_t child = fork();
     if (child == 0) {
+        spy.live_allocations = 0; /* they are the parent's, and freeing one would show */
         close_rig();
         tenon_context_destroy(plain);
         _exit(EXIT_SUCCESS);

@@ -67,6 +67,11 @@ static value strftime_now(const call *c) {
         job_exceed(c->job, sizeof format - 1, "bytes in a date's format");
     }
     snprintf(format, sizeof format, "%.*s", (int)given.length, given.data);
+    for (const char *at = format; (at = strchr(at, '%')) && at[1]; at += 2) {
+        if (strchr("zZf:", at[1])) { /* Python gives these another meaning than C */
+            UNSUPPORTED(c->job, "'%%%c' in a date's format", at[1]);
+        }
+    }
     job_step(c->job, 500);
     struct tm now = {0};
     localtime_r(&(time_t){time(NULL)}, &now);

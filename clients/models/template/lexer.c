@@ -176,8 +176,9 @@ static void read_escape(lexer *from, builder *to) {
     const char *letter = memchr(letters, c, strlen(letters));
     int digits = c == 'x' ? 2 : c == 'u' ? 4 : c == 'U' ? 8 : 0;
     from->at += letter || digits || c == '\n';
-    if (c == 'N') {
-        UNSUPPORTED(from->job, "the escape '\\%c'", c);
+    if (c == 'N' || c & 0x80) {
+        UNSUPPORTED(from->job, "a backslash before %s",
+                    c == 'N' ? "'N'" : "a character outside ASCII");
     } else if (digits || digit_value(c) < 8) {
         append_character(
             from->job, to,

@@ -178,6 +178,9 @@ value operate(job *j, operator_kind op, value a, value b) {
         return is_whole(b) ? repeat(j, a, b.integer) : repeat(j, b, a.integer);
     }
     if (op == OP_REMAINDER && a.kind == VALUE_STRING) {
+        if (a.is_markup) {
+            UNSUPPORTED(j, "filling in a %s string", "safe");
+        }
         return string_value(j, percent_format(j, *a.string, b));
     }
     RAISE(j, "'%s' does not take %s and %s", operator_spellings[op], type_name(defined(j, a)),

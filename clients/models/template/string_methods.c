@@ -23,7 +23,15 @@ static value cased(const call *c) {
     return like_self(c, change_case(c->job, *c->self.string, (letter_case)c->variant));
 }
 
+/* These would escape their arguments. */
+static void refuse_if_safe(const call *c) {
+    if (c->self.is_markup) {
+        UNSUPPORTED(c->job, "filling in a %s string", "safe");
+    }
+}
+
 static value replaced(const call *c) {
+    refuse_if_safe(c);
     job *j = c->job;
     int64_t count = is_given(c->given[2]) ? as_integer(j, c->given[2]) : -1;
     return like_self(c, replace(j, *c->self.string, as_string(j, c->given[0]),
@@ -160,6 +168,7 @@ static value lines(const call *c) {
 }
 
 static value joined(const call *c) {
+    refuse_if_safe(c);
     list items = items_of(c->job, c->given[0]);
     builder text = {0};
     for (size_t i = 0; i < items.count; i++) {
@@ -170,6 +179,7 @@ static value joined(const call *c) {
 }
 
 static value formatted(const call *c) {
+    refuse_if_safe(c);
     return string_value(c->job,
                         brace_format(c->job, *c->self.string, c->all.positional, c->all.keywords));
 }
@@ -195,6 +205,15 @@ static value is_made_of(const call *c) {
     return boolean_value(found && !(found & ~c->variant));
 }
 
+/* Some of Unicode's other numbers are digits, such as superscripts, and utf8proc does not say
+ * which. */
+static value is_digits(const call *c) {
+    if ((categories_in(c) | CATEGORY(ND)) == (CATEGORY(ND) | CATEGORY(NO))) {
+        UNSUPPORTED(c->job, "'%s' of a superscript, a fraction or the like", "isdigit");
+    }
+    return is_made_of(c);
+}
+
 static value has_one_case(const call *c) {
     return boolean_value((categories_in(c) & CASED) == c->variant);
 }
@@ -214,7 +233,7 @@ const builtin string_methods[] = {
     {"isalnum", is_made_of, "", LETTERS | NUMERALS},
     {"isalpha", is_made_of, "", LETTERS},
     {"isdecimal", is_made_of, "", CATEGORY(ND)},
-    {"isdigit", is_made_of, "", CATEGORY(ND)},
+    {"isdigit", is_digits, "", CATEGORY(ND)},
     {"islower", has_one_case, "", CATEGORY(LL)},
     {"isnumeric", is_made_of, "", NUMERALS},
     {"isspace", is_blank, "", 0},

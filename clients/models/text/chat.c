@@ -115,16 +115,29 @@ static bool set_token(json_t *variables, const char *name, const vocabulary *voc
            set_default(variables, name, json_stringn_nocheck(text.data, text.length));
 }
 
+static bool set_tokens(const tenon_tokenizer *tokenizer, json_t *variables) {
+    const vocabulary *vocab = &tokenizer->vocab;
+    if (!tokenizer->named_tokens) {
+        return set_token(variables, "bos_token", vocab, vocab->bos) &&
+               set_token(variables, "eos_token", vocab, vocab->eos) &&
+               set_token(variables, "unk_token", vocab, vocab->unknown) &&
+               set_token(variables, "pad_token", vocab, vocab->padding);
+    }
+    bool fits = true;
+    const char *name;
+    json_t *spelling;
+    json_object_foreach(tokenizer->named_tokens, name, spelling) {
+        fits &= set_default(variables, name, json_deep_copy(spelling)); /* threads share nothing */
+    }
+    return fits;
+}
+
 /* The variables that transformers gives every template. */
 static bool set_defaults(const tenon_chat *chat, json_t *variables) {
-    const vocabulary *vocab = chat->tokenizer ? &chat->tokenizer->vocab : NULL;
     return set_default(variables, "add_generation_prompt", json_true()) &&
            set_default(variables, "tools", json_null()) &&
            set_default(variables, "documents", json_null()) &&
-           (!vocab || (set_token(variables, "bos_token", vocab, vocab->bos) &&
-                       set_token(variables, "eos_token", vocab, vocab->eos) &&
-                       set_token(variables, "unk_token", vocab, vocab->unknown) &&
-                       set_token(variables, "pad_token", vocab, vocab->padding)));
+           (!chat->tokenizer || set_tokens(chat->tokenizer, variables));
 }
 
 /* Takes over the two JSON values, which are null if memory was short. */

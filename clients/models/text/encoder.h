@@ -11,6 +11,7 @@ struct tenon_tokenizer {
     vocabulary vocab;
     pipeline rules;
     pcre2_code *patterns[MAX_STEPS];
+    json_t *named_tokens; /* for templates; null if the file has only the roles */
 
     /* The added tokens: those that are found before the text is normalized, and after. A chat finds
      * every control token before, while it is known which bytes are a message's. */

@@ -58,10 +58,19 @@ static tenon_status open_sources(imported *to, tenon_error *error) {
         mapping_close(&files[i]);
     }
     TRY(status);
-    if (to->json[VOCAB]) {
-        TRY(mapping_open(path, &to->files[MERGES], error));
-    } else if (!to->json[TOKENIZER]) {
+    json_t *vocab = to->json[VOCAB];
+    to->json[VOCAB] = NULL; /* so that it implies no class */
+    bool is_asked_for =
+        vocab && (has_class(to, "GPT2Tokenizer") || has_class(to, "Qwen2Tokenizer"));
+    to->json[VOCAB] = vocab;
+    if (!to->json[TOKENIZER] && !is_asked_for) {
         TRY(map_if_present(to->folder, "tokenizer.model", &to->files[SENTENCEPIECE], error));
+    }
+    if (to->files[SENTENCEPIECE].bytes) {
+        json_decref(vocab);
+        to->json[VOCAB] = NULL;
+    } else if (vocab) {
+        TRY(mapping_open(path, &to->files[MERGES], error));
     }
     if (!to->json[TOKENIZER] && !to->json[VOCAB] && !to->files[SENTENCEPIECE].bytes) {
         return TENON_FAIL(error, TENON_NOT_FOUND, "%s has no tokenizer", to->folder);
@@ -168,6 +177,7 @@ static tenon_status write_rules(const imported *from, tenon_gguf_writer *writer,
     const pipeline *rules = &from->rules;
     if (!rules->description) {
         const json_t *config = from->json[TOKENIZER_CONFIG];
+        tenon_gguf_set_bool(writer, KEY_SPACE_IF_MISSING, has_class(from, "LlamaTokenizer"));
         return write_sentencepiece(
             from, json_flag(config, "add_prefix_space", from->prepends_space),
             json_flag(config, "legacy", !has_class(from, "LlamaTokenizer")), writer, error);
@@ -280,6 +290,19 @@ static tenon_status write_roles(const imported *from, tenon_gguf_writer *writer,
     return TENON_OK;
 }
 
+static tenon_status write_named_tokens(const imported *from, tenon_gguf_writer *writer,
+                                       tenon_error *error) {
+    json_t *names = named_tokens(from);
+    char *text = json_dumps(names, JSON_COMPACT);
+    json_decref(names);
+    if (!text) {
+        return TEXT_NO_MEMORY(error);
+    }
+    tenon_gguf_set_string(writer, KEY_NAMED_TOKENS, text);
+    free(text);
+    return TENON_OK;
+}
+
 static tenon_status write_end_tokens(const imported *from, tenon_gguf_writer *writer,
                                      tenon_error *error) {
     int file = from->json[GENERATION_CONFIG] ? GENERATION_CONFIG : MODEL_CONFIG;
@@ -356,6 +379,7 @@ static tenon_status import_sources(imported *tokens, tenon_gguf_writer *writer,
     TRY(check_role_ids(tokens, MODEL_CONFIG, error));
     TRY(check_sizes(tokens, error));
     TRY(write_roles(tokens, writer, error));
+    TRY(write_named_tokens(tokens, writer, error));
     TRY(write_end_tokens(tokens, writer, error));
     TRY(write_template(tokens, KEY_CHAT_TEMPLATE, find_template(tokens, TEMPLATE, "default"),
                        writer, error));

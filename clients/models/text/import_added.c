@@ -89,12 +89,15 @@ static tenon_status add_listed(imported *to, tenon_error *error) {
 }
 
 /* special_tokens_map.json counts only if the configuration is too old to list the added tokens. */
+static json_t *older_settings(const imported *from) {
+    return json_object_get(from->json[TOKENIZER_CONFIG], "added_tokens_decoder")
+               ? NULL
+               : from->json[SPECIAL_TOKENS];
+}
+
 static json_t *setting(const imported *from, const char *key) {
-    json_t *config = from->json[TOKENIZER_CONFIG];
-    json_t *older = json_object_get(config, "added_tokens_decoder")
-                        ? NULL
-                        : json_object_get(from->json[SPECIAL_TOKENS], key);
-    return older ? older : json_object_get(config, key);
+    json_t *older = json_object_get(older_settings(from), key);
+    return older ? older : json_object_get(from->json[TOKENIZER_CONFIG], key);
 }
 
 span role_spelling(const imported *from, const char *role) {
@@ -118,35 +121,70 @@ span role_spelling(const imported *from, const char *role) {
 static const char *const roles[] = {"bos_token", "eos_token", "unk_token",  "sep_token",
                                     "pad_token", "cls_token", "mask_token", NULL};
 
-/* The special tokens that the settings name, as weak additions. False if memory is short. */
-static bool list_special(const imported *from, array *list) {
-    static const char *const extras[] = {"extra_special_tokens", "additional_special_tokens"};
+static bool name_token(json_t *names, const char *name, span spelling) {
+    return spelling.length == 0 ||
+           json_object_set_new_nocheck(names, name,
+                                       json_stringn_nocheck(spelling.data, spelling.length)) == 0;
+}
+
+static bool list_token(array *list, span spelling, const json_t *options) {
+    const addition token = {spelling, options, .stated_id = -1, .is_special = true,
+                            .is_weak = true};
+    return array_append(list, &token, 1, sizeof token);
+}
+
+/* Adds the named tokens to `list` or to `names`, whichever is not null. */
+static bool list_named(const imported *from, array *list, json_t *names) {
     bool fits = true;
-    addition token = {.stated_id = -1, .is_special = true, .is_weak = true};
     for (const char *const *role = roles; *role; role++) {
-        token.spelling = role_spelling(from, *role);
-        token.options = setting(from, *role);
-        fits &= array_append(list, &token, 1, sizeof token);
+        span spelling = role_spelling(from, *role);
+        fits &= list ? list_token(list, spelling, setting(from, *role))
+                     : name_token(names, *role, spelling);
     }
-    const char *key;
-    size_t index;
-    json_t *entry;
-    json_object_foreach(from->json[TOKENIZER_CONFIG], key, entry) {
-        token.spelling =
-            span_ends_with(span_of(key), "_token") && !span_is_one_of(span_of(key), roles)
-                ? json_span(entry)
-                : span_of("");
-        token.options = NULL;
-        fits &= array_append(list, &token, 1, sizeof token);
-    }
-    for (size_t i = 0; i < sizeof extras / sizeof *extras; i++) {
-        json_object_foreach(setting(from, extras[i]), key, entry) {
-            token.spelling = content_of(token.options = entry);
-            fits &= array_append(list, &token, 1, sizeof token);
+    json_t *const files[] = {from->json[TOKENIZER_CONFIG], older_settings(from)};
+    for (size_t i = 0; i < 4; i++) {
+        bool is_inner = i % 2;
+        const char *key;
+        json_t *entry, *file = files[i / 2];
+        json_object_foreach(is_inner ? json_object_get(file, "extra_special_tokens") : file, key,
+                            entry) {
+            if (is_inner ||
+                (span_ends_with(span_of(key), "_token") && !span_is_one_of(span_of(key), roles))) {
+                fits &= list ? list_token(list, content_of(entry), entry)
+                             : name_token(names, key, content_of(entry));
+            }
         }
-        json_array_foreach(setting(from, extras[i]), index, entry) {
-            token.spelling = content_of(token.options = entry);
-            fits &= array_append(list, &token, 1, sizeof token);
+    }
+    return fits;
+}
+
+json_t *named_tokens(const imported *from) {
+    json_t *names = json_object();
+    if (names && !list_named(from, NULL, names)) {
+        json_decref(names);
+        return NULL;
+    }
+    return names;
+}
+
+/* The special tokens that the settings name, as weak additions. False if memory is short. The list
+ * under the older name, additional_special_tokens, counts only in the place of the newer. */
+static bool list_special(const imported *from, array *list) {
+    json_t *config = from->json[TOKENIZER_CONFIG];
+    json_t *extra = json_object_get(config, "extra_special_tokens");
+    json_t *additional = json_object_get(config, "additional_special_tokens");
+    bool is_empty = json_array_size(extra) + json_object_size(extra) == 0;
+    json_t *lists[] = {is_empty && additional ? additional : extra,
+                       json_object_get(older_settings(from), "extra_special_tokens")};
+    if (!json_is_array(lists[0]) && !json_is_array(lists[1])) {
+        lists[0] = setting(from, "additional_special_tokens");
+    }
+    bool fits = list_named(from, list, NULL);
+    for (size_t i = 0; i < sizeof lists / sizeof *lists; i++) {
+        size_t index;
+        json_t *entry;
+        json_array_foreach(lists[i], index, entry) {
+            fits &= list_token(list, content_of(entry), entry);
         }
     }
     return fits;
@@ -191,6 +229,11 @@ static tenon_status add_all(imported *to, const array *list, tenon_error *error)
 }
 
 tenon_status import_added_tokens(imported *to, tenon_error *error) {
+    if (json_flag(to->json[TOKENIZER_CONFIG], "split_special_tokens", false)) {
+        return TENON_FAIL(error, TENON_UNSUPPORTED,
+                          "%s/tokenizer_config.json: split_special_tokens is not supported",
+                          to->folder);
+    }
     array special = {0}, numbered = {0};
     json_t *special_names = json_object();
     bool fits = special_names && list_special(to, &special);

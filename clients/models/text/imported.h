@@ -75,6 +75,8 @@ tenon_status import_sentencepiece(imported *to, const mapping *file, tenon_error
 tenon_status import_added_tokens(imported *to, tenon_error *error);
 /* The spelling that the settings give a role such as "bos_token"; empty if none. */
 span role_spelling(const imported *from, const char *role);
+/* An object of the spellings that templates know by name, or null if memory is short. */
+json_t *named_tokens(const imported *from);
 /* Fails unless `id` is a whole number. It may be out of range, since -1 often says "none". */
 tenon_status check_id(const imported *from, int file, const char *name, const json_t *id,
                       tenon_error *error);

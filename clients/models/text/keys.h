@@ -28,6 +28,8 @@
 /* Facts for which GGUF has no key. Other readers ignore these. */
 #define KEY_END_TOKENS "tokenizer.tenon.end_token_ids"
 #define KEY_SPACE_AFTER_CONTROL "tokenizer.tenon.space_after_control"
+#define KEY_SPACE_IF_MISSING "tokenizer.tenon.space_if_missing"
+#define KEY_NAMED_TOKENS "tokenizer.tenon.named_tokens"
 #define KEY_PIPELINE "tokenizer.tenon.pipeline"
 #define KEY_FLAGS "tokenizer.tenon.token_flags"
 #define KEY_EXACT_SCORES "tokenizer.tenon.scores"

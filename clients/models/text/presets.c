@@ -211,7 +211,8 @@ static tenon_status read_charsmap(pipeline *to, const tenon_gguf *gguf, tenon_er
 
 static tenon_status sentencepiece(pipeline *to, model_kind kind, bool prepends,
                                   const tenon_gguf *gguf, tenon_error *error) {
-    bool squeezes = false;
+    bool squeezes = false, if_missing = false;
+    TRY(read_flag(gguf, KEY_SPACE_IF_MISSING, &if_missing, error));
     TRY(read_flag(gguf, KEY_SPACE_PREFIX, &prepends, error));
     bool prepends_again = prepends;
     TRY(read_flag(gguf, KEY_SPACE_AFTER_CONTROL, &prepends_again, error));
@@ -222,7 +223,9 @@ static tenon_status sentencepiece(pipeline *to, model_kind kind, bool prepends,
     add(to, squeezes,
         (step){STEP_REPLACE, .pattern = "(?<!" SPACE_MARK ")" SPACE_MARK "++\\z", .content = ""});
     add(to, prepends,
-        (step){STEP_PREPEND, PREPEND_AS_SENTENCEPIECE | (prepends_again ? 0 : PREPEND_TO_FIRST),
+        (step){STEP_PREPEND,
+               PREPEND_AS_SENTENCEPIECE | if_missing * PREPEND_IF_MISSING |
+                   (prepends_again ? 0 : PREPEND_TO_FIRST),
                .content = SPACE_MARK});
     to->normalizer_count = to->step_count;
     to->model =

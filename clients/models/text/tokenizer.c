@@ -76,12 +76,23 @@ static tenon_status collect_added(tenon_tokenizer *tokenizer, const char *path,
     return fits ? TENON_OK : TEXT_NO_MEMORY(error);
 }
 
+static tenon_status read_named_tokens(json_t **names, const tenon_gguf *gguf, tenon_error *error) {
+    const char *text;
+    if (!tenon_gguf_find(gguf, KEY_NAMED_TOKENS)) {
+        return TENON_OK;
+    }
+    TRY(tenon_gguf_get_string(gguf, KEY_NAMED_TOKENS, &text, error));
+    tenon_status status = load_json_text(text, KEY_NAMED_TOKENS, names, error);
+    return status == TENON_INVALID ? TENON_BAD_FILE : status;
+}
+
 static tenon_status load(tenon_tokenizer *tokenizer, const tenon_gguf *gguf, tenon_error *error) {
     const char *path = tenon_gguf_describe(gguf)->path;
     pipeline *rules = &tokenizer->rules;
     TRY(read_pipeline(rules, gguf, error));
     TRY(read_flag(gguf, KEY_ADD_BOS, &rules->adds_bos, error));
     TRY(vocabulary_load(&tokenizer->vocab, gguf, rules, error));
+    TRY(read_named_tokens(&tokenizer->named_tokens, gguf, error));
     TRY(choose_unknown(tokenizer, path, error));
     for (size_t i = 0; i < rules->step_count; i++) {
         const step *s = &rules->steps[i];
@@ -116,6 +127,7 @@ void tenon_tokenizer_destroy(tenon_tokenizer *tokenizer) {
     }
     vocabulary_free(&tokenizer->vocab);
     pipeline_free(&tokenizer->rules);
+    json_decref(tokenizer->named_tokens);
     for (size_t i = 0; i < MAX_STEPS; i++) {
         pcre2_code_free(tokenizer->patterns[i]);
     }

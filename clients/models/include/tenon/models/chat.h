@@ -52,7 +52,7 @@ TENON_API tenon_status tenon_chat_tokenize(const tenon_chat *chat,
 
 /* 1.1. Below, `options` is null, or a JSON object of the template's variables, such as "tools" and
  * "enable_thinking". It may replace the defaults: "add_generation_prompt" is true, "tools" and
- * "documents" are null, and "bos_token", "eos_token", "unk_token" and "pad_token" are the
+ * "documents" are null, and "bos_token", "eos_token" and the other named tokens are the
  * tokenizer's. An exception in the template is TENON_INVALID. */
 
 TENON_API tenon_status tenon_chat_tokenize_with(const tenon_chat *chat,
