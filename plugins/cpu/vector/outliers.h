@@ -12,16 +12,16 @@ enum { OUTLIER_RATIO = 18 };
 /* The geometric mean of the largest of each eight values, zeros aside, which a few outliers hardly
  * move. A float's bits serve as its logarithm. `*peak` gets the largest of all. */
 INLINE float typical_size(const float *x, int64_t count, float *peak) {
-    enum { TOGETHER = 8, COARSENESS = 16 };
+    enum { COMPARED = 8, COARSENESS = 16 };
     float padded[SPAN];
     vint peaks = splat_int(0);
     vfloat logarithms = splat(0), counted = splat(0);
     for (int64_t start = 0; start < count; start += SPAN) {
         const float *values = span_at(x, start, count, padded);
         vint sums = splat_int(0), zeros = splat_int(0);
-        UNROLLED for (int64_t at = 0; at < SPAN; at += (int64_t)TOGETHER * LANES) {
+        UNROLLED for (int64_t at = 0; at < SPAN; at += (int64_t)COMPARED * LANES) {
             vint largest = load_int(values + at) & INT32_MAX;
-            UNROLLED for (int64_t i = 1; i < TOGETHER; i++) {
+            UNROLLED for (int64_t i = 1; i < COMPARED; i++) {
                 largest = larger_int(largest, load_int(values + at + i * LANES) & INT32_MAX);
             }
             peaks = larger_int(peaks, largest);
@@ -29,7 +29,7 @@ INLINE float typical_size(const float *x, int64_t count, float *peak) {
             zeros += largest == 0;
         }
         logarithms += to_float(sums);
-        counted += to_float(zeros + SPAN / TOGETHER / LANES);
+        counted += to_float(zeros + SPAN / COMPARED / LANES);
     }
     *peak = fold_lanes((vfloat)peaks, larger_int);
     float groups = fold_lanes(counted, add_as_floats);
