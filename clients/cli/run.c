@@ -37,7 +37,7 @@ static size_t unescape(char *text, size_t length) {
     size_t kept = 0;
     for (size_t at = 0; at < length; at++) {
         const char *rest = text + at;
-        const char *letter = *rest == '\\' ? memchr(letters, rest[1], strlen(letters)) : NULL;
+        const char *letter = *rest == '\\' ? memchr(letters, rest[1], sizeof letters - 1) : NULL;
         bool is_byte = *rest == '\\' && rest[1] == 'x' && isxdigit((unsigned char)rest[2]) &&
                        isxdigit((unsigned char)rest[3]);
         at += letter ? 1 : is_byte ? 3 : 0;

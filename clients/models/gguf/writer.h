@@ -43,6 +43,6 @@ void gguf_encode_header(tenon_gguf_writer *writer, encoded *to);
 
 /* As tenon_gguf_writer_create, of a file that must not have these permissions. */
 tenon_status gguf_writer_create_private(const char *path, mode_t withheld_modes,
-                                        tenon_gguf_writer **writer, tenon_error *error);
+                                        tenon_gguf_writer **result, tenon_error *error);
 
 #endif

@@ -145,9 +145,11 @@ static value call_macro(evaluator *e, const macro *called, arguments all) {
     scope *inner = scope_open(&e->store, called->surroundings);
     size_t used = 0;
     for (const node *parameter = definition->first; parameter; parameter = parameter->next) {
-        const value *given = used < all.positional.count ? &all.positional.items[used++]
-                             : all.keywords ? dict_find(j, all.keywords, parameter->value)
-                                            : NULL;
+        if (used < all.positional.count) {
+            scope_set(&e->store, inner, parameter->value, all.positional.items[used++]);
+            continue;
+        }
+        const value *given = all.keywords ? dict_find(j, all.keywords, parameter->value) : NULL;
         value otherwise = {VALUE_UNDEFINED, .string = parameter->value.string};
         scope_set(&e->store, inner, parameter->value,
                   given              ? *given

@@ -173,7 +173,7 @@ static uint32_t read_code(lexer *from, int base, int least_digits, int most_digi
 static void read_escape(lexer *from, builder *to) {
     static const char letters[] = "\\'\"abfnrtv", meanings[] = "\\'\"\a\b\f\n\r\t\v";
     char c = from->source.data[from->at];
-    const char *letter = memchr(letters, c, strlen(letters));
+    const char *letter = memchr(letters, c, sizeof letters - 1);
     int digits = c == 'x' ? 2 : c == 'u' ? 4 : c == 'U' ? 8 : 0;
     from->at += letter || digits || c == '\n';
     if (c == 'N' || c & 0x80) {

@@ -160,9 +160,9 @@ node *parse_target(parser *p) {
 static node *parse_word(parser *p) {
     node *word = named(p, NODE_VARIABLE, NULL);
     value name = word->value;
-    if (is_text(name, "true") || is_text(name, "True") || is_text(name, "false") ||
-        is_text(name, "False")) {
-        return constant(p, boolean_value(name.string->length == strlen("true")));
+    bool says_true = is_text(name, "true") || is_text(name, "True");
+    if (says_true || is_text(name, "false") || is_text(name, "False")) {
+        return constant(p, boolean_value(says_true));
     }
     if (p->macro) {
         p->macro->takes_varargs |= name.string == p->names.varargs.string;

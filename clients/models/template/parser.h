@@ -26,7 +26,7 @@ value parser_take_name(parser *p);
 node *new_node(parser *p, node_kind kind, node *first, node *second);
 
 /* Appends to a list of nodes, given the link at its end. */
-static inline void link_node(node ***end, node *item) {
+__attribute__((nonnull)) static inline void link_node(node ***end, node *item) {
     **end = item;
     *end = &item->next;
 }

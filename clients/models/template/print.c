@@ -54,7 +54,7 @@ static void escape_as_python(int32_t c, char quote, char text[16]) {
 
 static void escape_as_json(int32_t c, char quote, char text[16]) {
     static const char short_ones[] = "\b\f\n\r\t\\";
-    const char *found = c < 0x80 ? memchr(short_ones, c, strlen(short_ones)) : NULL;
+    const char *found = c < 0x80 ? memchr(short_ones, c, sizeof short_ones - 1) : NULL;
     if (found || c == quote) {
         snprintf(text, 16, "\\%c", found ? "bfnrt\\"[found - short_ones] : quote);
     } else if (c < ' ') {

@@ -148,10 +148,10 @@ bool is_less(job *j, value a, value b) {
 
 void list_append(job *j, list *to, value item) {
     job_step(j, 1);
-    if (to->count >= to->capacity) {
+    if (!to->items || to->count >= to->capacity) {
         to->capacity = 2 * to->count + 2;
         value *items = JOB_NEW(j, value, to->capacity);
-        to->items = to->count ? memcpy(items, to->items, to->count * sizeof item) : items;
+        to->items = to->items ? memcpy(items, to->items, to->count * sizeof item) : items;
     }
     to->items[to->count++] = item;
 }
