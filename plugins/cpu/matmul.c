@@ -255,7 +255,7 @@ static void run_blocks(cpu_job *job, int64_t begin, int64_t end, void *scratch) 
 }
 
 static int64_t widest_product(const matmul_state *s) {
-    int64_t widest = 0;
+    int64_t widest = 1;
     for (const cpu_column_run *run = s->columns.runs; run < s->columns.runs + s->columns.run_count;
          run++) {
         for (uint32_t i = 0; i < s->group->count; i++) {

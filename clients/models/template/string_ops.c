@@ -55,7 +55,7 @@ void append_escaped(job *j, builder *to, string text) {
     static const char reserved[] = "&<>'\"";
     static const char *const entities[] = {"&amp;", "&lt;", "&gt;", "&#39;", "&#34;"};
     for (size_t at = 0; at < text.length; at++) {
-        const char *found = memchr(reserved, text.data[at], strlen(reserved));
+        const char *found = memchr(reserved, text.data[at], sizeof reserved - 1);
         append_span(j, to, found ? span_of(entities[found - reserved]) : (span){text.data + at, 1},
                     is_quoted_at(text, at));
     }

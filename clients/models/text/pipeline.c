@@ -52,7 +52,7 @@ static bool add_charsmap(pipeline *to, span base64) {
     }
     uint32_t bits = 0;
     for (size_t i = 0; i < base64.length && base64.data[i] != '='; i++) {
-        const char *digit = memchr(digits, base64.data[i], strlen(digits));
+        const char *digit = memchr(digits, base64.data[i], sizeof digits - 1);
         if (!digit) {
             return false;
         }
