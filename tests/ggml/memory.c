@@ -7,7 +7,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-enum { SIDE = 256, WEIGHT_BYTES = SIDE * SIDE * sizeof(float) };
+enum { SIDE = 256, WEIGHT_BYTES = sizeof(float) * SIDE * SIDE };
 
 /* Each weight of row r is r + first. */
 static float *set_weights(float *w, float first) {
