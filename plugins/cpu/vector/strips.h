@@ -29,6 +29,22 @@ INLINE void prefetch_for(const char *block, int g, const strip_format *kind) {
     prefetch_after(block + bytes, g * bytes / groups, (g + 1) * bytes / groups);
 }
 
+INLINE vint add_run(vint sum, const vint quads[2], const integer_tile *t, const block_reader *read,
+                    int run) {
+    const int8_t *codes = &t->x->codes[(ptrdiff_t)8 * run];
+#ifdef HAS_DOT_ADD_GROUP
+    if (!read->signs) { /* the sum has a start, whose halves are paired for this */
+        return dot_add_group(sum, quads, codes, 2, false);
+    }
+#endif
+    UNROLLED for (int i = 0; i < 2; i++) {
+        vint x = splat_aligned_word(codes + (ptrdiff_t)4 * i);
+        x = read->signs ? with_signs(x, read->signs(t->blocks[0], 2 * run + i)) : x;
+        sum = dot_add(sum, quads[i], x);
+    }
+    return sum;
+}
+
 /* add_group for one column and a reader of runs. Signs go to the column, which leaves the
  * magnitudes unsigned; wide ones fill a sum in halves after one run. */
 INLINE void add_runs(integer_tile *t, layout shape, const block_reader *read, int g) {
@@ -38,11 +54,7 @@ INLINE void add_runs(integer_tile *t, layout shape, const block_reader *read, in
     UNROLLED for (int run = g * runs; run < (g + 1) * runs; run++) {
         vint quads[2];
         read->run(quads, t->blocks[0], run);
-        UNROLLED for (int i = 0; i < 2; i++) {
-            vint x = splat_aligned_word(&t->x->codes[(ptrdiff_t)4 * (2 * run + i)]);
-            x = read->signs ? with_signs(x, read->signs(t->blocks[0], 2 * run + i)) : x;
-            sum = dot_add(sum, quads[i], x);
-        }
+        sum = add_run(sum, quads, t, read, run);
         if ((run + 1) % summed == 0) {
             t->scaled[0][0] += dot_scaled(sum, factor);
             sum = splat_int(0);
