@@ -88,6 +88,7 @@ TENON_VULKAN_PATH([matrices], [GLSL_COOPERATIVE_MATRIX], [GL_KHR_cooperative_mat
 
 TENON_PLUGIN([cuda], [BUILD_CUDA], [TENON_IF_SHARED([TENON_CHECK_CUDA])])
 AM_CONDITIONAL([BUILD_STAND_IN], [test -z "$why_not" && test "$host_cpu" = x86_64])
+AM_CONDITIONAL([BUILD_WGMMA], [test "$has_wgmma" = yes])
 
 AS_IF([test "$has_command" != yes], [why_not="they need the tenon command"],
   [PKG_CHECK_MODULES([CHECK], [check >= 0.13], [why_not=], [why_not="Check 0.13 or later not found"])])

@@ -2,6 +2,10 @@
 #include "op_rules.h"
 #include "planner.h"
 
+/* On a device with its own memory, a single row outlives its readers by this many steps. A kernel
+ * that fuses them with later nodes can then write while its other threads still read. */
+enum { ROW_LINGERS = 16 };
+
 struct analysis {
     struct schedule *schedule;
     struct lifetime *first[MAX_DEVICES + 1]; /* by space: its scratch regions */
@@ -15,14 +19,14 @@ static void note_use(struct analysis *analysis, struct region *region, uint32_t 
     if (!region->is_live) {
         region->is_live = true;
         region->last_writer = -1;
-        region->life.first = index;
+        region->life.first = region->life.last = index;
         if (!region->buffer) {
             *(analysis->last[space] ? &analysis->last[space]->next : &analysis->first[space]) =
                 &region->life;
             analysis->last[space] = &region->life;
         }
     }
-    region->life.last = index;
+    region->life.last = index > region->life.last ? index : region->life.last;
     region->escapes |= !steps[index]->device || !steps[region->life.first]->device ||
                        steps[index]->segment != steps[region->life.first]->segment;
 }
@@ -36,6 +40,9 @@ static void note_operands(struct analysis *analysis, uint32_t index) {
             note_use(analysis, region, index);
             step->producers[i] = region->last_writer;
             region->readers++;
+            if (!space_is_host(region->space) && tenon_rows(step->node.inputs[i]) == 1) {
+                region->life.last = index + ROW_LINGERS;
+            }
         }
     }
     struct region *region = place_of(step->node.output)->region;

@@ -40,7 +40,7 @@ AC_DEFUN([TENON_CUDA_HEADER], [
 AC_DEFUN([TENON_CUDA_TARGETS], [
   known=$($NVCC --list-gpu-code 2>&AS_MESSAGE_LOG_FD)
   CUDA_GENCODE= cuda_targets= newest= OLDEST_CUDA_TARGET=
-  for target in $(echo "$with_cuda_targets" | tr ', ' '\n\n' | sed 's/^sm_//' | sort -nu); do
+  for target in $(echo "$with_cuda_targets" | tr ', ' '\n\n' | sed 's/^sm_//; s/^90a$/90/' | sort -nu); do
     AS_CASE([$target],
       [*@<:@!0-9@:>@*], [AC_MSG_ERROR([--with-cuda-targets takes numbers such as 75,80,90, not '$target'])])
     AS_IF([test "$target" -lt 75],
@@ -48,6 +48,7 @@ AC_DEFUN([TENON_CUDA_TARGETS], [
       [echo "$known" | grep -qx "sm_$target"], [
         CUDA_GENCODE="$CUDA_GENCODE -gencode=arch=compute_$target,code=sm_$target"
         cuda_targets="${cuda_targets}sm_$target, "
+        test "$target" != 90 || has_wgmma=yes
         newest=$target OLDEST_CUDA_TARGET=${OLDEST_CUDA_TARGET:-$target}],
       [AC_MSG_WARN([leaving out sm_$target, which $NVCC lacks])])
   done

@@ -42,8 +42,9 @@ int main(int argc, char **argv) {
     };
     static const struct argp argp = {
         options, handle, "SHAPE TYPE OUT.gguf",
-        .doc = "Write a model with seeded random weights.\v"
-               "SHAPE is tiny, llama-250m or llama-1b. TYPE is a weight type, or q4_K_M."};
+        .doc =
+            "Write a model with seeded random weights.\v"
+            "SHAPE is tiny, llama-250m, llama-1b or llama-8b. TYPE is a weight type, or q4_K_M."};
     arguments a = {.model = {.architecture = "llama", .seed = 1}};
     argp_err_exit_status = 2;
     argp_parse(&argp, argc, argv, 0, NULL, &a);

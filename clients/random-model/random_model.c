@@ -13,11 +13,12 @@ typedef struct model_shape {
 
 static const model_shape shapes[] = {
     {"tiny", 2, 256, 512, 4, 2, 512},
-    {"llama-250m", 4, 2048, 8192, 32, 8, 2048},  /* four layers of the next, for quick sweeps */
-    {"llama-1b", 16, 2048, 8192, 32, 8, 128256}, /* Llama 3.2 1B */
+    {"llama-250m", 4, 2048, 8192, 32, 8, 2048},   /* four layers of the next, for quick sweeps */
+    {"llama-1b", 16, 2048, 8192, 32, 8, 128256},  /* Llama 3.2 1B */
+    {"llama-8b", 32, 4096, 14336, 32, 8, 128256}, /* Llama 3.1 8B, with its embeddings tied */
 };
 
-enum { MAX_TENSORS = 256, ROPE_CONTEXT = 32768, GPT2_CONTEXT = 256 };
+enum { MAX_TENSORS = 512, ROPE_CONTEXT = 32768, GPT2_CONTEXT = 256 };
 
 typedef struct maker {
     const char *architecture;
@@ -42,7 +43,7 @@ static tenon_status choose(maker *m, const random_model *model, tenon_error *err
     }
     if (!m->shape.name) {
         return TENON_FAIL(error, TENON_INVALID,
-                          "unknown shape '%s'; there are tiny, llama-250m and llama-1b",
+                          "unknown shape '%s'; there are tiny, llama-250m, llama-1b and llama-8b",
                           model->shape);
     }
     m->architecture = model->architecture;

@@ -7,7 +7,7 @@
 #include <tenon/tenon.h>
 
 typedef struct random_model {
-    const char *shape;        /* tiny, llama-250m or llama-1b */
+    const char *shape;        /* tiny, llama-250m, llama-1b or llama-8b */
     const char *type;         /* of the matrices, or q4_K_M */
     const char *architecture; /* llama, qwen2, qwen3 or gpt2 */
     bool has_vocabulary;      /* of bytes and made-up words */

@@ -21,10 +21,20 @@ tenon_status launch_steps(program *p, const tenon_launch *launch, tenon_error *e
         }
         p->batch_nanoseconds_left -= p->steps[i].nanoseconds;
         launch_shape own = p->steps[i].launch;
+        CUlaunchAttribute early = {CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION,
+                                   .value.programmaticStreamSerializationAllowed = 1};
+        CUlaunchConfig config = {(uint32_t)own.blocks,
+                                 1,
+                                 1,
+                                 own.threads,
+                                 1,
+                                 1,
+                                 own.shared_bytes,
+                                 queue->stream,
+                                 &early,
+                                 p->device->tuned.early_launch != 0};
         TRY(CALL(&p->device->driver,
-                 cuLaunchKernel(own.kernel, (uint32_t)own.blocks, 1, 1, own.threads, 1, 1,
-                                own.shared_bytes, queue->stream,
-                                (void *[]){&p->steps[i].parameters}, NULL),
+                 cuLaunchKernelEx(&config, own.kernel, (void *[]){&p->steps[i].parameters}, NULL),
                  "launch a kernel", error));
     }
     return TENON_OK;
@@ -34,13 +44,15 @@ tenon_status launch_steps(program *p, const tenon_launch *launch, tenon_error *e
  * another thread waited for the card. */
 static tenon_status add_steps(const program *p, size_t start, size_t end, CUgraph graph,
                               tenon_error *error) {
+    const cuda_driver *driver = &p->device->driver;
+    const graph_edge early = {.from_port = 1, .type = 1}; /* both mean "programmatic" */
     struct {
         CUgraphNode nodes[WIDEST_PHASE];
         size_t count;
     } earlier = {0}, current = {0};
     for (size_t i = start; i < end; i++) {
         step *s = &p->steps[i];
-        if (s->starts_phase) {
+        if (s->place_in_phase == 0) {
             earlier = current;
             current.count = 0;
         }
@@ -53,10 +65,21 @@ static tenon_status add_steps(const program *p, size_t start, size_t end, CUgrap
                                         1,
                                         s->launch.shared_bytes,
                                         .kernelParams = (void *[]){&s->parameters}};
-        TRY(CALL(&p->device->driver,
-                 cuGraphAddKernelNode(&current.nodes[current.count++], graph,
-                                      earlier.count ? earlier.nodes : NULL, earlier.count, &node),
+        bool is_alone = s->place_in_phase == 0 && (i + 1 == end || s[1].place_in_phase == 0);
+        size_t early_edges = driver->add_graph_edges && p->device->tuned.early_launch >
+                                                            (is_alone && earlier.count == 1 ? 0 : 1)
+                                 ? earlier.count
+                                 : 0;
+        size_t plain_edges = earlier.count - early_edges;
+        CUgraphNode *added = &current.nodes[current.count++];
+        TRY(CALL(driver,
+                 cuGraphAddKernelNode(added, graph, plain_edges ? earlier.nodes : NULL, plain_edges,
+                                      &node),
                  "record a graph", error));
+        for (size_t from = 0; from < early_edges; from++) {
+            TRY(CALL(driver, add_graph_edges(graph, &earlier.nodes[from], added, &early, 1),
+                     "record a graph", error));
+        }
     }
     return TENON_OK;
 }

@@ -39,6 +39,7 @@ static tenon_status describe_card(cuda_device *device, tenon_device_traits *trai
                  {&bus_bits, CU_DEVICE_ATTRIBUTE_GLOBAL_MEMORY_BUS_WIDTH},
                  {&is_integrated, CU_DEVICE_ATTRIBUTE_INTEGRATED},
                  {&device->multiprocessors, CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT},
+                 {&device->cache_bytes, CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE},
                  {&device->shared_bytes, CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN}};
     for (size_t i = 0; i < COUNT(facts); i++) {
         TRY(CALL(driver, cuDeviceGetAttribute(facts[i].value, facts[i].attribute, device->card),
@@ -73,21 +74,20 @@ static tenon_status furnish_context(cuda_device *device, tenon_device_traits *tr
     TRY(queue_create(device, &device->own_queue, error));
     TRY(CALL(&device->driver, cuMemGetInfo(&free_bytes, &all_bytes), "describe the card", error));
     traits->memory_bytes = free_bytes - free_bytes / 16; /* the driver rounds allocations up */
-    snprintf(device->tier, sizeof device->tier, "sm_%d, code for sm_%d", device->capability,
-             device->kernels.code_version);
+    snprintf(device->tier, sizeof device->tier, "sm_%d, code for sm_%d%s", device->capability,
+             device->kernels.code_version, device->kernels.has_wgmma ? "a" : "");
+    if (device->kernels.code_version < 90) { /* older code neither waits nor prefetches */
+        device->tuned.early_launch = device->tuned.prefetch_kib = 0;
+    }
     return TENON_OK;
 }
 
 static tenon_status start_device(cuda_device *device, const tenon_host *host, uint32_t index,
                                  tenon_device_traits *traits, tenon_error *error) {
-    const char *graphs = host->option(host, "graphs");
-    if (graphs && strcmp(graphs, "0") != 0 && strcmp(graphs, "1") != 0) {
-        return TENON_FAIL(error, TENON_INVALID, "the option graphs takes 0 or 1, not '%s'", graphs);
-    }
-    device->uses_graphs = !graphs || *graphs == '1';
     TRY(driver_open(&device->driver, error));
     TRY(find_card(device, index, error));
     TRY(describe_card(device, traits, error));
+    TRY(tuning_read(host, device->capability, &device->tuned, error));
     CUcontext context;
     TRY(CALL(&device->driver, cuDevicePrimaryCtxRetain(&context, device->card), "open the card",
              error));
@@ -103,6 +103,7 @@ tenon_status device_open(const tenon_host *host, uint32_t index, tenon_device_tr
         return out_of_host_memory(error);
     }
     pthread_mutex_init(&device->own_queue_lock, NULL);
+    pthread_mutex_init(&device->queues_lock, NULL);
     tenon_status status = start_device(device, host, index, traits, error);
     if (status == TENON_OK) {
         *opened = device;
@@ -124,5 +125,6 @@ void device_close(void *opened) {
     }
     driver_close(&device->driver);
     pthread_mutex_destroy(&device->own_queue_lock);
+    pthread_mutex_destroy(&device->queues_lock);
     free(device);
 }

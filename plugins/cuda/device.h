@@ -3,6 +3,7 @@
 #define CUDA_DEVICE_H
 
 #include "modules.h"
+#include "tuning.h"
 
 #include <pthread.h>
 #include <tenon/plugin.h>
@@ -18,10 +19,13 @@ struct cuda_device {
     int multiprocessors;
     int shared_bytes;                                       /* the most for one block */
     double bytes_per_nanosecond, operations_per_nanosecond; /* the second in plain f32 */
-    bool uses_graphs;
+    int cache_bytes;                                        /* of L2 */
+    tuning tuned;
 
     pthread_mutex_t own_queue_lock;
     struct cuda_queue *own_queue; /* for transfers that name no queue */
+    pthread_mutex_t queues_lock;
+    struct cuda_queue *queues; /* the streams' */
 };
 
 tenon_status device_open(const tenon_host *host, uint32_t index, tenon_device_traits *traits,

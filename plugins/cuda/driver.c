@@ -41,6 +41,7 @@ tenon_status driver_open(cuda_driver *driver, tenon_error *error) {
         }
         memcpy((char *)driver + functions[i].offset, &function, sizeof function);
     }
+    driver->add_graph_edges = dlsym(driver->library, "cuGraphAddDependencies_v2");
     return CALL(driver, cuInit(0), "start the NVIDIA driver", error);
 }
 

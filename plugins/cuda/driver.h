@@ -10,7 +10,6 @@
 #define DRIVER_FUNCTIONS(EACH)                                                                     \
     EACH(cuCtxPopCurrent)                                                                          \
     EACH(cuCtxPushCurrent)                                                                         \
-    EACH(cuCtxSynchronize)                                                                         \
     EACH(cuDeviceGet)                                                                              \
     EACH(cuDeviceGetAttribute)                                                                     \
     EACH(cuDeviceGetCount)                                                                         \
@@ -32,7 +31,7 @@
     EACH(cuGraphInstantiateWithFlags)                                                              \
     EACH(cuGraphLaunch)                                                                            \
     EACH(cuInit)                                                                                   \
-    EACH(cuLaunchKernel)                                                                           \
+    EACH(cuLaunchKernelEx)                                                                         \
     EACH(cuMemAlloc)                                                                               \
     EACH(cuMemFree)                                                                                \
     EACH(cuMemFreeHost)                                                                            \
@@ -51,11 +50,19 @@
     EACH(cuStreamDestroy)                                                                          \
     EACH(cuStreamSynchronize)
 
+/* CUgraphEdgeData, which cuda.h has only from 12.3. */
+typedef struct graph_edge {
+    unsigned char from_port, to_port, type, reserved[5];
+} graph_edge;
+
 typedef struct cuda_driver {
     void *library;
 #define FIELD(name) __typeof__ (&(name))(name);
     DRIVER_FUNCTIONS(FIELD)
 #undef FIELD
+    /* cuGraphAddDependencies_v2, which a driver before 12.3 lacks. */
+    CUresult (*add_graph_edges)(CUgraph graph, const CUgraphNode *from, const CUgraphNode *to,
+                                const graph_edge *kinds, size_t count);
 } cuda_driver;
 
 /* Starts it too. Close it even after a failure. */

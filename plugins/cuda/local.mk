@@ -1,5 +1,6 @@
 cuda_includes = \
 	plugins/cuda/kernels/attention.cuh \
+	plugins/cuda/kernels/attention_rows.cuh \
 	plugins/cuda/kernels/columns.cuh \
 	plugins/cuda/kernels/common.cuh \
 	plugins/cuda/kernels/float_tile.cuh \
@@ -13,15 +14,15 @@ cuda_includes = \
 	plugins/cuda/kernels/formats/small.cuh \
 	plugins/cuda/kernels/functions.cuh \
 	plugins/cuda/kernels/gemm.cuh \
-	plugins/cuda/kernels/gemv.cuh \
 	plugins/cuda/kernels/matrices.cuh \
 	plugins/cuda/kernels/products.cuh \
 	plugins/cuda/kernels/ptx.cuh \
 	plugins/cuda/kernels/reduce.cuh \
+	plugins/cuda/kernels/rope.cuh \
 	plugins/cuda/kernels/scores.cuh \
 	plugins/cuda/parameters.h \
 	plugins/formats/block_parts.inc
-cuda_kernels = \
+portable_cuda_kernels = \
 	plugins/cuda/kernels/attention_plain.cu \
 	plugins/cuda/kernels/attention_steps.cu \
 	plugins/cuda/kernels/attention_tensor.cu \
@@ -39,7 +40,23 @@ cuda_kernels = \
 	plugins/cuda/kernels/sort.cu \
 	plugins/cuda/kernels/sparse.cu \
 	plugins/cuda/kernels/windows.cu
-EXTRA_DIST += $(cuda_includes) $(cuda_kernels)
+wgmma_includes = \
+	plugins/cuda/kernels/ptx_hopper.cuh \
+	plugins/cuda/kernels/wgmma.cuh \
+	plugins/cuda/kernels/wgmma_products.cuh \
+	plugins/cuda/kernels/wgmma_quantized.cuh
+wgmma_kernels = \
+	plugins/cuda/kernels/wgmma_64.cu \
+	plugins/cuda/kernels/wgmma_128.cu \
+	plugins/cuda/kernels/wgmma_256.cu \
+	plugins/cuda/kernels/wgmma_attention.cu \
+	plugins/cuda/kernels/wgmma_columns.cu \
+	plugins/cuda/kernels/wgmma_floats.cu
+EXTRA_DIST += $(cuda_includes) $(portable_cuda_kernels) $(wgmma_includes) $(wgmma_kernels)
+cuda_kernels = $(portable_cuda_kernels)
+if BUILD_WGMMA
+cuda_kernels += $(wgmma_kernels)
+endif
 
 if BUILD_CUDA
 plugin_modules += plugins/tenon-cuda.la
@@ -62,6 +79,7 @@ plugins_tenon_cuda_la_SOURCES = \
 	plugins/cuda/ops/ops.c \
 	plugins/cuda/ops/ops.h \
 	plugins/cuda/ops/products.c \
+	plugins/cuda/ops/projections.c \
 	plugins/cuda/ops/recurrences.c \
 	plugins/cuda/ops/rows.c \
 	plugins/cuda/ops/sort.c \
@@ -69,16 +87,21 @@ plugins_tenon_cuda_la_SOURCES = \
 	plugins/cuda/ops/values.c \
 	plugins/cuda/ops/windows.c \
 	plugins/cuda/plugin.c \
+	plugins/cuda/prefetch.c \
+	plugins/cuda/prefetch.h \
 	plugins/cuda/program.c \
 	plugins/cuda/program.h \
 	plugins/cuda/queue.c \
 	plugins/cuda/queue.h \
 	plugins/cuda/segment.c \
-	plugins/cuda/segment.h
+	plugins/cuda/segment.h \
+	plugins/cuda/tuning.c \
+	plugins/cuda/tuning.h
 
 cuda_images = $(cuda_kernels:.cu=.fatbin)
 CLEANFILES += $(cuda_images) plugins/cuda/images.inc
 $(cuda_images): $(cuda_includes) plugins/cuda/images.inc
+$(wgmma_kernels:.cu=.fatbin): $(wgmma_includes)
 # Through a variable, or Automake would take this for the rule that compiles it.
 cuda_images_object = plugins/cuda/tenon_cuda_la-modules.lo
 $(cuda_images_object): $(cuda_images)
@@ -91,6 +114,7 @@ plugins/cuda/images.inc: Makefile
 
 SUFFIXES += .cu .fatbin
 .cu.fatbin:
-	$(AM_V_GEN)$(MKDIR_P) $(@D) && $(NVCC) -std=c++17 -fatbin -Xfatbin -compress-all $(CUDA_GENCODE) \
+	$(AM_V_GEN)$(MKDIR_P) $(@D) && $(NVCC) -std=c++17 -fatbin -Xfatbin -compress-all \
+		$$(case $(@F) in wgmma_*) echo -gencode=arch=compute_90a,code=sm_90a ;; *) echo $(CUDA_GENCODE) ;; esac) \
 		-I$(srcdir)/abi -I$(srcdir)/plugins -I$(srcdir)/plugins/cuda/kernels $(NVCCFLAGS) -o $@ $<
 endif

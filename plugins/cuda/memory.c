@@ -18,25 +18,53 @@ static tenon_status allocate(void *opened, uint64_t bytes, void **memory, tenon_
     return TENON_OK;
 }
 
+/* The context is the application's too, so only Tenon's own streams are waited for. */
+static tenon_status finish_all_queues(cuda_device *device, tenon_error *error) {
+    tenon_status status = TENON_OK;
+    pthread_mutex_lock(&device->queues_lock);
+    for (cuda_queue *queue = device->queues; queue && status == TENON_OK; queue = queue->next) {
+        status = queue_finish(queue, error);
+    }
+    pthread_mutex_unlock(&device->queues_lock);
+    return status;
+}
+
 static void release(void *opened, void *memory) {
     cuda_device *device = opened;
     if (device_enter(device, NULL) == TENON_OK) {
-        device->driver.cuCtxSynchronize();
+        finish_all_queues(device, NULL);
         device->driver.cuMemFree((uintptr_t)memory);
         device_leave(device, TENON_OK);
     }
 }
 
-static tenon_status create_queue(void *device, void **queue, tenon_error *error) {
+static tenon_status create_queue(void *opened, void **queue, tenon_error *error) {
+    cuda_device *device = opened;
     cuda_queue *fresh = NULL;
     TRY(device_enter(device, error));
     TRY(device_leave(device, queue_create(device, &fresh, error)));
-    *queue = fresh;
+    pthread_mutex_lock(&device->queues_lock);
+    fresh->next = device->queues;
+    *queue = device->queues = fresh;
+    pthread_mutex_unlock(&device->queues_lock);
     return TENON_OK;
 }
 
-static void destroy_queue(void *device, void *queue) {
-    if (device_enter(device, NULL) == TENON_OK) {
+/* It stays in the list until its work has ended, since that may use memory that is being freed. */
+static void destroy_queue(void *opened, void *given) {
+    cuda_device *device = opened;
+    cuda_queue *queue = given, **link = &device->queues;
+    bool has_entered = device_enter(device, NULL) == TENON_OK;
+    if (has_entered) {
+        queue_finish(queue, NULL);
+    }
+    pthread_mutex_lock(&device->queues_lock);
+    while (*link != queue) {
+        link = &(*link)->next;
+    }
+    *link = queue->next;
+    pthread_mutex_unlock(&device->queues_lock);
+    if (has_entered) {
         queue_destroy(queue);
         device_leave(device, TENON_OK);
     }
@@ -47,11 +75,11 @@ static tenon_status wait_for_queue(void *device, void *queue, tenon_error *error
     return device_leave(device, queue_wait(queue, error));
 }
 
-/* Enters the context. Without a queue, takes the device's own, after all the card's work. */
+/* Enters the context. Without a queue, takes the device's own, after the work of all the others. */
 static tenon_status begin_transfer(cuda_device *device, cuda_queue **queue, tenon_error *error) {
     TRY(device_enter(device, error));
     if (!*queue) {
-        tenon_status status = CALL(&device->driver, cuCtxSynchronize(), "finish work", error);
+        tenon_status status = finish_all_queues(device, error);
         if (status != TENON_OK) {
             return device_leave(device, status);
         }

@@ -2,7 +2,8 @@
 
 #include "gpu/blocks.h"
 
-/* The build writes images.inc, with one IMAGE for each file of kernels. */
+/* The build writes images.inc, with one IMAGE for each file of kernels. Those for wgmma come last.
+ */
 #define IMAGE(name, path)                                                                          \
     extern const char name##_image[] __attribute__((visibility("hidden")));                        \
     __asm__(".pushsection .rodata\n.balign 16\n" #name "_image: .incbin \"" path "\"\n."           \
@@ -10,8 +11,10 @@
 #include "images.inc"
 #undef IMAGE
 
-static const char *const images[] = {
-#define IMAGE(name, path) name##_image,
+static const struct {
+    const char *name, *start;
+} images[] = {
+#define IMAGE(name, path) {#name, name##_image},
 #include "images.inc"
 };
 _Static_assert(COUNT(images) <= MOST_MODULES, "kernel_set holds them all");
@@ -37,6 +40,24 @@ static tenon_status find_kernel(cuda_device *device, CUfunction *found, const ch
                 "load a kernel", error);
 }
 
+/* The two terms of bf16 leave no shared memory for the widest tile. */
+static tenon_status find_wgmma_kernels(cuda_device *device, tenon_error *error) {
+    static const char *const families[WGMMA_WIDTHS] = {"wgmma_64", "wgmma_128", "wgmma_256"};
+    kernel_set *all = &device->kernels;
+    for (uint32_t type = 0; type < TENON_TYPE_LIMIT; type++) {
+        int widths = !is_readable(type) || type == TENON_TYPE_F32 || type == TENON_TYPE_Q8_K ? 0
+                     : type == TENON_TYPE_BF16                                               ? 2
+                                                                                             : 3;
+        for (int i = 0; i < widths; i++) {
+            TRY(find_kernel(device, &all->wgmma_gemm[i][type], families[i], tenon_type(type)->name,
+                            error));
+        }
+    }
+    TRY(find_kernel(device, &all->wgmma_columns, "wgmma_columns", "", error));
+    TRY(find_kernel(device, &all->wgmma_attention[0], "wgmma_attention", "64", error));
+    return find_kernel(device, &all->wgmma_attention[1], "wgmma_attention", "128", error);
+}
+
 static tenon_status find_kernels(cuda_device *device, tenon_error *error) {
     kernel_set *all = &device->kernels;
     const struct {
@@ -51,7 +72,6 @@ static tenon_status find_kernels(cuda_device *device, tenon_error *error) {
     for (uint32_t type = 0; type < TENON_TYPE_LIMIT; type++) {
         if (is_readable(type)) {
             const char *name = tenon_type(type)->name;
-            TRY(find_kernel(device, &all->gemv_one[type], "gemv_one", name, error));
             TRY(find_kernel(device, &all->gemv_few[type], "gemv_few", name, error));
             TRY(find_kernel(device, &all->gemm[type], "gemm", name, error));
         }
@@ -61,6 +81,14 @@ static tenon_status find_kernels(cuda_device *device, tenon_error *error) {
         snprintf(length, sizeof length, "%u", attention_shapes[i].key_length);
         TRY(find_kernel(device, &all->attention_tensor[i], "attention_tensor", length, error));
     }
+    if (device->tuned.carveout) {
+        CUfunction few[] = {all->gemv_one, all->attention_vector_1, all->attention_vector_4};
+        for (size_t i = 0; i < COUNT(few); i++) {
+            device->driver.cuFuncSetAttribute(
+                few[i], CU_FUNC_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT, device->tuned.carveout);
+        }
+    }
+    TRY(all->has_wgmma ? find_wgmma_kernels(device, error) : TENON_OK);
     return CALL(&device->driver,
                 cuFuncGetAttribute(&all->code_version, CU_FUNC_ATTRIBUTE_PTX_VERSION, all->convert),
                 "load a kernel", error);
@@ -69,8 +97,15 @@ static tenon_status find_kernels(cuda_device *device, tenon_error *error) {
 tenon_status modules_load(cuda_device *device, tenon_error *error) {
     kernel_set *all = &device->kernels;
     for (; all->module_count < COUNT(images); all->module_count++) {
-        CUresult result = device->driver.cuModuleLoadData(&all->modules[all->module_count],
-                                                          images[all->module_count]);
+        bool is_wgmma = strncmp(images[all->module_count].name, "wgmma", 5) == 0;
+        CUresult result = is_wgmma && (device->capability != 90 || !device->tuned.wgmma)
+                              ? CUDA_ERROR_NO_BINARY_FOR_GPU
+                              : device->driver.cuModuleLoadData(&all->modules[all->module_count],
+                                                                images[all->module_count].start);
+        all->has_wgmma = is_wgmma && result == CUDA_SUCCESS;
+        if (is_wgmma && result == CUDA_ERROR_NO_BINARY_FOR_GPU) { /* they have no PTX */
+            break;
+        }
         if (result == CUDA_ERROR_NO_BINARY_FOR_GPU) {
             return TENON_FAIL(error, TENON_UNSUPPORTED,
                               "there is no code for %s, which is sm_%d: this build is for %s",

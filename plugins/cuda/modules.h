@@ -18,6 +18,7 @@
     EACH(elementwise)                                                                              \
     EACH(encode)                                                                                   \
     EACH(gated_delta)                                                                              \
+    EACH(gemv_one)                                                                                 \
     EACH(hadamard_in_registers)                                                                    \
     EACH(hadamard_in_shared)                                                                       \
     EACH(keep_cells)                                                                               \
@@ -40,7 +41,7 @@
     EACH(sum_parts)                                                                                \
     EACH(windows)
 
-enum { MOST_MODULES = 32, ATTENTION_SHAPE_COUNT = 8 };
+enum { MOST_MODULES = 32, ATTENTION_SHAPE_COUNT = 8, WGMMA_WIDTHS = 3 };
 
 typedef struct kernel_set {
     CUmodule modules[MOST_MODULES];
@@ -50,8 +51,13 @@ typedef struct kernel_set {
 #define FIELD(name) CUfunction name;
     SINGLE_KERNELS(FIELD)
 #undef FIELD
-    CUfunction gemv_one[TENON_TYPE_LIMIT], gemv_few[TENON_TYPE_LIMIT], gemm[TENON_TYPE_LIMIT];
+    CUfunction gemv_few[TENON_TYPE_LIMIT], gemm[TENON_TYPE_LIMIT];
     CUfunction attention_tensor[ATTENTION_SHAPE_COUNT];
+
+    /* The rest are null without it, and for a type that has no kernel of that width. */
+    bool has_wgmma;
+    CUfunction wgmma_gemm[WGMMA_WIDTHS][TENON_TYPE_LIMIT]; /* for 64 columns, 128 and 256 */
+    CUfunction wgmma_columns, wgmma_attention[2];          /* for heads of 64 and 128 */
 } kernel_set;
 
 /* In the order of attention_tensor. */

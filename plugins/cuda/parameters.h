@@ -1,11 +1,12 @@
 /* What the host code and the kernels agree on. Each kernel takes one of these structs by value.
- * Each starts with a header and then its operands, the written one first. */
+ * Each starts with a header and then its operands. */
 #ifndef CUDA_PARAMETERS_H
 #define CUDA_PARAMETERS_H
 
 #include <stdint.h>
 
-enum { NODE_NAME_BYTES = 64, MOST_OPERANDS = 9 };
+enum { NODE_NAME_BYTES = 64, MOST_OPERANDS = 17, MOST_PROJECTIONS = 3 };
+enum { WIDEST_PHASE = 8, MOST_COUNTED_TILES = 256 };
 
 /* The first bad data that a queue's kernels met. It is in host memory. */
 typedef struct failure_record {
@@ -17,11 +18,22 @@ typedef struct failure_record {
 typedef struct queue_state {
     uint32_t valid_length;
     uint32_t has_failed; /* so that only one thread writes across the bus */
+    /* For each launch of a phase, how many blocks have finished their part of a tile. The last
+     * leaves 0. */
+    uint32_t finished_parts[WIDEST_PHASE][MOST_COUNTED_TILES];
 } queue_state;
+
+/* All three are multiples of 16. Each warp of a launch takes `share` of the bytes. */
+typedef struct byte_range {
+    const char *start;
+    uint32_t bytes, share;
+} byte_range;
 
 typedef struct step_header {
     failure_record *failure;
     queue_state *state;
+    uint32_t *finished_parts;           /* this launch's own, in the state */
+    byte_range ahead[MOST_PROJECTIONS]; /* weights that a later launch will read */
     char node_name[NODE_NAME_BYTES];
 } step_header;
 
@@ -72,11 +84,15 @@ typedef struct softmax_parameters {
     float scale, max_bias;
 } softmax_parameters;
 
+typedef struct rotation {
+    uint32_t pairs, pairs_halves, flags, offset, sections[4];
+    float exponent_step, frequency_scale, magnitude, yarn_mix, yarn_low, yarn_span;
+} rotation;
+
 typedef struct rope_parameters {
     step_header step;
     kernel_operand result, x, positions, factors;
-    uint32_t pairs, pairs_halves, flags, offset, sections[4];
-    float exponent_step, frequency_scale, magnitude, yarn_mix, yarn_low, yarn_span;
+    rotation rope;
 } rope_parameters;
 
 typedef struct hadamard_parameters {
@@ -164,12 +180,53 @@ typedef struct product_parameters {
     kernel_operand result, weights, columns;
     kernel_operand routes; /* the ids, or the table of route_parameters */
     kernel_operand addend; /* it repeats, as in ADD */
+    kernel_operand tiles;  /* for wgmma on quantized weights: [bytes, column tiles] */
     uint32_t routing, skips, row_tiles, column_tiles;
     /* Of each dot product. A GEMV's go to the warps of a block. A GEMM's go to several blocks,
      * whose results lie `part_bytes` apart, along the result's last dimension. */
     uint32_t parts;
     int64_t part_bytes;
+    uint32_t width, summed_values; /* of `tiles` */
+    uint32_t takes_turns;
 } product_parameters;
+
+/* A tile of columns is stages of 128 values, two for each 256, and then each column's power of two,
+ * as for AS_F16. A stage has 256 bytes of values for each column, and then 32 of sums. */
+enum { STAGE_VALUE_BYTES = 256, STAGE_BYTES = STAGE_VALUE_BYTES + 32 };
+/* After the stages in shared memory: their barriers, and where each column goes. */
+enum { STAGE_NOTES_BYTES = 128, COLUMN_NOTES_BYTES = 24 };
+#define COLUMN_STAGES(width) ((width) == 256 ? 3 : 4)
+/* wgmma on float weights has stages of 64 values of each row and column. */
+enum { FLOAT_STAGES = 4, FLOAT_STAGE_BYTES = 128 };
+
+enum { MOST_PROJECTION_THREADS = 512 };
+/* The sums of each warp's squares and of each pair of rows come before the column. */
+enum { PROJECTION_SUMS_BYTES = 4 * WARP + 8 * MOST_PROJECTION_THREADS };
+/* A warp takes this much of two rows at a time. */
+enum { QUANTIZED_CHUNK = 2048, FLOAT_CHUNK = 1024 };
+/* In shared memory: 16-bit codes and three floats for each 32, or f32. */
+enum { QUANTIZED_CHUNK_BYTES = QUANTIZED_CHUNK / 32 * 76, FLOAT_CHUNK_BYTES = 4 * FLOAT_CHUNK };
+
+/* As projections in gpu/projections.h. A gate has one result, and its blocks have both weights. */
+typedef struct projection_parameters {
+    step_header step;
+    kernel_operand results[MOST_PROJECTIONS], weights[MOST_PROJECTIONS], addends[MOST_PROJECTIONS],
+        cells[MOST_PROJECTIONS];
+    kernel_operand x, gains, ids, positions, factors;
+    struct projection_layout {
+        uint32_t first_block, blocks;
+        uint32_t rotated_length; /* of its heads, or 0 without RoPE */
+        uint32_t head_length;    /* of the result's, which lie `head_stride` apart */
+        int64_t head_stride;
+    } layouts[MOST_PROJECTIONS];
+    uint32_t blocks; /* for each column */
+    uint32_t parts;  /* the warps that share a pair of rows: a power of two */
+    uint32_t is_normed, skips, gate_op, gate_fields[4];
+    float epsilon;
+    rotation rope;
+    byte_range own[MOST_PROJECTIONS];
+    uint32_t order;
+} projection_parameters;
 
 typedef struct part_sum_parameters {
     step_header step;
@@ -193,6 +250,10 @@ enum { TILE_HIDDEN, TILE_MIXED, TILE_CLEAR }; /* its mask is all -infinity, anyt
     SHAPE(320, 256, 64, 32)                                                                        \
     SHAPE(576, 256, 64, 16)
 
+/* The wgmma kernels, for heads of up to 64 and 128. Shared memory holds two tiles of keys and two
+ * of values. */
+enum { WGMMA_ATTENTION_ROWS = 128, WGMMA_ATTENTION_KEYS = 128 };
+
 /* A row is a (query, head) pair of one key head, with the head counting fastest. */
 typedef struct attention_parameters {
     step_header step;
@@ -202,6 +263,7 @@ typedef struct attention_parameters {
     kernel_operand queries, keys, values, mask, sinks;
     kernel_operand tile_map; /* with a mask: TILE_* [key tiles, row tiles, key heads or 1, m3] */
     kernel_operand table, lengths; /* of paged_attention */
+    kernel_operand merged;         /* if present, the last block of a tile joins the parts here */
     uint32_t is_partial, parts, value_slices, tile_rows, tile_keys;
     uint32_t is_causal, has_valid_length, window;
     float scale, max_bias, softcap;

@@ -8,8 +8,16 @@ static void describe(tenon_plugin_info *info) {
     info->device_limit = 64;
 }
 
+/* A bid must hold however the operands come to lie, and the kernels differ by that. It has the time
+ * of aligned and packed ones, and the larger workspace. */
 static const char *query(void *device, const tenon_node *node, tenon_bid *bid) {
-    program estimate = {.device = device};
+    op_family family = family_of(node->op);
+    program estimate = {.device = device, .assumes_wide = false};
+    if (family == FAMILY_PRODUCT || family == FAMILY_ATTENTION) {
+        add_nodes(&estimate, &node, 1);
+    }
+    estimate = (program){device, .assumes_wide = true, .refusal = estimate.refusal,
+                         .workspace_bytes = estimate.workspace_bytes};
     add_nodes(&estimate, &node, 1);
     bid->nanoseconds = (uint64_t)estimate.nanoseconds;
     bid->workspace_bytes = estimate.workspace_bytes;

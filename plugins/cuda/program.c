@@ -12,14 +12,19 @@ address_range range_of(const tenon_operand *x) {
     return (address_range){start, start + tenon_span(x)};
 }
 
-bool is_wide(const tenon_operand *x) {
-    return is_wide_at(x, range_of(x).start);
+bool is_wide(const program *p, const tenon_operand *x) {
+    if (p->queue) {
+        return is_wide_at(x, range_of(x).start);
+    }
+    tenon_operand packed = *x;
+    packed.flags |= TENON_OPERAND_PACKED;
+    return p->assumes_wide && is_wide_at(&packed, 0);
 }
 
-static kernel_operand describe_operand(const tenon_operand *x) {
+static kernel_operand describe_operand(const program *p, const tenon_operand *x) {
     kernel_operand described = {.address = as_pointer(range_of(x).start),
                                 .type = x->type,
-                                .is_wide = is_wide(x),
+                                .is_wide = is_wide(p, x),
                                 .unit_rows = (uint16_t)packing_unit_rows(x)};
     for (int d = 0; d < TENON_RANK; d++) {
         described.shape[d] = (uint32_t)x->shape[d];
@@ -28,17 +33,25 @@ static kernel_operand describe_operand(const tenon_operand *x) {
     return described;
 }
 
-static bool starts_phase(const program *p, const step *next) {
-    for (size_t i = p->count; i-- > 0;) {
-        if (p->count - i == WIDEST_PHASE ||
-            steps_depend(p->steps[i].ranges, next->ranges, MOST_OPERANDS)) {
-            return true;
-        }
-        if (p->steps[i].starts_phase) {
-            return false;
+static bool writes_into(const step *writer, const step *other) {
+    for (int w = 0; writer->written >> w; w++) {
+        for (int i = 0; i < MOST_OPERANDS && writer->written >> w & 1; i++) {
+            if (ranges_meet(writer->ranges[w], other->ranges[i])) {
+                return true;
+            }
         }
     }
-    return true;
+    return false;
+}
+
+static uint32_t place_in_phase(const program *p, const step *next) {
+    uint32_t place = p->count ? p->steps[p->count - 1].place_in_phase + 1 : 0;
+    for (const step *other = next - place; other < next; other++) {
+        if (writes_into(other, next) || writes_into(next, other)) {
+            return 0;
+        }
+    }
+    return place % WIDEST_PHASE;
 }
 
 static void estimate(program *p, const work *wanted) {
@@ -76,7 +89,8 @@ void program_add(program *p, const work *wanted) {
     p->steps = steps;
     step *s = &steps[p->count];
     *s = (step){wanted->launch, .nanoseconds = p->nanoseconds - before,
-                .parameters = wanted->parameters};
+                .written = wanted->written ? wanted->written : 1,
+                .prefetch_bytes = wanted->prefetch_bytes, .parameters = wanted->parameters};
     step_header *header = &s->parameters.any.step;
     header->failure = p->queue->failure;
     header->state = as_pointer(p->queue->state);
@@ -84,11 +98,20 @@ void program_add(program *p, const work *wanted) {
     for (int i = 0; i < MOST_OPERANDS; i++) {
         if (wanted->operands[i]) {
             s->ranges[i] = range_of(wanted->operands[i]);
-            s->parameters.any.operands[i] = describe_operand(wanted->operands[i]);
+            s->parameters.any.operands[i] = describe_operand(p, wanted->operands[i]);
         }
     }
-    s->starts_phase = starts_phase(p, s);
-    forget_copy_if_written(&p->columns, s->ranges[0]);
+    for (int i = 0; i < MOST_PROJECTIONS && wanted->streamed[i]; i++) {
+        s->streamed[i] = range_of(wanted->streamed[i]);
+    }
+    for (int i = 0; s->written >> i; i++) {
+        if (s->written >> i & 1) {
+            forget_copy_if_written(&p->columns, s->ranges[i]);
+        }
+    }
+    s->place_in_phase = place_in_phase(p, s);
+    header->finished_parts = as_pointer(p->queue->state + offsetof(queue_state, finished_parts) +
+                                        sizeof(uint32_t[MOST_COUNTED_TILES]) * s->place_in_phase);
     p->count++;
 }
 

@@ -5,8 +5,6 @@
 
 #include "queue.h"
 
-enum { WIDEST_PHASE = 8 };
-
 typedef union step_parameters {
     struct {
         step_header step;
@@ -26,6 +24,7 @@ typedef union step_parameters {
     columns_parameters columns;
     route_parameters route;
     product_parameters product;
+    projection_parameters projection;
     part_sum_parameters part_sum;
     attention_parameters attention;
     merge_parameters merge;
@@ -43,24 +42,31 @@ typedef struct launch_shape {
 /* What an op asks for. */
 typedef struct work {
     launch_shape launch;
-    /* In the order of the kernel's parameters. It writes the first; the others may be null. */
+    /* In the order of the kernel's parameters. Any may be null. */
     const tenon_operand *operands[MOST_OPERANDS];
     step_parameters parameters; /* but for the header and the operands */
     double operations;          /* in plain f32, or their worth in time */
     double bytes;               /* 0 for those of all the operands */
+    uint32_t written;           /* a bit for each operand that it writes; 0 for the first alone */
+    /* The weights that it reads through from their starts, all at one pace. */
+    const tenon_operand *streamed[MOST_PROJECTIONS];
+    uint64_t prefetch_bytes; /* how much of later weights it should ask for */
 } work;
 
 typedef struct step {
     launch_shape launch;
-    bool starts_phase;
+    uint32_t place_in_phase;
     double nanoseconds;
-    address_range ranges[MOST_OPERANDS];
+    uint32_t written;
+    address_range ranges[MOST_OPERANDS], streamed[MOST_PROJECTIONS];
+    uint64_t prefetch_bytes;
     step_parameters parameters;
 } step;
 
 typedef struct program {
     cuda_device *device;
     const cuda_queue *queue; /* null for an estimate, which keeps no steps */
+    bool assumes_wide; /* an estimate's operands are as wide as they can be, or else none is */
     void *workspace;
     const char *node_name; /* of the work that is being added */
 
@@ -81,6 +87,6 @@ tenon_operand program_workspace(program *p, uint64_t *end, tenon_operand x);
 
 address_range range_of(const tenon_operand *x);
 /* Whether it can be read 16 bytes at a time. */
-bool is_wide(const tenon_operand *x);
+bool is_wide(const program *p, const tenon_operand *x);
 
 #endif

@@ -35,7 +35,8 @@ static tenon_status start_queue(cuda_queue *queue, tenon_error *error) {
              "create a queue", error));
     queue->failure = memset(failure, 0, sizeof *queue->failure);
     TRY(CALL(driver, cuMemAlloc(&queue->state, sizeof(queue_state)), "create a queue", error));
-    TRY(set_state(queue, offsetof(queue_state, has_failed), 0, error));
+    TRY(CALL(driver, cuMemsetD8Async(queue->state, 0, sizeof(queue_state), queue->stream),
+             "create a queue", error));
     TRY(create_events(driver, queue->slot_ends, COUNT(queue->slot_ends), error));
     return create_events(driver, queue->batch_ends, COUNT(queue->batch_ends), error);
 }

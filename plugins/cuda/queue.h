@@ -8,7 +8,8 @@ enum { MEMORY_ALIGNMENT = 256, STAGING_SLOTS = 4, STAGING_BYTES = 4 << 20 };
 
 typedef struct cuda_queue {
     cuda_device *device;
-    uint64_t identity; /* no other queue has had it */
+    struct cuda_queue *next; /* in the device's list */
+    uint64_t identity;       /* no other queue has had it */
     CUstream stream;
 
     failure_record *failure;

@@ -4,6 +4,7 @@
 
 #include "batches.h"
 #include "ops/ops.h"
+#include "prefetch.h"
 
 #include <stdlib.h>
 
@@ -15,7 +16,7 @@ typedef struct prepared_segment {
     graph_list recorded;
 } prepared_segment;
 
-/* Each node, or fused pair, is launched as soon as it is known, so that the card starts at once. */
+/* Each node, or fused run, is launched as soon as it is known, so that the card starts at once. */
 static tenon_status run_once(program *p, const prepared_segment *segment,
                              const tenon_launch *launch, tenon_error *error) {
     for (uint32_t done = 0, taken; done < segment->node_count; done += taken, p->count = 0) {
@@ -32,6 +33,7 @@ static tenon_status record(program *p, prepared_segment *segment, tenon_error *e
     for (uint32_t done = 0; done < segment->node_count;) {
         done += add_nodes(p, segment->nodes + done, segment->node_count - done);
     }
+    plan_prefetches(p);
     tenon_status status =
         p->lacks_memory ? out_of_host_memory(error) : graphs_record(p, &segment->recorded, error);
     if (status != TENON_OK) {
@@ -52,7 +54,7 @@ static tenon_status run_in_context(program *p, prepared_segment *segment,
     if (segment->has_valid_length) {
         TRY(queue_set_valid_length(launch->queue, launch->valid_length, error));
     }
-    if (!is_repeat || launch->submitted || !p->device->uses_graphs) {
+    if (!is_repeat || launch->submitted || !p->device->tuned.graphs) {
         return run_once(p, segment, launch, error);
     }
     if (segment->recorded.count == 0) {

@@ -5,4 +5,6 @@ plugins_libgpu_la_SOURCES = \
 	plugins/gpu/blocks.h \
 	plugins/gpu/common.h \
 	plugins/gpu/nodes.c \
-	plugins/gpu/nodes.h
+	plugins/gpu/nodes.h \
+	plugins/gpu/projections.c \
+	plugins/gpu/projections.h

@@ -1,4 +1,5 @@
-EXTRA_DIST += tests/cuda/conformance.sh tests/cuda/disassembly.sh tests/cuda/stand_in/ptx.cuh
+EXTRA_DIST += tests/cuda/conformance.sh tests/cuda/disassembly.sh tests/cuda/stand_in/ptx.cuh \
+	tests/cuda/stand_in/ptx_hopper.cuh
 if BUILD_STAND_IN
 CUDA_TEST_CPPFLAGS = -DOLDEST_CUDA_TARGET=$(OLDEST_CUDA_TARGET) \
 	-DNEWEST_CUDA_TARGET=$(NEWEST_CUDA_TARGET)
@@ -13,11 +14,14 @@ tests_cuda_libcuda_la_SOURCES = \
 	tests/cuda/stand_in/cards.c \
 	tests/cuda/stand_in/driver.h \
 	tests/cuda/stand_in/graphs.c \
+	tests/cuda/stand_in/hopper.c \
+	tests/cuda/stand_in/hopper.h \
 	tests/cuda/stand_in/instructions.c \
 	tests/cuda/stand_in/launch.c \
 	tests/cuda/stand_in/launch.h \
 	tests/cuda/stand_in/memory.c \
 	tests/cuda/stand_in/modules.c \
+	tests/cuda/stand_in/rounding.h \
 	tests/cuda/stand_in/stand_in.h \
 	tests/cuda/stand_in/streams.c \
 	tests/cuda/stand_in/threads.c \
@@ -27,6 +31,8 @@ tests_cuda_libcuda_la_SOURCES = \
 stand_in_kernels = $(cuda_kernels:.cu=.lo)
 CLEANFILES += $(stand_in_kernels) plugins/cuda/kernels/$(objdir)/*.o tests/cuda/kernels.out
 $(stand_in_kernels): $(cuda_includes) tests/cuda/stand_in/ptx.cuh tests/cuda/stand_in/threads.h
+$(wgmma_kernels:.cu=.lo): $(wgmma_includes) tests/cuda/stand_in/ptx_hopper.cuh \
+	tests/cuda/stand_in/hopper.h
 .cu.lo:
 	$(AM_V_CC)$(LIBTOOL) $(AM_V_lt) --tag=CC --mode=compile $(CC) -x c++ -std=c++17 -fno-exceptions \
 		-fno-rtti -fno-strict-aliasing -fvisibility=hidden -Wall -Wextra -Wno-parentheses \

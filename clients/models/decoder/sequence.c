@@ -218,12 +218,33 @@ static tenon_status run_batch(tenon_sequence *sequence, const tenon_feed *feed,
     return status ? status : tenon_stream_wait(sequence->stream, error);
 }
 
+/* The start of the first run of values that may hold one that is not finite. A whole run has no
+ * branch, so it is scanned by vectors: on a GPU a plain loop would take a tenth of a token's time.
+ */
+static uint64_t skip_finite_runs(const float *values, uint64_t count) {
+    enum { RUN = 256, INFINITY_BITS = 0x7f800000 };
+    uint64_t start = 0;
+    for (; start + RUN <= count; start += RUN) {
+        uint32_t is_bad = 0;
+        for (int i = 0; i < RUN; i++) {
+            uint32_t bits;
+            memcpy(&bits, &values[start + i], sizeof bits);
+            is_bad |= (bits & INFINITY_BITS) == INFINITY_BITS;
+        }
+        if (is_bad) {
+            break;
+        }
+    }
+    return start;
+}
+
 static tenon_status read_logits(const tenon_sequence *sequence, float *logits, uint32_t rows,
                                 tenon_error *error) {
     uint64_t vocabulary = sequence->model->summary.token_count;
     tenon_status status = tenon_buffer_read(sequence->state.logits, 0, logits,
                                             rows * vocabulary * sizeof *logits, error);
-    for (uint64_t i = 0; i < rows * vocabulary && status == TENON_OK; i++) {
+    for (uint64_t i = status ? 0 : skip_finite_runs(logits, rows * vocabulary);
+         i < rows * vocabulary && status == TENON_OK; i++) {
         if (!isfinite(logits[i])) {
             status = TENON_FAIL(error, TENON_NOT_FINITE,
                                 "%s gives %s logits at position %" PRIu64

@@ -16,8 +16,10 @@ struct KeyRange {
 /* Peaks start here, so that their differences are never NaN. */
 constexpr float LOWEST_PEAK = -FLT_MAX;
 
+constexpr float LOG2_E = 1.44269504f;
+
 DEVICE float weight_of(float score, float peak) {
-    return quick_exp2((score - peak) * 1.44269504f);
+    return quick_exp2((score - peak) * LOG2_E);
 }
 
 /* Of a product of a query and a key. */
@@ -115,8 +117,8 @@ struct AttentionTile {
             return;
         }
         bool is_bad = given_length() > p.table.shape[0];
-        for (u32 key = part * ATTENTION_THREADS + threadIdx.x, end = length(); key < end;
-             key += p.parts * ATTENTION_THREADS) {
+        for (u32 key = part * blockDim.x + threadIdx.x, end = length(); key < end;
+             key += p.parts * blockDim.x) {
             is_bad |=
                 load_constant<int>(address_of(p.table, {key, batch, 0, 0})) >= (int)p.keys.shape[1];
         }
@@ -132,11 +134,30 @@ struct AttentionTile {
     }
 
     /* It starts at a multiple of `step`. */
+    METHOD KeyRange all_keys(u32 step) const {
+        return {seen_by(0).start / step * step, seen_by(row_count).end};
+    }
+
+    METHOD u32 keys_in_a_part(KeyRange all, u32 step) const {
+        return max(pieces(pieces(all.end - all.start, step), p.parts), 1u) * step;
+    }
+
     METHOD KeyRange own_keys(u32 step) const {
-        u32 start = seen_by(0).start / step * step, end = seen_by(row_count).end;
-        u32 share = pieces(pieces(end - start, step), p.parts) * step;
-        start = min(start + part * share, end);
-        return {start, min(start + share, end)};
+        KeyRange all = all_keys(step);
+        u32 share = keys_in_a_part(all, step), start = min(all.start + part * share, all.end);
+        return {start, min(start + share, all.end)};
+    }
+
+    /* Those that have keys come first. There is at least one. */
+    METHOD u32 used_parts(u32 step) const {
+        KeyRange all = all_keys(step);
+        return max(pieces(all.end - all.start, keys_in_a_part(all, step)), 1u);
+    }
+
+    METHOD float *part_of_row(u32 place, u32 number) const {
+        Index at = query(place);
+        u32 row = at.y + p.queries.shape[1] * (at.z + p.queries.shape[2] * at.w);
+        return reinterpret_cast<float *>(row_address(p.result, {0, number, row, 0}));
     }
 
     METHOD RowMask mask_of(u32 place) const {
@@ -160,8 +181,7 @@ struct AttentionTile {
             return {reinterpret_cast<float *>(row_address(p.result, at)),
                     total == 0 ? 0 : 1 / with_sink(p.sinks, at.z, total, peak)};
         }
-        u32 row = at.y + p.queries.shape[1] * (at.z + p.queries.shape[2] * at.w);
-        float *values = reinterpret_cast<float *>(row_address(p.result, {0, part, row, 0}));
+        float *values = part_of_row(place, part);
         if (is_leader && slice == 0) {
             store(values + p.values.shape[0], total);
             store(values + p.values.shape[0] + 1, peak);
@@ -176,4 +196,10 @@ DEVICE u32 next_visible(const char *map_row, u32 key, u32 end, u32 tile_keys) {
         key += tile_keys;
     }
     return key;
+}
+
+/* Whether every row sees all the tile's keys as they are. */
+DEVICE bool is_clear(KeyRange seen_by_all, const char *map_row, u32 key, u32 tile_keys) {
+    return key >= seen_by_all.start && key + tile_keys <= seen_by_all.end &&
+           (!map_row || load_constant<u8>(map_row + key / tile_keys) == TILE_CLEAR);
 }

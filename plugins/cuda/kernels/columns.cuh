@@ -11,7 +11,7 @@ struct alignas(8) GroupNotes {
     int16_t sums[2]; /* of each half's codes */
 };
 
-/* AS_F32 or AS_BYTES, in global or shared memory. A piece is 8 or 32 values. */
+/* AS_F32 or AS_BYTES. A piece is 8 or 32 values. */
 struct PlanarColumn {
     uint4 *quads;
     u32 pieces;
@@ -97,6 +97,17 @@ DEVICE void for_sixteens(const kernel_operand &x, const char *row, Write write) 
         load_run<16>(x, row, 16 * (first + lane()), values);
         write(first + lane(), values);
     }
+}
+
+/* Of the power of two that brings the column's peak just under 2^15. The whole block must call. */
+DEVICE u32 exponent_for_f16(const kernel_operand &x, const char *row) {
+    u32 peak = 0;
+    for_sixteens(x, row, [&](u32, const float *values) {
+        UNROLLED for (int i = 0; i < 16; i++) {
+            peak = max(peak, magnitude_bits(values[i]));
+        }
+    });
+    return max(over_block<Greatest>(peak) >> 23, 15u) - 14;
 }
 
 template <u32 FORM> DEVICE PlanarColumn planar_column(void *start, u32 length) {

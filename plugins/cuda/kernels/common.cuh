@@ -21,6 +21,21 @@ constexpr u32 NONE = ~0u, ALL_LANES = ~0u, SIGN_BIT = 0x80000000, EACH_BYTE = 0x
 /* An index of -1, where TENON_INDEX_SKIP allows it. */
 constexpr u32 SKIPPED = NONE - 1;
 
+/* A kernel may be launched while those before it still run, so it waits for them first. One that is
+ * an ENTRY calls begin_step itself, before it reads or writes global memory. */
+#define KERNEL(name, parameters, threads, blocks)                                                  \
+    DEVICE void name##_step(const parameters &p);                                                  \
+    ENTRY(name, parameters, threads, blocks) {                                                     \
+        begin_step();                                                                              \
+        name##_step(p);                                                                            \
+    }                                                                                              \
+    DEVICE void name##_step(const parameters &p)
+
+DEVICE void begin_step() {
+    griddepcontrol_wait();
+    griddepcontrol_launch_dependents();
+}
+
 struct Index {
     u32 x, y, z, w;
 };
@@ -35,6 +50,17 @@ DEVICE u32 warp() {
 
 DEVICE u32 pieces(u32 count, u32 size) {
     return (count + size - 1) / size;
+}
+
+/* Each warp of the grid asks for its share of the ranges to come into the L2 cache. */
+DEVICE void prefetch_ranges(const byte_range (&ranges)[MOST_PROJECTIONS]) {
+    u32 number = warp() * gridDim.x + blockIdx.x;
+    UNROLLED for (const byte_range &range : ranges) {
+        u32 start = number * range.share;
+        if (lane() == 0 && start < range.bytes) {
+            cp_async_bulk_prefetch(range.start + start, min(range.share, range.bytes - start));
+        }
+    }
 }
 
 /* Of the `number`th value in a shape; past the end, its last part is too large. */

@@ -2,19 +2,6 @@
 #include "floats.cuh"
 #include "functions.cuh"
 
-DEVICE float limited(float x, float low, float high) {
-    return x < low ? low : x > high ? high : x;
-}
-
-DEVICE float sigmoid(float x) {
-    return 1 / (1 + expf(-x));
-}
-
-/* 0, not NaN, for a closed gate at an infinity. */
-DEVICE float gated(float x, float share) {
-    return share == 0 ? 0 : x * share;
-}
-
 template <class Function> DEVICE void map(float x[4], Function function) {
     UNROLLED for (int i = 0; i < 4; i++) {
         x[i] = function(x[i], i);
@@ -29,11 +16,11 @@ DEVICE void apply_unary(u32 op, float x[4], float first, float second) {
         CASE(SCALE, v * first + second);
         CASE(CLAMP, limited(v, first, second));
         CASE(LEAKY_RELU, v > 0 ? v : first * v);
-        CASE(SILU, gated(v, sigmoid(v)));
-        CASE(GELU, gated(v, sigmoid(1.59576912f * v * (1 + 0.044715f * v * v))));
-        CASE(GELU_ERF, gated(v, 0.5f * erfcf(-0.70710678f * v)));
-        CASE(GELU_QUICK, gated(v, sigmoid(1.702f * v)));
-        CASE(RELU, v < 0 ? 0 : v);
+        CASE(SILU, activated(TENON_OP_SILU, v));
+        CASE(GELU, activated(TENON_OP_GELU, v));
+        CASE(GELU_ERF, activated(TENON_OP_GELU_ERF, v));
+        CASE(GELU_QUICK, activated(TENON_OP_GELU_QUICK, v));
+        CASE(RELU, activated(TENON_OP_RELU, v));
         CASE(ELU, v > 0 ? v : expm1f(v));
         CASE(SIGMOID, sigmoid(v));
         CASE(HARDSIGMOID, limited((v + 3) / 6, 0, 1));
@@ -95,11 +82,7 @@ KERNEL(elementwise, elementwise_parameters, THREADS, 1) {
             return first * v + (v > 0 ? second * v * v : below * (expm1f(fminf(v, epsilon)) - v));
         });
     } else if (p.op == TENON_OP_CLAMPED_SWIGLU) {
-        float bias = p.fields[2] & TENON_SWIGLU_NO_BIAS ? 0 : 1;
-        map(x, [&](float v, int i) {
-            v = limited(v, -INFINITY, second);
-            return gated(v, sigmoid(first * v)) * (limited(y[i], -second, second) + bias);
-        });
+        map(x, [&](float v, int i) { return gate_by(TENON_OP_CLAMPED_SWIGLU, p.fields, v, y[i]); });
     } else { /* the gates are in the order of their functions, and MUL has none */
         apply_unary(p.op >= TENON_OP_SWIGLU ? p.op - TENON_OP_SWIGLU + TENON_OP_SILU : p.op, x,
                     first, second);

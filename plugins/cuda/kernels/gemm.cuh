@@ -63,9 +63,3 @@ struct WarpTile {
         }
     }
 };
-
-/* This block's share of `count` steps. */
-DEVICE uint2 own_steps(const Tile &tile, u32 count) {
-    u32 each = pieces(count, tile.p.parts);
-    return {min(tile.part * each, count), min((tile.part + 1) * each, count)};
-}

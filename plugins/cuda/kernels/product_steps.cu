@@ -2,15 +2,8 @@
 #include "columns.cuh"
 #include "reduce.cuh"
 
-/* The power of two brings the column's peak just under 2^15. */
 DEVICE void write_as_f16(char *to, const kernel_operand &x, const char *row) {
-    u32 groups = pieces(x.shape[0], 32), peak = 0;
-    for_sixteens(x, row, [&](u32, const float *values) {
-        UNROLLED for (int i = 0; i < 16; i++) {
-            peak = max(peak, magnitude_bits(values[i]));
-        }
-    });
-    u32 exponent = max(over_block<Greatest>(peak) >> 23, 15u) - 14;
+    u32 groups = pieces(x.shape[0], 32), exponent = exponent_for_f16(x, row);
     for_sixteens(x, row, [&](u32 number, float *values) {
         UNROLLED for (int i = 0; i < 16; i++) {
             values[i] *= __uint_as_float((254 - exponent) << 23);

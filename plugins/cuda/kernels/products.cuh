@@ -6,6 +6,7 @@
 
 struct TilePlace {
     u32 row_tile, column_tile, part;
+    u32 batch;
     u32 first_column; /* of the batch, counted through all rows of the result */
 };
 
@@ -20,6 +21,7 @@ struct Tile : TilePlace {
         column_tile = at.x;
         row_tile = at.y;
         part = at.z;
+        batch = at.w;
         first_column = at.w * p.result.shape[1];
         matrix[1] = 0;
         if (p.routing == BATCHED) {
@@ -96,4 +98,10 @@ DEVICE bool ends_at_once(const Tile &tile) {
         }
     }
     return tile.matrix[0] >= SKIPPED;
+}
+
+/* This block's share of `count` steps. */
+DEVICE uint2 own_steps(const Tile &tile, u32 count) {
+    u32 each = pieces(count, tile.p.parts);
+    return {min(tile.part * each, count), min((tile.part + 1) * each, count)};
 }

@@ -12,7 +12,7 @@
 #define UNROLLED_BY_8 _Pragma("unroll 8")
 
 /* `blocks` must fit on one multiprocessor together, which limits the registers. */
-#define KERNEL(name, parameters, threads, blocks)                                                  \
+#define ENTRY(name, parameters, threads, blocks)                                                   \
     extern "C" __global__ void __launch_bounds__(threads, blocks)                                  \
         name(const __grid_constant__ parameters p)
 
@@ -22,7 +22,7 @@ DEVICE constexpr int compute_capability() {
 }
 
 template <class T> DEVICE T *shared_memory() {
-    extern __shared__ uint4 block_memory[];
+    extern __shared__ __align__(1024) uint4 block_memory[];
     return reinterpret_cast<T *>(block_memory);
 }
 
@@ -37,6 +37,11 @@ template <class T> DEVICE T load_constant(const void *from) {
     return __ldg(static_cast<const T *>(from));
 }
 
+/* For what another block of this kernel wrote: it passes the L1 cache by. */
+template <class T> DEVICE T load_from_l2(const void *from) {
+    return __ldcg(static_cast<const T *>(from));
+}
+
 template <class T> DEVICE void store(void *to, T value) {
     __builtin_assume(__isGlobal(to));
     *static_cast<T *>(to) = value;
@@ -44,6 +49,28 @@ template <class T> DEVICE void store(void *to, T value) {
 
 DEVICE void prefetch_to_l2(const void *address) {
     asm volatile("prefetch.global.L2 [%0];" ::"l"(address));
+}
+
+/* These three are from 9.0, and do nothing before it. */
+
+/* Both are multiples of 16. */
+DEVICE void cp_async_bulk_prefetch(const void *start, uint32_t bytes) {
+    if (compute_capability() >= 90) {
+        asm volatile("cp.async.bulk.prefetch.L2.global [%0], %1;" ::"l"(start), "r"(bytes));
+    }
+}
+
+/* Until the kernels that this one depends on have ended. */
+DEVICE void griddepcontrol_wait() {
+    if (compute_capability() >= 90) {
+        asm volatile("griddepcontrol.wait;" ::: "memory");
+    }
+}
+
+DEVICE void griddepcontrol_launch_dependents() {
+    if (compute_capability() >= 90) {
+        asm volatile("griddepcontrol.launch_dependents;");
+    }
 }
 
 /* Of the low 16 bits. */

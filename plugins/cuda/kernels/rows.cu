@@ -1,5 +1,6 @@
 /* The ops that work on whole rows. Unless a kernel says otherwise, a block has a row. */
 #include "reduce.cuh"
+#include "rope.cuh"
 #include "scores.cuh"
 
 constexpr int MOST_THREADS = 1024;
@@ -129,59 +130,27 @@ KERNEL(cumsum, cumsum_parameters, MOST_THREADS, 1) {
     }
 }
 
-struct RopeSection {
-    u32 number, rank; /* the second gives a pair its frequency */
-};
-
-DEVICE RopeSection section_of(const rope_parameters &p, u32 pair) {
-    u32 all = p.sections[0] + p.sections[1] + p.sections[2] + p.sections[3];
-    if (all == 0) {
-        return {0, pair};
-    }
-    u32 place = pair % all, number = 0;
-    if (p.flags & TENON_ROPE_INTERLEAVED) {
-        return {place / 3 < p.sections[place % 3] ? place % 3 : 3, pair};
-    }
-    while (place >= p.sections[number]) {
-        place -= p.sections[number++];
-    }
-    return {number, p.flags & TENON_ROPE_AXIAL ? place : pair};
-}
-
 /* A thread has a pair of values, or two of those that are only copied. */
 KERNEL(rope, rope_parameters, THREADS, 1) {
     Index first;
     if (!find_own_values(p.result, 2, first)) {
         return;
     }
-    u32 pair = first.x / 2, rotated = 2 * p.pairs;
+    u32 pair = first.x / 2, rotated = 2 * p.rope.pairs;
     Index second = first;
-    if (pair < p.pairs) {
-        first.x = p.offset + (p.pairs_halves ? pair : 2 * pair);
-        second.x = first.x + (p.pairs_halves ? p.pairs : 1);
+    if (pair < p.rope.pairs) {
+        first.x = p.rope.offset + (p.rope.pairs_halves ? pair : 2 * pair);
+        second.x = first.x + (p.rope.pairs_halves ? p.rope.pairs : 1);
     } else { /* counted as if the rotated values came first */
         second.x = min(first.x + 1, p.x.shape[0] - 1);
-        first.x -= first.x < rotated + p.offset ? rotated : 0;
-        second.x -= second.x < rotated + p.offset ? rotated : 0;
+        first.x -= first.x < rotated + p.rope.offset ? rotated : 0;
+        second.x -= second.x < rotated + p.rope.offset ? rotated : 0;
     }
     float a = load_value(p.x, first), b = load_value(p.x, second);
-    if (pair < p.pairs) {
-        RopeSection section = section_of(p, pair);
-        float unscaled =
-            p.yarn_mix * (1 - fminf(fmaxf(((float)pair - p.yarn_low) / p.yarn_span, 0), 1));
-        float frequency = exp2f(p.exponent_step * (float)section.rank) *
-                          (p.frequency_scale * (1 - unscaled) + unscaled);
-        if (is_present(p.factors)) {
-            frequency /= load_value(p.factors, {pair, 0, 0, 0});
-        }
-        float sine, cosine;
-        sincosf((float)load<int>(address_of(p.positions, {first.z, section.number, 0, 0})) *
-                    frequency,
-                &sine, &cosine);
-        sine = p.flags & TENON_ROPE_INVERSE ? -sine : sine;
-        float turned = p.magnitude * (a * cosine - b * sine);
-        b = p.magnitude * (a * sine + b * cosine);
-        a = turned;
+    if (pair < p.rope.pairs) {
+        u32 section = section_of(p.rope, pair).number;
+        rotate(p.rope, pair, load<int>(address_of(p.positions, {first.z, section, 0, 0})),
+               is_present(p.factors) ? load_value(p.factors, {pair, 0, 0, 0}) : 1, a, b);
     }
     store_value(p.result, first, a);
     store_value(p.result, second, b);

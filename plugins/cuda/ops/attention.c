@@ -1,18 +1,18 @@
 #include "ops.h"
 
-enum { FEWEST_KEYS_IN_A_PART = 128 };
-
 /* A kernel, and its tile. */
 typedef struct tiling {
     CUfunction kernel;
     uint32_t rows, keys, values, shared_bytes;
     enum { VECTOR, TENSOR, PLAIN } family;
+    uint32_t threads;
 } tiling;
 
 /* The types that caches are written in. Those with blocks have one scale for 32 values. */
-static bool suits_vectors(const tenon_operand *x) {
+static bool suits_vectors(const program *p, const tenon_operand *x) {
     return x->shape[0] <= VECTOR_LONGEST_HEAD &&
-           (is_quantized(x->type) ? is_encoded(x->type) : x->type != TENON_TYPE_F32 && is_wide(x));
+           (is_quantized(x->type) ? is_encoded(x->type)
+                                  : x->type != TENON_TYPE_F32 && is_wide(p, x));
 }
 
 static bool is_coded(const tenon_operand *x) {
@@ -20,8 +20,8 @@ static bool is_coded(const tenon_operand *x) {
 }
 
 /* A quantized cache is first decoded to f16. That would lose the range of bf16 and f32. */
-static bool suits_tensor_cores(const tenon_operand *x) {
-    return is_coded(x) ? x->shape[0] % 8 == 0 : x->type == TENON_TYPE_F16 && is_wide(x);
+static bool suits_tensor_cores(const program *p, const tenon_operand *x) {
+    return is_coded(x) ? x->shape[0] % 8 == 0 : x->type == TENON_TYPE_F16 && is_wide(p, x);
 }
 
 static tiling vector_tiling(const kernel_set *kernels, int64_t rows, int64_t longest_head) {
@@ -34,7 +34,8 @@ static tiling vector_tiling(const kernel_set *kernels, int64_t rows, int64_t lon
                     4 * ATTENTION_THREADS / lanes,
                     VECTOR_LONGEST_HEAD,
                     VECTOR_SHARED_BYTES,
-                    VECTOR};
+                    VECTOR,
+                    ATTENTION_THREADS};
 }
 
 static tiling plain_tiling(const kernel_set *kernels, const tenon_operand *k) {
@@ -44,18 +45,33 @@ static tiling plain_tiling(const kernel_set *kernels, const tenon_operand *k) {
                     PLAIN_KEYS,
                     PLAIN_VALUES,
                     (uint32_t)MIN(PLAIN_SHARED_BYTES + query_bytes, UINT32_MAX),
-                    PLAIN};
+                    PLAIN,
+                    ATTENTION_THREADS};
 }
 
 /* `rows` is the queries times the heads that share a key head. */
-static tiling choose_tiling(const cuda_device *device, const tenon_operand *k,
-                            const tenon_operand *v, int64_t rows) {
+static tiling choose_tiling(const program *p, const tenon_node *node, int64_t rows) {
+    const cuda_device *device = p->device;
+    const tenon_operand *q = node->inputs[0], *k = node->inputs[1], *v = node->inputs[2];
+    int64_t longest_head = MAX(k->shape[0], v->shape[0]);
     bool needs_decoding = is_coded(k) || is_coded(v);
     bool is_few = rows <= (needs_decoding ? 16 : 8);
-    if (is_few && suits_vectors(k) && suits_vectors(v)) {
-        return vector_tiling(&device->kernels, rows, MAX(k->shape[0], v->shape[0]));
+    if (is_few && suits_vectors(p, k) && suits_vectors(p, v)) {
+        return vector_tiling(&device->kernels, device->tuned.attention_rows == 1 ? 1 : rows,
+                             longest_head);
     }
-    if (suits_tensor_cores(k) && suits_tensor_cores(v) && !(is_few && needs_decoding)) {
+    if (suits_tensor_cores(p, k) && suits_tensor_cores(p, v) && !(is_few && needs_decoding)) {
+        if (device->kernels.has_wgmma && longest_head <= 128 && q->type == TENON_TYPE_F32 &&
+            is_wide(p, q)) {
+            uint32_t length = longest_head <= 64 ? 64 : 128;
+            return (tiling){device->kernels.wgmma_attention[length / 128],
+                            WGMMA_ATTENTION_ROWS,
+                            WGMMA_ATTENTION_KEYS,
+                            length,
+                            8 * WGMMA_ATTENTION_KEYS * length,
+                            TENSOR,
+                            THREADS};
+        }
         for (size_t i = 0; i < COUNT(attention_shapes); i++) {
             struct attention_shape s = attention_shapes[i];
             uint32_t bytes = 2 * ((s.rows + s.keys) * s.key_length + s.keys * s.value_length);
@@ -65,7 +81,8 @@ static tiling choose_tiling(const cuda_device *device, const tenon_operand *k,
                                 s.keys,
                                 s.value_length,
                                 bytes,
-                                TENSOR};
+                                TENSOR,
+                                ATTENTION_THREADS};
             }
         }
     }
@@ -108,13 +125,22 @@ static void add_tiles(program *p, const tenon_node *node, tiling tile) {
     int64_t row_tiles = howmany(rows_of(node), (int64_t)tile.rows),
             slices = howmany(v.shape[0], (int64_t)tile.values);
     int64_t tiles = row_tiles * slices * k.shape[2] * q->shape[3];
-    int64_t wanted =
-        (int64_t)p->device->multiprocessors * (tile.family == TENSOR && rows_of(node) > 32 ? 1 : 2);
+    const tuning *tuned = &p->device->tuned;
+    int64_t at_once = tile.family == VECTOR ? tuned->attention_blocks
+                      : tile.threads == THREADS || (tile.family == TENSOR && rows_of(node) > 32)
+                          ? 1
+                          : 2;
+    int64_t fewest_keys = tile.family == VECTOR ? tuned->attention_keys : 128;
     int64_t parts =
-        MAX(MIN(MIN(wanted / tiles, pages.cells / FEWEST_KEYS_IN_A_PART), MOST_ATTENTION_PARTS), 1);
+        MIN(MIN(at_once * p->device->multiprocessors / tiles, pages.cells / fewest_keys),
+            MOST_ATTENTION_PARTS);
+    parts = MAX(parts, 1);
     bool is_partial = parts > 1 || !is_dense_f32(result);
-    work attend = {{tile.kernel, tiles * parts, ATTENTION_THREADS, tile.shared_bytes},
-                   {&target, q, &k, &v, mask, sinks, NULL, pages.table, pages.lengths},
+    bool merges_itself =
+        is_partial && tile.family == VECTOR && tiles <= MOST_COUNTED_TILES && tuned->fusion;
+    work attend = {{tile.kernel, tiles * parts, tile.threads, tile.shared_bytes},
+                   {&target, q, &k, &v, mask, sinks, NULL, pages.table, pages.lengths,
+                    merges_itself ? result : NULL},
                    .parameters.attention = {.is_partial = is_partial,
                                             .parts = (uint32_t)parts,
                                             .value_slices = (uint32_t)slices,
@@ -139,8 +165,11 @@ static void add_tiles(program *p, const tenon_node *node, tiling tile) {
                         (double)(k.shape[0] + v.shape[0]) /
                         (tile.family == TENSOR ? TENSOR_SPEED : 1);
     attend.bytes = pages.bytes;
+    attend.written = 1 | 1 << 9;
+    attend.prefetch_bytes =
+        tile.family == VECTOR ? (uint64_t)tuned->attention_prefetch_kib << 10 : 0;
     program_add(p, &attend);
-    if (is_partial) {
+    if (is_partial && !merges_itself) {
         launch_shape launch = {p->device->kernels.merge_attention, tenon_rows(result),
                                ATTENTION_THREADS,
                                REDUCTION_BYTES + MOST_ATTENTION_PARTS * sizeof(float)};
@@ -149,20 +178,14 @@ static void add_tiles(program *p, const tenon_node *node, tiling tile) {
 }
 
 void add_attention(program *p, const tenon_node *node) {
-    tenon_operand k = *node->inputs[1], v = *node->inputs[2];
-    if (!is_readable(k.type) || !is_readable(v.type)) {
+    const tenon_operand *k = node->inputs[1], *v = node->inputs[2];
+    if (!is_readable(k->type) || !is_readable(v->type)) {
         p->refusal = "it cannot read a cache of this type";
         return;
     }
-    if (k.shape[0] == 0) {
+    if (k->shape[0] == 0) {
         p->refusal = "the head size is 0";
         return;
     }
-    if (!p->queue) { /* a bid must hold whether the cache comes to be aligned or not */
-        double nanoseconds = p->nanoseconds;
-        add_tiles(p, node, plain_tiling(&p->device->kernels, &k));
-        p->nanoseconds = nanoseconds;
-        k.offset = v.offset = 0;
-    }
-    add_tiles(p, node, choose_tiling(p->device, &k, &v, rows_of(node)));
+    add_tiles(p, node, choose_tiling(p, node, rows_of(node)));
 }

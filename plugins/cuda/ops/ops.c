@@ -16,7 +16,7 @@ launch_shape over_rows(CUfunction kernel, const tenon_operand *x, int64_t width)
 }
 
 void allow_for_parts(program *p, uint64_t end) {
-    enum { MULTIPROCESSOR_BYTES = 68 << 10 }; /* a tile of 128 by 128 f32, and a little more */
+    enum { MULTIPROCESSOR_BYTES = 132 << 10 }; /* a tile of 128 by 256 f32, and a little more */
     program_workspace(
         p, &end,
         tenon_dense(TENON_TYPE_I8, MULTIPROCESSOR_BYTES, p->device->multiprocessors, 1, 1));
@@ -26,11 +26,13 @@ bool is_dense_f32(const tenon_operand *x) {
     return x->type == TENON_TYPE_F32 && tenon_has_dense_rows(x);
 }
 
-/* A product may read its columns to the end, and may have no workspace for another kind of result.
- */
+/* f32 and bf16 weights may read their columns in place, and a product may have no workspace for
+ * another kind of result. */
 static bool can_take_addend(const tenon_node *node, fusion fused) {
-    return !tenon_overlap(fused.result, node->inputs[1]) && is_dense_f32(fused.result) &&
-           is_dense_f32(fused.partner);
+    bool reads_in_place =
+        tenon_type_is_float(node->inputs[0]->type) && node->inputs[0]->type != TENON_TYPE_F16;
+    return !(reads_in_place && tenon_overlap(fused.result, node->inputs[1])) &&
+           is_dense_f32(fused.result) && is_dense_f32(fused.partner);
 }
 
 uint32_t add_nodes(program *p, const tenon_node *const *nodes, uint32_t count) {
@@ -51,6 +53,11 @@ uint32_t add_nodes(program *p, const tenon_node *const *nodes, uint32_t count) {
         [FAMILY_RECURRENCE] = add_recurrence};
     const tenon_node *node = nodes[0];
     op_family family = family_of(node->op);
+    count = p->device->tuned.fusion ? count : 1;
+    uint32_t taken = add_projections(p, nodes, count);
+    if (taken > 0) {
+        return taken;
+    }
     fusion fused = find_fusion(nodes, count);
     p->node_name = node->name;
     if (family == FAMILY_PRODUCT) {

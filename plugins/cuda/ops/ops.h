@@ -10,7 +10,7 @@
 /* How many times faster than plain f32 the tensor cores and dp4a are taken to be. */
 enum { TENSOR_SPEED = 8, DOT_SPEED = 3 };
 
-/* Adds the first node, and perhaps the next with it. Returns how many it took. */
+/* Adds the first node, and perhaps some more with it. Returns how many it took. */
 uint32_t add_nodes(program *p, const tenon_node *const *nodes, uint32_t count);
 
 /* Gives each `sharers` threads `width` values of a row, as find_own_values expects. */
@@ -29,6 +29,12 @@ bool is_dense_f32(const tenon_operand *x);
 tenon_operand add_f16_cache(program *p, uint64_t *end, const tenon_operand *cache,
                             bool has_valid_length, const tenon_operand *table);
 
+rotation rotation_of(const tenon_node *rope);
+
+/* Adds the products of one column with which the nodes start, and the nodes around them, as one
+ * launch. Returns how many it took, which may be none. */
+uint32_t add_projections(program *p, const tenon_node *const *nodes, uint32_t count);
+
 void add_move(program *p, const tenon_node *node);
 void add_elementwise(program *p, const tenon_node *node);
 void add_norm(program *p, const tenon_node *node, fusion fused);
@@ -39,6 +45,8 @@ void add_cumsum(program *p, const tenon_node *node);
 void add_sinkhorn(program *p, const tenon_node *node);
 void add_mix_rows(program *p, const tenon_node *node);
 void add_argsort(program *p, const tenon_node *node);
+/* Whether a matmul_id has tokens enough to be sorted into tiles. */
+bool is_routed(const tenon_operand *weights, int64_t pairs);
 void add_product(program *p, const tenon_node *node, fusion fused);
 void add_attention(program *p, const tenon_node *node);
 void add_key_scores(program *p, const tenon_node *node);

@@ -1,7 +1,6 @@
 /* matmul and matmul_id. */
 #include "ops.h"
 
-enum { MOST_GEMV_SHARED_BYTES = 48 << 10 }; /* for each term of its column */
 enum { MOST_ROUTED_EXPERTS = 8192 };
 enum { MOST_GEMM_PARTS = 16, SHORTEST_GEMM_PART = 256 };
 
@@ -13,7 +12,7 @@ typedef struct product {
     bool skips;           /* pairs whose expert is -1, which count as those of one more expert */
     int64_t column_count; /* that share a matrix of weights, or may */
     uint64_t workspace_end;
-    tenon_operand columns, routes;
+    tenon_operand columns, routes, tiles;
     work main;
 } product;
 
@@ -72,13 +71,8 @@ static int64_t tile_columns(product *it, uint32_t width) {
 static void add_gemv(product *it) {
     const cuda_device *device = it->p->device;
     uint32_t type = it->weights->type, form = is_quantized(type) ? AS_BYTES : AS_F32;
-    int64_t shared_bytes = GEMV_SHARED_BYTES + column_bytes(it->x, form);
-    int64_t most_bytes = (form == AS_BYTES ? 2 : 1) * (int64_t)MOST_GEMV_SHARED_BYTES;
-    bool is_alone = it->column_count == 1 && shared_bytes <= MIN(most_bytes, device->shared_bytes);
-    if (!is_alone) {
-        prepare_columns(it, form);
-    }
-    int64_t others = tile_columns(it, is_alone ? 1 : GEMV_COLUMNS), parts = 1, tiles;
+    prepare_columns(it, form);
+    int64_t others = tile_columns(it, it->routing == BY_IDS ? 1 : GEMV_COLUMNS), parts = 1, tiles;
     int64_t pieces = howmany(it->weights->shape[0], is_quantized(type) ? 32 : 8);
     for (;; parts *= 2) {
         tiles = howmany(it->weights->shape[1], GEMV_WARPS / parts * GEMV_WARP_ROWS);
@@ -89,9 +83,8 @@ static void add_gemv(product *it) {
     }
     int64_t row_tiles =
         howmany(tiles, howmany(tiles * others, 2 * (int64_t)device->multiprocessors));
-    it->main.launch =
-        (launch_shape){is_alone ? device->kernels.gemv_one[type] : device->kernels.gemv_few[type],
-                       row_tiles * others, THREADS, is_alone ? shared_bytes : GEMV_SHARED_BYTES};
+    it->main.launch = (launch_shape){device->kernels.gemv_few[type], row_tiles * others, THREADS,
+                                     GEMV_SHARED_BYTES};
     it->main.parameters.product.row_tiles = (uint32_t)row_tiles;
     it->main.parameters.product.parts = (uint32_t)parts;
     it->main.operations /= is_quantized(type) ? DOT_SPEED : 1;
@@ -109,24 +102,17 @@ static void add_float_gemm(product *it) {
 
 /* If there are too few tiles to fill the card, several blocks share each. Their results, and any
  * that the kernel cannot write, pass through the workspace. */
-static void add_tensor_gemm(product *it) {
+static void add_tiles(product *it, launch_shape launch, int64_t blocks_at_once) {
     program *p = it->p;
     const tenon_operand *result = it->fused.result;
-    uint32_t type = it->weights->type;
-    prepare_columns(it, is_quantized(type)        ? AS_BYTES
-                        : type == TENON_TYPE_BF16 ? AS_BF16_PAIRS
-                                                  : AS_F16);
     int64_t row_tiles = howmany(it->weights->shape[1], GEMM_SIDE),
-            tiles = row_tiles * tile_columns(it, GEMM_SIDE);
-    int64_t wanted =
-        (int64_t)p->device->multiprocessors * (it->column_count <= GEMM_SIDE / 2 ? 2 : 1);
-    int64_t parts =
-        MIN(MIN(wanted / tiles, it->weights->shape[0] / SHORTEST_GEMM_PART), MOST_GEMM_PARTS);
+            tiles = row_tiles * (int64_t)launch.blocks;
+    int64_t parts = MIN(MIN(blocks_at_once * p->device->multiprocessors / tiles,
+                            it->weights->shape[0] / SHORTEST_GEMM_PART),
+                        MOST_GEMM_PARTS);
     parts = MAX(parts, 1);
-    it->main.launch = (launch_shape){p->device->kernels.gemm[type], tiles * parts, THREADS,
-                                     type == TENON_TYPE_BF16   ? GEMM_BF16_SHARED_BYTES
-                                     : type == TENON_TYPE_Q2_K ? GEMM_Q2_K_SHARED_BYTES
-                                                               : GEMM_SHARED_BYTES};
+    it->main.launch = launch;
+    it->main.launch.blocks = tiles * parts;
     it->main.parameters.product.row_tiles = (uint32_t)row_tiles;
     it->main.parameters.product.parts = (uint32_t)parts;
     it->main.operations /= TENSOR_SPEED;
@@ -151,6 +137,81 @@ static void add_tensor_gemm(product *it) {
                            .operands = {result, &all, it->fused.partner}});
 }
 
+static uint32_t form_for_floats(uint32_t type) {
+    return type == TENON_TYPE_BF16 ? AS_BF16_PAIRS : AS_F16;
+}
+
+static void add_mma_gemm(product *it) {
+    uint32_t type = it->weights->type;
+    prepare_columns(it, is_quantized(type) ? AS_BYTES : form_for_floats(type));
+    add_tiles(it,
+              (launch_shape){it->p->device->kernels.gemm[type], tile_columns(it, GEMM_SIDE),
+                             THREADS,
+                             type == TENON_TYPE_BF16   ? GEMM_BF16_SHARED_BYTES
+                             : type == TENON_TYPE_Q2_K ? GEMM_Q2_K_SHARED_BYTES
+                                                       : GEMM_SHARED_BYTES},
+              it->column_count <= GEMM_SIDE / 2 ? 2 : 1);
+}
+
+/* Routed columns are in an order of their own, so only the others are shared. */
+static void prepare_tiles(product *it, uint32_t width, int64_t column_tiles) {
+    program *p = it->p;
+    product_parameters *given = &it->main.parameters.product;
+    const struct block_parts *parts = &block_parts[it->weights->type];
+    int64_t stages = 2 * howmany(it->x->shape[0], 256);
+    it->tiles =
+        program_workspace(p, &it->workspace_end,
+                          tenon_dense(TENON_TYPE_I8, width * (stages * STAGE_BYTES + 4),
+                                      given->column_tiles, column_tiles / given->column_tiles, 1));
+    given->width = width;
+    given->summed_values = parts->traits == (BY_16 | OFFSETS) ? 16 : 32;
+    it->main.operands[5] = &it->tiles;
+    column_copy wanted = {it->x, width + given->summed_values, range_of(it->x),
+                          range_of(&it->tiles)};
+    if (it->routing != BATCHED || !copy_serves(&p->columns, &wanted)) {
+        work prepare = it->main;
+        prepare.launch = over_rows(p->device->kernels.wgmma_columns, it->x, 16);
+        prepare.launch.threads = MIN(prepare.launch.threads, THREADS);
+        prepare.launch.blocks = column_tiles * width;
+        prepare.parameters.product.row_tiles = width;
+        prepare.written = 1 << 5;
+        prepare.operations = 0;
+        prepare.bytes = 2 * (double)tenon_span(&it->tiles);
+        program_add(p, &prepare);
+        p->columns = it->routing == BATCHED ? wanted : (column_copy){0};
+    }
+}
+
+static void add_wgmma_gemm(product *it) {
+    const cuda_device *device = it->p->device;
+    uint32_t type = it->weights->type, size = 0, width = 64;
+    int64_t sharing = it->column_count / (it->routing == BATCHED ? 1 : it->weights->shape[2]);
+    while (width < sharing && (int)width < device->tuned.gemm_columns &&
+           device->kernels.wgmma_gemm[size + 1][type]) {
+        size++, width *= 2;
+    }
+    launch_shape launch = {device->kernels.wgmma_gemm[size][type], .threads = THREADS,
+                           width * COLUMN_NOTES_BYTES};
+    if (is_quantized(type)) {
+        launch.blocks = tile_columns(it, width);
+        launch.shared_bytes += width * COLUMN_STAGES(width) * STAGE_BYTES + STAGE_NOTES_BYTES;
+        prepare_tiles(it, width, (int64_t)launch.blocks);
+    } else {
+        prepare_columns(it, form_for_floats(type));
+        launch.blocks = tile_columns(it, width);
+        launch.shared_bytes += FLOAT_STAGES * FLOAT_STAGE_BYTES *
+                               (GEMM_SIDE + (type == TENON_TYPE_BF16 ? 2 : 1) * width);
+    }
+    it->main.parameters.product.takes_turns = device->tuned.gemm_turns;
+    add_tiles(it, launch, 1);
+}
+
+/* A tile pays once an expert has a few tokens. */
+bool is_routed(const tenon_operand *weights, int64_t pairs) {
+    int64_t experts = weights->shape[2];
+    return pairs > MAX(2 * experts, GEMV_COLUMNS) && experts > 0 && experts <= MOST_ROUTED_EXPERTS;
+}
+
 void add_product(program *p, const tenon_node *node, fusion fused) {
     product it = {p,
                   node->inputs[0],
@@ -164,14 +225,11 @@ void add_product(program *p, const tenon_node *node, fusion fused) {
         p->refusal = "it cannot read weights of this type";
         return;
     }
-    if (node->op == TENON_OP_MATMUL_ID) { /* a tile pays once an expert has a few tokens */
-        int64_t experts = it.weights->shape[2], pairs = tenon_rows(fused.result);
+    if (node->op == TENON_OP_MATMUL_ID) {
+        int64_t pairs = tenon_rows(fused.result);
         it.ids = node->inputs[2];
         it.skips = tenon_index_skips(node->params);
-        it.routing =
-            pairs > MAX(2 * experts, GEMV_COLUMNS) && experts > 0 && experts <= MOST_ROUTED_EXPERTS
-                ? BY_ROUTES
-                : BY_IDS;
+        it.routing = is_routed(it.weights, pairs) ? BY_ROUTES : BY_IDS;
         it.column_count = it.routing == BY_IDS ? 1 : pairs;
     }
     it.main = (work){.operands = {fused.result, it.weights, &it.columns,
@@ -184,7 +242,10 @@ void add_product(program *p, const tenon_node *node, fusion fused) {
     } else if (type == TENON_TYPE_F32 ||
                (type == TENON_TYPE_BF16 && p->device->kernels.code_version < 80)) {
         add_float_gemm(&it);
+    } else if (p->device->kernels.wgmma_gemm[0][type] && is_wide(p, it.weights) &&
+               it.weights->shape[0] > 0) {
+        add_wgmma_gemm(&it);
     } else {
-        add_tensor_gemm(&it);
+        add_mma_gemm(&it);
     }
 }

@@ -28,24 +28,27 @@ void add_softmax(program *p, const tenon_node *node) {
     program_add(p, &rows);
 }
 
-void add_rope(program *p, const tenon_node *node) {
-    rope_terms terms = rope_terms_of(node);
+rotation rotation_of(const tenon_node *rope) {
+    rope_terms terms = rope_terms_of(rope);
     const tenon_rope_params *params = &terms.params;
     const uint32_t *sections = params->sections;
+    return (rotation){.pairs = params->dimensions / 2,
+                      .pairs_halves = params->pairing == TENON_ROPE_HALVES,
+                      .flags = params->flags,
+                      .offset = params->offset,
+                      .sections = {sections[0], sections[1], sections[2], sections[3]},
+                      .exponent_step = terms.exponent_step,
+                      .frequency_scale = params->frequency_scale,
+                      .magnitude = params->magnitude,
+                      .yarn_mix = params->yarn_mix,
+                      .yarn_low = terms.yarn_low,
+                      .yarn_span = terms.yarn_span};
+}
+
+void add_rope(program *p, const tenon_node *node) {
     program_add(p, &(work){over_values(p, p->device->kernels.rope, node->output, 2, 1),
                            {node->output, node->inputs[0], node->inputs[1], node->inputs[2]},
-                           .parameters.rope = {
-                               .pairs = params->dimensions / 2,
-                               .pairs_halves = params->pairing == TENON_ROPE_HALVES,
-                               .flags = params->flags,
-                               .offset = params->offset,
-                               .sections = {sections[0], sections[1], sections[2], sections[3]},
-                               .exponent_step = terms.exponent_step,
-                               .frequency_scale = params->frequency_scale,
-                               .magnitude = params->magnitude,
-                               .yarn_mix = params->yarn_mix,
-                               .yarn_low = terms.yarn_low,
-                               .yarn_span = terms.yarn_span}});
+                           .parameters.rope.rope = rotation_of(node)});
 }
 
 void add_hadamard(program *p, const tenon_node *node) {

@@ -19,8 +19,8 @@ void add_move(program *p, const tenon_node *node) {
                                      .skips = m.skips,
                                      .fill_value = m.fill_value,
                                      .fill_step = m.fill_step}},
-                           m.operations,
-                           m.bytes});
+                           .operations = m.operations,
+                           .bytes = m.bytes});
 }
 
 tenon_operand add_f16_cache(program *p, uint64_t *end, const tenon_operand *cache,

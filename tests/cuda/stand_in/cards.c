@@ -125,6 +125,7 @@ CUresult cuDeviceGetAttribute(int *pi, CUdevice_attribute attrib, CUdevice dev) 
         {CU_DEVICE_ATTRIBUTE_CLOCK_RATE, 1500000},
         {CU_DEVICE_ATTRIBUTE_MEMORY_CLOCK_RATE, 7000000},
         {CU_DEVICE_ATTRIBUTE_GLOBAL_MEMORY_BUS_WIDTH, 256},
+        {CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE, 4 << 20},
         {CU_DEVICE_ATTRIBUTE_INTEGRATED, 0}};
     for (size_t i = 0; i < sizeof facts / sizeof *facts && dev < stand_in.cards; i++) {
         if (facts[i][0] == attrib) {

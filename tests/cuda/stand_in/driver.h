@@ -47,6 +47,5 @@ CUcontext owner_of(CUdeviceptr start, size_t bytes);
 /* Queues work, of which `bytes` are copied. */
 typedef void stream_task(const void *work);
 CUresult stream_add(CUstream stream, stream_task *task, const void *work, size_t bytes);
-void finish_streams(CUcontext context);
 
 #endif

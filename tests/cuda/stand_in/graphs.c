@@ -1,13 +1,15 @@
 /* Graphs of kernels. Of the nodes that are free to run, the one added last goes first. */
 #include "launch.h"
 
+enum { MOST_NEEDS = 8 };
+
 struct CUgraphNode_st {
     CUgraphNode earlier; /* as they were added */
     CUgraph graph;
     kernel_launch launch;
     bool is_placed;
     size_t need_count;
-    CUgraphNode needs[];
+    CUgraphNode needs[MOST_NEEDS];
 };
 
 struct CUgraph_st {
@@ -37,8 +39,9 @@ CUresult cuGraphAddKernelNode(CUgraphNode *phGraphNode, CUgraph hGraph,
     for (size_t i = 0; i < numDependencies; i++) {
         REQUIRE(dependencies[i]->graph == hGraph, CUDA_ERROR_INVALID_VALUE);
     }
-    CUgraphNode node = new_object(sizeof *node + numDependencies * sizeof *node->needs);
-    *node = (struct CUgraphNode_st){hGraph->last, hGraph, launch, false, numDependencies};
+    REQUIRE(numDependencies <= MOST_NEEDS, CUDA_ERROR_NOT_SUPPORTED);
+    CUgraphNode node = new_object(sizeof *node);
+    *node = (struct CUgraphNode_st){hGraph->last, hGraph, launch, .need_count = numDependencies};
     for (size_t i = 0; i < numDependencies; i++) {
         node->needs[i] = dependencies[i];
     }
@@ -48,6 +51,25 @@ CUresult cuGraphAddKernelNode(CUgraphNode *phGraphNode, CUgraph hGraph,
     stand_in.graph_edges += (int64_t)numDependencies;
     return CUDA_SUCCESS;
 }
+
+#if CUDA_VERSION >= 12030
+CUresult cuGraphAddDependencies_v2(CUgraph hGraph, const CUgraphNode *from, const CUgraphNode *to,
+                                   const CUgraphEdgeData *edgeData, size_t numDependencies) {
+    API(IN_CONTEXT | MAY_FAIL);
+    for (size_t i = 0; i < numDependencies; i++) {
+        REQUIRE(from[i]->graph == hGraph && to[i]->graph == hGraph, CUDA_ERROR_INVALID_VALUE);
+        REQUIRE(edgeData[i].type == CU_GRAPH_DEPENDENCY_TYPE_PROGRAMMATIC &&
+                    edgeData[i].from_port == CU_GRAPH_KERNEL_NODE_PORT_PROGRAMMATIC &&
+                    edgeData[i].to_port == 0 && to[i]->launch.function.code_version >= 90 &&
+                    to[i]->need_count < MOST_NEEDS,
+                CUDA_ERROR_NOT_SUPPORTED);
+        to[i]->needs[to[i]->need_count++] = from[i];
+        stand_in.graph_edges++;
+        stand_in.early_edges++;
+    }
+    return CUDA_SUCCESS;
+}
+#endif
 
 static bool is_free_to_run(CUgraphNode node) {
     bool is_free = !node->is_placed;

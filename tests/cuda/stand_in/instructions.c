@@ -2,9 +2,8 @@
 #include "threads.h"
 
 #include "formats/half.h"
+#include "rounding.h"
 #include "stand_in.h"
-
-#include <math.h>
 
 float half_bits_to_float(uint32_t bits) {
     return half_to_float((uint16_t)bits);
@@ -12,6 +11,10 @@ float half_bits_to_float(uint32_t bits) {
 
 uint32_t float_to_half_bits(float value) {
     return float_to_half(value);
+}
+
+void count_prefetch(uint32_t bytes) {
+    stand_in.prefetched_bytes += bytes;
 }
 
 void do_shuffle(void *const operands[LANES]) {
@@ -91,14 +94,6 @@ static double element(enum mma_type type, const uint32_t *registers, int i) {
     return type == MMA_S8    ? (float)(int8_t)(registers[i / 4] >> i % 4 * 8)
            : type == MMA_F16 ? half_to_float(half)
                              : bfloat_to_float(half);
-}
-
-/* The manual leaves the rounding of the sums open. */
-static float toward_zero(double sum) {
-    float nearest = (float)sum;
-    return isfinite(sum) && fabs((double)nearest) > fabs(sum)
-               ? bits_to_float(float_to_bits(nearest) - 1)
-               : nearest;
 }
 
 /* The sanitizers would take most of a test's time here, and have no kernel's memory to watch. */

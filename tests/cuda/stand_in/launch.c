@@ -42,11 +42,12 @@ void run_launch(const void *work) {
     const kernel_launch *launch = work;
     stand_in_kernel *kernel = launch->function.kernel;
     void *shared;
-    if (posix_memalign(&shared, 16, launch->shared_bytes + !launch->shared_bytes) != 0) {
+    if (posix_memalign(&shared, 1024, launch->shared_bytes + !launch->shared_bytes) != 0) {
         abort();
     }
     count_run(kernel);
     running = (struct running){.block_size = {launch->threads},
+                               {launch->blocks},
                                launch->function.code_version,
                                shared,
                                launch->shared_bytes,
@@ -59,16 +60,20 @@ void run_launch(const void *work) {
     free(shared);
 }
 
-CUresult cuLaunchKernel(CUfunction f, unsigned gridDimX, unsigned gridDimY, unsigned gridDimZ,
-                        unsigned blockDimX, unsigned blockDimY, unsigned blockDimZ,
-                        unsigned sharedMemBytes, CUstream hStream, void **kernelParams,
-                        void **extra) {
+CUresult cuLaunchKernelEx(const CUlaunchConfig *config, CUfunction f, void **kernelParams,
+                          void **extra) {
     API(IN_CONTEXT | MAY_FAIL);
     kernel_launch launch;
     CUresult result = describe_launch(
-        &launch,
-        &(CUDA_KERNEL_NODE_PARAMS){f, gridDimX, gridDimY, gridDimZ, blockDimX, blockDimY, blockDimZ,
-                                   sharedMemBytes, kernelParams, .extra = extra});
+        &launch, &(CUDA_KERNEL_NODE_PARAMS){f, config->gridDimX, config->gridDimY, config->gridDimZ,
+                                            config->blockDimX, config->blockDimY, config->blockDimZ,
+                                            config->sharedMemBytes, kernelParams, .extra = extra});
+    REQUIRE(result == CUDA_SUCCESS, result);
+    for (unsigned i = 0; i < config->numAttrs; i++) { /* older code would not wait */
+        REQUIRE(config->attrs[i].id == CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION &&
+                    f->code_version >= 90,
+                CUDA_ERROR_NOT_SUPPORTED);
+    }
     stand_in.launches++;
-    return result ? result : stream_add(hStream, run_launch, &launch, sizeof launch);
+    return stream_add(config->hStream, run_launch, &launch, sizeof launch);
 }

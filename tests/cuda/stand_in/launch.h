@@ -14,7 +14,7 @@ struct CUfunc_st {
 typedef struct kernel_launch {
     struct CUfunc_st function;
     uint32_t blocks, threads, shared_bytes;
-    uint64_t parameters[128];
+    uint64_t parameters[256];
 } kernel_launch;
 
 /* Holds it to the card's limits, and copies its parameters. */

@@ -14,7 +14,7 @@
 #define ROLLED
 #define UNROLLED_BY_8
 
-#define KERNEL(name, parameters, threads, blocks)                                                  \
+#define ENTRY(name, parameters, threads, blocks)                                                   \
     static void name##_body(const parameters &p);                                                  \
     static stand_in_kernel name##_kernel = {                                                       \
         #name, [](const void *p) { name##_body(*static_cast<const parameters *>(p)); },            \
@@ -26,6 +26,8 @@
 #define threadIdx running.thread
 #define blockIdx running.block
 #define blockDim running.block_size
+#define gridDim running.grid_size
+#define __threadfence() ((void)0)
 #define __syncthreads() block_barrier(__LINE__)
 
 struct alignas(8) uint2 {
@@ -75,6 +77,20 @@ DEVICE int __dp4a(int a, int b, int sum) {
     return sum + product(0) + product(1) + product(2) + product(3);
 }
 
+DEVICE int __dp2a_lo(int a, int b, int sum) {
+    return sum + (int16_t)a * (int8_t)b + (int16_t)(a >> 16) * (int8_t)(b >> 8);
+}
+
+DEVICE int __dp2a_hi(int a, int b, int sum) {
+    return __dp2a_lo(a, b >> 16, sum);
+}
+
+DEVICE uint32_t atomicInc(uint32_t *at, uint32_t last) {
+    uint32_t old = *at;
+    *at = old >= last ? 0 : old + 1;
+    return old;
+}
+
 DEVICE uint32_t atomicAdd(uint32_t *at, uint32_t value) {
     return (*at += value) - value;
 }
@@ -98,6 +114,10 @@ template <class T> DEVICE T __shfl_xor_sync(uint32_t lanes, T value, int gap) {
     bits = exchange(do_shuffle, lanes, bits, gap);
     memcpy(&value, &bits, sizeof value);
     return value;
+}
+
+template <class T> DEVICE T __shfl_sync(uint32_t lanes, T value, int source) {
+    return __shfl_xor_sync(lanes, value, source ^ (int)(threadIdx.x % LANES));
 }
 
 DEVICE uint32_t __ballot_sync(uint32_t lanes, bool vote) {
@@ -127,6 +147,9 @@ template <class T> DEVICE T *global_address(const void *address) {
         (uintptr_t)address - (uintptr_t)running.shared < running.shared_bytes) {
         kernel_fault("an address is misaligned, or is not in global memory");
     }
+    if (!running.has_waited[threadIdx.x]) {
+        kernel_fault("global memory is used before the earlier kernels are waited for");
+    }
     return static_cast<T *>(const_cast<void *>(address));
 }
 
@@ -138,12 +161,32 @@ template <class T> DEVICE T load_constant(const void *from) {
     return load<T>(from);
 }
 
+template <class T> DEVICE T load_from_l2(const void *from) {
+    return load<T>(from);
+}
+
 template <class T> DEVICE void store(void *to, T value) {
     *global_address<T>(to) = value;
 }
 
 DEVICE void prefetch_to_l2(const void *address) {
     (void)*static_cast<const volatile char *>(address);
+}
+
+DEVICE void cp_async_bulk_prefetch(const void *start, uint32_t bytes) {
+    if (((uintptr_t)start | bytes) % 16 || bytes == 0) {
+        kernel_fault("a prefetch is misaligned or empty");
+    }
+    prefetch_to_l2(start);
+    prefetch_to_l2(static_cast<const char *>(start) + bytes - 1);
+    count_prefetch(bytes);
+}
+
+DEVICE void griddepcontrol_wait() {
+    running.has_waited[threadIdx.x] = true;
+}
+
+DEVICE void griddepcontrol_launch_dependents() {
 }
 
 #define from_f16 half_bits_to_float

@@ -10,7 +10,6 @@ typedef struct queued {
 } queued;
 
 struct CUstream_st {
-    CUstream next;
     CUcontext context;
     queued *first, **last;
     uint64_t added, done;
@@ -20,8 +19,6 @@ struct CUevent_st {
     CUstream stream;
     uint64_t position;
 };
-
-static CUstream streams;
 
 CUresult stream_add(CUstream stream, stream_task *task, const void *work, size_t bytes) {
     REQUIRE(stream && stream->context == current_context(), CUDA_ERROR_INVALID_HANDLE);
@@ -45,24 +42,12 @@ static CUresult run_until(CUstream stream, uint64_t position) {
     return stand_in.is_lost ? CUDA_ERROR_ILLEGAL_ADDRESS : CUDA_SUCCESS;
 }
 
-void finish_streams(CUcontext context) {
-    for (CUstream stream = streams; stream; stream = stream->next) {
-        run_until(stream, stream->context == context ? stream->added : 0);
-    }
-}
-
-CUresult cuCtxSynchronize(void) {
-    API(IN_CONTEXT);
-    finish_streams(current_context());
-    return stand_in.is_lost ? CUDA_ERROR_ILLEGAL_ADDRESS : CUDA_SUCCESS;
-}
-
 CUresult cuStreamCreate(CUstream *phStream, unsigned Flags) {
     API(IN_CONTEXT | MAY_FAIL);
     REQUIRE(Flags == CU_STREAM_NON_BLOCKING, CUDA_ERROR_NOT_SUPPORTED);
     CUstream stream = new_object(sizeof *stream);
-    *stream = (struct CUstream_st){streams, current_context(), .last = &stream->first};
-    *phStream = streams = stream;
+    *stream = (struct CUstream_st){current_context(), .last = &stream->first};
+    *phStream = stream;
     return CUDA_SUCCESS;
 }
 
@@ -74,11 +59,6 @@ CUresult cuStreamSynchronize(CUstream hStream) {
 CUresult cuStreamDestroy(CUstream hStream) {
     API(IN_CONTEXT);
     run_until(hStream, hStream->added);
-    CUstream *link = &streams;
-    while (*link != hStream) {
-        link = &(*link)->next;
-    }
-    *link = hStream->next;
     delete_object(hStream);
     return CUDA_SUCCESS;
 }

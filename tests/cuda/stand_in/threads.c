@@ -2,10 +2,12 @@
  * must meet others, so a missing barrier shows as stale data. */
 #include "threads.h"
 
+#include "hopper.h"
+
 #include <stdio.h>
 #include <stdlib.h>
 
-enum { STACK_BYTES = 256 << 10 };
+enum { STACK_BYTES = 256 << 10, MOST_IDLE_ROUNDS = 1000 };
 
 struct running running;
 
@@ -14,9 +16,10 @@ static struct block {
     bool backwards;
     void *caller, *stack_tops[MOST_BLOCK_THREADS];
     uint32_t at_barrier, ended;
+    int idle_rounds; /* in which threads only polled */
     int barrier_line;
     struct warp {
-        uint32_t ready, arrived; /* a bit for each lane */
+        uint32_t ready, arrived, polling; /* a bit for each lane */
         warp_instruction *instruction;
         void *operands[LANES];
     } warps[MOST_BLOCK_THREADS / LANES];
@@ -46,14 +49,29 @@ static uint32_t release_all(void) {
     return block.backwards ? warps - 1 : 0;
 }
 
+/* Returns the first warp that polls, or else a number past the last. */
+static uint32_t wake_those_that_poll(void) {
+    uint32_t warps = running.block_size.x / LANES, first = warps;
+    for (uint32_t i = 0; i < warps; i++) {
+        first = block.warps[i].polling && (block.backwards || first == warps) ? i : first;
+        block.warps[i].ready = block.warps[i].polling;
+        block.warps[i].polling = 0;
+    }
+    if (first < warps && ++block.idle_rounds > MOST_IDLE_ROUNDS) {
+        kernel_fault("threads wait for an mbarrier that nothing completes");
+    }
+    return first;
+}
+
 /* Continues with a ready lane of this warp or a later one, perhaps the caller. */
 static void continue_from(uint32_t warp, void **save) {
     uint32_t threads = running.block_size.x;
     for (; warp < threads / LANES && !block.warps[warp].ready; warp += block.backwards ? -1 : 1) {
-        if (block.warps[warp].arrived) {
+        if (block.warps[warp].arrived && !block.warps[warp].polling) {
             kernel_fault("only some lanes of a warp came to a warp-wide instruction");
         }
     }
+    warp = warp < threads / LANES ? warp : wake_those_that_poll();
     if (block.ended == threads) {
         switch_stacks(save, block.caller);
     } else if (warp >= threads / LANES) {
@@ -78,6 +96,11 @@ static void suspend(void) {
 
 static void thread_main(void) {
     running.kernel->run(block.parameters);
+    if (!running.has_waited[running.thread.x]) {
+        kernel_fault(
+            "it ended without waiting for the earlier kernels, so later ones may pass them");
+    }
+    running.has_waited[running.thread.x] = false;
     copies_forget();
     block.ended++;
     suspend();
@@ -99,6 +122,12 @@ void run_block(const void *parameters, bool backwards) {
         block.stack_tops[i] = top - 8;
     }
     continue_from(release_all(), &block.caller);
+    check_hopper_is_idle();
+}
+
+void let_others_run(void) {
+    block.warps[running.thread.x / LANES].polling |= 1u << running.thread.x % LANES;
+    suspend();
 }
 
 void block_barrier(int line) {
@@ -123,6 +152,7 @@ void warp_meet(warp_instruction *instruction, void *own_operands) {
         return;
     }
     instruction(warp->operands);
+    block.idle_rounds = 0;
     warp->arrived = 0;
     warp->ready = ~0u;
 }

@@ -27,11 +27,12 @@ typedef struct stand_in_kernel {
 extern struct running {
     struct {
         uint32_t x;
-    } thread, block, block_size;
+    } thread, block, block_size, grid_size;
     int code_version;
     char *shared;
     size_t shared_bytes;
     const stand_in_kernel *kernel;
+    bool has_waited[MOST_BLOCK_THREADS]; /* for the earlier kernels */
 } running;
 
 /* All of `running` but the thread is set. */
@@ -39,6 +40,8 @@ void run_block(const void *parameters, bool backwards);
 __attribute__((noreturn)) void kernel_fault(const char *what);
 
 void block_barrier(int line);
+/* For a thread that polls. It goes on once no other can. */
+void let_others_run(void);
 /* When all 32 lanes have come with the same instruction, it is applied to all their operands. */
 typedef void warp_instruction(void *const operands[LANES]);
 void warp_meet(warp_instruction *instruction, void *own_operands);
@@ -71,6 +74,8 @@ void copy_start(void *to, const void *from);
 void copies_commit(void);
 void copies_wait(int pending_groups);
 void copies_forget(void); /* as the thread ends */
+
+void count_prefetch(uint32_t bytes);
 
 float half_bits_to_float(uint32_t bits);
 uint32_t float_to_half_bits(float value);

@@ -52,6 +52,10 @@ template <u32 TYPE> struct Iq2 : Format<TYPE, TYPE == IQ2_XS ? 8 : 0, 8, 0> {
         scale = b.head.half(0);
     }
 
+    METHOD float unit() const {
+        return from_f16(scale);
+    }
+
     METHOD Group decode(u32) const {
         Group g = {};
         UNROLLED for (u32 i = 0; i < 4; i++) {
@@ -87,6 +91,10 @@ template <u32 TYPE> struct Iq3 : Format<TYPE, TYPE == IQ3_S ? 44 : 0, 8, 0> {
         scale = b.head.half(0);
     }
 
+    METHOD float unit() const {
+        return from_f16(scale);
+    }
+
     METHOD Group decode(u32 number) const {
         Group g = {};
         UNROLLED for (u32 i = 0; i < 8; i++) {
@@ -115,6 +123,11 @@ template <u32 TYPE> struct Iq1 : Format<TYPE, TYPE == IQ1_M ? 8 : 0, 8, 9> {
         scales = TYPE == IQ1_M ? b.tail.pair(0) : uint2{b.head.half(0), 0};
     }
 
+    METHOD float unit() const {
+        u32 tops = __byte_perm(scales.x, scales.y, 0x7531) >> 4 & 15 * EACH_BYTE;
+        return from_f16(TYPE == IQ1_S ? scales.x : __byte_perm(tops | tops >> 4, 0, 0x20));
+    }
+
     METHOD Group decode(u32 number) const {
         Group g = {};
         UNROLLED for (u32 i = 0; i < 4; i++) {
@@ -127,12 +140,11 @@ template <u32 TYPE> struct Iq1 : Format<TYPE, TYPE == IQ1_M ? 8 : 0, 8, 9> {
                 g.codes[2 * i + j] = raised << 3 | (is_lowered ? 0 : 2 * EACH_BYTE);
             }
         }
+        float scale = unit() * 0.125f;
         if (TYPE == IQ1_S) {
-            g.set_scale(from_f16(scales.x) * 0.125f * odd_number(high_bits >> 12 & 7));
+            g.set_scale(scale * odd_number(high_bits >> 12 & 7));
             return g;
         }
-        u32 tops = __byte_perm(scales.x, scales.y, 0x7531) >> 4 & 15 * EACH_BYTE;
-        float scale = from_f16(__byte_perm(tops | tops >> 4, 0, 0x20)) * 0.125f;
         u32 factors = (number < 4 ? scales.x : scales.y) >> (number / 2 % 2 * 16 + number % 2 * 6);
         g.scale[0] = scale * odd_number(factors & 7);
         g.scale[1] = scale * odd_number(factors >> 3 & 7);

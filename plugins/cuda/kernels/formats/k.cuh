@@ -28,6 +28,14 @@ template <u32 TYPE> struct Crumbs : Format<TYPE, TYPE == Q2_K ? 4 : 2, 8, TYPE =
         factors = TYPE == Q2_K ? b.body.half(2 * number) : 0x0101;
     }
 
+    METHOD float unit() const {
+        return from_f16(scales);
+    }
+
+    METHOD float offset_unit() const {
+        return from_f16(scales >> 16);
+    }
+
     METHOD Group decode(u32 number) const {
         Group g = {};
         crumbs.add_to(g, number % 4 * 2, 2, 0);
@@ -51,6 +59,10 @@ struct ThreeBits : Format<Q3_K, 14, 8, 4> {
         low_factors = b.tail.half(number % 4 * 2);
         high_factors = b.tail.half(8 + number % 2 * 2);
         scale = b.tail.half(12);
+    }
+
+    METHOD float unit() const {
+        return from_f16(scale);
     }
 
     METHOD Group decode(u32 number) const {
@@ -78,6 +90,14 @@ template <u32 TYPE> struct WithHeader : Format<TYPE, 0, 8, 0> {
         }
     }
 
+    METHOD float unit() const {
+        return from_f16(header.x);
+    }
+
+    METHOD float offset_unit() const {
+        return from_f16(header.x >> 16);
+    }
+
     METHOD Group decode(u32 number) const {
         u32 shift = number % 4 * 8, first = header.y >> shift, second = header.z >> shift,
             third = header.w >> shift;
@@ -103,6 +123,10 @@ struct SixBits : Format<Q6_K, 2, 8, 32> {
         crumbs.fetch(b.body, 128 + number / 4 * 32);
         factors = b.body.half(192 + 2 * number);
         scale = b.tail.half(0);
+    }
+
+    METHOD float unit() const {
+        return from_f16(scale);
     }
 
     METHOD Group decode(u32 number) const {

@@ -51,6 +51,10 @@ template <u32 TYPE> struct Levels : Format<TYPE, 0, TYPE == IQ4_XS ? 8 : TYPE ==
         return from_f16(head) * (TYPE == IQ4_XS ? (float)((int)factor - 32) : 1);
     }
 
+    METHOD float unit() const {
+        return from_f16(head);
+    }
+
     METHOD Group decode(u32 number) const {
         Group g = {{}, {scale_of(number, 0), scale_of(number, 1)}, {}};
         /* From a byte's low value to its high, in words. */

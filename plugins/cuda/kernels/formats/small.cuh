@@ -87,6 +87,10 @@ struct Trits : Format<TQ1_0, 6, 8, 1> {
         scale = b.tail.half(4);
     }
 
+    METHOD float unit() const {
+        return from_f16(scale);
+    }
+
     METHOD Group decode(u32 number) const {
         constexpr u32 EVEN = 0x00ff00ff;
         Group g = {};

@@ -1,0 +1,36 @@
+/* What was chosen by timing, and the paths that can be switched off. Each is an option. */
+#ifndef CUDA_TUNING_H
+#define CUDA_TUNING_H
+
+#include <tenon/plugin.h>
+
+/* The name, the least and the most, and then the defaults for Hopper and for any other card. */
+#define SETTINGS(EACH)                                                                             \
+    EACH(graphs, 0, 1, 1, 1)                                                                       \
+    EACH(fusion, 0, 1, 1, 1)                                                                       \
+    EACH(early_launch, 0, 2, 1, 0)                                                                 \
+    EACH(wgmma, 0, 1, 1, 0)                                                                        \
+    EACH(gemv_warps, 1, 16, 16, 16)                                                                \
+    EACH(gemv_blocks, 1, 16, 1, 1)                                                                 \
+    EACH(prefetch_kib, 0, 65536, 8192, 0)                                                          \
+    EACH(attention_prefetch_kib, 0, 65536, 8192, 0)                                                \
+    EACH(own_kib, 0, 65536, 0, 0)                                                                  \
+    EACH(order, 0, 7, 0, 0)                                                                        \
+    EACH(carveout, 0, 100, 0, 0)                                                                   \
+    EACH(gemm_columns, 64, 256, 128, 128)                                                          \
+    EACH(gemm_turns, 0, 1, 1, 1)                                                                   \
+    EACH(attention_keys, 16, 4096, 128, 128)                                                       \
+    EACH(attention_rows, 1, 4, 4, 4)                                                               \
+    EACH(attention_blocks, 1, 16, 2, 2)
+
+typedef struct tuning {
+#define FIELD(name, least, most, on_hopper, elsewhere) int name;
+    SETTINGS(FIELD)
+#undef FIELD
+} tuning;
+
+/* `capability` is 90 for 9.0. */
+tenon_status tuning_read(const tenon_host *host, int capability, tuning *chosen,
+                         tenon_error *error);
+
+#endif
