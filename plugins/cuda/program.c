@@ -33,21 +33,11 @@ static kernel_operand describe_operand(const program *p, const tenon_operand *x)
     return described;
 }
 
-static bool writes_into(const step *writer, const step *other) {
-    for (int w = 0; writer->written >> w; w++) {
-        for (int i = 0; i < MOST_OPERANDS && writer->written >> w & 1; i++) {
-            if (ranges_meet(writer->ranges[w], other->ranges[i])) {
-                return true;
-            }
-        }
-    }
-    return false;
-}
-
 static uint32_t place_in_phase(const program *p, const step *next) {
     uint32_t place = p->count ? p->steps[p->count - 1].place_in_phase + 1 : 0;
     for (const step *other = next - place; other < next; other++) {
-        if (writes_into(other, next) || writes_into(next, other)) {
+        if (writes_into(other->ranges, other->written, next->ranges, MOST_OPERANDS) ||
+            writes_into(next->ranges, next->written, other->ranges, MOST_OPERANDS)) {
             return 0;
         }
     }
@@ -104,11 +94,7 @@ void program_add(program *p, const work *wanted) {
     for (int i = 0; i < MOST_PROJECTIONS && wanted->streamed[i]; i++) {
         s->streamed[i] = range_of(wanted->streamed[i]);
     }
-    for (int i = 0; s->written >> i; i++) {
-        if (s->written >> i & 1) {
-            forget_copy_if_written(&p->columns, s->ranges[i]);
-        }
-    }
+    forget_copy_if_written(&p->columns, s->ranges, s->written);
     s->place_in_phase = place_in_phase(p, s);
     header->finished_parts = as_pointer(p->queue->state + offsetof(queue_state, finished_parts) +
                                         sizeof(uint32_t[MOST_COUNTED_TILES]) * s->place_in_phase);

@@ -43,11 +43,14 @@ static inline bool ranges_meet(address_range a, address_range b) {
     return MAX(a.start, b.start) < MIN(a.end, b.end);
 }
 
-/* Whether two steps must keep their order. Each has `count` ranges, and writes the first. */
-static inline bool steps_depend(const address_range *a, const address_range *b, int count) {
-    for (int i = 0; i < count; i++) {
-        if (ranges_meet(a[0], b[i]) || ranges_meet(b[0], a[i])) {
-            return true;
+/* Whether the ranges that one step writes, a bit for each, meet any of another's `count`. */
+static inline bool writes_into(const address_range *writer, uint32_t written,
+                               const address_range *other, int count) {
+    for (int w = 0; written >> w; w++) {
+        for (int i = 0; i < count && written >> w & 1; i++) {
+            if (ranges_meet(writer[w], other[i])) {
+                return true;
+            }
         }
     }
     return false;
@@ -65,8 +68,9 @@ static inline bool copy_serves(const column_copy *held, const column_copy *wante
            tenon_same_layout(held->source, wanted->source);
 }
 
-static inline void forget_copy_if_written(column_copy *held, address_range written) {
-    if (ranges_meet(written, held->from) || ranges_meet(written, held->to)) {
+static inline void forget_copy_if_written(column_copy *held, const address_range *ranges,
+                                          uint32_t written) {
+    if (writes_into(ranges, written, (address_range[]){held->from, held->to}, 2)) {
         held->source = NULL;
     }
 }

@@ -6,5 +6,7 @@ plugins_libgpu_la_SOURCES = \
 	plugins/gpu/common.h \
 	plugins/gpu/nodes.c \
 	plugins/gpu/nodes.h \
+	plugins/gpu/options.c \
+	plugins/gpu/options.h \
 	plugins/gpu/projections.c \
 	plugins/gpu/projections.h

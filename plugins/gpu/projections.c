@@ -2,6 +2,8 @@
 
 #include "gpu/common.h"
 
+#include <math.h>
+
 typedef struct search {
     projections found;
     projection_filter *suits;
@@ -214,4 +216,33 @@ projections find_projections(const tenon_node *const *nodes, uint32_t count,
         longest = is_whole(&s) ? s.found : longest;
     }
     return longest;
+}
+
+static double matrix_bytes(const tenon_operand *weights) {
+    return (double)tenon_row_bytes(weights->type, weights->shape[0]) * (double)weights->shape[1] +
+           1;
+}
+
+pair_deal deal_pairs(const projections *all, int64_t wanted, int64_t threads) {
+    pair_deal deal = {.columns = all->ids ? tenon_elements(all->ids) : tenon_rows(all->x)};
+    double bytes_left = 0;
+    for (uint32_t i = 0; i < all->count; i++) {
+        const tenon_operand *weights = all->each[i].weights;
+        bytes_left += all->each[i].result ? matrix_bytes(weights) : 0;
+        deal.bytes += (double)deal.columns * matrix_bytes(weights);
+        deal.operations +=
+            2 * (double)deal.columns * (double)weights->shape[0] * (double)weights->shape[1];
+    }
+    int64_t left = wanted / deal.columns;
+    for (uint32_t i = 0; i < all->count && all->each[i].result; i++) {
+        const tenon_operand *weights = all->each[i].weights;
+        int64_t pairs = howmany(weights->shape[1], all->gate ? 1 : 2);
+        int64_t blocks = llround((double)left * matrix_bytes(weights) / bytes_left);
+        blocks = MAX(MIN(blocks, pairs), howmany(pairs, threads));
+        left -= blocks;
+        bytes_left -= matrix_bytes(weights);
+        deal.blocks[i] = (uint32_t)blocks;
+        deal.most_pairs = MAX(deal.most_pairs, howmany(pairs, blocks));
+    }
+    return deal;
 }

@@ -37,4 +37,15 @@ typedef bool projection_filter(const void *user, const tenon_operand *weights,
 projections find_projections(const tenon_node *const *nodes, uint32_t count,
                              projection_filter *suits, const void *user);
 
+/* A kernel takes pairs of rows: neighbours, those that RoPE turns together, or a gate's two. Each
+ * block of threads has one projection of one column, and at most a pair for each thread. */
+typedef struct pair_deal {
+    uint32_t blocks[3]; /* of each column, by projection; a gate's are all the first's */
+    int64_t columns, most_pairs;
+    double bytes, operations;
+} pair_deal;
+
+/* Deals out about `wanted` blocks, by the projections' bytes. */
+pair_deal deal_pairs(const projections *all, int64_t wanted, int64_t threads);
+
 #endif

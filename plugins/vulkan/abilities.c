@@ -1,23 +1,13 @@
 #include "abilities.h"
 
+#include "gpu/options.h"
+
 #include <stdlib.h>
 #include <sys/param.h>
 
 #define STRUCT(name) .sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_##name
 
-enum { UNSET = -1 };
-
-static tenon_status read_option(const tenon_host *host, const char *key, long low, long high,
-                                long *value, tenon_error *error) {
-    const char *text = host->option(host, key);
-    char *end = NULL;
-    *value = text ? strtol(text, &end, 10) : UNSET;
-    if (text && (end == text || *end || *value < low || *value > high)) {
-        return TENON_FAIL(error, TENON_INVALID, "the option %s takes %ld to %ld, not '%s'", key,
-                          low, high, text);
-    }
-    return TENON_OK;
-}
+enum { UNSET = -1, NVIDIA = 0x10de };
 
 static bool has_extension(VkPhysicalDevice physical, const char *name) {
     uint32_t count = 0;
@@ -67,6 +57,8 @@ static const char *read_essentials(VkPhysicalDevice physical, device_abilities *
     vkGetPhysicalDeviceFeatures2(physical, &first);
     memcpy(can->uuid, limits.deviceUUID, sizeof can->uuid);
     can->subgroup_size = limits.subgroupSize;
+    can->has_clusters = can->subgroup_size >= 4 &&
+                        limits.subgroupSupportedOperations & VK_SUBGROUP_FEATURE_CLUSTERED_BIT;
     /* The shaders' offsets have 32 bits. */
     can->largest_buffer = MIN(limits.maxMemoryAllocationSize, UINT32_MAX) & ~UINT64_C(0xffff);
     if (is_version(can, VK_API_VERSION_1_3)) {
@@ -108,6 +100,23 @@ static void find_budget(VkPhysicalDevice physical, device_abilities *can) {
     }
 }
 
+/* Multiprocessors, or compute units. Only two vendors' drivers tell. */
+static uint32_t count_cores(VkPhysicalDevice physical, const device_abilities *can) {
+    VkPhysicalDeviceShaderSMBuiltinsPropertiesNV nvidia = {
+        STRUCT(SHADER_SM_BUILTINS_PROPERTIES_NV)};
+    VkPhysicalDeviceShaderCoreProperties2AMD amd = {STRUCT(SHADER_CORE_PROPERTIES_2_AMD)};
+    void *known = has_extension(physical, VK_NV_SHADER_SM_BUILTINS_EXTENSION_NAME) ? (void *)&nvidia
+                  : has_extension(physical, VK_AMD_SHADER_CORE_PROPERTIES_2_EXTENSION_NAME)
+                      ? (void *)&amd
+                      : NULL;
+    vkGetPhysicalDeviceProperties2(
+        physical, &(VkPhysicalDeviceProperties2){STRUCT(PROPERTIES_2), .pNext = known});
+    uint32_t count = nvidia.shaderSMCount + amd.activeComputeUnitCount;
+    return count                                                                ? count
+           : can->properties.deviceType == VK_PHYSICAL_DEVICE_TYPE_DISCRETE_GPU ? 32
+                                                                                : 8;
+}
+
 static bool can_use_integer_dot(VkPhysicalDevice physical, const device_abilities *can,
                                 bool even_if_slow) {
     if (!HAVE_GLSL_INTEGER_DOT ||
@@ -128,7 +137,7 @@ static bool can_use_integer_dot(VkPhysicalDevice physical, const device_abilitie
 }
 
 #if HAVE_GLSL_COOPERATIVE_MATRIX
-static bool has_matrix_features(VkPhysicalDevice physical, const device_abilities *can) {
+static bool has_matrix_features(VkPhysicalDevice physical, device_abilities *can) {
     if (!is_version(can, VK_API_VERSION_1_3) ||
         !has_extension(physical, VK_KHR_COOPERATIVE_MATRIX_EXTENSION_NAME)) {
         return false;
@@ -142,8 +151,9 @@ static bool has_matrix_features(VkPhysicalDevice physical, const device_abilitie
                                  &(VkPhysicalDeviceFeatures2){STRUCT(FEATURES_2), .pNext = &also});
     vkGetPhysicalDeviceProperties2(
         physical, &(VkPhysicalDeviceProperties2){STRUCT(PROPERTIES_2), .pNext = &limits});
-    return has.cooperativeMatrix && also.shaderFloat16 && also.vulkanMemoryModel &&
-           also.vulkanMemoryModelDeviceScope &&
+    can->most_subgroups = limits.maxComputeWorkgroupSubgroups;
+    return has.cooperativeMatrix && can->has_clusters && also.shaderFloat16 &&
+           also.vulkanMemoryModel && also.vulkanMemoryModelDeviceScope &&
            stages.cooperativeMatrixSupportedStages & VK_SHADER_STAGE_COMPUTE_BIT &&
            limits.maxComputeWorkgroupSubgroups >= MATRIX_SUBGROUPS &&
            MATRIX_SUBGROUPS * can->subgroup_size <=
@@ -175,7 +185,7 @@ static void choose_matrix(VkInstance instance, VkPhysicalDevice physical, device
         if (s->AType == VK_COMPONENT_TYPE_FLOAT16_KHR && s->BType == s->AType &&
             s->CType == VK_COMPONENT_TYPE_FLOAT32_KHR && s->ResultType == s->CType &&
             s->scope == VK_SCOPE_SUBGROUP_KHR && divides_16(s->MSize) && divides_16(s->NSize) &&
-            divides_16(s->KSize) &&
+            divides_16(s->KSize) && s->MSize <= can->subgroup_size &&
             s->MSize * s->NSize * s->KSize > can->matrix.m * can->matrix.n * can->matrix.k) {
             can->matrix.m = s->MSize;
             can->matrix.n = s->NSize;
@@ -200,7 +210,7 @@ static bool has_fast_matrices(VkPhysicalDevice physical) {
 
 tenon_status find_abilities(VkInstance instance, VkPhysicalDevice physical, const tenon_host *host,
                             device_abilities *can, tenon_error *error) {
-    long dot, matrix, workgroups, reverse;
+    int dot = UNSET, matrix = UNSET, workgroups = INT32_MAX, reverse = 0;
     TRY(read_option(host, "integer_dot", 0, 1, &dot, error));
     TRY(read_option(host, "cooperative_matrix", 0, 1, &matrix, error));
     TRY(read_option(host, "workgroups", 1, INT32_MAX, &workgroups, error));
@@ -210,9 +220,11 @@ tenon_status find_abilities(VkInstance instance, VkPhysicalDevice physical, cons
     vkGetPhysicalDeviceProperties(physical, &can->properties);
     can->workgroup_limit =
         MIN((uint32_t)workgroups, can->properties.limits.maxComputeWorkGroupCount[0]);
+    TRY(tuning_read(host, can->properties.vendorID == NVIDIA, &can->tuned, error));
     const char *lack = read_essentials(physical, can);
     if (!lack) {
         find_budget(physical, can);
+        can->cores = count_cores(physical, can);
         can->integer_dot = dot != 0 && can_use_integer_dot(physical, can, dot == 1);
         if (matrix == 1 || (matrix == UNSET && has_fast_matrices(physical))) {
             choose_matrix(instance, physical, can);

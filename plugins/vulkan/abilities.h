@@ -3,24 +3,27 @@
 #define VULKAN_ABILITIES_H
 
 #include "status.h"
+#include "tuning.h"
 
 #include <tenon/plugin.h>
 
-/* Every shader fits in this much shared memory. */
+/* Every op has a shader that fits in this much shared memory. */
 enum { SHARED_BYTES = 32768, MATRIX_SUBGROUPS = 4 };
 
 typedef struct device_abilities {
     VkPhysicalDeviceProperties properties;
     VkPhysicalDeviceMemoryProperties memory;
     uint8_t uuid[VK_UUID_SIZE];
-    uint32_t queue_family, subgroup_size;
+    uint32_t queue_family, subgroup_size, cores;
+    uint32_t most_subgroups; /* in a workgroup that has matrices */
     uint64_t largest_buffer, memory_bytes, heap_bytes;
-    bool integer_dot;
+    bool integer_dot, has_clusters;
     struct {
         uint32_t m, n, k; /* all 0 for none */
     } matrix;
     uint32_t workgroup_limit; /* of a dispatch */
     bool reverses;            /* steps that no barrier parts are recorded last to first */
+    tuning tuned;
 } device_abilities;
 
 /* TENON_UNSUPPORTED, with what it lacks, for a device that cannot run the shaders. */

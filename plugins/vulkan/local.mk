@@ -1,4 +1,5 @@
 vulkan_includes = \
+	plugins/vulkan/shaders/attention.glsl \
 	plugins/vulkan/shaders/columns.glsl \
 	plugins/vulkan/shaders/common.glsl \
 	plugins/vulkan/shaders/failure.glsl \
@@ -12,9 +13,12 @@ vulkan_includes = \
 	plugins/vulkan/shaders/formats/small.glsl \
 	plugins/vulkan/shaders/functions.glsl \
 	plugins/vulkan/shaders/gemv.glsl \
+	plugins/vulkan/shaders/matrices.glsl \
 	plugins/vulkan/shaders/moves.glsl \
+	plugins/vulkan/shaders/operators.glsl \
 	plugins/vulkan/shaders/products.glsl \
 	plugins/vulkan/shaders/reduce.glsl \
+	plugins/vulkan/shaders/rope.glsl \
 	plugins/vulkan/shaders/sort_keys.glsl \
 	plugins/vulkan/shaders/tile.glsl \
 	plugins/vulkan/shaders/windows.glsl
@@ -42,11 +46,15 @@ vulkan_shaders = \
 	plugins/vulkan/shaders/sinkhorn.comp \
 	plugins/vulkan/shaders/softmax.comp \
 	plugins/vulkan/shaders/sort.comp \
+	plugins/vulkan/shaders/sum_parts.comp \
 	plugins/vulkan/shaders/windows.comp
 vulkan_dot_shaders = \
 	plugins/vulkan/shaders/gemm_dot.comp \
-	plugins/vulkan/shaders/gemv_dot.comp
-vulkan_matrix_shaders = plugins/vulkan/shaders/gemm_matrix.comp
+	plugins/vulkan/shaders/gemv_dot.comp \
+	plugins/vulkan/shaders/gemv_one.comp
+vulkan_matrix_shaders = \
+	plugins/vulkan/shaders/attention_matrix.comp \
+	plugins/vulkan/shaders/gemm_matrix.comp
 EXTRA_DIST += $(vulkan_includes) $(vulkan_shaders) $(vulkan_dot_shaders) $(vulkan_matrix_shaders)
 
 if BUILD_VULKAN
@@ -72,6 +80,7 @@ plugins_tenon_vulkan_la_SOURCES = \
 	plugins/vulkan/ops/ops.c \
 	plugins/vulkan/ops/ops.h \
 	plugins/vulkan/ops/products.c \
+	plugins/vulkan/ops/projections.c \
 	plugins/vulkan/ops/recurrences.c \
 	plugins/vulkan/ops/rows.c \
 	plugins/vulkan/ops/sort.c \
@@ -94,7 +103,9 @@ plugins_tenon_vulkan_la_SOURCES = \
 	plugins/vulkan/status.c \
 	plugins/vulkan/status.h \
 	plugins/vulkan/transfers.c \
-	plugins/vulkan/transfers.h
+	plugins/vulkan/transfers.h \
+	plugins/vulkan/tuning.c \
+	plugins/vulkan/tuning.h
 
 vulkan_spirv = $(vulkan_shaders:.comp=.spirv)
 if GLSL_INTEGER_DOT

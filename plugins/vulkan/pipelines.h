@@ -5,7 +5,7 @@
 #include "memory.h"
 #include "shaders.h"
 
-enum { CONSTANT_COUNT = 8, BINDING_COUNT = 4, PIPELINE_BUCKETS = 256 };
+enum { CONSTANT_COUNT = 10, BINDING_COUNT = 4, PIPELINE_BUCKETS = 256 };
 
 /* A shader and its specialization constants, of which the first is the workgroup's size. */
 typedef struct kernel {

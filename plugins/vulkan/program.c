@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <sys/param.h>
 
-_Static_assert(sizeof(step_parameters) == 512, "a multiple of any uniform buffer's alignment");
+_Static_assert(sizeof(step_parameters) == 1024, "a multiple of any uniform buffer's alignment");
 
 enum { DISPATCH_NANOSECONDS = 3000, LONGEST_RUN = 32 };
 
@@ -22,11 +22,13 @@ address_range range_of(const tenon_operand *x) {
 /* The search is bounded, so that a program takes time in proportion to its length. */
 static bool needs_barrier(const program *p, const step *next) {
     for (size_t i = p->count; i-- > 0;) {
+        const step *other = &p->steps[i];
         if (p->count - i > LONGEST_RUN ||
-            steps_depend(p->steps[i].ranges, next->ranges, STEP_OPERANDS)) {
+            writes_into(other->ranges, other->written, next->ranges, STEP_OPERANDS) ||
+            writes_into(next->ranges, next->written, other->ranges, STEP_OPERANDS)) {
             return true;
         }
-        if (p->steps[i].needs_barrier) {
+        if (other->needs_barrier) {
             break;
         }
     }
@@ -88,13 +90,15 @@ void program_add(program *p, const work *wanted) {
     }
     p->steps = steps;
     step *s = &p->steps[p->count];
-    *s = (step){
-        .kernel = wanted->kernel, .workgroups = (uint32_t)wanted->workgroups, .nanoseconds = time};
+    *s = (step){.kernel = wanted->kernel,
+                .workgroups = (uint32_t)wanted->workgroups,
+                .nanoseconds = time,
+                .written = wanted->written ? wanted->written : 1};
     describe_operands(s, wanted);
     memcpy(s->parameters.scalars, wanted->scalars, sizeof wanted->scalars);
     strncpy(s->parameters.node_name, p->node_name ? p->node_name : "a node", NODE_NAME_BYTES - 1);
     s->needs_barrier = needs_barrier(p, s);
-    forget_copy_if_written(&p->columns, s->ranges[0]);
+    forget_copy_if_written(&p->columns, s->ranges, s->written);
     p->count++;
 }
 

@@ -4,8 +4,8 @@
 
 #include "device.h"
 
-enum { STEP_OPERANDS = 8, STEP_SCALARS = 16, NODE_NAME_BYTES = 64 };
-enum { BATCH_STEPS = 128 }; /* as many as one vkCmdUpdateBuffer has the parameters of */
+enum { STEP_OPERANDS = 17, STEP_SCALARS = 36, NODE_NAME_BYTES = 64 };
+enum { BATCH_STEPS = 256 };
 
 typedef union scalar {
     uint32_t whole;
@@ -27,10 +27,11 @@ typedef struct step_parameters {
 typedef struct work {
     kernel kernel;
     uint64_t workgroups;
-    const tenon_operand *operands[STEP_OPERANDS]; /* it writes the first; the others may be null */
+    const tenon_operand *operands[STEP_OPERANDS]; /* any may be null */
     scalar scalars[STEP_SCALARS];
     double operations;
-    double bytes; /* 0 for those of all the operands */
+    double bytes;     /* 0 for those of all the operands */
+    uint32_t written; /* a bit for each operand that it writes; 0 for the first alone */
 } work;
 
 typedef struct step {
@@ -38,6 +39,7 @@ typedef struct step {
     uint32_t workgroups;
     bool needs_barrier; /* before it */
     double nanoseconds;
+    uint32_t written;
     address_range ranges[STEP_OPERANDS];
     step_parameters parameters;
 } step;

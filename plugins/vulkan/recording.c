@@ -35,14 +35,17 @@ static uint32_t cut_batch(const program *p, program_cursor *cursor, piece pieces
 
 static tenon_status record_parameters(const vulkan_queue *queue, VkCommandBuffer commands,
                                       const piece *pieces, uint32_t count, tenon_error *error) {
-    step_parameters *all = malloc(BATCH_STEPS * sizeof *all);
+    step_parameters *all = calloc(count + 1, sizeof *all);
     if (!all) {
         return status_of(VK_ERROR_OUT_OF_HOST_MEMORY, "record commands", error);
     }
     for (uint32_t i = 0; i < count; i++) {
         all[i] = pieces[i].step->parameters;
     }
-    vkCmdUpdateBuffer(commands, queue->parameters.handle, 0, count * sizeof *all, all);
+    for (uint32_t done = 0, most = 65536 / sizeof *all; done < count; done += most) {
+        vkCmdUpdateBuffer(commands, queue->parameters.handle, done * sizeof *all,
+                          MIN(count - done, most) * sizeof *all, all + done);
+    }
     free(all);
     commands_barrier(commands, VK_PIPELINE_STAGE_TRANSFER_BIT,
                      VK_PIPELINE_STAGE_COMPUTE_SHADER_BIT);

@@ -48,7 +48,7 @@ static tenon_status submit_once(const program *p, const tenon_launch *launch, te
     return TENON_OK;
 }
 
-/* A profile has each node, or fused pair, in a submission of its own. */
+/* A profile has each node, or fused run, in a submission of its own. */
 static tenon_status run_once(program *p, const prepared_segment *segment,
                              const tenon_launch *launch, tenon_error *error) {
     for (uint32_t done = 0; done < segment->node_count;) {

@@ -69,6 +69,9 @@ static const uint32_t softmax_code[] = {
 static const uint32_t sort_code[] = {
 #include "shaders/sort.spirv"
 };
+static const uint32_t sum_parts_code[] = {
+#include "shaders/sum_parts.spirv"
+};
 static const uint32_t windows_code[] = {
 #include "shaders/windows.spirv"
 };
@@ -79,10 +82,16 @@ static const uint32_t gemm_dot_code[] = {
 static const uint32_t gemv_dot_code[] = {
 #include "shaders/gemv_dot.spirv"
 };
+static const uint32_t gemv_one_code[] = {
+#include "shaders/gemv_one.spirv"
+};
 #endif
 #if HAVE_GLSL_COOPERATIVE_MATRIX
 static const uint32_t gemm_matrix_code[] = {
 #include "shaders/gemm_matrix.spirv"
+};
+static const uint32_t attention_matrix_code[] = {
+#include "shaders/attention_matrix.spirv"
 };
 #endif
 
@@ -110,12 +119,15 @@ const shader_code shader_codes[SHADER_COUNT] = {
     [SHADER_SINKHORN] = {sinkhorn_code, sizeof sinkhorn_code},
     [SHADER_SOFTMAX] = {softmax_code, sizeof softmax_code},
     [SHADER_SORT] = {sort_code, sizeof sort_code},
+    [SHADER_SUM_PARTS] = {sum_parts_code, sizeof sum_parts_code},
     [SHADER_WINDOWS] = {windows_code, sizeof windows_code},
 #if HAVE_GLSL_INTEGER_DOT
     [SHADER_GEMM_DOT] = {gemm_dot_code, sizeof gemm_dot_code},
     [SHADER_GEMV_DOT] = {gemv_dot_code, sizeof gemv_dot_code},
+    [SHADER_GEMV_ONE] = {gemv_one_code, sizeof gemv_one_code},
 #endif
 #if HAVE_GLSL_COOPERATIVE_MATRIX
     [SHADER_GEMM_MATRIX] = {gemm_matrix_code, sizeof gemm_matrix_code},
+    [SHADER_ATTENTION_MATRIX] = {attention_matrix_code, sizeof attention_matrix_code},
 #endif
 };

@@ -32,7 +32,7 @@ START_TEST(a_future_card_runs_the_ptx) {
 END_TEST
 
 START_TEST(a_wrong_option_is_named) {
-    ASSERT_FAILS(open_rig("cuda.graphs=yes"), TENON_INVALID, "graphs takes 0 or 1, not 'yes'");
+    ASSERT_FAILS(open_rig("cuda.graphs=yes"), TENON_INVALID, "graphs takes 0 to 1, not 'yes'");
     close_rig();
 }
 END_TEST

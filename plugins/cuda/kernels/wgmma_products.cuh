@@ -18,46 +18,45 @@ static_assert(sizeof(ColumnNotes) == COLUMN_NOTES_BYTES);
 template <u32 EIGHTS>
 DEVICE void keep_sums(const product_parameters &p, u32 row, const ColumnNotes *columns,
                       float (&sums)[EIGHTS][4], const float units[2]) {
-    bool is_wide = p.result.is_wide && (!is_present(p.addend) || p.addend.is_wide);
-    if (row >= p.result.shape[0]) {
-        return;
-    }
-    bool has_second = row + 1 < p.result.shape[0];
     /* The addend may be the result, so no load can pass a store: they come 16 at a time. */
     auto keep = [&](auto load_pair, auto store_pair) {
         UNROLLED for (u32 first = 0; first < 2 * EIGHTS; first += 16) {
-            auto for_columns = [&](auto visit) {
-                UNROLLED for (u32 c = first; c < first + 16; c++) {
-                    visit(columns[c / 2 * 8 + lane() % 4 * 2 + c % 2], sums[c / 2][c % 2],
-                          sums[c / 2][2 + c % 2]);
-                }
+            float2 addends[16] = {};
+            auto column = [&](u32 i) {
+                return columns + (first + i) / 2 * 8 + lane() % 4 * 2 + i % 2;
             };
-            for_columns([&](const ColumnNotes &column, float &a, float &b) {
-                float2 addends =
-                    column.target.addend ? load_pair(column.target.addend + 4ull * row) : float2{};
-                a = fmaf(a * column.power, units[0], addends.x);
-                b = fmaf(b * column.power, units[1], addends.y);
-            });
-            for_columns([&](const ColumnNotes &column, float a, float b) {
-                if (column.target.row) {
-                    store_pair(column.target.row + 4ull * row, float2{a, b});
+            if (is_present(p.addend)) {
+                UNROLLED for (u32 i = 0; i < 16; i++) {
+                    const char *addend = column(i)->target.addend;
+                    addends[i] = load_pair((addend ? addend : p.addend.address) + 4ull * row);
                 }
-            });
+            }
+            UNROLLED for (u32 i = 0; i < 16; i++) {
+                const float *own = &sums[(first + i) / 2][i % 2];
+                float2 pair = {fmaf(own[0] * column(i)->power, units[0], addends[i].x),
+                               fmaf(own[2] * column(i)->power, units[1], addends[i].y)};
+                char *target = column(i)->target.row;
+                if (target) {
+                    store_pair(target + 4ull * row, pair);
+                }
+            }
         }
     };
-    if (is_wide) {
+    if (row >= p.result.shape[0]) {
+        return;
+    }
+    if (p.result.is_wide && (!is_present(p.addend) || p.addend.is_wide)) {
         keep([](const char *from) { return load<float2>(from); },
              [](char *to, float2 pair) { store(to, pair); });
         return;
     }
+    u32 gap = row + 1 < p.result.shape[0] ? 4 : 0; /* a last row alone is stored over its partner */
     keep(
         [&](const char *from) {
-            return float2{load<float>(from), has_second ? load<float>(from + 4) : 0};
+            return float2{load<float>(from), load<float>(from + gap)};
         },
         [&](char *to, float2 pair) {
+            store(to + gap, pair.y);
             store(to, pair.x);
-            if (has_second) {
-                store(to + 4, pair.y);
-            }
         });
 }

@@ -23,43 +23,23 @@ static bool suits(const void *user, const tenon_operand *weights, const tenon_op
              shared_bytes_for(weights) <= MIN(MOST_SHARED_BYTES, p->device->shared_bytes)));
 }
 
-static double matrix_bytes(const tenon_operand *weights) {
-    return (double)tenon_row_bytes(weights->type, weights->shape[0]) * (double)weights->shape[1];
-}
-
-/* The blocks go to the projections by their bytes. A thread finishes at most one pair of rows. */
 static void deal_blocks(const program *p, const projections *all, work *it) {
     const tuning *tuned = &p->device->tuned;
     projection_parameters *given = &it->parameters.projection;
-    uint32_t count = all->gate ? 1 : all->count;
-    int64_t columns = all->ids ? tenon_elements(all->ids) : tenon_rows(all->x), most_pairs = 0,
-            chunks = INT32_MAX;
-    int64_t left = (int64_t)p->device->multiprocessors * tuned->gemv_blocks / columns;
-    double bytes = 0;
-    for (uint32_t i = 0; i < count; i++) {
-        bytes += matrix_bytes(all->each[i].weights);
-    }
+    pair_deal deal = deal_pairs(all, (int64_t)p->device->multiprocessors * tuned->gemv_blocks,
+                                it->launch.threads);
     for (uint32_t i = 0; i < MOST_PROJECTIONS; i++) {
         given->layouts[i].first_block = given->blocks;
-        if (i < count) {
-            const tenon_operand *weights = all->each[i].weights;
-            int64_t pairs = howmany(weights->shape[1], all->gate ? 1 : 2);
-            int64_t blocks = (int64_t)((double)left * matrix_bytes(weights) / MAX(bytes, 1) + 0.5);
-            blocks = MAX(MIN(blocks, pairs), howmany(pairs, (int64_t)it->launch.threads));
-            left -= blocks;
-            bytes -= matrix_bytes(weights);
-            most_pairs = MAX(most_pairs, howmany(pairs, blocks));
-            chunks = MIN(chunks, chunks_of(weights));
-            given->blocks += given->layouts[i].blocks = (uint32_t)blocks;
-        }
+        given->blocks += given->layouts[i].blocks = deal.blocks[i];
     }
     given->parts = 1;
-    while (2 * given->parts * most_pairs <= tuned->gemv_warps && given->parts < chunks) {
+    while (2 * given->parts * deal.most_pairs <= tuned->gemv_warps &&
+           given->parts < chunks_of(all->each->weights)) {
         given->parts *= 2;
     }
-    it->launch.blocks = (uint64_t)columns * given->blocks;
-    it->bytes *= (double)columns;
-    it->operations *= (double)columns;
+    it->launch.blocks = (uint64_t)deal.columns * given->blocks;
+    it->bytes = deal.bytes;
+    it->operations = deal.operations / DOT_SPEED;
 }
 
 static void describe_projection(const projections *all, uint32_t i, work *it) {
@@ -77,9 +57,6 @@ static void describe_projection(const projections *all, uint32_t i, work *it) {
                                    .head_stride = own->head_stride};
     it->launch.shared_bytes =
         MAX(it->launch.shared_bytes, (uint32_t)shared_bytes_for(own->weights));
-    it->bytes += matrix_bytes(own->weights) + 1;
-    it->operations +=
-        2.0 * (double)own->weights->shape[0] * (double)own->weights->shape[1] / DOT_SPEED;
 }
 
 uint32_t add_projections(program *p, const tenon_node *const *nodes, uint32_t count) {

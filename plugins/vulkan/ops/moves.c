@@ -17,6 +17,6 @@ void add_move(program *p, const tenon_node *node) {
                            workgroups_over(p, m.moved, m.kind == MOVE_CONVERTS ? 1 : 32),
                            {&m.result, &m.source, m.indices},
                            {{node->op}, {.real = m.fill_value}, {.real = m.fill_step}, {m.skips}},
-                           m.operations,
-                           m.bytes});
+                           .operations = m.operations,
+                           .bytes = m.bytes});
 }

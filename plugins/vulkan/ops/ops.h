@@ -9,7 +9,7 @@
 
 enum { THREADS = 128 }; /* the largest workgroup that every device has */
 
-/* Adds the first node, and perhaps the next with it. Returns how many it took. */
+/* Adds the first node, and perhaps some more with it. Returns how many it took. */
 uint32_t add_nodes(program *p, const tenon_node *const *nodes, uint32_t count);
 
 /* The workgroups that give each thread `width` values of a row, as find_own_values expects. */
@@ -18,6 +18,16 @@ uint64_t workgroups_over(program *p, const tenon_operand *x, int64_t width);
 uint32_t threads_for_row(const program *p, int64_t length);
 /* Whether it is absent, or f32 that can be read four values at a time. */
 bool is_wide_f32(const tenon_operand *x);
+
+/* Writes the scalars of shaders/rope.comp. */
+void describe_rope(const tenon_node *node, scalar *first);
+/* Whether a matmul_id has tokens enough to be sorted into tiles. */
+bool is_routed(const tenon_operand *weights, int64_t pairs);
+
+/* Adds the products of one column with which the nodes start, and the nodes around them, as one
+ * step. Returns how many it took, which may be none. It needs no workspace, so no bid counts on it.
+ */
+uint32_t add_projections(program *p, const tenon_node *const *nodes, uint32_t count);
 
 void add_move(program *p, const tenon_node *node);
 void add_elementwise(program *p, const tenon_node *node);

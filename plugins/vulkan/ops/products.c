@@ -4,11 +4,38 @@
 enum { AS_F32, AS_BYTES, AS_F16 };   /* shaders/columns.glsl */
 enum { BATCHED, BY_IDS, BY_ROUTES }; /* shaders/products.glsl */
 enum { GEMV_COLUMNS = 8, TILE_SIDE = 64, MOST_ROUTED_EXPERTS = 2048 };
+enum { MOST_PARTS = 16, SHORTEST_PART = 256, PART_SCALAR = 3 };
 
 typedef struct tiling {
     uint32_t shader, threads, rows, columns, form;
-    double speed; /* over that of f32 */
+    double speed;                /* over that of f32 */
+    uint32_t bands, step_groups; /* on matrices */
 } tiling;
+
+/* The tuned tile, as far as the columns fill it and the device has room. */
+static tiling matrix_tiling(const device_abilities *can, int64_t columns) {
+    const VkPhysicalDeviceLimits *limits = &can->properties.limits;
+    uint32_t most_threads =
+        MIN(MIN(limits->maxComputeWorkGroupInvocations, limits->maxComputeWorkGroupSize[0]),
+            can->most_subgroups * can->subgroup_size);
+    uint32_t band_threads = MATRIX_SUBGROUPS * can->subgroup_size,
+             band_columns = can->tuned.gemm_across * can->matrix.n;
+    uint32_t bands =
+        columns > band_columns && 2 * band_threads <= most_threads ? can->tuned.gemm_bands : 1;
+    tiling tile = {
+        SHADER_GEMM_MATRIX, .rows = MATRIX_SUBGROUPS * can->tuned.gemm_down * can->matrix.m,
+        .form = AS_F16,     .speed = 4,
+        .bands = bands,     .step_groups = can->tuned.gemm_groups};
+    for (;; tile.step_groups > 1 ? tile.step_groups-- : tile.bands--) {
+        tile.threads = tile.bands * band_threads;
+        tile.columns = tile.bands * band_columns;
+        uint32_t bytes = (tile.rows + tile.columns) * (16 + 64 * tile.step_groups) +
+                         (2 * tile.rows + tile.columns) * 8 * tile.step_groups + 20 * tile.columns;
+        if (bytes <= limits->maxComputeSharedMemorySize || tile.step_groups * tile.bands == 1) {
+            return tile;
+        }
+    }
+}
 
 static tiling choose_tiling(const device_abilities *can, const tenon_operand *weights,
                             int64_t columns) {
@@ -22,19 +49,18 @@ static tiling choose_tiling(const device_abilities *can, const tenon_operand *we
                         width == 1 ? 4 : 2,
                         width,
                         form,
-                        speed};
+                        .speed = speed};
     }
     bool fits_f16 = weights->type != TENON_TYPE_F32 && weights->type != TENON_TYPE_BF16;
     if (can->matrix.m && fits_f16) {
-        return (tiling){SHADER_GEMM_MATRIX,
-                        MATRIX_SUBGROUPS * can->subgroup_size,
-                        MATRIX_SUBGROUPS * 2 * can->matrix.m,
-                        4 * can->matrix.n,
-                        AS_F16,
-                        4};
+        return matrix_tiling(can, columns);
     }
-    return (tiling){
-        uses_dot ? SHADER_GEMM_DOT : SHADER_GEMM, THREADS, TILE_SIDE, TILE_SIDE, form, speed};
+    return (tiling){uses_dot ? SHADER_GEMM_DOT : SHADER_GEMM,
+                    THREADS,
+                    TILE_SIDE,
+                    TILE_SIDE,
+                    form,
+                    .speed = speed};
 }
 
 static tenon_operand add_columns(program *p, const tenon_operand *x, uint32_t form) {
@@ -69,6 +95,43 @@ static tenon_operand add_routes(program *p, const tenon_operand *columns, const 
     return routes;
 }
 
+/* A tile pays once an expert has a few tokens. */
+bool is_routed(const tenon_operand *weights, int64_t pairs) {
+    return pairs > 4 * MAX(weights->shape[2], 2) && weights->shape[2] <= MOST_ROUTED_EXPERTS;
+}
+
+/* If there are too few tiles to fill the device, several workgroups share each, and their results
+ * pass through the workspace. Only small batches are split, but the host sets memory aside for the
+ * largest, so that declares the room too. */
+static void add_in_parts(program *p, work main, tiling tile, uint64_t offset) {
+    const tenon_operand *result = main.operands[0], *addend = main.operands[4];
+    int64_t room = (int64_t)p->device->can.cores * 2 * 128 * 64; /* values */
+    int64_t parts = MIN(MIN(room / ((int64_t)main.workgroups * tile.rows * tile.columns),
+                            main.operands[1]->shape[0] / SHORTEST_PART),
+                        MOST_PARTS);
+    program_workspace(p, offset, tenon_dense(TENON_TYPE_F32, room, 1, 1, 1));
+    if (parts <= 1) {
+        program_add(p, &main);
+        return;
+    }
+    const int64_t *shape = result->shape;
+    tenon_operand all = program_workspace(
+        p, offset, tenon_dense(TENON_TYPE_F32, shape[0], tenon_rows(result), parts, 1));
+    tenon_operand first = program_workspace(
+        p, offset, tenon_dense(TENON_TYPE_F32, shape[0], shape[1], shape[2], shape[3]));
+    main.workgroups *= parts;
+    main.operands[0] = &first;
+    main.operands[4] = NULL;
+    main.operands[5] = &all;
+    main.written = 1 << 5;
+    main.scalars[PART_SCALAR].whole = (uint32_t)parts;
+    main.scalars[PART_SCALAR + 1].whole = (uint32_t)all.strides[2];
+    program_add(p, &main);
+    program_add(p, &(work){{SHADER_SUM_PARTS, {THREADS}},
+                           workgroups_over(p, result, 1),
+                           .operands = {result, &all, addend}});
+}
+
 void add_product(program *p, const tenon_node *node, fusion fused) {
     const device_abilities *can = &p->device->can;
     const tenon_operand *result = fused.result, *weights = node->inputs[0], *x = node->inputs[1];
@@ -79,10 +142,8 @@ void add_product(program *p, const tenon_node *node, fusion fused) {
     uint32_t routing = BATCHED;
     bool skips = node->op == TENON_OP_MATMUL_ID && tenon_index_skips(node->params);
     int64_t experts = weights->shape[2], column_count = x->shape[1];
-    if (node->op == TENON_OP_MATMUL_ID) { /* a tile pays once an expert has a few tokens */
-        routing = tenon_rows(result) > 4 * MAX(experts, 2) && experts <= MOST_ROUTED_EXPERTS
-                      ? BY_ROUTES
-                      : BY_IDS;
+    if (node->op == TENON_OP_MATMUL_ID) {
+        routing = is_routed(weights, tenon_rows(result)) ? BY_ROUTES : BY_IDS;
         column_count = routing == BY_IDS ? 1 : tenon_rows(result);
     }
     tiling tile = choose_tiling(can, weights, column_count);
@@ -98,15 +159,19 @@ void add_product(program *p, const tenon_node *node, fusion fused) {
     }
     double passes = (double)column_tiles * (double)batches, rows = (double)weights->shape[1];
     double matrices_read = routing == BATCHED ? (double)batches : passes;
-    program_add(
-        p,
-        &(work){{tile.shader,
-                 {tile.threads, format_constant(weights), tile.rows, tile.columns, can->matrix.m,
-                  can->matrix.n, can->matrix.k, MATRIX_SUBGROUPS}},
-                column_tiles * batches * howmany(weights->shape[1], tile.rows),
-                {result, weights, &columns, routing == BATCHED ? NULL : &routes, fused.partner},
-                {{routing}, {(uint32_t)column_tiles}, {skips}},
-                2 * passes * tile.columns * rows * (double)weights->shape[0] / tile.speed,
-                matrices_read * rows * (double)tenon_row_bytes(weights->type, weights->shape[0]) +
-                    (double)tenon_span(result)});
+    work main = {
+        {tile.shader,
+         {tile.threads, format_constant(weights), tile.rows, tile.columns, tile.bands,
+          tile.step_groups, 0, can->matrix.m, can->matrix.n, can->matrix.k}},
+        column_tiles * batches * howmany(weights->shape[1], tile.rows),
+        {result, weights, &columns, routing == BATCHED ? NULL : &routes, fused.partner},
+        {{routing}, {(uint32_t)column_tiles}, {skips}, [PART_SCALAR] = {1}},
+        .operations = 2 * passes * tile.columns * rows * (double)weights->shape[0] / tile.speed,
+        .bytes = matrices_read * rows * (double)tenon_row_bytes(weights->type, weights->shape[0]) +
+                 (double)tenon_span(result)};
+    if (tile.shader == SHADER_GEMM_MATRIX && routing == BATCHED) {
+        add_in_parts(p, main, tile, tenon_span(&columns));
+    } else {
+        program_add(p, &main);
+    }
 }

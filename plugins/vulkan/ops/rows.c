@@ -29,26 +29,32 @@ void add_softmax(program *p, const tenon_node *node) {
     program_add(p, &rows);
 }
 
-void add_rope(program *p, const tenon_node *node) {
+void describe_rope(const tenon_node *node, scalar *first) {
     rope_terms terms = rope_terms_of(node);
     const tenon_rope_params *params = &terms.params;
-    program_add(p, &(work){{SHADER_ROPE, {THREADS}},
-                           workgroups_over(p, node->output, 2),
-                           {node->output, node->inputs[0], node->inputs[1], node->inputs[2]},
-                           .scalars = {{params->dimensions / 2},
-                                       {params->pairing == TENON_ROPE_HALVES},
-                                       {.real = terms.exponent_step},
-                                       {.real = params->frequency_scale},
-                                       {.real = params->magnitude},
-                                       {.real = params->yarn_mix},
-                                       {.real = terms.yarn_low},
-                                       {.real = terms.yarn_span},
-                                       {params->sections[0]},
-                                       {params->sections[1]},
-                                       {params->sections[2]},
-                                       {params->sections[3]},
-                                       {params->flags},
-                                       {params->offset}}});
+    const scalar all[] = {{params->dimensions / 2},
+                          {params->pairing == TENON_ROPE_HALVES},
+                          {.real = terms.exponent_step},
+                          {.real = params->frequency_scale},
+                          {.real = params->magnitude},
+                          {.real = params->yarn_mix},
+                          {.real = terms.yarn_low},
+                          {.real = terms.yarn_span},
+                          {params->sections[0]},
+                          {params->sections[1]},
+                          {params->sections[2]},
+                          {params->sections[3]},
+                          {params->flags},
+                          {params->offset}};
+    memcpy(first, all, sizeof all);
+}
+
+void add_rope(program *p, const tenon_node *node) {
+    work each = {{SHADER_ROPE, {THREADS}},
+                 workgroups_over(p, node->output, 2),
+                 .operands = {node->output, node->inputs[0], node->inputs[1], node->inputs[2]}};
+    describe_rope(node, each.scalars);
+    program_add(p, &each);
 }
 
 void add_hadamard(program *p, const tenon_node *node) {

@@ -1,19 +1,8 @@
-/* Flash attention. A workgroup has a few rows, which are (head, query) pairs of one key head, and
- * one part of the keys that they see. In each step a thread scores one key against every row, and
- * then adds the step's values to four rows of four sums. */
+/* Flash attention in f32. In each step a thread scores one key against every row, and then adds the
+ * step's values to four rows of four sums. */
 #version 460
 #include "common.glsl"
-#include "failure.glsl"
-#include "floats.glsl"
-#include "formats/all.glsl"
-#include "functions.glsl"
-
-layout(constant_id = 1) const uint KEY_FORMAT = 0;
-layout(constant_id = 2) const uint VALUE_FORMAT = 0;
-layout(constant_id = 3) const uint KEY_GROUPS = 1; /* of 32, in a row */
-layout(constant_id = 4) const uint VALUE_GROUPS = 1;
-layout(constant_id = 5) const uint ROWS = 4;
-layout(constant_id = 6) const bool IS_PAGED = false;
+#include "attention.glsl"
 
 const uint ROW_QUADS = ROWS / 4, VALUE_QUADS = 8 * VALUE_GROUPS;
 /* A patch is four rows of four sums. If there are few, several threads take turns at each. */
@@ -21,20 +10,6 @@ const uint PATCHES = ROW_QUADS * VALUE_QUADS, OWN_PATCHES = (PATCHES + THREADS -
 const uint TURNS = PATCHES < THREADS ? THREADS / PATCHES : 1;
 const uint STAGED_KEYS = IS_QUANTIZED(VALUE_FORMAT) ? THREADS / VALUE_GROUPS : THREADS;
 const uint STAGED_GROUPS = IS_QUANTIZED(VALUE_FORMAT) ? THREADS : 1;
-
-PARAMETERS {
-    /* With several parts: [dv + 2, parts, rows], each row's sums, total weight and peak score. */
-    operand result;
-    operand queries, keys, values, mask, sinks, table, lengths;
-    SCALARS uint parts;
-    bool is_causal, has_valid_length;
-    uint window;
-    float scale, max_bias, softcap;
-};
-
-layout(binding = 1, std140) uniform run {
-    uint valid_length;
-};
 
 shared vec4 staged_queries[KEY_GROUPS * 8][ROWS];
 shared float weights[ROWS][THREADS]; /* scores at first */
@@ -46,51 +21,8 @@ shared uint cache_rows[THREADS]; /* of a step's keys, if IS_PAGED */
 shared uint staged_codes[STAGED_GROUPS][8];
 shared vec4 staged_scales[STAGED_GROUPS];
 
-uint sharing_heads, first_row, key_head, batch, key_batch, cell_count;
-
 mat4 sums[OWN_PATCHES];
 vec4 totals[OWN_PATCHES], summed_peaks[OWN_PATCHES];
-
-/* Of the queries; past the last row, its first part is too large. */
-uvec3 query_index(uint place) {
-    uint number = first_row + place;
-    return uvec3(number / sharing_heads, key_head * sharing_heads + number % sharing_heads, batch);
-}
-
-uvec2 keys_seen_by(uint query) {
-    int cells = int(cell_count);
-    int end = is_causal ? max(cells - int(queries.shape.y - 1 - query), 0) : cells;
-    return uvec2(is_causal && window != 0 ? end - min(end, window) : 0, end);
-}
-
-int table_entry(uint key) {
-    return int(words_at(address_of(table, uvec4(key, batch, 0, 0))).at[0]);
-}
-
-/* Finds a paged sequence's length. The workgroups of its first tile also check its table, since
- * even the entries that no query sees must be in range. */
-uint checked_length(uint part) {
-    uint given = table.shape.x;
-    if (is_present(lengths)) {
-        given = words_at(address_of(lengths, uvec4(batch, 0, 0, 0))).at[0];
-    }
-    uint count = min(given, table.shape.x);
-    if (first_row == 0 && key_head == 0) {
-        bool is_bad = given != count;
-        for (uint key = part * THREADS + THREAD; key < count; key += parts * THREADS) {
-            is_bad = is_bad || table_entry(key) >= int(keys.shape.y);
-        }
-        if (is_bad) {
-            fail(OUT_OF_RANGE);
-        }
-    }
-    return count;
-}
-
-/* Whether a row from the table is neither hidden nor out of range. */
-bool is_in_cache(uint cache_row) {
-    return !IS_PAGED || cache_row < keys.shape.y;
-}
 
 void stage_rows() {
     for (uint i = THREAD; i < ROWS * KEY_GROUPS * 32; i += THREADS) {
@@ -242,33 +174,8 @@ vec4 over_turns(vec4 own) {
     return own;
 }
 
-void store_row(uvec3 at, uint part, uint first, vec4 four, float total, float peak) {
-    uint length = values.shape.x;
-    if (parts > 1) {
-        at = uvec3(part, at.x + queries.shape.y * (at.y + queries.shape.z * at.z), 0);
-        if (first == 0) {
-            words_at(address_of(result, uvec4(length, at))).at[0] = floatBitsToUint(total);
-            words_at(address_of(result, uvec4(length, at))).at[1] = floatBitsToUint(peak);
-        }
-    } else if (total != 0 || is_nan(total)) {
-        if (is_present(sinks)) {
-            total += exponential(load(sinks, uvec4(at.y, 0, 0, 0)) - peak);
-        }
-        four /= total;
-    }
-    [[dont_unroll]] for (uint i = 0; i < 4 && first + i < length; i++) {
-        store(result, uvec4(first + i, at), four[i]);
-    }
-}
-
 void main() {
-    sharing_heads = queries.shape.z / keys.shape.z;
-    uvec4 tile = index_of(WORKGROUP, uvec4(pieces(sharing_heads * queries.shape.y, ROWS), parts, keys.shape.z, queries.shape.w));
-    first_row = tile.x * ROWS;
-    key_head = tile.z;
-    batch = tile.w;
-    key_batch = batch / (queries.shape.w / keys.shape.w);
-    cell_count = IS_PAGED ? checked_length(tile.y) : has_valid_length ? valid_length : keys.shape.y;
+    find_tile();
     stage_rows();
     [[unroll]] for (uint i = 0; i < OWN_PATCHES; i++) {
         sums[i] = mat4(0);
@@ -276,11 +183,8 @@ void main() {
         summed_peaks[i] = vec4(LOWEST_FLOAT);
     }
 
-    uint start = visible[0].x, end = keys_seen_by(min(query_index(ROWS - 1).x, queries.shape.y - 1)).y;
-    uint share = pieces(pieces(end - start, THREADS), parts) * THREADS;
-    start += tile.y * share;
-    end = min(end, start + share);
-    for (uint key = start; key < end; key += THREADS) {
+    uvec2 range = own_keys(THREADS);
+    for (uint key = range.x, end = range.y; key < end; key += THREADS) {
         weigh_key(key + THREAD, end);
         add_values(key, min(end - key, THREADS));
     }
@@ -303,7 +207,7 @@ void main() {
             }
         }
         if (own.z == 0 && at.x < queries.shape.y) {
-            store_row(at, tile.y, 4 * own.x, four, total, peak);
+            store_row(at, 4 * own.x, four, total, peak);
         }
     }
 }

@@ -1,4 +1,4 @@
-/* Joins the parts that attention.comp made of each row's keys. A thread has one result. */
+/* Joins the parts that attention made of each row's keys. A thread has one result. */
 #version 460
 #include "common.glsl"
 #include "floats.glsl"
@@ -8,6 +8,8 @@ PARAMETERS {
     operand result, parts, sinks;
 };
 
+const uint BATCH = 16; /* parts whose loads overlap */
+
 void main() {
     uvec4 at;
     if (!find_own_values(result.shape, 1, at)) {
@@ -15,14 +17,25 @@ void main() {
     }
     uint row = at.y + result.shape.y * (at.z + result.shape.z * at.w), length = result.shape.x;
     float peak = LOWEST_FLOAT, sum = 0, total = 0;
-    for (uint part = 0; part < parts.shape.y; part++) {
-        peak = max(peak, load_float(F32, address_of(parts, uvec4(length + 1, part, row, 0))));
-    }
-    for (uint part = 0; part < parts.shape.y; part++) {
-        words_at own = words_at(address_of(parts, uvec4(0, part, row, 0)));
-        float share = exponential(uintBitsToFloat(own.at[length + 1]) - peak);
-        sum += share * uintBitsToFloat(own.at[at.x]);
-        total += share * uintBitsToFloat(own.at[length]);
+    for (uint done = 0; done < parts.shape.y; done += BATCH) {
+        vec3 own[BATCH]; /* a sum, its total and its peak */
+        float higher = peak;
+        [[unroll]] for (uint i = 0; i < BATCH; i++) {
+            words_at from = words_at(address_of(parts, uvec4(0, min(done + i, parts.shape.y - 1), row, 0)));
+            own[i] = uintBitsToFloat(uvec3(from.at[at.x], from.at[length], from.at[length + 1]));
+            higher = max(higher, own[i].z);
+        }
+        float fading = exponential(peak - higher);
+        peak = higher;
+        sum *= fading;
+        total *= fading;
+        [[unroll]] for (uint i = 0; i < BATCH; i++) {
+            if (done + i < parts.shape.y) {
+                float share = exponential(own[i].z - peak);
+                sum += share * own[i].x;
+                total += share * own[i].y;
+            }
+        }
     }
     if (is_present(sinks) && total != 0) {
         total += exponential(load(sinks, uvec4(at.z, 0, 0, 0)) - peak);

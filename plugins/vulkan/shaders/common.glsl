@@ -28,9 +28,9 @@ struct operand {
     uvec4 shape, strides;
 };
 
-/* A kernel names its operands, the written one first, and then its scalars. */
+/* A kernel names its operands and then its scalars. */
 #define PARAMETERS layout(binding = 0, std140) uniform parameters
-#define SCALARS layout(offset = 384)
+#define SCALARS layout(offset = 816)
 
 /* A step may be cut into several dispatches. */
 layout(push_constant) uniform dispatch {

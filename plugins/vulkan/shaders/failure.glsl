@@ -2,7 +2,7 @@
 const uint OUT_OF_RANGE = 7, NOT_FINITE = 10; /* as in <tenon/base.h> */
 
 layout(binding = 0, std140) uniform naming {
-    layout(offset = 448) uvec4 node_name[4];
+    layout(offset = 960) uvec4 node_name[4];
 };
 
 layout(binding = 2, std430) buffer failure {

@@ -18,9 +18,10 @@ PARAMETERS {
     SCALARS uint routing;
     uint column_tiles;
     bool skips;
+    uint parts, part_bytes; /* of each dot product; their results lie so far apart */
 };
 
-uint groups, first_row, column_tile;
+uint groups, first_row, column_tile, part;
 uvec2 batch, matrix;
 
 row weight_row(uint place) {
@@ -55,7 +56,7 @@ struct target {
 target target_of(uint place) {
     uint number = result_row(place);
     uvec4 at = index_of(number, uvec4(1, result.shape.yzw));
-    return target(address_of(result, at), address_of(addend, at % max(addend.shape, 1)), number != NONE);
+    return target(advance(address_of(result, at), part * part_bytes), address_of(addend, at % max(addend.shape, 1)), number != NONE);
 }
 
 void store_product(target to, uint row_place, float value) {
@@ -71,8 +72,9 @@ void store_product(target to, uint row_place, float value) {
 /* False, for the whole workgroup, if it has nothing to multiply. If that is because its columns
  * are skipped, it has written their zeros. Neighbours share their weights. */
 bool find_tile() {
-    uvec4 at = index_of(WORKGROUP, uvec4(column_tiles, pieces(result.shape.x, TILE_ROWS), result.shape.zw));
+    uvec4 at = index_of(WORKGROUP / parts, uvec4(column_tiles, pieces(result.shape.x, TILE_ROWS), result.shape.zw));
     groups = pieces(weights.shape.x, 32);
+    part = WORKGROUP % parts;
     column_tile = at.x;
     first_row = at.y * TILE_ROWS;
     batch = at.zw;
