@@ -2,9 +2,7 @@
 #include "op_rules.h"
 #include "planner.h"
 
-/* On a device with its own memory, a single row outlives its readers by this many steps. A kernel
- * that fuses them with later nodes can then write while its other threads still read. */
-enum { ROW_LINGERS = 16 };
+enum { LONGEST_FUSION = 16 }; /* in steps */
 
 struct analysis {
     struct schedule *schedule;
@@ -31,6 +29,36 @@ static void note_use(struct analysis *analysis, struct region *region, uint32_t 
                        steps[index]->segment != steps[region->life.first]->segment;
 }
 
+static bool is_product(const tenon_node *node) {
+    return node->op == TENON_OP_MATMUL || node->op == TENON_OP_MATMUL_ID;
+}
+
+/* A GPU runs a column's norm, its products and the nodes after them as one kernel, in which some
+ * threads write while others still read. So a single column lasts until another is multiplied. */
+static void prolong_column(const struct schedule *schedule, uint32_t index) {
+    const tenon_node *node = &schedule->steps[index]->node;
+    if (!is_product(node) && node->op != TENON_OP_RMS_NORM) {
+        return;
+    }
+    const tenon_operand *column = node->inputs[is_product(node)];
+    struct region *own = place_of(column)->region;
+    const struct region *multiplied = NULL;
+    uint64_t end = space_is_host(own->space) || tenon_rows(column) != 1
+                       ? index
+                       : min_u64(index + LONGEST_FUSION, schedule->step_count);
+    for (uint32_t i = index; i < end; i++) {
+        const tenon_node *later = &schedule->steps[i]->node;
+        const struct region *read =
+            is_product(later) ? place_of(later->inputs[1])->region : multiplied;
+        if ((multiplied && read != multiplied) || !schedule->steps[i]->device ||
+            later->op == TENON_OP_COPY) {
+            return;
+        }
+        multiplied = read;
+        own->life.last = i > own->life.last ? i : own->life.last;
+    }
+}
+
 static void note_operands(struct analysis *analysis, uint32_t index) {
     struct step *step = analysis->schedule->steps[index];
     for (uint32_t i = 0; i < TENON_MAX_INPUTS; i++) {
@@ -40,9 +68,6 @@ static void note_operands(struct analysis *analysis, uint32_t index) {
             note_use(analysis, region, index);
             step->producers[i] = region->last_writer;
             region->readers++;
-            if (!space_is_host(region->space) && tenon_rows(step->node.inputs[i]) == 1) {
-                region->life.last = index + ROW_LINGERS;
-            }
         }
     }
     struct region *region = place_of(step->node.output)->region;
@@ -87,6 +112,7 @@ tenon_status analyse_steps(struct planner *planner, struct schedule *schedule) {
             step->segment = segments - 1;
         }
         note_operands(&analysis, i);
+        prolong_column(schedule, i);
         note_needs(schedule, step);
     }
     for (uint32_t s = 0; s < context->space_count; s++) {

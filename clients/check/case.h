@@ -44,7 +44,8 @@ typedef struct check_tensor {
     int64_t shape[TENON_RANK];
     check_role role;
     check_view view;
-    int swapped; /* unless 0, this is that tensor with dimensions 1 and 2 exchanged */
+    int swapped;  /* unless 0, this is that tensor with dimensions 1 and 2 exchanged */
+    int reshaped; /* unless 0, this is that transient tensor in this shape */
 
     check_value_filler *value; /* null for fill_noise */
     check_block_filler *block; /* of a quantized type; null for fill_random_block */
@@ -86,7 +87,7 @@ typedef struct check_node {
     check_params params;
 } check_node;
 
-enum { TENSOR_LIMIT = 15, NODE_LIMIT = 6 };
+enum { TENSOR_LIMIT = 31, NODE_LIMIT = 12 };
 
 typedef struct check_case {
     const char *note; /* what its shapes do not tell; may be null */

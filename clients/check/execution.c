@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 bool check_is_lasting(const check_tensor *tensor) {
-    return tensor->role != TRANSIENT && !tensor->swapped;
+    return tensor->role != TRANSIENT && !tensor->swapped && !tensor->reshaped;
 }
 
 static const void *params_of(const check_node *node) {
@@ -50,10 +50,11 @@ static void build_graph(const check_execution *run) {
     tenon_tensor *tensors[TENSOR_LIMIT] = {0};
     for (int t = 1; t <= c->tensor_count; t++) {
         const tenon_operand *layout = &run->images[t].layout;
+        int base = c->tensors[t].swapped ? c->tensors[t].swapped : c->tensors[t].reshaped;
         if (run->buffers[t]) {
             tensors[t] = tenon_graph_tensor(run->graph, layout, run->buffers[t], layout->offset);
-        } else if (c->tensors[t].swapped) {
-            tensors[t] = tenon_graph_view(run->graph, tensors[c->tensors[t].swapped], layout, 0);
+        } else if (base) {
+            tensors[t] = tenon_graph_view(run->graph, tensors[base], layout, 0);
         } else {
             tensors[t] = tenon_graph_transient(run->graph, layout);
         }

@@ -29,6 +29,8 @@ static void print_tensor(const check_case *c, int t, bool *is_named) {
     is_named[t] = true;
     if (x->swapped) {
         printf(" = #%d permuted", x->swapped);
+    } else if (x->reshaped) {
+        printf(" = #%d reshaped", x->reshaped);
         return;
     }
     int rank = TENON_RANK;

@@ -48,7 +48,6 @@ wgmma_includes = \
 wgmma_kernels = \
 	plugins/cuda/kernels/wgmma_64.cu \
 	plugins/cuda/kernels/wgmma_128.cu \
-	plugins/cuda/kernels/wgmma_256.cu \
 	plugins/cuda/kernels/wgmma_attention.cu \
 	plugins/cuda/kernels/wgmma_columns.cu \
 	plugins/cuda/kernels/wgmma_floats.cu

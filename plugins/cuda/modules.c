@@ -40,14 +40,14 @@ static tenon_status find_kernel(cuda_device *device, CUfunction *found, const ch
                 "load a kernel", error);
 }
 
-/* The two terms of bf16 leave no shared memory for the widest tile. */
+/* The widest tile leaves no registers to decode blocks, nor shared memory for bf16's two terms. */
 static tenon_status find_wgmma_kernels(cuda_device *device, tenon_error *error) {
     static const char *const families[WGMMA_WIDTHS] = {"wgmma_64", "wgmma_128", "wgmma_256"};
     kernel_set *all = &device->kernels;
     for (uint32_t type = 0; type < TENON_TYPE_LIMIT; type++) {
-        int widths = !is_readable(type) || type == TENON_TYPE_F32 || type == TENON_TYPE_Q8_K ? 0
-                     : type == TENON_TYPE_BF16                                               ? 2
-                                                                                             : 3;
+        int widths = type == TENON_TYPE_F16 || type == TENON_TYPE_F8_E4M3 ? 3
+                     : is_readable(type) && type != TENON_TYPE_F32        ? 2
+                                                                          : 0;
         for (int i = 0; i < widths; i++) {
             TRY(find_kernel(device, &all->wgmma_gemm[i][type], families[i], tenon_type(type)->name,
                             error));

@@ -192,10 +192,9 @@ typedef struct product_parameters {
 
 /* A tile of columns is stages of 128 values, two for each 256, and then each column's power of two,
  * as for AS_F16. A stage has 256 bytes of values for each column, and then 32 of sums. */
-enum { STAGE_VALUE_BYTES = 256, STAGE_BYTES = STAGE_VALUE_BYTES + 32 };
+enum { STAGE_VALUE_BYTES = 256, STAGE_BYTES = STAGE_VALUE_BYTES + 32, COLUMN_STAGES = 4 };
 /* After the stages in shared memory: their barriers, and where each column goes. */
 enum { STAGE_NOTES_BYTES = 128, COLUMN_NOTES_BYTES = 24 };
-#define COLUMN_STAGES(width) ((width) == 256 ? 3 : 4)
 /* wgmma on float weights has stages of 64 values of each row and column. */
 enum { FLOAT_STAGES = 4, FLOAT_STAGE_BYTES = 128 };
 

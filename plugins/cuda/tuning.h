@@ -17,7 +17,7 @@
     EACH(own_kib, 0, 65536, 0, 0)                                                                  \
     EACH(order, 0, 7, 0, 0)                                                                        \
     EACH(carveout, 0, 100, 0, 0)                                                                   \
-    EACH(gemm_columns, 64, 256, 128, 128)                                                          \
+    EACH(gemm_columns, 64, 256, 256, 256)                                                          \
     EACH(gemm_turns, 0, 1, 1, 1)                                                                   \
     EACH(attention_keys, 16, 4096, 128, 128)                                                       \
     EACH(attention_rows, 1, 4, 4, 4)                                                               \

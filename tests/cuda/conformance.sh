@@ -12,6 +12,9 @@ for card in multiprocessors=132 "multiprocessors=1,capability=$OLDEST_CUDA_TARGE
     TENON_STAND_IN=$card "$top_builddir/tenon-check" --device cuda \
         --require "$top_srcdir/tests/check/gpu.txt"
 done
+for op in matmul attention; do # what wgmma takes from the other kernels on a new card
+    TENON_OPTIONS=cuda.wgmma=0 "$top_builddir/tenon-check" --device cuda --op $op
+done
 
 # Some kernels need compute capability 8.0.
 [ "${NEWEST_CUDA_TARGET:?}" -ge 80 ] || exit 0

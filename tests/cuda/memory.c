@@ -1,11 +1,13 @@
 /* The budget, and running out. */
+#include "../../plugins/cuda/parameters.h"
 #include "gpu/rig.h"
 #include "stand_in/stand_in.h"
 
 START_TEST(the_budget_is_most_of_what_is_free) {
     stand_in.megabytes = 160;
     ASSERT_OK(open_rig(NULL));
-    ck_assert_uint_eq((find_gpu().report.memory_bytes + 512) >> 10, 150 << 10);
+    uint64_t held = (150 << 20) - find_gpu().report.memory_bytes; /* by the device's own queue */
+    ck_assert_uint_le(held, sizeof(queue_state));
     close_rig();
 }
 END_TEST

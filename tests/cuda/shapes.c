@@ -62,7 +62,8 @@ static tenon_operand random_weights(int64_t longest, int64_t most_rows, int64_t 
 
 START_TEST(matmul_agrees) {
     choose_card(_i);
-    int64_t columns = ONE_OF(1, 1, between(2, 8), between(9, 70), between(120, 140));
+    int64_t columns =
+        ONE_OF(1, 1, between(2, 8), between(9, 70), between(120, 140), between(250, 270));
     bool is_long = columns <= 2 && _i % 2; /* some are too long for shared memory */
     int64_t batches = ONE_OF(1, 1, 2), sharers = ONE_OF(1, 1, 2);
     tenon_operand w = random_weights(is_long ? 50000 : 1100, is_long ? 9 : 200, batches);
@@ -232,7 +233,7 @@ END_TEST
 
 /* Three tiles of four are hidden, and they cost nothing. */
 START_TEST(wholly_masked_tiles_are_skipped) {
-    enum { QUERIES = 32, CELLS = 256 };
+    enum { QUERIES = 32, CELLS = 512 };
     tenon_attention_params params = {sizeof params, .scale = 1};
     tenon_operand cache = noise(F16, SHAPE(64, CELLS), 1), mask = zeros(F32, SHAPE(CELLS, QUERIES));
     const struct inputs *inputs = INPUTS(noise(F32, SHAPE(64, QUERIES), 2), cache, cache, mask);
@@ -240,7 +241,7 @@ START_TEST(wholly_masked_tiles_are_skipped) {
     compute(TENON_OP_ATTENTION, &params, inputs, SHAPE(64, QUERIES));
     int64_t unmasked = stand_in.products;
     for (int i = 0; i < CELLS * QUERIES; i++) {
-        ((float *)mask.memory)[i] = i % CELLS / 64 == 2 ? 0 : -INFINITY;
+        ((float *)mask.memory)[i] = i % CELLS / 128 == 2 ? 0 : -INFINITY;
     }
     compute(TENON_OP_ATTENTION, &params, inputs, SHAPE(64, QUERIES));
     ck_assert_int_gt(unmasked, 0);

@@ -164,6 +164,107 @@ static check_case cached_attention(uint32_t type, int64_t tokens) {
     return c;
 }
 
+/* How the start of a token's layer is built. */
+typedef struct layer_start {
+    uint32_t type, value_type, cache_type, pairing, dimensions;
+    bool has_biases;
+    bool is_flat; /* a cell of the cache has all heads, and each projection is finished in turn */
+    double cell;
+} layer_start;
+
+enum { HEAD = 16, CACHE_CELLS = 5 };
+
+static int heads_of(check_case *c, int x) {
+    return TENSOR(c, F32, SHAPE(HEAD, c->tensors[x].shape[0] / HEAD), .reshaped = x);
+}
+
+static int rotated(check_case *c, layer_start it, int x, int positions, check_role role) {
+    int heads = heads_of(c, x),
+        turned = TENSOR(c, F32, SHAPE(HEAD, c->tensors[heads].shape[1]), .role = role);
+    NODE(c, TENON_OP_ROPE, turned, heads, positions)->rope =
+        PARAMS(tenon_rope_params, .pairing = it.pairing, .dimensions = it.dimensions, .base = 100,
+               .frequency_scale = 1, .magnitude = 1);
+    return turned;
+}
+
+static void remember(check_case *c, layer_start it, int x, int64_t heads, int cell) {
+    int64_t length = it.is_flat ? HEAD * heads : HEAD, count = it.is_flat ? 1 : heads;
+    int rows = TENSOR(c, F32, SHAPE(length, 1, count), .reshaped = x);
+    NODE(c, TENON_OP_SET_ROWS, TENSOR(c, it.cache_type, SHAPE(length, CACHE_CELLS, count)), rows,
+         cell);
+}
+
+/* A norm, the queries, keys and values of its result, their rotation, and the writes to the cache.
+ */
+static check_case start_of_a_layer(layer_start it) {
+    enum { HEADS = 6, KEY_HEADS = 3 };
+    check_case c = {.status = it.cell < CACHE_CELLS ? TENON_OK : TENON_OUT_OF_RANGE};
+    int x = normalised(&c, TENON_OP_RMS_NORM,
+                       TENSOR(&c, F32, SHAPE(WIDTH), .value = balanced_signs), TRANSIENT);
+    c.nodes[0].params.norm.epsilon = 3;
+    x = with_vector(&c, TENON_OP_MUL, x, TRANSIENT);
+    c.tensors[c.nodes[1].inputs[1]].value = fill_exact;
+    int positions = TENSOR(&c, I32, SHAPE(1), .value = fill_constant, .low = 11);
+    int cell = TENSOR(&c, it.is_flat ? TENON_TYPE_I64 : I32, SHAPE(1), .value = fill_constant,
+                      .low = it.cell);
+    int q = product(&c, it.type, x, (int64_t)HEADS * HEAD, TRANSIENT);
+    if (it.is_flat) {
+        rotated(&c, it, q, positions, OUTPUT);
+    }
+    int v = product(&c, it.value_type, x, (int64_t)KEY_HEADS * HEAD, TRANSIENT);
+    int k = product(&c, it.type, x, (int64_t)KEY_HEADS * HEAD, TRANSIENT);
+    if (it.has_biases) {
+        k = with_vector(&c, TENON_OP_ADD, k, TRANSIENT);
+        v = with_vector(&c, TENON_OP_ADD, v, TRANSIENT);
+    }
+    if (!it.is_flat) {
+        rotated(&c, it, q, positions, OUTPUT);
+    }
+    remember(&c, it, rotated(&c, it, k, positions, TRANSIENT), KEY_HEADS, cell);
+    remember(&c, it, v, KEY_HEADS, cell);
+    return c;
+}
+
+/* Of the experts that one token chose. */
+static check_case gate_and_up_of_experts(uint32_t op) {
+    check_case c = {0};
+    int x = TENSOR(&c, F32, SHAPE(WIDTH), .value = fill_exact), factors[2];
+    int ids = TENSOR(&c, I32, SHAPE(3), .value = fill_distinct, .high = 5);
+    for (int i = 0; i < 2; i++) {
+        int w = TENSOR(&c, TENON_TYPE_Q4_K, SHAPE(WIDTH, ROWS, 5), .role = WEIGHT);
+        factors[i] = TENSOR(&c, F32, SHAPE(ROWS, 3), .role = TRANSIENT);
+        NODE(&c, TENON_OP_MATMUL_ID, factors[i], w, x, ids);
+    }
+    combine(&c, op, factors[1], with_vector(&c, TENON_OP_ADD, factors[0], TRANSIENT), OUTPUT);
+    if (op == TENON_OP_CLAMPED_SWIGLU) {
+        c.nodes[3].params.clamped_swiglu =
+            PARAMS(tenon_clamped_swiglu_params, .alpha = 1.702f, .limit = 7);
+    }
+    return c;
+}
+
+static void list_token_chains(check_list *list) {
+    enum {
+        Q4_K = TENON_TYPE_Q4_K,
+        Q6_K = TENON_TYPE_Q6_K,
+        PAIRS = TENON_ROPE_ADJACENT,
+        HALVES = TENON_ROPE_HALVES
+    };
+    static const layer_start starts[] = {
+        {Q4_K, Q6_K, F16, PAIRS, HEAD, false, false, 3},
+        {Q4_K, Q6_K, F16, HALVES, HEAD, true, true, 4},
+        {TENON_TYPE_Q8_0, F16, BF16, HALVES, 12, true, false, 0},
+        {F32, F32, F32, PAIRS, 8, false, true, 1},
+        {Q4_K, Q6_K, F16, PAIRS, HEAD, false, false, CACHE_CELLS},
+        {Q4_K, Q6_K, F16, HALVES, HEAD, true, true, 0x1p32},
+    };
+    for (size_t i = 0; i < COUNT(starts); i++) {
+        check_add(list, start_of_a_layer(starts[i]));
+    }
+    check_add(list, gate_and_up_of_experts(TENON_OP_SWIGLU));
+    check_add(list, gate_and_up_of_experts(TENON_OP_CLAMPED_SWIGLU));
+}
+
 static void list_chain(check_list *list, chain it) {
     check_add(list, norm_and_projections(it, TENON_OP_RMS_NORM));
     check_add(list, norm_and_projections(it, TENON_OP_NORM));
@@ -197,4 +298,5 @@ void check_list_chains(check_list *list) {
             check_add(list, gate_and_up((chain){type, 1, TRANSIENT}, TENON_OP_SWIGLU));
         }
     }
+    list_token_chains(list);
 }

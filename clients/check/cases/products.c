@@ -116,6 +116,7 @@ static void list_type(check_list *list, uint32_t type) {
         check_add(list, matmul(type, role, block == 1 ? 9 : block, 17, 2));
         check_add(list, matmul(type, role, block == 1 ? 17 : 3 * block, 3, 5));
     }
+    check_add(list, matmul(type, WEIGHT, 512, 16, 131));
     /* Enough blocks and rows that the rms of the result stands for each row's. */
     check_add(list, inexact(matmul(type, WEIGHT, 1024, 67, 1)));
     check_add(list, inexact(matmul(type, WEIGHT, 1024, 19, 9)));
@@ -126,6 +127,8 @@ static void list_type(check_list *list, uint32_t type) {
     if (block > 1) {
         list_extremes(list, type);
         list_outliers(list, type);
+    } else {
+        check_add(list, matmul(type, WEIGHT, 208, 16, 67));
     }
 }
 

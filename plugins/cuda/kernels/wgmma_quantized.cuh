@@ -16,7 +16,7 @@
 constexpr u32 STEPS_AHEAD = 3; /* of the weights that are asked into the L2 cache */
 
 template <u32 N> struct ColumnRing {
-    static constexpr u32 STAGES = COLUMN_STAGES(N);
+    static constexpr u32 STAGES = COLUMN_STAGES;
     struct Stage {
         SwizzledRows<N> values[2];
         uint4 sums[2][N];
@@ -111,7 +111,10 @@ template <u32 TYPE, u32 N> struct WgmmaGemm {
 
     /* Small blocks take the power of two that keeps the row's scales so far under 256. */
     METHOD float wanted_unit(u32 r, u32 &peak) const {
-        if constexpr (HAS_UNIT) {
+        if constexpr (TYPE == Q8_K) { /* an f32 too small to count would overflow the sums */
+            float unit = fetched[0][r].unit();
+            return fabsf(unit) < fmaxf(fabsf(units[r]) * 0x1p-60f, FLT_MIN) ? 0 : unit;
+        } else if constexpr (HAS_UNIT) {
             return fetched[0][r].unit();
         } else {
             UNROLLED for (u32 side = 0; side < 2; side++) {
@@ -280,14 +283,7 @@ template <u32 TYPE, u32 N> struct WgmmaGemm {
     }
 };
 
-/* The scales of q8_K are f32, so no two f16 hold its weights. */
 #define WGMMA_GEMM(name, NAME, width)                                                              \
     KERNEL(wgmma_##width##_##name, product_parameters, THREADS, 1) {                               \
-        run_unless_q8_K<NAME, width>(p);                                                           \
+        WgmmaGemm<NAME, width>(p).run();                                                           \
     }
-
-template <u32 TYPE, u32 N> DEVICE void run_unless_q8_K(const product_parameters &p) {
-    if constexpr (TYPE != Q8_K) {
-        WgmmaGemm<TYPE, N>(p).run();
-    }
-}

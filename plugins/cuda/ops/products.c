@@ -194,7 +194,7 @@ static void add_wgmma_gemm(product *it) {
                            width * COLUMN_NOTES_BYTES};
     if (is_quantized(type)) {
         launch.blocks = tile_columns(it, width);
-        launch.shared_bytes += width * COLUMN_STAGES(width) * STAGE_BYTES + STAGE_NOTES_BYTES;
+        launch.shared_bytes += width * COLUMN_STAGES * STAGE_BYTES + STAGE_NOTES_BYTES;
         prepare_tiles(it, width, (int64_t)launch.blocks);
     } else {
         prepare_columns(it, form_for_floats(type));

@@ -3,7 +3,7 @@
  *
  * A decoder is a struct for one group of 32 values, the `number`th of its block. `fetch` only loads
  * and `decode` only computes, so that a kernel can work between the two. In a block of 256, every
- * scale is a small multiple of the f16 that `unit` gives, and every offset of `offset_unit`. */
+ * scale is a small multiple of what `unit` gives, and every offset of `offset_unit`. */
 #pragma once
 
 #include "../floats.cuh"

@@ -45,9 +45,13 @@ template <u32 TYPE> struct Bytes : Format<TYPE, TYPE == Q8_K ? 32 : 0, TYPE == Q
         scale = TYPE == Q8_K ? b.head.word(0) : b.head.half(0);
     }
 
+    METHOD float unit() const {
+        return TYPE == Q8_K ? __uint_as_float(scale) : from_f16(scale);
+    }
+
     METHOD Group decode(u32) const {
         Group g = {{low.x, low.y, low.z, low.w, high.x, high.y, high.z, high.w}, {}, {}};
-        g.set_scale(TYPE == Q8_K ? __uint_as_float(scale) : from_f16(scale));
+        g.set_scale(unit());
         return g;
     }
 };
