@@ -66,18 +66,15 @@ static tenon_status add_steps(const program *p, size_t start, size_t end, CUgrap
                                         s->launch.shared_bytes,
                                         .kernelParams = (void *[]){&s->parameters}};
         bool is_alone = s->place_in_phase == 0 && (i + 1 == end || s[1].place_in_phase == 0);
-        size_t early_edges = driver->add_graph_edges && p->device->tuned.early_launch >
-                                                            (is_alone && earlier.count == 1 ? 0 : 1)
-                                 ? earlier.count
-                                 : 0;
-        size_t plain_edges = earlier.count - early_edges;
+        bool is_early = driver->add_graph_edges && p->device->tuned.early_launch && is_alone &&
+                        earlier.count == 1;
+        size_t edges = is_early ? 0 : earlier.count;
         CUgraphNode *added = &current.nodes[current.count++];
         TRY(CALL(driver,
-                 cuGraphAddKernelNode(added, graph, plain_edges ? earlier.nodes : NULL, plain_edges,
-                                      &node),
+                 cuGraphAddKernelNode(added, graph, edges ? earlier.nodes : NULL, edges, &node),
                  "record a graph", error));
-        for (size_t from = 0; from < early_edges; from++) {
-            TRY(CALL(driver, add_graph_edges(graph, &earlier.nodes[from], added, &early, 1),
+        if (is_early) {
+            TRY(CALL(driver, add_graph_edges(graph, earlier.nodes, added, &early, 1),
                      "record a graph", error));
         }
     }

@@ -81,13 +81,6 @@ static tenon_status find_kernels(cuda_device *device, tenon_error *error) {
         snprintf(length, sizeof length, "%u", attention_shapes[i].key_length);
         TRY(find_kernel(device, &all->attention_tensor[i], "attention_tensor", length, error));
     }
-    if (device->tuned.carveout) {
-        CUfunction few[] = {all->gemv_one, all->attention_vector_1, all->attention_vector_4};
-        for (size_t i = 0; i < COUNT(few); i++) {
-            device->driver.cuFuncSetAttribute(
-                few[i], CU_FUNC_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT, device->tuned.carveout);
-        }
-    }
     TRY(all->has_wgmma ? find_wgmma_kernels(device, error) : TENON_OK);
     return CALL(&device->driver,
                 cuFuncGetAttribute(&all->code_version, CU_FUNC_ATTRIBUTE_PTX_VERSION, all->convert),

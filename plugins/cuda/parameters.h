@@ -223,8 +223,6 @@ typedef struct projection_parameters {
     uint32_t is_normed, skips, gate_op, gate_fields[4];
     float epsilon;
     rotation rope;
-    byte_range own[MOST_PROJECTIONS];
-    uint32_t order;
 } projection_parameters;
 
 typedef struct part_sum_parameters {
@@ -249,8 +247,8 @@ enum { TILE_HIDDEN, TILE_MIXED, TILE_CLEAR }; /* its mask is all -infinity, anyt
     SHAPE(320, 256, 64, 32)                                                                        \
     SHAPE(576, 256, 64, 16)
 
-/* The wgmma kernels, for heads of up to 64 and 128. Shared memory holds two tiles of keys and two
- * of values. */
+/* The wgmma kernels, for heads of up to 64 and 128. Shared memory holds the queries, two tiles of
+ * keys and two of values. */
 enum { WGMMA_ATTENTION_ROWS = 128, WGMMA_ATTENTION_KEYS = 128 };
 
 /* A row is a (query, head) pair of one key head, with the head counting fastest. */

@@ -29,10 +29,6 @@ void plan_prefetches(program *p) {
     size_t reader = 0;
     for (size_t i = 0; i < p->count; i++) {
         step *s = &p->steps[i];
-        if (streamed_bytes(s)) {
-            describe_stretch(s->parameters.projection.own, &s->launch, s, 0,
-                             MIN(streamed_bytes(s), (uint64_t)p->device->tuned.own_kib << 10));
-        }
         size_t first = i + 1; /* those of its own phase run beside it */
         while (first < p->count && p->steps[first].place_in_phase > 0) {
             first++;

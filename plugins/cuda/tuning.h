@@ -1,4 +1,4 @@
-/* What was chosen by timing, and the paths that can be switched off. Each is an option. */
+/* The sizes that depend on the card, and the paths that can be switched off. Each is an option. */
 #ifndef CUDA_TUNING_H
 #define CUDA_TUNING_H
 
@@ -8,19 +8,14 @@
 #define SETTINGS(EACH)                                                                             \
     EACH(graphs, 0, 1, 1, 1)                                                                       \
     EACH(fusion, 0, 1, 1, 1)                                                                       \
-    EACH(early_launch, 0, 2, 1, 0)                                                                 \
+    EACH(early_launch, 0, 1, 1, 0)                                                                 \
     EACH(wgmma, 0, 1, 1, 0)                                                                        \
     EACH(gemv_warps, 1, 16, 16, 16)                                                                \
     EACH(gemv_blocks, 1, 16, 1, 1)                                                                 \
     EACH(prefetch_kib, 0, 65536, 8192, 0)                                                          \
-    EACH(attention_prefetch_kib, 0, 65536, 8192, 0)                                                \
-    EACH(own_kib, 0, 65536, 0, 0)                                                                  \
-    EACH(order, 0, 7, 0, 0)                                                                        \
-    EACH(carveout, 0, 100, 0, 0)                                                                   \
     EACH(gemm_columns, 64, 256, 256, 256)                                                          \
     EACH(gemm_turns, 0, 1, 1, 1)                                                                   \
     EACH(attention_keys, 16, 4096, 128, 128)                                                       \
-    EACH(attention_rows, 1, 4, 4, 4)                                                               \
     EACH(attention_blocks, 1, 16, 2, 2)
 
 typedef struct tuning {

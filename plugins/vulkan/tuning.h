@@ -1,4 +1,4 @@
-/* What was chosen by timing, and the paths that can be switched off. Each is an option. */
+/* The sizes that depend on the card, and the paths that can be switched off. Each is an option. */
 #ifndef VULKAN_TUNING_H
 #define VULKAN_TUNING_H
 

@@ -9,15 +9,22 @@ complain() {
     echo "$*" && status=1
 }
 
-# One line for each kernel: its name, and which of the instructions of interest it has.
+# One line for each kernel: its name, and which of the instructions of interest it has. EARLY is a
+# global load that comes before the wait for earlier kernels. CHAINED is a wgmma that the next one
+# follows without a wait; there is none if the compiler serialized them.
 summarize() {
     for image in "$build"/plugins/cuda/kernels/*.fatbin; do
-        cuobjdump -sass -arch "$1" "$image"
+        case $1:${image##*/} in
+        sm_90:* | *:[!w]* | *:windows*) cuobjdump -sass -arch "$1" "$image" ;;
+        esac
     done | awk '
+        function note(word) { if (!seen[word]++) printf " %s", word }
         $1 == "Function" { printf "%s%s", ending, $3; ending = "\n"; delete seen }
-        match($0, / (IDP|IMMA|HMMA|LDSM|LDGSTS|STL|SHFL)[ .]| LDG\.E\.128/) {
+        / LDG(STS)?\./ && !("ACQBULK" in seen) { note("EARLY") }
+        / HGMMA\./ && !/gsb0/ { note("CHAINED") }
+        match($0, / (IDP|IMMA|HMMA|HGMMA|LDSM|LDGSTS|STL|SHFL|ACQBULK|UBLKCP|UBLKPF)[ .]| LDG\.E\.128/) {
             word = substr($0, RSTART + 1, RLENGTH - 1); sub(/[ .]$/, "", word)
-            if (!seen[word]++) printf " %s", word
+            note(word)
         }
         END { print "" }' | sort
 }
@@ -34,16 +41,25 @@ expect() {
 quantized='(q|iq|tq|mx|nv)\w*'
 for target in sm_75 sm_80 sm_90; do
     summary=$(summarize $target)
-    cut -d ' ' -f 1 <<<"$summary" | sort | diff - "$build/tests/cuda/kernels.out" ||
+    absent=^wgmma_
+    [ $target != sm_90 ] || absent='^$'
+    cut -d ' ' -f 1 <<<"$summary" | sort | diff - <(grep -v "$absent" "$build/tests/cuda/kernels.out") ||
         complain "$target has other kernels than those that ran on the stand-in"
     expect 'gemv_\w*' LDG.E.128
-    expect "gemv_(one|few)_$quantized" IDP
+    expect "gemv_one|gemv_few_$quantized" IDP
     expect "gemm_$quantized" IMMA LDSM
     expect 'gemm_f16|gemm_f8_e4m3|attention_tensor_\w*' HMMA LDSM
     expect hadamard_in_registers SHFL
     [ $target = sm_75 ] || expect "gemm_(f16|bf16|f8_e4m3|$quantized)|attention_tensor_\w*" LDGSTS '[HI]MMA'
+    if [ $target = sm_90 ]; then
+        expect '\w+' ACQBULK
+        expect gemv_one UBLKPF
+        expect 'wgmma_(64|128|256|attention)_\w+' HGMMA CHAINED
+        expect "wgmma_(64|128)_$quantized" UBLKCP
+        ! grep ' EARLY' <<<"$summary" || complain 'those load before they wait'
+    fi
     # The sine keeps an array on the stack, for huge angles.
-    ! grep -vE '^(elementwise|rope) ' <<<"$summary" | grep ' STL' || complain "on $target, those spill"
+    ! grep -vE '^(elementwise|gemv_one|rope) ' <<<"$summary" | grep ' STL' || complain "on $target, those spill"
     echo "$target: $(wc -l <<<"$summary") kernels"
 done
 

@@ -14,6 +14,8 @@ FLOAT_BOUNDS = {"f32": 1e-4, "f16": 3e-3, "bf16": 3e-3}  # those of docs/models.
 QUANTIZED = ["q4_0", "q4_1", "q5_0", "q5_1", "q8_0", "q8_1", "q8_K", "mxfp4", "nvfp4"]
 QUANTIZED += ["q2_K", "q3_K", "q4_K", "q5_K", "q6_K", "tq1_0", "tq2_0", "iq4_nl", "iq4_xs"]
 QUANTIZED += ["iq1_s", "iq1_m", "iq2_xxs", "iq2_xs", "iq2_s", "iq3_xxs", "iq3_s"]
+if os.environ.get("TENON_CI_FULL") != "1":  # lavapipe takes seconds to compile for each
+    QUANTIZED = ["q4_0", "q4_K", "q6_K"]
 ON_VULKAN = {"TENON_BACKEND": "vulkan", "TENON_STRICT": "1"}
 TOKENS = ",".join(str(37 * i % 512) for i in range(12))
 

@@ -290,7 +290,7 @@ template <u32 ROWS> DEVICE void attend(const attention_parameters &p) {
     }
 }
 
-ENTRY(attention_vector_1, attention_parameters, ATTENTION_THREADS, 4) {
+ENTRY(attention_vector_1, attention_parameters, ATTENTION_THREADS, 3) {
     attend<1>(p);
 }
 

@@ -423,35 +423,18 @@ ENTRY(gemv_one, projection_parameters, MOST_PROJECTION_THREADS, 1) {
     Index at = share.column;
     at.y = min(at.y, p.x.shape[1] - 1); /* a token's experts may share a column */
     const char *column = row_address(p.x, at);
-    if (!(p.order & 1)) {
-        prefetch_ranges(p.own);
-    }
-    griddepcontrol_wait();
-    if (!(p.order & 2)) {
-        griddepcontrol_launch_dependents();
-    }
+    begin_step();
     Ending ending;
     if (threadIdx.x < share.count) {
         ending.fetch(share);
     }
-    if (p.order & 1) {
-        prefetch_ranges(p.own);
-    }
     write_column(p, column, !is_float(type) && type != F8, by_neighbours);
     uint2 matrix = share.matrix();
     __syncthreads();
-    if (p.order & 4) {
-        prefetch_ranges(p.step.ahead);
-    }
     if (matrix.x < SKIPPED) {
         multiply_any(share, matrix);
     }
-    if (!(p.order & 4)) {
-        prefetch_ranges(p.step.ahead);
-    }
-    if (p.order & 2) {
-        griddepcontrol_launch_dependents();
-    }
+    prefetch_ranges(p.step.ahead);
     __syncthreads();
     if (threadIdx.x < share.count && matrix.x != NONE) {
         ending.finish(share, matrix.x == SKIPPED);

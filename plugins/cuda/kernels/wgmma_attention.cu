@@ -1,5 +1,5 @@
 /* Attention of many rows on wgmma, over aligned f16 keys and values. A warp has 16 rows, whose
- * queries, scores and sums stay in its registers. It takes the softmax of one tile of keys while
+ * scores and sums stay in its registers. It takes the softmax of one tile of keys while
  * the tensor cores multiply the values of the tile before. */
 #include "attention_rows.cuh"
 #include "wgmma.cuh"
@@ -9,6 +9,7 @@ template <u32 LENGTH> struct WgmmaAttention {
     using Cells = SwizzledRows<KEYS>[LENGTH / 64];
     struct Shared {
         Cells keys[2], values[2];
+        uint4 queries[LENGTH / 16][THREADS]; /* the softmax needs their registers */
     };
 
     const attention_parameters &p;
@@ -58,11 +59,14 @@ template <u32 LENGTH> struct WgmmaAttention {
                     first < p.queries.shape[0] ? load<float2>(rows[r] + 4 * first) : float2{};
                 return cvt_f16x2(values.y, values.x);
             };
-            queries[i] = {pair(0, 0), pair(1, 0), pair(0, 1), pair(1, 1)};
+            shared.queries[i][threadIdx.x] = {pair(0, 0), pair(1, 0), pair(0, 1), pair(1, 1)};
         }
     }
 
     METHOD void start_scores(const Cells &keys) {
+        UNROLLED for (u32 i = 0; i < LENGTH / 16; i++) {
+            queries[i] = shared.queries[i][threadIdx.x];
+        }
         pin(queries), pin(own.scores[0]);
         wgmma_fence();
         UNROLLED for (u32 i = 0; i < LENGTH / 16; i++) {

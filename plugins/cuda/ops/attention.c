@@ -57,8 +57,7 @@ static tiling choose_tiling(const program *p, const tenon_node *node, int64_t ro
     bool needs_decoding = is_coded(k) || is_coded(v);
     bool is_few = rows <= (needs_decoding ? 16 : 8);
     if (is_few && suits_vectors(p, k) && suits_vectors(p, v)) {
-        return vector_tiling(&device->kernels, device->tuned.attention_rows == 1 ? 1 : rows,
-                             longest_head);
+        return vector_tiling(&device->kernels, rows, longest_head);
     }
     if (suits_tensor_cores(p, k) && suits_tensor_cores(p, v) && !(is_few && needs_decoding)) {
         if (device->kernels.has_wgmma && longest_head <= 128 && q->type == TENON_TYPE_F32 &&
@@ -68,7 +67,7 @@ static tiling choose_tiling(const program *p, const tenon_node *node, int64_t ro
                             WGMMA_ATTENTION_ROWS,
                             WGMMA_ATTENTION_KEYS,
                             length,
-                            8 * WGMMA_ATTENTION_KEYS * length,
+                            2 * (WGMMA_ATTENTION_ROWS + 4 * WGMMA_ATTENTION_KEYS) * length,
                             TENSOR,
                             THREADS};
         }
@@ -166,8 +165,7 @@ static void add_tiles(program *p, const tenon_node *node, tiling tile) {
                         (tile.family == TENSOR ? TENSOR_SPEED : 1);
     attend.bytes = pages.bytes;
     attend.written = 1 | 1 << 9;
-    attend.prefetch_bytes =
-        tile.family == VECTOR ? (uint64_t)tuned->attention_prefetch_kib << 10 : 0;
+    attend.prefetch_bytes = tile.family == VECTOR ? (uint64_t)tuned->prefetch_kib << 10 : 0;
     program_add(p, &attend);
     if (is_partial && !merges_itself) {
         launch_shape launch = {p->device->kernels.merge_attention, tenon_rows(result),

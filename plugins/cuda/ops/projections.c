@@ -76,8 +76,7 @@ uint32_t add_projections(program *p, const tenon_node *const *nodes, uint32_t co
                                .skips = all.skips,
                                .gate_op = all.gate ? all.gate->op : 0,
                                .epsilon = norm ? norm->epsilon : 0,
-                               .rope = all.rope ? rotation_of(all.rope) : (rotation){0},
-                               .order = (uint32_t)tuned->order}},
+                               .rope = all.rope ? rotation_of(all.rope) : (rotation){0}}},
                .prefetch_bytes = (uint64_t)tuned->prefetch_kib << 10};
     if (all.gate) {
         read_elementwise_fields(all.gate, it.parameters.projection.gate_fields);
