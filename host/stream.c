@@ -69,6 +69,10 @@ tenon_status stream_reserve(tenon_stream *stream, struct space *space,
         if (status != TENON_OK) {
             return TENON_FAIL(error, status, "%s: %s", space->name, cause.message);
         }
+        if (!queue) {
+            return TENON_FAIL(error, TENON_DEVICE_FAILED, "%s: its create_queue gave a null queue",
+                              space->name);
+        }
         held->queue = queue;
     }
     TRY(grow(stream, &held->scratch, space, needs->scratch_bytes, error));

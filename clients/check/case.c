@@ -64,6 +64,12 @@ void check_add(check_list *list, check_case c) {
     list->cases[list->count++] = c;
 }
 
+void check_add_drilled(check_list *list, check_case c) {
+    c.note = "the rules of memory, queues and streams";
+    c.is_drilled = true;
+    check_add(list, c);
+}
+
 int64_t check_draw(check_list *list, int64_t low, int64_t high) {
     return low + (int64_t)(check_random(&list->random) % (uint64_t)(high - low + 1));
 }
@@ -109,4 +115,5 @@ void check_add_op(check_list *list, check_maker *make, uint32_t op, int in_place
     check_add_views(list, make(op, F32, 17));
     check_add_views(list, make(op, F16, 9));
     check_add(list, make(op, F32, 0));
+    check_add_drilled(list, make(op, F32, 17));
 }

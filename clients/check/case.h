@@ -87,6 +87,7 @@ typedef struct check_node {
     check_params params;
 } check_node;
 
+enum { LONG_ROW = 8451 }; /* past the 8,192 values that many kernels hold at once */
 enum { TENSOR_LIMIT = 31, NODE_LIMIT = 12 };
 
 typedef struct check_case {
@@ -98,6 +99,7 @@ typedef struct check_case {
     tenon_status status; /* what the run must give; TENON_UNSUPPORTED if it must be refused */
     double slack;        /* a SLACK_*, added to the ops' bounds */
     bool is_large;
+    bool is_drilled; /* it also carries the drills of drills.c */
 } check_case;
 
 typedef struct check_list {
@@ -130,6 +132,8 @@ int check_add_like(check_case *c, int model, check_role role);
 check_tensor *check_result(check_case *c);
 
 void check_add(check_list *list, check_case c);
+/* Adds it as one that carries the drills. */
+void check_add_drilled(check_list *list, check_case c);
 /* A size from `low` to `high` that depends on the seed. The number of cases must not. */
 int64_t check_draw(check_list *list, int64_t low, int64_t high);
 /* Adds the case in each view, and once with the views mixed. */
@@ -140,7 +144,7 @@ void check_add_in_place(check_list *list, check_case c, int input);
 /* Makes a case of one node in a float type, of some size `n` that empties the result if 0. */
 typedef check_case check_maker(uint32_t op, uint32_t type, int64_t n);
 /* Adds what every op gets: each float type, two sizes, a result of another type, every view, an
- * empty result, and in place over each of its first `in_place` inputs. */
+ * empty result, the drills, and in place over each of its first `in_place` inputs. */
 void check_add_op(check_list *list, check_maker *make, uint32_t op, int in_place);
 
 extern const uint32_t check_floats[3];

@@ -45,9 +45,9 @@ static tenon_status create_buffer(check_execution *run, tenon_context *context, 
     return tenon_buffer_create(context, &config, &run->buffers[t], error);
 }
 
-static void build_graph(const check_execution *run) {
+static void build_graph(check_execution *run) {
     const check_case *c = run->c;
-    tenon_tensor *tensors[TENSOR_LIMIT] = {0};
+    tenon_tensor **tensors = run->tensors;
     for (int t = 1; t <= c->tensor_count; t++) {
         const tenon_operand *layout = &run->images[t].layout;
         int base = c->tensors[t].swapped ? c->tensors[t].swapped : c->tensors[t].reshaped;
@@ -83,7 +83,7 @@ tenon_status check_execution_begin(check_execution *run, const check_device *dev
                                    const check_case *c, const check_image *images,
                                    tenon_error *error) {
     tenon_context *context = device->context;
-    *run = (check_execution){.c = c, .images = images};
+    *run = (check_execution){.c = c, .images = images, .context = context};
     tenon_status status = tenon_group_create(context, "case", &run->group, error);
     for (int t = 1; t <= c->tensor_count && !status; t++) {
         if (check_is_lasting(&c->tensors[t])) {
@@ -100,7 +100,7 @@ tenon_status check_execution_begin(check_execution *run, const check_device *dev
     return status ? status : confirm_device(run->plan, device->index, error);
 }
 
-tenon_status check_execute(check_execution *run, uint32_t threads, tenon_error *error) {
+tenon_status check_execution_reset(const check_execution *run, tenon_error *error) {
     tenon_status status = TENON_OK;
     for (int t = 1; t <= run->c->tensor_count && !status; t++) {
         const check_image *image = &run->images[t];
@@ -109,6 +109,11 @@ tenon_status check_execute(check_execution *run, uint32_t threads, tenon_error *
                 tenon_buffer_write(run->buffers[t], 0, image->layout.memory, image->bytes, error);
         }
     }
+    return status;
+}
+
+tenon_status check_execute(check_execution *run, uint32_t threads, tenon_error *error) {
+    tenon_status status = check_execution_reset(run, error);
     tenon_run_config config = {sizeof config, threads, .valid_length = run->c->valid_length};
     status = status ? status : tenon_plan_run(run->plan, &config, error);
     return status ? status : tenon_stream_wait(run->stream, error);

@@ -14,6 +14,8 @@ typedef struct check_execution {
     const check_case *c;
     const check_image *images; /* by tensor number, as are the buffers */
     tenon_buffer *buffers[TENSOR_LIMIT];
+    tenon_tensor *tensors[TENSOR_LIMIT];
+    tenon_context *context;
     tenon_group *group;
     tenon_graph *graph;
     tenon_stream *stream;
@@ -32,7 +34,9 @@ tenon_status check_query(const check_device *device, const check_case *c, uint32
 tenon_status check_execution_begin(check_execution *run, const check_device *device,
                                    const check_case *c, const check_image *images,
                                    tenon_error *error);
-/* Resets the buffers to their images and runs to the end. 0 threads is the default. */
+/* Resets the buffers to their images, and returns when that is done. */
+tenon_status check_execution_reset(const check_execution *run, tenon_error *error);
+/* Resets them and runs to the end. 0 threads is the default. */
 tenon_status check_execute(check_execution *run, uint32_t threads, tenon_error *error);
 /* A tensor's buffer as it is now. The caller frees the image's memory, even after a failure. */
 tenon_status check_execution_read(const check_execution *run, int tensor, check_image *image,

@@ -19,7 +19,11 @@ clients_check_libconformance_la_SOURCES = \
 	clients/check/check.h \
 	clients/check/child.c \
 	clients/check/child.h \
+	clients/check/data.c \
+	clients/check/data.h \
 	clients/check/devices.c \
+	clients/check/drills.c \
+	clients/check/drills.h \
 	clients/check/escaping.c \
 	clients/check/escaping.h \
 	clients/check/execution.c \

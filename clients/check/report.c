@@ -14,7 +14,8 @@ typedef struct report {
     const check_session *session;
     const char *device;
     size_t passed, failed, skipped;
-    reason *reasons; /* of this device, in the order that they were first given */
+    bool has_refused, has_taken; /* this device, any case that it may run */
+    reason *reasons;             /* of this device, in the order that they were first given */
 } report;
 
 /* In full where it first appears, and by its number alone after that. */
@@ -29,9 +30,10 @@ static void print_tensor(const check_case *c, int t, bool *is_named) {
     is_named[t] = true;
     if (x->swapped) {
         printf(" = #%d permuted", x->swapped);
-    } else if (x->reshaped) {
-        printf(" = #%d reshaped", x->reshaped);
         return;
+    }
+    if (x->reshaped) {
+        printf(" = #%d reshaped as", x->reshaped);
     }
     int rank = TENON_RANK;
     while (rank > 1 && x->shape[rank - 1] == 1) {
@@ -118,11 +120,20 @@ static bool count_reason(report *it, const char *text) {
     return true;
 }
 
+/* The host runs no node whose result is empty. */
+static bool has_results(const check_case *c) {
+    const int64_t *shape = c->tensors[c->nodes->output].shape;
+    return shape[0] * shape[1] * shape[2] * shape[3] > 0;
+}
+
 static void hear(void *user, const check_case *c, check_verdict verdict, const char *why) {
     report *it = user;
     /* A list cannot have meant what the host keeps from its plugin. */
     bool is_required = verdict == SKIPPED && check_is_required(it->session, c) &&
                        !strstr(why, "is newer than the plugin");
+    it->has_refused |= verdict == SKIPPED;
+    it->has_taken |=
+        verdict != SKIPPED && (!c || (c->status != TENON_UNSUPPORTED && has_results(c)));
     bool fails = verdict >= WRONG || is_required;
     ++*(fails ? &it->failed : verdict == SKIPPED ? &it->skipped : &it->passed);
     if (!fails && (verdict == PASSED || count_reason(it, why)) && !it->session->verbose) {
@@ -149,7 +160,12 @@ bool check_report(const check_session *session) {
     for (size_t d = 0; d < session->device_count; d++) {
         it.device = session->names[d];
         printf("checking %s with seed %" PRIu64 "\n", it.device, session->seed);
+        it.has_refused = it.has_taken = false;
         check_sweep(session, it.device, hear, &it);
+        if (it.has_refused && !it.has_taken) {
+            printf("FAIL %s\n  it took none of the cases, so nothing was checked\n", it.device);
+            it.failed++;
+        }
         while (it.reasons) {
             reason *first = it.reasons;
             printf("%s skips %zu of %s\n", it.device, first->count, first->text);

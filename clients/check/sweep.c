@@ -1,6 +1,7 @@
 /* Runs the selected cases in a child, and goes on in a new one after each that breaks it. */
 #include "session.h"
 
+#include <malloc.h>
 #include <sys/resource.h>
 
 enum { LARGE_CASE_PATIENCE = 20 }; /* times the usual limit */
@@ -49,6 +50,9 @@ static void try_cases(const void *argument, int pipe) {
         const check_case *c = &session->list.cases[i];
         uint64_t seed = session->seed;
         seed = check_random(&seed) + i * TENSOR_LIMIT;
+#ifdef M_PERTURB /* glibc then spoils freed memory, which shows a use of it */
+        mallopt(M_PERTURB, c->is_drilled ? 0x7f : 0);
+#endif
         verdict = session->table ? check_ask(&device, c, &why)
                                  : check_try(&device, &reference, c, seed, &why);
         check_child_send(pipe, (int)verdict, verdict == PASSED ? "" : why.message);

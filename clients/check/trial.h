@@ -2,14 +2,7 @@
 #ifndef CHECK_TRIAL_H
 #define CHECK_TRIAL_H
 
-#include "execution.h"
-
-typedef enum check_verdict {
-    PASSED,
-    SKIPPED,
-    WRONG, /* a value is */
-    BROKEN /* any other failure, after which the process is not to be trusted */
-} check_verdict;
+#include "data.h"
 
 /* With any verdict but PASSED, `why` holds the reason. */
 check_verdict check_try(const check_device *device, const check_device *reference,

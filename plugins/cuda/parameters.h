@@ -169,9 +169,9 @@ enum { GEMV_WARPS = THREADS / WARP, GEMV_WARP_ROWS = 4, GEMV_COLUMNS = 8 };
 enum { GEMV_SHARED_BYTES = 2 * GEMV_WARPS * GEMV_WARP_ROWS * GEMV_COLUMNS * 4 };
 enum {
     GEMM_SIDE = 128,
-    GEMM_SHARED_BYTES = 49920, /* two blocks fit a card with 100 KiB */
+    GEMM_SHARED_BYTES = 49952, /* two blocks fit a card with 100 KiB */
     GEMM_Q2_K_SHARED_BYTES = 52800,
-    GEMM_BF16_SHARED_BYTES = 74880
+    GEMM_BF16_SHARED_BYTES = 74912
 };
 enum { FLOAT_TILE_ROWS = 128, FLOAT_TILE_COLUMNS = 64, FLOAT_TILE_SHARED_BYTES = 12800 };
 
@@ -193,8 +193,13 @@ typedef struct product_parameters {
 /* A tile of columns is stages of 128 values, two for each 256, and then each column's power of two,
  * as for AS_F16. A stage has 256 bytes of values for each column, and then 32 of sums. */
 enum { STAGE_VALUE_BYTES = 256, STAGE_BYTES = STAGE_VALUE_BYTES + 32, COLUMN_STAGES = 4 };
-/* After the stages in shared memory: their barriers, and where each column goes. */
-enum { STAGE_NOTES_BYTES = 128, COLUMN_NOTES_BYTES = 24 };
+/* After the stages in shared memory: their barriers, and for each column, where it goes and its
+ * settled sums. */
+enum { STAGE_NOTES_BYTES = 128, COLUMN_NOTES_BYTES = 24, COLUMN_SUMS_BYTES = 4 * GEMM_SIDE };
+/* The tensor cores round their sums toward zero, so the error grows with each product. After this
+ * many values, a sum is settled: added to one in plain f32, and begun again. The widest tile has no
+ * room for that, and takes only rows of up to twice as many. */
+enum { SETTLED_LENGTH = 2048 };
 /* wgmma on float weights has stages of 64 values of each row and column. */
 enum { FLOAT_STAGES = 4, FLOAT_STAGE_BYTES = 128 };
 

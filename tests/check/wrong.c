@@ -45,7 +45,7 @@ static void compute(const void *device, const tenon_node *node) {
         }
         if (!has(device, "tail") || i % shape[0] < shape[0] / 8 * 8) {
             *value_at(node->output, shape, i) =
-                has(device, "element") && i == 3000 ? x * 1.0001f : x;
+                has(device, "element") && i == 3000 && shape[1] > 1 ? x * 1.0001f : x;
         }
     }
     if (has(device, "overrun")) {

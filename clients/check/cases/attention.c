@@ -275,6 +275,7 @@ void check_list_attention(check_list *list) {
     list_transposed_values(list);
     check_add_op(list, make_attention, TENON_OP_ATTENTION, 0);
     list_head_sizes(list);
+    check_add(list, attention(TENON_OP_ATTENTION, usual(F16, 16, 1, LONG_ROW)));
     list_cache_types(list);
     for (uint32_t type = F32; type <= F16; type++) {
         list_features(list, TENON_OP_ATTENTION, type, 1, check_draw(list, 257, 300));

@@ -299,4 +299,7 @@ void check_list_chains(check_list *list) {
         }
     }
     list_token_chains(list);
+    check_add_drilled(list, residual_and_norm(67, TRANSIENT));
+    check_add_drilled(list, elementwise_chain(F32, TRANSIENT));
+    check_add_drilled(list, gate_and_up((chain){TENON_TYPE_Q4_0, 1, TRANSIENT}, TENON_OP_SWIGLU));
 }

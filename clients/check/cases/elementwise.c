@@ -81,6 +81,7 @@ void check_list_elementwise(check_list *list) {
             check_add_op(list, make, op, runs[i].inputs);
             check_add(list, with_extremes(make(op, F32, 19), op == TENON_OP_SILU_BACK ? 2 : 1));
             check_add(list, lengthened(make(op, F32, 1), check_draw(list, 1025, 1100), 3));
+            check_add(list, lengthened(make(op, F32, 1), LONG_ROW, 1));
         }
     }
     check_add_op(list, make_unary, TENON_OP_XIELU, 1);
@@ -110,6 +111,7 @@ void check_list_elementwise(check_list *list) {
         check_add(list, turns);
     }
     check_add(list, lengthened(make_binary(TENON_OP_ADD, F32, 1), 100003, 1));
+    check_add_drilled(list, lengthened(make_binary(TENON_OP_ADD, F32, 1), 1024, 33));
     check_add(list, lengthened(make_binary(TENON_OP_SWIGLU, F32, 1), 3, 65537));
     check_case c = lengthened(make_binary(TENON_OP_ADD, F32, 1), 33553921, 1);
     c.is_large = true;

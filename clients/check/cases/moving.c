@@ -184,6 +184,7 @@ static void list_indexed(check_list *list) {
     static const uint32_t ops[] = {TENON_OP_GET_ROWS, TENON_OP_SET_ROWS, TENON_OP_GET_ROWS_BACK};
     for (size_t i = 0; i < COUNT(ops); i++) {
         check_add_op(list, make_indexed, ops[i], 0);
+        check_add(list, make_indexed(ops[i], F32, LONG_ROW));
         list_bad_indices(list, ops[i]);
     }
     for (uint32_t type = 0; type < TENON_TYPE_LIMIT; type++) {
@@ -297,6 +298,7 @@ void check_list_moving(check_list *list) {
     check_add(list, custom);
 
     check_add_op(list, make_copy, TENON_OP_COPY, 0);
+    check_add(list, make_copy(TENON_OP_COPY, F32, LONG_ROW));
     check_add_op(list, make_fill, TENON_OP_FILL, 0);
     check_add_op(list, make_repeat, TENON_OP_REPEAT, 0);
     check_add_op(list, make_diagonal_mask, TENON_OP_DIAGONAL_MASK, 1);

@@ -53,6 +53,26 @@ static check_case inexact(check_case c) {
     return c;
 }
 
+/* A hair inside the values that rounding keeps, but for each peak. To nearest it goes back to them,
+ * and any other way it loses a whole step. */
+static double nearly_exact(check_spot *spot) {
+    return fill_exact(spot) * (spot->at[0] % 16 == 7 ? 1 : 1 - 0x1p-15);
+}
+
+static check_case nearly_rounded(check_case c) {
+    c.note = "columns must be rounded to nearest";
+    c.tensors[2].value = nearly_exact;
+    c.slack = 1e-4;
+    return c;
+}
+
+/* A weight that does not fill its buffer is never packed. */
+static check_case unpacked(check_case c) {
+    c.note = "a constant that is not packed";
+    c.tensors[1].view = SHIFTED;
+    return c;
+}
+
 /* Columns of the largest code: all positive, all negative, alternating, and zeros. */
 static double extreme_columns(check_spot *spot) {
     const double signs[] = {1, -1, spot->at[0] % 2 ? 1 : -1, 0};
@@ -120,6 +140,12 @@ static void list_type(check_list *list, uint32_t type) {
     /* Enough blocks and rows that the rms of the result stands for each row's. */
     check_add(list, inexact(matmul(type, WEIGHT, 1024, 67, 1)));
     check_add(list, inexact(matmul(type, WEIGHT, 1024, 19, 9)));
+    for (int64_t columns = 1; columns <= 17; columns += 16) {
+        check_add(list, nearly_rounded(matmul(type, WEIGHT, 256, 32, columns)));
+        check_add(list, unpacked(matmul(type, WEIGHT, 256, 64, columns)));
+        check_add(list, matmul(type, WEIGHT, LONG_ROW / 256 * 256, 16, columns));
+    }
+    check_add_drilled(list, matmul(type, WEIGHT, 256, 32, 17));
     check_add(list, batched(matmul(type, WEIGHT, 256, 16, 1)));
     check_add(list, routed(matmul(type, WEIGHT, 512, 32, 1), 4, 2, 1));
     check_add(list, routed(matmul(type, WEIGHT, 256, 19, 11), 3, 2, 2));
@@ -239,6 +265,7 @@ void check_list_products(check_list *list) {
             check_add(list, matmul(common[i], WEIGHT, 256, 33, columns));
         }
         check_add(list, matmul(common[i], WEIGHT, 4352, 33, 3));
+        check_add_drilled(list, matmul(common[i], WEIGHT, 1024, 128, 1));
         check_add(list, matmul(common[i], WEIGHT, 256, 1031, 1));
         check_add(list, matmul(common[i], INPUT, 0, 5, 3));
         check_case wide = matmul(common[i], WEIGHT, 2304, 515, 515);

@@ -176,6 +176,7 @@ void check_list_rows(check_list *list) {
     for (size_t i = 0; i < COUNT(ops); i++) {
         check_add_op(list, make_row_op, ops[i], 1);
         check_add(list, make_row_op(ops[i], F32, 2051));
+        check_add(list, make_row_op(ops[i], F32, LONG_ROW));
         check_add(list, holding(make_row_op(ops[i], F32, 32), "zeros", fill_constant, 0, 0));
         check_add(list, holding(make_row_op(ops[i], F16, 256), "sums pass f16's range", NULL, -2000,
                                 2000));
@@ -191,6 +192,7 @@ void check_list_rows(check_list *list) {
         check_add_op(list, make_reduction, op, 0);
         check_add(list, reduction(op, F32, 0, 3));
         check_add(list, reduction(op, F32, 2051, 3));
+        check_add(list, reduction(op, F32, LONG_ROW, 2));
         check_add(list,
                   holding(reduction(op, F32, 21, 3), "-infinity and NaN", unusual_rows, 0, 0));
         check_add(list, holding(reduction(op, F32, 21, 3), "negative values", NULL, -9, -8));
@@ -201,6 +203,7 @@ void check_list_rows(check_list *list) {
         check_add(list, softmax(F32, check_draw(list, 30, 70), i & 1, i & 2, i & 1 ? 8 : 0));
     }
     check_add(list, softmax(F32, 1031, false, false, 0));
+    check_add(list, softmax(F32, LONG_ROW, false, false, 0));
     check_add(list, holding(softmax(F32, 21, false, false, 0), "-infinity", fill_mask, 0, 0));
     check_add(list, holding(softmax(F32, 21, false, true, 0), "logits past exp's range",
                             fill_constant, 3000, 0));
@@ -219,6 +222,7 @@ void check_list_rows(check_list *list) {
         check_add(list, holding(argsort(F32, 37, 37, order), "ties and NaN", unusual_keys, 0, 0));
         check_add(list, holding(argsort(F32, 129, 8, order), "ties", fill_whole, 0, 40));
         check_add(list, argsort(F32, 2051, 1, order));
+        check_add(list, argsort(F32, LONG_ROW, order == TENON_ASCENDING ? 9 : LONG_ROW, order));
         check_add(list, argsort(F16, 2051, 2051, order));
         check_add(list, holding(argsort(F32, 2051, 300, order), "ties", fill_whole, -90, 90));
         check_add(list, holding(argsort(F32, 2051, 40, order), "ties and NaN", unusual_keys, 0, 0));

@@ -28,13 +28,41 @@ DEVICE void start_weights(uint4 *to, const kernel_operand &weights, const char *
     }
 }
 
+/* Of 16 columns. The tensor cores round toward zero, which over a long row would add up, so each
+ * step's products are summed apart. */
+template <u32 TERMS>
+DEVICE void add_step(WarpTile &w, const QuadPlane *weights, const QuadPlane (*columns)[4],
+                     u32 sixteen) {
+    float products[4][4] = {};
+    UNROLLED for (u32 k = 0; k < 4; k += 2) {
+        uint4 a[2] = {w.load_rows(weights + k, 0), w.load_rows(weights + k, 1)};
+        UNROLLED for (u32 term = 0; term < TERMS; term++) {
+            uint4 b = w.load_columns(columns[term] + k, sixteen);
+            UNROLLED for (u32 j = 0; j < 4; j++) {
+                if (TERMS == 1) {
+                    add_f16_product(products[j], a[j / 2], half_of(b, j % 2));
+                } else {
+                    mma_m16n8k16_bf16(products[j], a[j / 2], half_of(b, j % 2));
+                }
+            }
+        }
+    }
+    UNROLLED for (u32 i = 0; i < 16; i++) {
+        w.sums[i / 8][2 * sixteen + i / 4 % 2][i % 4] += products[i / 4][i % 4];
+    }
+}
+
 /* A step is 32 values. Two more are on their way while one is multiplied. */
 template <u32 TYPE> DEVICE void gemm_of_halves(const product_parameters &p) {
     constexpr u32 TERMS = TYPE == TENON_TYPE_BF16 ? 2 : 1, STEPS = 3;
     struct Step {
         QuadPlane weights[4], columns[TERMS][4];
     } *steps = shared_memory<Step>();
-    static_assert(STEPS * sizeof(Step) ==
+    struct Parked { /* to spare the registers */
+        TilePlace place;
+        volatile u32 begin, end;
+    } &parked = *reinterpret_cast<Parked *>(steps + STEPS);
+    static_assert(STEPS * sizeof(Step) + sizeof parked <=
                   (TERMS == 2 ? GEMM_BF16_SHARED_BYTES : GEMM_SHARED_BYTES));
     Tile tile(p, GEMM_SIDE, p.parts);
     if (ends_at_once(tile)) {
@@ -48,10 +76,16 @@ template <u32 TYPE> DEVICE void gemm_of_halves(const product_parameters &p) {
             row_address(p.weights, tile.weight_row(tile.row_tile * GEMM_SIDE + place + 64 * i));
         columns[i] = tile.column(place + 64 * i);
     }
-    uint2 own = own_steps(tile, groups);
-    ROLLED for (u32 turn = own.x; turn < own.y + STEPS - 1; turn++) {
+    if (threadIdx.x == 0) {
+        uint2 own = own_steps(tile, groups);
+        parked.place = tile;
+        parked.begin = own.x;
+        parked.end = own.y;
+    }
+    __syncthreads();
+    ROLLED for (u32 turn = parked.begin; turn < parked.end + STEPS - 1; turn++) {
         finish_copies<STEPS - 2>();
-        UNROLLED for (u32 i = 0; i < 2 && turn < own.y; i++) {
+        UNROLLED for (u32 i = 0; i < 2 && turn < parked.end; i++) {
             Step &next = steps[turn % STEPS];
             start_weights<TYPE>(&next.weights[quad][place + 64 * i], p.weights, rows[i],
                                 32 * turn + 8 * quad);
@@ -63,26 +97,15 @@ template <u32 TYPE> DEVICE void gemm_of_halves(const product_parameters &p) {
         end_batch_of_copies();
         const Step &step = steps[(turn + 1) % STEPS];
         UNROLLED for (u32 quarter = 0; quarter < 2; quarter++) {
-            if (turn < own.x + STEPS - 1 || quarter >= w.live_quarters) {
+            if (turn < parked.begin + STEPS - 1 || quarter >= w.live_quarters) {
                 break;
             }
-            UNROLLED for (u32 k = 0; k < 4; k += 2) {
-                uint4 a[2] = {w.load_rows(step.weights + k, 0), w.load_rows(step.weights + k, 1)};
-                UNROLLED for (u32 i = 0; i < 2 * TERMS; i++) {
-                    u32 sixteen = 2 * quarter + i % 2;
-                    uint4 b = w.load_columns(step.columns[i / 2] + k, sixteen);
-                    UNROLLED for (u32 j = 0; j < 4; j++) {
-                        float *sums = w.sums[j / 2][2 * sixteen + j % 2];
-                        if (TERMS == 1) {
-                            add_f16_product(sums, a[j / 2], half_of(b, j % 2));
-                        } else {
-                            mma_m16n8k16_bf16(sums, a[j / 2], half_of(b, j % 2));
-                        }
-                    }
-                }
+            UNROLLED for (u32 sixteen = 2 * quarter; sixteen < 2 * quarter + 2; sixteen++) {
+                add_step<TERMS>(w, step.weights, step.columns, sixteen);
             }
         }
     }
+    static_cast<TilePlace &>(tile) = parked.place;
     w.keep(tile, [&](u32 column) {
         return TERMS == 2 ? 1.0f : load<float>(tile.column(column) + 64ull * groups);
     });

@@ -107,16 +107,28 @@ template <u32 TYPE, u32 N> struct FloatGemm {
                                          TERMS == 2 ? 1 : load<float>(power)};
         }
         __syncthreads();
-        pin(sums);
         uint4 a[2][4];
-        ROLLED for (u32 step = 2 * own.x; step < 2 * own.y; step += 2) {
-            run_step(a[0], step, 2 * own.y);
-            run_step(a[1], step + 1, 2 * own.y);
+        constexpr bool SETTLES = N < 256;
+        float settled[SETTLES ? N / 8 : 1][4] = {};
+        ROLLED for (u32 step = 2 * own.x; step < 2 * own.y;) {
+            u32 end = SETTLES ? min(step + SETTLED_LENGTH / 64 / TERMS, 2 * own.y) : 2 * own.y;
+            pin(sums);
+            ROLLED for (; step < end; step += 2) {
+                run_step(a[0], step, 2 * own.y);
+                run_step(a[1], step + 1, 2 * own.y);
+            }
+            wgmma_wait_group<0>();
+            pin(sums);
+            UNROLLED for (u32 i = 0; SETTLES && i < N / 2; i++) {
+                settled[i / 4][i % 4] += sums[i / 4][i % 4];
+                sums[i / 4][i % 4] = 0;
+            }
         }
-        wgmma_wait_group<0>();
-        pin(sums);
-        const float units[2] = {1, 1};
-        keep_sums(p, first_row + first_own_row(), shared.notes, sums, units);
+        if constexpr (SETTLES) {
+            keep_sums(p, first_row + first_own_row(), shared.notes, settled, 1);
+        } else {
+            keep_sums(p, first_row + first_own_row(), shared.notes, sums, 1);
+        }
     }
 };
 

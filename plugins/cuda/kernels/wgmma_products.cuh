@@ -14,10 +14,10 @@ struct ColumnNotes {
 };
 static_assert(sizeof(ColumnNotes) == COLUMN_NOTES_BYTES);
 
-/* Into dense rows of f32, each sum times its column's power and its row's unit. */
+/* Into dense rows of f32, each sum times its column's power and the factor. */
 template <u32 EIGHTS>
 DEVICE void keep_sums(const product_parameters &p, u32 row, const ColumnNotes *columns,
-                      float (&sums)[EIGHTS][4], const float units[2]) {
+                      float (&sums)[EIGHTS][4], float factor) {
     /* The addend may be the result, so no load can pass a store: they come 16 at a time. */
     auto keep = [&](auto load_pair, auto store_pair) {
         UNROLLED for (u32 first = 0; first < 2 * EIGHTS; first += 16) {
@@ -33,8 +33,8 @@ DEVICE void keep_sums(const product_parameters &p, u32 row, const ColumnNotes *c
             }
             UNROLLED for (u32 i = 0; i < 16; i++) {
                 const float *own = &sums[(first + i) / 2][i % 2];
-                float2 pair = {fmaf(own[0] * column(i)->power, units[0], addends[i].x),
-                               fmaf(own[2] * column(i)->power, units[1], addends[i].y)};
+                float2 pair = {fmaf(own[0] * column(i)->power, factor, addends[i].x),
+                               fmaf(own[2] * column(i)->power, factor, addends[i].y)};
                 char *target = column(i)->target.row;
                 if (target) {
                     store_pair(target + 4ull * row, pair);

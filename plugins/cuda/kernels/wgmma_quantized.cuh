@@ -13,6 +13,8 @@
 #include "reduce.cuh"
 #include "wgmma_products.cuh"
 
+/* Columns peak near 2^15. Settled sums are as if they peaked near 1, so that none overflows. */
+constexpr float SHRINKING = 0x1p-15f;
 constexpr u32 STEPS_AHEAD = 3; /* of the weights that are asked into the L2 cache */
 
 template <u32 N> struct ColumnRing {
@@ -24,18 +26,21 @@ template <u32 N> struct ColumnRing {
     alignas(STAGE_NOTES_BYTES) uint64_t filled[STAGES];
     uint64_t emptied[STAGES], turns[2];
     alignas(STAGE_NOTES_BYTES) ColumnNotes columns[N];
+    float4 settled[N / 8][THREADS]; /* in no unit */
 };
 
 template <u32 TYPE, u32 N> struct WgmmaGemm {
     using D = Decoder<TYPE>;
     using Ring = ColumnRing<N>;
     static_assert(sizeof(Ring) ==
-                  N * (Ring::STAGES * STAGE_BYTES + COLUMN_NOTES_BYTES) + STAGE_NOTES_BYTES);
+                  N * (Ring::STAGES * STAGE_BYTES + COLUMN_NOTES_BYTES + COLUMN_SUMS_BYTES) +
+                      STAGE_NOTES_BYTES);
     static constexpr bool HAS_UNIT = D::GROUPS == 8;
     /* Whether a scale times a code always fits the 11 bits of an f16. */
     static constexpr bool IS_SHORT =
         HAS_UNIT ? TYPE != Q6_K && TYPE != IQ4_XS
                  : TYPE == MXFP4 || TYPE == NVFP4 || TYPE == Q1_0 || TYPE == Q2_0;
+    static constexpr u32 TERMS = IS_SHORT ? 1 : 2;
     static constexpr bool IS_SIGNED = D::ZERO == 0 && !HAS_OFFSETS<TYPE>;
 
     const product_parameters &p;
@@ -161,7 +166,6 @@ template <u32 TYPE, u32 N> struct WgmmaGemm {
     }
 
     METHOD void multiply_codes(const Group groups[2], const float inverses[2]) {
-        constexpr u32 TERMS = IS_SHORT ? 1 : 2;
         u32 factors[2][2];
         UNROLLED for (u32 i = 0; i < 4; i++) {
             float factor = groups[i / 2].scale[i % 2] * inverses[i / 2];
@@ -234,6 +238,25 @@ template <u32 TYPE, u32 N> struct WgmmaGemm {
         }
     }
 
+    /* Takes the sums out of their units, and adds the earlier ones. */
+    METHOD void add_settled(bool has_settled) {
+        UNROLLED for (u32 i = 0; i < N / 8; i++) {
+            float4 earlier = has_settled ? ring.settled[i][threadIdx.x] : float4{};
+            const float all[4] = {earlier.x, earlier.y, earlier.z, earlier.w};
+            UNROLLED for (u32 j = 0; j < 4; j++) {
+                sums[i][j] = fmaf(sums[i][j], units[j / 2] * SHRINKING, all[j]);
+            }
+        }
+    }
+
+    METHOD void settle(bool has_settled) {
+        add_settled(has_settled);
+        UNROLLED for (u32 i = 0; i < N / 8; i++) {
+            ring.settled[i][threadIdx.x] = {sums[i][0], sums[i][1], sums[i][2], sums[i][3]};
+            sums[i][0] = sums[i][1] = sums[i][2] = sums[i][3] = 0;
+        }
+    }
+
     METHOD explicit WgmmaGemm(const product_parameters &parameters)
         : p(parameters), ring(*shared_memory<Ring>()), source(), stage_count() {
     }
@@ -275,11 +298,16 @@ template <u32 TYPE, u32 N> struct WgmmaGemm {
             ring.columns[threadIdx.x] = {target, target.row ? load<float>(power) : 0};
         }
         __syncthreads();
+        constexpr u32 RUN = SETTLED_LENGTH / 256 / TERMS; /* of steps */
         u32 peaks[2] = {};
         ROLLED for (u32 step = own.x; step < own.y; step++) {
+            if (step > own.x && (step - own.x) % RUN == 0) {
+                settle(step - own.x > RUN);
+            }
             run_step(step, own.y, peaks);
         }
-        keep_sums(p, row, ring.columns, sums, units);
+        add_settled(own.y - own.x > RUN);
+        keep_sums(p, row, ring.columns, sums, 1 / SHRINKING);
     }
 };
 

@@ -186,15 +186,17 @@ static void add_wgmma_gemm(product *it) {
     const cuda_device *device = it->p->device;
     uint32_t type = it->weights->type, size = 0, width = 64;
     int64_t sharing = it->column_count / (it->routing == BATCHED ? 1 : it->weights->shape[2]);
-    while (width < sharing && (int)width < device->tuned.gemm_columns &&
-           device->kernels.wgmma_gemm[size + 1][type]) {
+    int widest = MIN(device->tuned.gemm_columns,
+                     it->weights->shape[0] > 2 * (int64_t)SETTLED_LENGTH ? 128 : 256);
+    while (width < sharing && (int)width < widest && device->kernels.wgmma_gemm[size + 1][type]) {
         size++, width *= 2;
     }
     launch_shape launch = {device->kernels.wgmma_gemm[size][type], .threads = THREADS,
                            width * COLUMN_NOTES_BYTES};
     if (is_quantized(type)) {
         launch.blocks = tile_columns(it, width);
-        launch.shared_bytes += width * COLUMN_STAGES * STAGE_BYTES + STAGE_NOTES_BYTES;
+        launch.shared_bytes +=
+            width * (COLUMN_STAGES * STAGE_BYTES + COLUMN_SUMS_BYTES) + STAGE_NOTES_BYTES;
         prepare_tiles(it, width, (int64_t)launch.blocks);
     } else {
         prepare_columns(it, form_for_floats(type));

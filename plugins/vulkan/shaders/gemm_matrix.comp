@@ -138,15 +138,14 @@ void add_run(uint run) {
             coopMatLoad(column_sum, column_sums, run * TILE_COLUMNS + first_own_column(across), 0, BY_ROWS);
         }
         [[unroll]] for (uint down = 0; down < DOWN; down++) {
-            sum_matrix product = sums[down][across];
-            if (IS_QUANTIZED(FORMAT)) {
-                product = sum_matrix(0);
-            }
+            sum_matrix product = sum_matrix(0); /* matrix units may round a running sum toward zero */
             [[unroll]] for (uint i = 0; i < RUN / K; i++) {
                 product = coopMatMulAdd(a[down][i], b[i], product);
             }
             if (IS_QUANTIZED(FORMAT)) {
                 product = sums[down][across] + product * scale[down];
+            } else {
+                product = sums[down][across] + product;
             }
             if (HAS_OFFSETS(FORMAT)) {
                 product = product + offset[down] * column_sum;
