@@ -90,12 +90,18 @@ TENON_PLUGIN([cuda], [BUILD_CUDA], [TENON_IF_SHARED([TENON_CHECK_CUDA])])
 AM_CONDITIONAL([BUILD_STAND_IN], [test -z "$why_not" && test "$host_cpu" = x86_64])
 AM_CONDITIONAL([BUILD_WGMMA], [test "$has_wgmma" = yes])
 
+# Only on request, since loading a BLAS costs every program its threads and buffers.
+TENON_PLUGIN([blas], [BUILD_BLAS], [AS_IF([test "$wanted" = yes],
+  [TENON_IF_SHARED([PKG_CHECK_MODULES([BLAS], [openblas], [], [PKG_CHECK_MODULES([BLAS], [blas])])])],
+  [why_not="it needs --enable-blas"])])
+
 AS_IF([test "$has_command" != yes], [why_not="they need the tenon command"],
   [PKG_CHECK_MODULES([CHECK], [check >= 0.13], [why_not=], [why_not="Check 0.13 or later not found"])])
 AM_CONDITIONAL([HAVE_CHECK], [test -z "$why_not"])
 TENON_SUMMARY([tests], [$why_not])
 
-AC_CONFIG_FILES([Makefile host/tenon.pc clients/models/tenon-models.pc])
+AC_CONFIG_FILES([Makefile host/tenon.pc host/TenonConfig.cmake host/TenonConfigVersion.cmake
+  clients/models/tenon-models.pc])
 AC_OUTPUT
 
 AS_ECHO(["

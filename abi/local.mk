@@ -15,6 +15,8 @@ pkginclude_HEADERS = \
 	abi/tenon/ops.h \
 	abi/tenon/plan.h \
 	abi/tenon/plugin.h \
+	abi/tenon/plugin_claim.h \
+	abi/tenon/plugin_events.h \
 	abi/tenon/plugin_host.h \
 	abi/tenon/plugin_memory.h \
 	abi/tenon/plugin_packing.h \

@@ -1,2 +1,3 @@
 examplesdir = $(docdir)/examples
-dist_examples_DATA = examples/generate.c examples/matmul.c plugins/example/example.c
+dist_examples_DATA = examples/generate.c examples/matmul.c \
+	plugins/example/example.c plugins/example/memory.h plugins/example/npu.c

@@ -26,6 +26,18 @@ void tenon_group_destroy(tenon_group *group) {
     }
 }
 
+bool group_may_offload(const tenon_group *group, const struct space *space) {
+    return !group || space_is_host(space) || group->is_offloaded ||
+           group->context->groups_offloaded < group->context->group_limit;
+}
+
+void group_count_offload(tenon_group *group, const struct space *space) {
+    if (group && !space_is_host(space) && !group->is_offloaded) {
+        group->is_offloaded = true;
+        group->context->groups_offloaded++;
+    }
+}
+
 tenon_status tenon_buffer_create(tenon_context *context, const tenon_buffer_config *config,
                                  tenon_buffer **buffer, tenon_error *error) {
     TRY(tenon_check_sized(config, "tenon_buffer_config", error));
@@ -53,6 +65,7 @@ tenon_status tenon_buffer_create(tenon_context *context, const tenon_buffer_conf
     created->config.name = memcpy(created->name, name, strlen(name) + 1);
     created->space = &context->host;
     created->memory = full.memory;
+    created->stored_bytes = full.bytes;
     created->written = full.memory != NULL;
     if (!full.memory) {
         tenon_error cause;
@@ -69,6 +82,7 @@ tenon_status tenon_buffer_create(tenon_context *context, const tenon_buffer_conf
     if (full.group) {
         full.group->references++;
     }
+    context_enrol(context, &context->buffers, &created->link);
     *buffer = created;
     return TENON_OK;
 }
@@ -80,6 +94,8 @@ tenon_buffer *buffer_retain(tenon_buffer *buffer) {
 
 void tenon_buffer_destroy(tenon_buffer *buffer) {
     if (buffer && --buffer->references == 0) {
+        context_discharge(buffer->context, &buffer->link);
+        buffer_drop_copies(buffer, UINT64_MAX);
         buffer_vacate(buffer);
         pthread_rwlock_destroy(&buffer->lock);
         tenon_group_destroy(buffer->config.group);
@@ -109,6 +125,14 @@ const char *buffer_check_tensor(const tenon_buffer *buffer, uint64_t offset, uin
     return is_aligned ? NULL : "its address is not aligned for the type";
 }
 
+tenon_status buffer_check_whole(const tenon_buffer *buffer, tenon_error *error) {
+    return buffer->is_lost
+               ? TENON_FAIL(error, TENON_DEVICE_FAILED,
+                            "buffer \"%s\" was lost with its device, and must be written again",
+                            buffer->name)
+               : TENON_OK;
+}
+
 static tenon_status check_range(const tenon_buffer *buffer, uint64_t offset, uint64_t bytes,
                                 tenon_error *error) {
     if (holds(buffer, offset, bytes)) {
@@ -130,7 +154,7 @@ static tenon_status end_access(tenon_buffer *buffer, tenon_status status) {
     return status;
 }
 
-/* On success an access has begun and the buffer is plain. */
+/* On success an access has begun, and the buffer is plain and has no copies. */
 static tenon_status begin_write(tenon_buffer *buffer, uint64_t offset, uint64_t bytes,
                                 tenon_error *error) {
     TRY(check_range(buffer, offset, bytes, error));
@@ -140,12 +164,16 @@ static tenon_status begin_write(tenon_buffer *buffer, uint64_t offset, uint64_t 
     }
     begin_access(buffer, false);
     buffer->written = true;
-    if (!buffer->packer) {
+    buffer->is_lost = false;
+    if (!buffer->packer && !buffer->next_copy && !buffer->has_identity) {
         return TENON_OK;
     }
     end_access(buffer, TENON_OK);
     begin_access(buffer, true);
-    tenon_status status = buffer_settle(buffer, NULL, NULL, error);
+    buffer_drop_copies(buffer, UINT64_MAX);
+    buffer->version += buffer->has_identity; /* a device may have compiled the old values in */
+    buffer->has_identity = false;
+    tenon_status status = buffer->packer ? buffer_settle(buffer, NULL, NULL, error) : TENON_OK;
     return status ? end_access(buffer, status) : TENON_OK;
 }
 
@@ -193,6 +221,7 @@ tenon_status tenon_buffer_fill(tenon_buffer *buffer, uint64_t offset, uint8_t va
 tenon_status tenon_buffer_read(tenon_buffer *buffer, uint64_t offset, void *to, uint64_t bytes,
                                tenon_error *error) {
     TRY(check_range(buffer, offset, bytes, error));
+    TRY(buffer_check_whole(buffer, error));
     begin_access(buffer, false);
     return end_access(buffer, buffer_read_plain(buffer, offset, to, bytes, error));
 }
@@ -242,6 +271,7 @@ static tenon_status copy_on(const tenon_stream *stream, tenon_buffer *to, uint64
                           to->name, from->name);
     }
     TRY(check_range(from, from_offset, bytes, error));
+    TRY(buffer_check_whole(from, error));
     TRY(begin_write(to, to_offset, bytes, error));
     pthread_rwlock_rdlock(&from->lock);
     tenon_status status = copy_contents(stream, to, to_offset, from, from_offset, bytes, error);

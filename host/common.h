@@ -2,6 +2,7 @@
 #ifndef HOST_COMMON_H
 #define HOST_COMMON_H
 
+#include <stdatomic.h>
 #include <stdbool.h>
 #include <tenon/base.h>
 #include <time.h>
@@ -30,12 +31,40 @@ static inline uint64_t add_saturating(uint64_t a, uint64_t b) {
     return a + b < a ? UINT64_MAX : a + b;
 }
 
+/* Gives the new value. */
+static inline uint64_t raise_atomically(_Atomic uint64_t *value, uint64_t least) {
+    uint64_t old = *value;
+    while (old < least && !atomic_compare_exchange_weak(value, &old, least)) {
+    }
+    return max_u64(old, least);
+}
+
 static inline uint64_t round_up(uint64_t value, uint64_t power_of_two) {
     return add_saturating(value, power_of_two - 1) & ~(power_of_two - 1);
 }
 
 static inline bool ranges_meet(uint64_t a, uint64_t a_bytes, uint64_t b, uint64_t b_bytes) {
     return a_bytes && b_bytes && a < b + b_bytes && b < a + a_bytes;
+}
+
+/* A member of a list that it can leave at once. */
+struct link {
+    struct link *next, **from;
+};
+
+static inline void link_insert(struct link **list, struct link *link) {
+    *link = (struct link){*list, list};
+    if (link->next) {
+        link->next->from = &link->next;
+    }
+    *list = link;
+}
+
+static inline void link_remove(const struct link *link) {
+    *link->from = link->next;
+    if (link->next) {
+        link->next->from = link->from;
+    }
 }
 
 /* Monotonic. */

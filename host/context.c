@@ -1,11 +1,5 @@
 #include "context.h"
 
-#include "machine.h"
-#include "pages.h"
-#include "pool.h"
-
-#include <stdlib.h>
-
 void context_log(const tenon_context *context, uint32_t level, const char *format, ...) {
     if (context->log && level <= context->settings.log_level) {
         char message[1024];
@@ -32,81 +26,29 @@ void storage_unlock(tenon_context *context) {
     pthread_rwlock_unlock(&context->storage_lock);
 }
 
-static tenon_status size_to_machine(tenon_context *context, tenon_error *error) {
-    const struct settings *settings = &context->settings;
-    struct machine_limits limits = machine_limits();
-    /* An eighth is left for the program and the system. */
-    uint64_t memory_bytes = limits.memory_bytes / 8 * 7;
-    uint32_t usual_threads = limits.big_cpus ? limits.big_cpus : limits.cpus;
-    TRY(settings_count(settings, "host", "cpus", &limits.cpus, error));
-    TRY(settings_count(settings, "host", "cpus", &usual_threads, error));
-    TRY(settings_size(settings, "host", "memory", &memory_bytes, error));
-
-    /* Threads beyond the CPUs would only wait for each other. */
-    context->cpus = limits.cpus;
-    context->threads =
-        (uint32_t)min_u64(settings->threads ? settings->threads : usual_threads, limits.cpus);
-    context->host = (struct space){.name = "host",
-                                   .budget.limit = memory_bytes,
-                                   .alignment = HOST_ALIGNMENT,
-                                   .largest_buffer = UINT64_MAX};
-    context->spaces[context->space_count++] = &context->host;
-    context->pool = pool_create(limits.cpus);
-    return context->pool ? TENON_OK : OUT_OF_MEMORY(error);
+void context_enrol(tenon_context *context, struct link **list, struct link *link) {
+    pthread_mutex_lock(&context->lists_lock);
+    link_insert(list, link);
+    pthread_mutex_unlock(&context->lists_lock);
 }
 
-static tenon_status start(tenon_context *context, const tenon_context_config *config,
-                          tenon_error *error) {
-    TRY(settings_read(&context->settings, config, &context->arena, error));
-    TRY(size_to_machine(context, error));
-    TRY(settings_count(&context->settings, "host", "software", &context->opens_software, error));
-    context->group_limit = UINT64_MAX;
-    TRY(settings_size(&context->settings, "host", "offload", &context->group_limit, error));
-    TRY(load_plugins(context, config, error));
-    TRY(open_devices(context, error));
-    for (const struct option *option = context->settings.options; option; option = option->next) {
-        if (!option->asked_for) {
-            context_log(context, TENON_LOG_WARNING, "no open device uses the option %s.%s",
-                        option->owner, option->key);
-        }
-    }
-    return TENON_OK;
+void context_discharge(tenon_context *context, const struct link *link) {
+    pthread_mutex_lock(&context->lists_lock);
+    link_remove(link);
+    pthread_mutex_unlock(&context->lists_lock);
 }
 
-tenon_status tenon_context_create(const tenon_context_config *config, tenon_context **context,
-                                  tenon_error *error) {
-    TRY(tenon_check_sized(config, "tenon_context_config", error));
-    tenon_context_config full;
-    tenon_read_sized(&full, sizeof full, config);
-    tenon_context *created = calloc(1, sizeof *created);
-    if (!created) {
-        return OUT_OF_MEMORY(error);
-    }
-    created->log = full.log;
-    created->log_user = full.log_user;
-    pthread_rwlock_init(&created->storage_lock, NULL);
-    pthread_mutex_init(&created->storage_turnstile, NULL);
-    pthread_mutex_init(&created->settling_lock, NULL);
-    tenon_status status = start(created, &full, error);
-    if (status != TENON_OK) {
-        tenon_context_destroy(created);
-        return status;
-    }
-    *context = created;
-    return TENON_OK;
-}
-
-void tenon_context_destroy(tenon_context *context) {
-    if (context) {
-        close_devices(context);
-        pool_destroy(context->pool);
-        unload_plugins(context);
-        pthread_rwlock_destroy(&context->storage_lock);
-        pthread_mutex_destroy(&context->storage_turnstile);
-        pthread_mutex_destroy(&context->settling_lock);
-        arena_free(&context->arena);
-        free(context);
-    }
+tenon_status plugin_skip(struct plugin *plugin, tenon_error *error, const char *format, ...) {
+    char reason[sizeof error->message];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(reason, sizeof reason, format, arguments);
+    va_end(arguments);
+    context_log(plugin->context, TENON_LOG_INFO, "skipping %s: %s", plugin->name, reason);
+    struct arena *arena = &plugin->context->arena;
+    plugin->skipped = plugin->skipped ? arena_format(arena, "%s; %s", plugin->skipped, reason)
+                                      : arena_string(arena, reason);
+    return plugin->skipped ? TENON_OK : OUT_OF_MEMORY(error);
 }
 
 uint32_t tenon_context_threads(const tenon_context *context) {
@@ -158,10 +100,11 @@ tenon_status tenon_context_device(const tenon_context *context, uint32_t index,
                                 .role = device->plugin->info.role,
                                 .flags = device->traits.flags,
                                 .name = device->name,
-                                .description = or_empty(device->traits.description),
-                                .tier = or_empty(device->traits.tier),
+                                .description = device->traits.description,
+                                .tier = device->traits.tier,
                                 .memory_bytes = device->space->budget.limit,
-                                .memory_used = device->space->budget.used};
+                                .memory_used = device->space->budget.used,
+                                .batch_sizes = device->traits.batch_sizes};
     tenon_write_sized(report, &full);
     return TENON_OK;
 }

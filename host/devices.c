@@ -1,5 +1,5 @@
-/* Opening the devices that the settings allow. */
-#include "context.h"
+#include "devices.h"
+
 #include "pages.h"
 #include "selection.h"
 
@@ -7,11 +7,12 @@ static bool covers(const struct selector *selector, const struct plugin *plugin,
     return selector_matches(selector, plugin->name, plugin->info.role, ordinal);
 }
 
-/* Why the settings keep a device closed, or null. */
-static const char *reason_to_leave(const struct plugin *plugin, int32_t ordinal) {
+const char *reason_to_leave(const struct plugin *plugin, int32_t ordinal) {
     const struct settings *settings = &plugin->context->settings;
-    if (plugin_is_in(plugin, ordinal, settings->excluded)) {
-        return "excluded by TENON_BACKEND";
+    for (const struct selector *it = settings->excluded; it; it = it->next) {
+        if (covers(it, plugin, ordinal) && (it->ordinal == ANY_ORDINAL || ordinal != ANY_ORDINAL)) {
+            return "excluded by TENON_BACKEND";
+        }
     }
     if (plugin->info.role == TENON_ROLE_ACCELERATOR && settings->listed &&
         !plugin_is_in(plugin, ordinal, settings->listed) &&
@@ -47,10 +48,37 @@ static const char *read_extensions(struct device *device) {
         !(packing->use && packing->unit_rows && packing->pack && packing->unpack)) {
         return "its packing table is incomplete";
     }
+    tenon_claim_table *claim = &device->claim;
+    if (read_extension(device, TENON_EXTENSION_CLAIM, claim, sizeof *claim) &&
+        !(claim->match && claim->query && segment->prepare)) {
+        return "its claim table is incomplete, or has no segment table";
+    }
+    tenon_event_table *events = &device->events;
+    if (read_extension(device, TENON_EXTENSION_EVENTS, events, sizeof *events) &&
+        !(events->create && events->destroy && events->record && events->follow && events->finish &&
+          events->copy_from_peer && memory->allocate)) {
+        return "its event table is incomplete, or has no memory table";
+    }
     if (device->traits.alignment & (device->traits.alignment - 1)) {
         return "its alignment is not a power of two";
     }
     return NULL;
+}
+
+/* What the traits point to must outlast a `close`. */
+static tenon_status keep_traits(struct device *device, tenon_error *error) {
+    struct arena *arena = &device->plugin->context->arena;
+    tenon_device_traits *traits = &device->traits;
+    size_t count = 0;
+    while (traits->batch_sizes && traits->batch_sizes[count]) {
+        count++;
+    }
+    uint32_t *sizes = ARENA_NEW(arena, uint32_t, count + 1);
+    traits->batch_sizes =
+        sizes && count ? memcpy(sizes, traits->batch_sizes, count * sizeof *sizes) : sizes;
+    traits->description = arena_string(arena, traits->description ? traits->description : "");
+    traits->tier = arena_string(arena, traits->tier ? traits->tier : "");
+    return sizes && traits->description && traits->tier ? TENON_OK : OUT_OF_MEMORY(error);
 }
 
 /* The budget of the physical card, which an earlier device may share; null when out of memory. */
@@ -77,6 +105,7 @@ static tenon_status attach_space(struct device *device, tenon_error *error) {
     const tenon_device_traits *traits = &device->traits;
     if (!device->memory.allocate) {
         device->space = &context->host;
+        context->host.devices |= device_bit(device);
         return TENON_OK;
     }
     uint64_t limit = UINT64_MAX;
@@ -94,6 +123,8 @@ static tenon_status attach_space(struct device *device, tenon_error *error) {
         .name = device->name,
         .index = context->space_count,
         .table = &device->memory,
+        .events = device->events.create ? &device->events : NULL,
+        .devices = device_bit(device),
         .handle = device->handle,
         .process = getpid(),
         .family = device->plugin,
@@ -126,6 +157,7 @@ static tenon_status open_device(struct plugin *plugin, int32_t ordinal, tenon_st
                               .ordinal = ordinal,
                               .name = name,
                               .traits = TENON_INIT(tenon_device_traits)};
+    announce(context, "open");
     *outcome = plugin->table.open(&plugin->services, (uint32_t)ordinal, &device->traits,
                                   &device->handle, cause);
     if (*outcome == TENON_INVALID) {
@@ -147,7 +179,43 @@ static tenon_status open_device(struct plugin *plugin, int32_t ordinal, tenon_st
     device->rank = device_rank(&context->settings, device);
     context_log(context, TENON_LOG_INFO, "opened %s from %s", name,
                 *plugin->path ? plugin->path : "the program");
+    TRY(keep_traits(device, error));
     return attach_space(device, error);
+}
+
+/* The device keeps its first traits, since plans and budgets rest on them. */
+tenon_status restart_device(struct device *device, tenon_error *error) {
+    const struct plugin *plugin = device->plugin;
+    struct space *space = space_is_host(device->space) ? NULL : device->space;
+    if (!device->is_closed) {
+        plugin->table.close(device->handle);
+    }
+    struct device fresh = *device;
+    fresh.traits = TENON_INIT(tenon_device_traits);
+    tenon_error cause = {sizeof cause, "it has no such device"};
+    tenon_status status = plugin->table.open(&plugin->services, (uint32_t)device->ordinal,
+                                             &fresh.traits, &fresh.handle, &cause);
+    const char *fault = status ? NULL : read_extensions(&fresh);
+    if (!status && !fault &&
+        (!fresh.memory.allocate != !space || !fresh.events.create != !device->events.create ||
+         fresh.traits.alignment > device->space->alignment ||
+         memcmp(fresh.traits.uuid, device->traits.uuid, sizeof fresh.traits.uuid) != 0)) {
+        fault = "another device has taken its number";
+    }
+    if (fault) {
+        plugin->table.close(fresh.handle);
+        status = TENON_FAIL(&cause, TENON_DEVICE_FAILED, "%s", fault);
+    }
+    fresh.traits = device->traits;
+    if (status == TENON_OK) {
+        *device = fresh;
+    }
+    device->is_closed = status != TENON_OK;
+    if (space) {
+        space->handle = device->handle;
+        space->process = device->is_closed ? 0 : getpid();
+    }
+    return status ? TENON_FAIL(error, status, "%s: %s", device->name, cause.message) : TENON_OK;
 }
 
 static int32_t ordinal_limit(const struct plugin *plugin) {
@@ -169,6 +237,7 @@ static tenon_status open_plugin(struct plugin *plugin, tenon_error *error) {
         tenon_error_format(&cause, "it has no such device");
         TRY(open_device(plugin, ordinal, &outcome, &cause, error));
         if (outcome != TENON_OK && outcome != TENON_NOT_FOUND) {
+            plugin->failed_ordinals |= UINT64_C(1) << ordinal;
             TRY(limit > 1 ? plugin_skip(plugin, error, "device %d: %s", ordinal, cause.message)
                           : plugin_skip(plugin, error, "%s", cause.message));
         }
@@ -199,7 +268,7 @@ static tenon_status check_usable(const tenon_context *context, const struct sele
     char names[512] = "";
     for (uint32_t i = 0; i < context->device_count; i++) {
         const struct device *device = context->devices[i];
-        if (covers(selector, device->plugin, device->ordinal)) {
+        if (selects(selector, device)) {
             return TENON_OK;
         }
     }
@@ -207,7 +276,7 @@ static tenon_status check_usable(const tenon_context *context, const struct sele
     if (plugin) {
         const char *left_because = reason_to_leave(plugin, selector->ordinal);
         const char *reason = plugin->skipped ? plugin->skipped : left_because;
-        if (plugin->info.role && selector->ordinal >= ordinal_limit(plugin)) {
+        if (plugin->table.open && plugin->info.role && selector->ordinal >= ordinal_limit(plugin)) {
             reason = NULL;
         }
         return TENON_FAIL(error, TENON_NOT_FOUND, "%s: %s is not usable: %s", variable,
@@ -231,6 +300,10 @@ tenon_status open_devices(tenon_context *context, tenon_error *error) {
             TRY(open_plugin(plugin, error));
         }
     }
+    return TENON_OK;
+}
+
+tenon_status check_selection(const tenon_context *context, tenon_error *error) {
     for (const struct selector *it = context->settings.listed; it; it = it->next) {
         TRY(check_usable(context, it, "TENON_BACKEND", error));
     }
@@ -250,6 +323,9 @@ tenon_status open_devices(tenon_context *context, tenon_error *error) {
 void close_devices(tenon_context *context) {
     while (context->device_count) {
         const struct device *device = context->devices[--context->device_count];
+        if (device->is_closed) {
+            continue;
+        }
         if (space_is_orphaned(device->space)) {
             device->plugin->library = NULL; /* unloading would run the driver's destructors */
         } else {

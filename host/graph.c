@@ -13,6 +13,7 @@ tenon_status tenon_graph_create(tenon_context *context, tenon_graph **graph, ten
     created->references = 1;
     created->context = context;
     created->nodes_end = &created->nodes;
+    created->usage = (tenon_usage){sizeof created->usage, 1, USUAL_RUNS};
     *graph = created;
     return TENON_OK;
 }
@@ -53,6 +54,17 @@ static bool can_grow(tenon_graph *graph) {
         tenon_graph_fail(graph, TENON_INVALID, "the graph was changed after it was planned");
     }
     return graph->status == TENON_OK;
+}
+
+void tenon_graph_expect(tenon_graph *graph, const tenon_usage *usage) {
+    if (can_grow(graph)) {
+        graph->status = tenon_check_sized(usage, "tenon_usage", &graph->error);
+    }
+    if (graph->status == TENON_OK) {
+        tenon_read_sized(&graph->usage, sizeof graph->usage, usage);
+        graph->usage.burst = graph->usage.burst ? graph->usage.burst : 1;
+        graph->usage.runs = graph->usage.runs ? graph->usage.runs : USUAL_RUNS;
+    }
 }
 
 static const char *name_or(const tenon_tensor *x, const char *placeholder) {

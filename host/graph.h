@@ -6,7 +6,7 @@
 
 #include <tenon/graph.h>
 
-enum { MAX_NODES = 1 << 18, MAX_TENSORS = 1 << 19 };
+enum { MAX_NODES = 1 << 18, MAX_TENSORS = 1 << 19, USUAL_RUNS = 1000000 };
 
 /* The bytes that a lasting or transient tensor shares with its views. */
 struct storage {
@@ -41,6 +41,7 @@ struct tenon_graph {
     atomic_bool frozen;
     tenon_status status;
     tenon_error error;
+    tenon_usage usage; /* with no zeros */
 
     struct graph_node *nodes;
     struct graph_node **nodes_end;

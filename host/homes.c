@@ -1,28 +1,16 @@
-/* Choosing where buffers live: by group before nodes are placed, and the rest at first use. */
-#include "planner.h"
+#include "homes.h"
 
-#include <stdlib.h>
-
-/* A buffer that needs a home, and what its nodes allow. */
-struct tenant {
-    tenon_buffer *buffer;
-    uint64_t capable; /* the devices that run all its nodes */
-    uint64_t pinned;  /* the devices that the first pinned one of them is pinned to */
-};
+#include "pipeline.h"
 
 struct housing {
-    struct planner *planner;
-    uint64_t reserved[MAX_DEVICES + 1]; /* by space: scratch still to come */
-    uint64_t opened, closed;            /* devices that took a group; and then turned one away */
+    const struct survey *survey;
+    struct room room;
+    uint64_t opened, closed; /* devices that took a group; and then turned one away */
 };
 
-static bool is_homeless(const struct owner *owner) {
-    return owner && owner->is_used && owner->buffer && !owner->buffer->home;
-}
-
-static bool any_homeless(const struct planner *planner, bool grouped_only) {
-    for (uint32_t i = 0; i < planner->owner_count; i++) {
-        const struct owner *owner = &planner->owners[i];
+static bool any_homeless(const struct survey *survey, bool grouped_only) {
+    for (uint32_t i = 0; i < survey->owner_count; i++) {
+        const struct owner *owner = &survey->owners[i];
         if (is_homeless(owner) && (!grouped_only || owner->buffer->config.group)) {
             return true;
         }
@@ -30,284 +18,277 @@ static bool any_homeless(const struct planner *planner, bool grouped_only) {
     return false;
 }
 
-/* Assumes that each device may come to hold all the transients of the largest graph yet seen. */
-static void reserve_scratch(struct housing *housing) {
-    const struct planner *planner = housing->planner;
-    for (uint32_t d = 0; d < planner->context->device_count; d++) {
-        struct space *space = planner->context->devices[d]->space;
-        if (space_is_host(space)) {
-            continue;
+/* In the device's own format, if its reader wants that. */
+static uint64_t bytes_on(const struct device *device, const tenon_buffer *buffer,
+                         const tenon_node *reader) {
+    for (uint32_t i = 0; reader && device->packing.unit_bytes && i < reader->input_count; i++) {
+        if (buffer_of(reader->inputs[i]) == buffer &&
+            buffer_packing_use(buffer, device, reader, i) == TENON_PACKING_WANTED) {
+            return buffer_packed_bytes(buffer, device, reader->inputs[i]);
         }
-        uint64_t workspace = 0;
-        for (uint32_t n = 0; n < planner->node_count; n++) {
-            const struct offer *offer = &offers_for(planner, n)[d];
-            workspace = max_u64(workspace, offer->refusal ? 0 : offer->bid.workspace_bytes);
-        }
-        uint64_t scratch = lay_out_lifetimes(planner->transients, space->alignment);
-        uint64_t needed = add_saturating(scratch, workspace);
-        if (needed <= space->budget.limit) { /* else that graph will never run here */
-            needed = space->scratch_wanted = max_u64(space->scratch_wanted, needed);
-        }
-        if (planner->stream) {
-            const struct stream_space *held = &planner->stream->spaces[space->index];
-            needed -= min_u64(needed, held->scratch.bytes + held->workspace.bytes);
-        }
-        housing->reserved[space->index] = needed;
     }
+    return buffer->config.bytes;
 }
 
-/* Leaves room for the space's scratch, and for that of the others in use on its card. */
-static bool has_room(const struct housing *housing, const struct space *space, uint64_t bytes) {
-    if (space_is_host(space)) {
-        return true;
-    }
-    const tenon_context *context = housing->planner->context;
-    const struct budget *card = space->budget.parent;
-    uint64_t needed = add_saturating(bytes, housing->reserved[space->index]);
-    uint64_t needed_on_card = needed;
-    for (uint32_t s = 0; s < context->space_count; s++) {
-        const struct budget *other = &context->spaces[s]->budget;
-        if (s != space->index && other->parent == card && other->used) {
-            needed_on_card = add_saturating(needed_on_card, housing->reserved[s]);
-        }
-    }
-    return needed <= budget_room(&space->budget) && needed_on_card <= budget_room(card);
-}
-
-/* Gives the buffer a home in `space` if it fits there, and otherwise on the host. */
-static bool house(const struct housing *housing, tenon_buffer *buffer, struct space *space) {
-    uint64_t bytes = buffer->config.bytes;
-    bool fits = bytes <= space->largest_buffer && has_room(housing, space, bytes);
-    buffer_set_home(buffer, fits ? space : &buffer->context->host);
+/* Gives the buffer a home on the device if it fits there, and otherwise on the host. */
+static bool house(const struct room *room, tenon_buffer *buffer, const struct device *device,
+                  const tenon_node *reader) {
+    uint64_t bytes = bytes_on(device, buffer, reader);
+    bool fits = bytes <= device->space->largest_buffer && room_holds(room, device->space, bytes);
+    buffer_set_home(buffer, fits ? device->space : &buffer->context->host, bytes);
+    buffer->barred |= fits ? 0 : device_bit(device);
     return fits;
 }
 
-static void survey_nodes(const struct planner *planner, struct tenant *tenants) {
-    const tenon_context *context = planner->context;
-    for (uint32_t n = 0; n < planner->node_count; n++) {
-        const struct offer *offers = offers_for(planner, n);
-        uint64_t capable = 0;
-        uint64_t best = best_devices(context, offers, NULL);
-        uint64_t pinned = best && offers[__builtin_ctzll(best)].rank < RANK_LISTED ? best : 0;
-        for (uint32_t d = 0; d < context->device_count; d++) {
-            capable |= (uint64_t)(offers[d].rank < RANK_REFERENCE_FALLBACK) << d;
-        }
-        for (uint32_t i = 0; i <= planner->nodes[n].input_count; i++) {
-            const struct owner *owner = owner_for(planner, node_operand(&planner->nodes[n], i));
-            if (owner) {
-                struct tenant *tenant = &tenants[owner->index];
-                tenant->capable &= capable;
-                tenant->pinned = tenant->pinned ? tenant->pinned : pinned;
-            }
-        }
+/* The best of `untried`: the group's own device or partner, then by rank, then by cost. */
+static const struct device *next_device(const tenon_context *context,
+                                        const struct household *household, uint64_t untried) {
+    const struct device *best =
+        household->group->device ? household->group->device : household->partner;
+    if (best && untried & device_bit(best)) {
+        return best;
     }
-}
-
-/* A group with buffers that need homes. */
-struct household {
-    const tenon_group *group;
-    const struct tenant *tenants;
-    size_t count;
-    uint64_t *costs;  /* each device's time for the group's nodes */
-    uint32_t counted; /* the nodes before this one are in `costs` */
-};
-
-static int compare_orders(const tenon_group *a, const tenon_group *b) {
-    return (a->order > b->order) - (a->order < b->order);
-}
-
-static int find_household(const void *group, const void *household) {
-    return compare_orders(group, ((const struct household *)household)->group);
-}
-
-/* A node that a device refuses costs it the slowest other bid. */
-static void add_costs(const struct planner *planner, uint32_t node, uint64_t *costs) {
-    uint32_t device_count = planner->context->device_count;
-    const struct offer *offers = offers_for(planner, node);
-    uint64_t slowest = 0;
-    for (uint32_t d = 0; d < device_count; d++) {
-        if (offers[d].rank < RANK_REFERENCE_FALLBACK) {
-            slowest = max_u64(slowest, offers[d].bid.nanoseconds);
-        }
-    }
-    for (uint32_t d = 0; d < device_count; d++) {
-        costs[d] =
-            add_saturating(costs[d], offers[d].refusal ? slowest : offers[d].bid.nanoseconds);
-    }
-}
-
-static void estimate_households(const struct planner *planner, struct household *households,
-                                size_t count) {
-    for (uint32_t n = 0; n < planner->node_count; n++) {
-        for (uint32_t i = 0; i <= planner->nodes[n].input_count; i++) {
-            const struct owner *owner = owner_for(planner, node_operand(&planner->nodes[n], i));
-            const tenon_group *group = owner && owner->buffer ? owner->buffer->config.group : NULL;
-            struct household *found =
-                group ? bsearch(group, households, count, sizeof *found, find_household) : NULL;
-            if (found && found->counted <= n) {
-                found->counted = n + 1;
-                add_costs(planner, n, found->costs);
-            }
-        }
-    }
-}
-
-/* The best of `untried`: the group's own device, then by rank, then by cost. */
-static const struct device *next_device(const tenon_context *context, const tenon_group *group,
-                                        const uint64_t *costs, uint64_t untried) {
-    if (group->device && (untried >> group->device->index & 1)) {
-        return group->device;
-    }
-    const struct device *best = NULL;
+    best = NULL;
     for (uint32_t d = 0; d < context->device_count; d++) {
         const struct device *device = context->devices[d];
-        if ((untried >> d & 1) && device->rank != RANK_NEVER &&
+        if (untried & device_bit(device) && device->rank != RANK_NEVER &&
             (!best || device->rank < best->rank ||
-             (device->rank == best->rank && costs[d] < costs[best->index]))) {
+             (device->rank == best->rank && household->costs[d] < household->costs[best->index]))) {
             best = device;
         }
     }
     return best;
 }
 
-static bool may_live_on(const struct tenant *tenant, const struct device *device) {
-    return !tenant->buffer->home && (tenant->capable >> device->index & 1) &&
-           tenant->buffer->config.bytes <= device->space->largest_buffer;
+/* The bytes that it would take there, or UINT64_MAX if it may not live there. */
+static uint64_t rent(const struct tenant *tenant, const struct device *device) {
+    if (tenant->buffer->home || !(tenant->capable & device_bit(device))) {
+        return UINT64_MAX;
+    }
+    uint64_t bytes = bytes_on(device, tenant->buffer, tenant->reader);
+    return bytes <= device->space->largest_buffer ? bytes : UINT64_MAX;
 }
 
-/* The device takes all the group's buffers that it can work on, or none. */
-static void offer_group(struct housing *housing, const struct tenant *tenants, size_t count,
+static uint64_t total_rent(const struct household *household, const struct device *device) {
+    uint64_t total = 0;
+    for (size_t i = 0; i < household->count; i++) {
+        uint64_t bytes = rent(&household->tenants[i], device);
+        total = add_saturating(total, bytes == UINT64_MAX ? 0 : bytes);
+    }
+    return total;
+}
+
+/* The device takes all the group's buffers that it can work on, or returns false. */
+static bool offer_group(struct housing *housing, const struct household *household,
                         const struct device *device) {
-    uint64_t bit = UINT64_C(1) << device->index;
-    tenon_group *group = tenants[0].buffer->config.group;
-    bool offloads = !space_is_host(device->space);
-    if (offloads && !group->is_offloaded &&
-        group->context->groups_offloaded >= group->context->group_limit) {
-        return;
+    tenon_group *group = household->group;
+    if (!group_may_offload(group, device->space)) {
+        return false;
     }
-    uint64_t bytes = 0;
-    for (size_t i = 0; i < count; i++) {
-        bytes += may_live_on(&tenants[i], device) ? tenants[i].buffer->config.bytes : 0;
+    if (!room_holds(&housing->room, device->space, total_rent(household, device))) {
+        housing->closed |=
+            housing->opened & device_bit(device); /* so that it has one run of groups */
+        return false;
     }
-    if (!has_room(housing, device->space, bytes)) {
-        housing->closed |= housing->opened & bit; /* so that each device has one run of groups */
-        return;
-    }
-    for (size_t i = 0; i < count; i++) {
-        if (may_live_on(&tenants[i], device)) {
-            group->context->groups_offloaded += offloads && !group->is_offloaded;
-            group->is_offloaded |= offloads;
-            buffer_set_home(tenants[i].buffer, device->space);
+    for (size_t i = 0; i < household->count; i++) {
+        uint64_t bytes = rent(&household->tenants[i], device);
+        if (bytes != UINT64_MAX) {
+            group_count_offload(group, device->space);
+            buffer_set_home(household->tenants[i].buffer, device->space, bytes);
             group->device = group->device ? group->device : device;
-            housing->opened |= bit;
+            housing->opened |= device_bit(device);
         }
     }
+    return true;
 }
 
 static void house_group(struct housing *housing, const struct household *household) {
-    tenon_context *context = housing->planner->context;
+    tenon_context *context = housing->survey->context;
     const tenon_group *group = household->group;
-    const struct tenant *tenants = household->tenants;
-    size_t count = household->count;
-    uint64_t untried = ~housing->closed;
-    for (const struct device *device;
-         (device = next_device(context, group, household->costs, untried));) {
-        untried &= ~(UINT64_C(1) << device->index);
-        offer_group(housing, tenants, count, device);
+    uint64_t untried = ~housing->closed, full = housing->closed;
+    for (const struct device *device; (device = next_device(context, household, untried));) {
+        untried &= ~device_bit(device);
+        full |= offer_group(housing, household, device) ? 0 : device_bit(device);
     }
-    for (size_t i = 0; i < count; i++) {
-        if (!tenants[i].buffer->home) {
-            buffer_set_home(tenants[i].buffer, &context->host);
+    for (size_t i = 0; i < household->count; i++) {
+        tenon_buffer *buffer = household->tenants[i].buffer;
+        buffer->barred |= full;
+        if (!buffer->home) {
+            buffer_set_home(buffer, &context->host, 0);
         }
     }
     context_log(context, TENON_LOG_DEBUG, "group \"%s\" is on %s", group->name,
                 group->device ? group->device->name : "the host");
 }
 
-static int by_group(const void *a, const void *b) {
-    return compare_orders(((const struct tenant *)a)->buffer->config.group,
-                          ((const struct tenant *)b)->buffer->config.group);
-}
-
-/* Cuts tenants that are sorted by group into households, and gives their number. */
-static size_t gather_households(const struct tenant *tenants, size_t count,
-                                struct household *households) {
-    size_t made = 0;
-    for (size_t i = 0; i < count; i++) {
-        if (i == 0 || by_group(&tenants[i - 1], &tenants[i]) != 0) {
-            households[made++] = (struct household){.group = tenants[i].buffer->config.group,
-                                                    .tenants = &tenants[i]};
-        }
-        households[made - 1].count++;
-    }
-    return made;
-}
-
 /* Buffers of pinned nodes fill the devices of their pin before any group is placed. */
-static void honour_pins(const struct housing *housing, const struct tenant *tenants, size_t count) {
-    const tenon_context *context = housing->planner->context;
-    for (size_t i = 0; i < count; i++) {
-        uint64_t devices = tenants[i].pinned;
-        while (devices && !house(housing, tenants[i].buffer,
-                                 context->devices[__builtin_ctzll(devices)]->space)) {
+static void honour_pins(const struct housing *housing, const struct household *household) {
+    for (size_t i = 0; i < household->count; i++) {
+        const struct tenant *tenant = &household->tenants[i];
+        uint64_t devices = tenant->pinned;
+        while (devices && !house(&housing->room, tenant->buffer,
+                                 housing->survey->context->devices[__builtin_ctzll(devices)],
+                                 tenant->reader)) {
             devices &= devices - 1;
         }
     }
 }
 
-tenon_status give_groups_homes(struct planner *planner) {
-    if (!any_homeless(planner, true)) {
+/* What is read before the first group, as a table of embeddings is, goes to the first card of a
+ * pipeline. On the last it would make each run wait for the one before. */
+static void house_preamble(const struct housing *housing, const struct households *all) {
+    const struct device *head = all->each[0].partner;
+    uint32_t start = UINT32_MAX;
+    for (size_t i = 0; i < all->each[0].count; i++) {
+        start = (uint32_t)min_u64(start, all->each[0].tenants[i].first_node);
+    }
+    for (const struct household *it = all->each; head && it < all->each + all->count; it++) {
+        for (const struct tenant *tenant = it->tenants; tenant < it->tenants + it->count;
+             tenant++) {
+            if (tenant->first_node < start && rent(tenant, head) != UINT64_MAX &&
+                it->group->context->group_limit >= all->count) {
+                house(&housing->room, tenant->buffer, head, tenant->reader);
+            }
+        }
+    }
+}
+
+/* The most weights that one node or claim would gain by streaming to the device from the host. */
+static uint64_t largest_stream(const struct survey *survey, const struct device *device) {
+    uint64_t largest = 0, run = 0;
+    for (uint32_t n = 0; n < survey->node_count && device->space->link_bytes_per_second; n++) {
+        const struct surveyed_node *it = survey->nodes[n];
+        const struct offer *offer = &it->offers[device->index];
+        uint64_t on_host = best_devices(
+            it->offers,
+            able_devices(survey->context, it->offers, false) & survey->context->host.devices, 0);
+        uint64_t bytes = 0;
+        for (uint32_t i = 0; i < it->node.input_count; i++) {
+            const tenon_operand *x = it->node.inputs[i];
+            bytes += x && x->flags & TENON_OPERAND_CONSTANT ? tenon_span(x) : 0;
+        }
+        bool gains =
+            on_host && offer_rank(offer) != RANK_NEVER &&
+            node_cost(survey, it, device->index) +
+                    (double)space_copy_nanoseconds(device->space, &survey->context->host, bytes) <
+                (double)it->offers[__builtin_ctzll(on_host)].bid.nanoseconds;
+        run = add_saturating(offer->claim && offer->claim->first < n ? run : 0, gains ? bytes : 0);
+        largest = max_u64(largest, run);
+    }
+    return largest;
+}
+
+/* A device that cannot hold the whole model keeps room to stream the rest through, unless that
+ * would take more than an eighth of it. */
+static void leave_room_to_stream(struct housing *housing, const struct households *all,
+                                 const struct device *best) {
+    const tenon_context *context = housing->survey->context;
+    uint64_t bytes = 0, room = 0;
+    for (size_t i = 0; i < all->count; i++) {
+        bytes = add_saturating(bytes, total_rent(&all->each[i], best));
+    }
+    for (uint32_t s = 1; s < context->space_count; s++) {
+        uint64_t own = budget_room(&context->spaces[s]->budget);
+        bool is_alike = context->spaces[s]->family == best->space->family;
+        room = add_saturating(room, is_alike ? own - min_u64(own, housing->room.reserved[s]) : 0);
+    }
+    if (bytes > room && !space_is_host(best->space)) {
+        uint64_t stream = largest_stream(housing->survey, best);
+        uint64_t most = best->space->budget.limit / 8;
+        housing->room.reserved[best->space->index] += stream > most ? 0
+                                                      : best->events.create && 2 * stream <= most
+                                                          ? 2 * stream
+                                                          : stream;
+    }
+}
+
+tenon_status give_groups_homes(struct survey *survey, const struct room *room) {
+    if (!any_homeless(survey, true)) {
         return TENON_OK;
     }
-    struct tenant *tenants = ARENA_NEW(&planner->arena, struct tenant, planner->owner_count);
-    struct household *households =
-        ARENA_NEW(&planner->arena, struct household, planner->owner_count);
-    if (!tenants || !households) {
-        return OUT_OF_MEMORY(planner->error);
+    struct households all;
+    TRY(find_households(survey, &all));
+    struct housing housing = {survey, .room = *room};
+    for (size_t i = 0; i < all.count; i++) {
+        honour_pins(&housing, &all.each[i]);
     }
-    for (uint32_t i = 0; i < planner->owner_count; i++) {
-        tenants[i] = (struct tenant){planner->owners[i].buffer, .capable = UINT64_MAX};
+    const struct device *best = next_device(survey->context, all.each, UINT64_MAX);
+    if (best) {
+        share_among_partners(survey, &all, best);
+        leave_room_to_stream(&housing, &all, best);
+        house_preamble(&housing, &all);
     }
-    survey_nodes(planner, tenants);
-    size_t count = 0;
-    for (uint32_t i = 0; i < planner->owner_count; i++) {
-        if (is_homeless(&planner->owners[i]) && tenants[i].buffer->config.group) {
-            tenants[count++] = tenants[i];
-        }
-    }
-    qsort(tenants, count, sizeof *tenants, by_group);
-    size_t group_count = gather_households(tenants, count, households);
-    for (size_t i = 0; i < group_count; i++) {
-        households[i].costs = ARENA_NEW(&planner->arena, uint64_t, planner->context->device_count);
-        if (!households[i].costs) {
-            return OUT_OF_MEMORY(planner->error);
-        }
-    }
-    estimate_households(planner, households, group_count);
-
-    struct housing housing = {.planner = planner};
-    reserve_scratch(&housing);
-    honour_pins(&housing, tenants, count);
-    for (size_t i = 0; i < group_count; i++) {
-        house_group(&housing, &households[i]);
+    for (size_t i = 0; i < all.count; i++) {
+        house_group(&housing, &all.each[i]);
     }
     return TENON_OK;
 }
 
-tenon_status give_homes_at_first_use(struct planner *planner) {
-    if (!any_homeless(planner, false)) {
+/* An input that several cards read stays on the host, so that none waits for another to get it. */
+static tenon_status keep_shared_inputs(struct survey *survey, const struct choice *choices) {
+    tenon_context *context = survey->context;
+    uint64_t *cards = ARENA_NEW(&survey->arena, uint64_t, survey->owner_count);
+    if (!cards) {
+        return OUT_OF_MEMORY(survey->error);
+    }
+    for (uint32_t n = 0; n < survey->node_count; n++) {
+        const tenon_node *node = &survey->nodes[n]->node;
+        for (uint32_t i = 0; i < node->input_count; i++) {
+            const struct owner *owner = owner_of(node->inputs[i]);
+            if (is_homeless(owner) && !owner->writers && !buffer_is_constant(owner->buffer)) {
+                cards[owner->index] |= device_bit(choices[n].device) & ~context->host.devices;
+                if (__builtin_popcountll(cards[owner->index]) > 1) {
+                    buffer_set_home(owner->buffer, &context->host, 0);
+                }
+            }
+        }
+    }
+    return TENON_OK;
+}
+
+tenon_status give_homes_at_first_use(struct survey *survey, const struct room *room,
+                                     const struct choice *choices) {
+    if (!any_homeless(survey, false)) {
         return TENON_OK;
     }
-    struct housing housing = {.planner = planner};
-    reserve_scratch(&housing);
+    TRY(keep_shared_inputs(survey, choices));
     bool all_fit = true;
-    for (uint32_t n = 0; n < planner->node_count; n++) {
-        for (uint32_t i = 0; i <= planner->nodes[n].input_count; i++) {
-            const struct owner *owner = owner_for(planner, node_operand(&planner->nodes[n], i));
+    for (uint32_t n = 0; n < survey->node_count; n++) {
+        const tenon_node *node = &survey->nodes[n]->node;
+        for (uint32_t i = 0; i <= node->input_count; i++) {
+            const struct owner *owner = owner_of(node_operand(node, i));
             if (is_homeless(owner)) {
-                all_fit &= house(&housing, owner->buffer, device_for(planner, n)->space);
+                all_fit &= house(room, owner->buffer, choices[n].device, node);
             }
         }
     }
     return all_fit ? TENON_OK : PLACE_AGAIN;
+}
+
+tenon_status give_copies(struct survey *survey, const struct room *room,
+                         const struct choice *choices, bool may_settle) {
+    bool any_given = false, any_denied = false;
+    for (uint32_t n = 0; n < survey->node_count; n++) {
+        const tenon_node *node = &survey->nodes[n]->node;
+        const struct device *device = choices[n].device;
+        for (uint32_t i = 0; i < node->input_count && choices[n].uses_copies; i++) {
+            tenon_buffer *buffer = buffer_of(node->inputs[i]);
+            if (!buffer || !buffer_is_constant(buffer) || buffer->home == device->space ||
+                buffer_copy_in(buffer, device->space)) {
+                continue;
+            }
+            if (!may_copy(room, buffer, device)) {
+                any_denied = true;
+            } else if (!may_settle) {
+                return NEEDS_SETTLING_LOCK;
+            } else {
+                TRY(buffer_add_copy(buffer, device->space, bytes_on(device, buffer, node),
+                                    survey->error));
+                group_count_offload(buffer->config.group, device->space);
+                owner_of(node->inputs[i])->new_copies |= device_bit(device);
+                any_given = true;
+            }
+        }
+    }
+    return any_given && any_denied ? PLACE_AGAIN : TENON_OK;
 }

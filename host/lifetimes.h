@@ -2,6 +2,7 @@
 #ifndef HOST_LIFETIMES_H
 #define HOST_LIFETIMES_H
 
+#include <stdbool.h>
 #include <stdint.h>
 
 struct lifetime {
@@ -9,10 +10,10 @@ struct lifetime {
     uint64_t bytes;
     uint32_t first, last; /* both included */
     uint64_t offset;      /* the result */
-    struct lifetime *above;
 };
 
-/* Gives each block of the list an aligned offset, and returns the bytes that they need in all. */
-uint64_t lay_out_lifetimes(struct lifetime *list, uint64_t alignment);
+/* Gives each block of the list an aligned offset, in linear time, and sets the bytes that they need
+ * in all. False when out of memory. */
+bool lay_out_lifetimes(struct lifetime *list, uint64_t alignment, uint64_t *total);
 
 #endif

@@ -1,167 +1,21 @@
-/* Finding plugin files, loading them and the handshake. */
-#include "context.h"
+#include "loader.h"
+
+#include "devices.h"
+#include "library.h"
+#include "verdict.h"
 
 #include <dirent.h>
 #include <dlfcn.h>
 #include <errno.h>
 #include <fnmatch.h>
 #include <limits.h>
-#include <link.h>
 #include <stdlib.h>
 #include <strings.h>
 #include <sys/auxv.h>
-#include <sys/stat.h>
 
 #define PREFIX "tenon-"
-#define SUFFIX ".so"
-
-tenon_status plugin_skip(struct plugin *plugin, tenon_error *error, const char *format, ...) {
-    char reason[sizeof error->message];
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(reason, sizeof reason, format, arguments);
-    va_end(arguments);
-    context_log(plugin->context, TENON_LOG_INFO, "skipping %s: %s", plugin->name, reason);
-    struct arena *arena = &plugin->context->arena;
-    plugin->skipped = plugin->skipped ? arena_format(arena, "%s; %s", plugin->skipped, reason)
-                                      : arena_string(arena, reason);
-    return plugin->skipped ? TENON_OK : OUT_OF_MEMORY(error);
-}
-
-/* `name` and `path` are in the context's arena, or null if it had no room for them. */
-static tenon_status add_plugin(tenon_context *context, const char *name, const char *path,
-                               struct plugin **added, tenon_error *error) {
-    struct plugin *plugin = ARENA_NEW(&context->arena, struct plugin, 1);
-    if (!plugin || !name || !path) {
-        return OUT_OF_MEMORY(error);
-    }
-    *plugin = (struct plugin){
-        .context = context, .index = context->plugin_count++, .name = name, .path = path};
-    const struct plugin *earlier = NULL;
-    struct plugin **end = &context->plugins;
-    for (; *end; end = &(*end)->next) {
-        if ((*end)->holds_name && strcasecmp((*end)->name, name) == 0) {
-            earlier = *end;
-        }
-    }
-    *end = *added = plugin;
-    if (earlier) {
-        return plugin_skip(plugin, error, "hidden by %s",
-                           *earlier->path ? earlier->path : "a plugin linked into the program");
-    }
-    plugin->holds_name = true;
-    /* Checked before loading, so that excluding a plugin helps even if loading it would crash. */
-    for (const struct selector *it = context->settings.excluded; it; it = it->next) {
-        if (it->ordinal == ANY_ORDINAL && selector_matches(it, name, 0, ANY_ORDINAL)) {
-            return plugin_skip(plugin, error, "excluded by TENON_BACKEND");
-        }
-    }
-    return services_attach(plugin, error);
-}
-
-static tenon_status shake_hands(struct plugin *plugin, tenon_plugin_entry_function *entry,
-                                tenon_error *error) {
-    const tenon_plugin *offered = entry(TENON_ABI_VERSION, &plugin->services);
-    if (!offered) {
-        return plugin_skip(plugin, error, "it declines a host of ABI %u.%u", TENON_ABI_MAJOR,
-                           TENON_ABI_MINOR);
-    }
-    tenon_plugin *table = &plugin->table;
-    if (TENON_ABI_MAJOR_OF(offered->abi_version) != TENON_ABI_MAJOR) {
-        table->abi_version = offered->abi_version;
-        return plugin_skip(plugin, error, "it was built for ABI %u, and this host has ABI %u",
-                           TENON_ABI_MAJOR_OF(offered->abi_version), TENON_ABI_MAJOR);
-    }
-    tenon_read_sized(table, sizeof *table, offered);
-    if (!table->describe || !table->open || !table->close || !table->query || !table->run) {
-        return plugin_skip(plugin, error, "its table lacks describe, open, close, query or run");
-    }
-    tenon_plugin_info info = TENON_INIT(tenon_plugin_info);
-    table->describe(&info);
-    if (!tenon_role_name(info.role)) {
-        return plugin_skip(plugin, error, "it has the unknown role %u", info.role);
-    }
-    plugin->info = info;
-    return TENON_OK;
-}
-
-/* dlopen maps what the headers promise, and so dies of SIGBUS on a file that was cut short. Linkers
- * put the section table last. */
-static bool is_truncated(const char *path, uint64_t file_bytes) {
-    FILE *file = fopen(path, "re");
-    if (!file) {
-        return false;
-    }
-    ElfW(Ehdr) header;
-    bool is_native_elf = fread(&header, sizeof header, 1, file) == 1 &&
-                         memcmp(header.e_ident, ELFMAG, SELFMAG) == 0 &&
-                         header.e_ehsize == sizeof header;
-    fclose(file);
-    return is_native_elf &&
-           header.e_shoff + (uint64_t)header.e_shnum * header.e_shentsize > file_bytes;
-}
-
-static tenon_status load_file(tenon_context *context, const char *folder, const char *file,
-                              tenon_error *error) {
-    int name_length = (int)(strlen(file) - strlen(PREFIX SUFFIX));
-    const char *name = arena_format(&context->arena, "%.*s", name_length, file + strlen(PREFIX));
-    const char *path = arena_format(&context->arena, "%s/%s", folder, file);
-    struct plugin *plugin;
-    TRY(add_plugin(context, name, path, &plugin, error));
-    if (plugin->skipped) {
-        return TENON_OK;
-    }
-    struct stat facts;
-    int failure = stat(path, &facts) == 0 ? 0 : errno;
-    if (failure || !S_ISREG(facts.st_mode) || facts.st_size == 0) {
-        plugin->holds_name = false;
-        return plugin_skip(plugin, error, "%s",
-                           failure ? strerror(failure) : "it is empty, or not a file");
-    }
-    if (is_truncated(path, (uint64_t)facts.st_size)) {
-        return plugin_skip(plugin, error, "the file is truncated");
-    }
-    plugin->library = dlopen(path, RTLD_NOW | RTLD_LOCAL);
-    if (!plugin->library) {
-        return plugin_skip(plugin, error, "%s", dlerror());
-    }
-    tenon_plugin_entry_function *entry;
-    *(void **)&entry = dlsym(plugin->library, "tenon_plugin_entry");
-    if (!entry) {
-        return plugin_skip(plugin, error, "it does not export tenon_plugin_entry");
-    }
-    return shake_hands(plugin, entry, error);
-}
-
-static int is_plugin_name(const struct dirent *entry) {
-    return fnmatch(PREFIX "?*" SUFFIX, entry->d_name, 0) == 0;
-}
-
-/* Not alphasort, whose order depends on the locale. */
-static int by_name(const struct dirent **a, const struct dirent **b) {
-    return strcmp((*a)->d_name, (*b)->d_name);
-}
-
-static tenon_status load_folder(tenon_context *context, const char *folder, uint32_t absent_level,
-                                tenon_error *error) {
-    struct dirent **entries;
-    int count = scandir(folder, &entries, is_plugin_name, by_name);
-    if (count < 0) {
-        int failure = errno;
-        context_log(context, absent_level, "cannot read the plugin folder %s: %s", folder,
-                    strerror(failure));
-        return failure == ENOMEM ? OUT_OF_MEMORY(error) : TENON_OK;
-    }
-    tenon_status status = TENON_OK;
-    for (int i = 0; i < count; i++) {
-        if (status == TENON_OK) {
-            status = load_file(context, folder, entries[i]->d_name, error);
-        }
-        free(entries[i]);
-    }
-    free(entries);
-    return status;
-}
+#define LIBRARY ".so"
+#define MANIFEST ".plugin"
 
 /* Absolute, or empty if unknown. Set while the library loads, since the path that it was loaded by
  * may be relative to a directory that the program then leaves. */
@@ -183,13 +37,189 @@ __attribute__((constructor)) static void find_library_folder(void) {
     free(given);
 }
 
-static tenon_status load_beside_library(tenon_context *context, tenon_error *error) {
-    if (!*library_folder) {
+/* Skips the plugin if it fails in another process, or would not be used. */
+static tenon_status try_elsewhere(struct plugin *plugin, const struct manifest *manifest,
+                                  tenon_error *error) {
+    tenon_context *context = plugin->context;
+    if (!context->probe_seconds || !*library_folder || getauxval(AT_SECURE)) {
         return TENON_OK;
     }
-    const char *folder =
-        arena_format(&context->arena, "%s/tenon-%u", library_folder, TENON_ABI_MAJOR);
-    return folder ? load_folder(context, folder, TENON_LOG_INFO, error) : OUT_OF_MEMORY(error);
+    const char *probe =
+        arena_format(&context->arena, "%s/tenon-%u/tenon-probe", library_folder, TENON_ABI_MAJOR);
+    if (!probe) {
+        return OUT_OF_MEMORY(error);
+    }
+    struct verdict verdict;
+    find_verdict(plugin, manifest, probe, &verdict);
+    if (!manifest->role && tenon_role_name(verdict.role)) {
+        plugin->info.role = verdict.role;
+        plugin->info.description = verdict.description;
+    }
+    if (verdict.fault) {
+        context_log(context, TENON_LOG_WARNING, "%s is not used: %s", plugin->path, verdict.fault);
+    }
+    const char *reason = verdict.fault ? verdict.fault : verdict.idle;
+    reason = reason ? reason : reason_to_leave(plugin, ANY_ORDINAL);
+    plugin->info.role = reason ? plugin->info.role : manifest->role;
+    return reason ? plugin_skip(plugin, error, "%s", reason) : TENON_OK;
+}
+
+/* Takes the plugin's role, description and library from the manifest that is its path so far. */
+static tenon_status follow_manifest(struct plugin *plugin, const char *folder,
+                                    struct manifest *manifest, tenon_error *error) {
+    struct arena *arena = &plugin->context->arena;
+    tenon_error cause;
+    tenon_status status = manifest_read(plugin->path, arena, manifest, &cause);
+    if (status != TENON_OK) {
+        return status == TENON_NO_MEMORY ? OUT_OF_MEMORY(error)
+                                         : plugin_skip(plugin, error, "%s", cause.message);
+    }
+    if (strcasecmp(manifest->name, plugin->name) != 0) {
+        return plugin_skip(plugin, error, "its manifest names \"%s\"", manifest->name);
+    }
+    const char *path = *manifest->library == '/'
+                           ? manifest->library
+                           : arena_format(arena, "%s/%s", folder, manifest->library);
+    if (!path) {
+        return OUT_OF_MEMORY(error);
+    }
+    plugin->path = path;
+    if (TENON_ABI_MAJOR_OF(manifest->abi_version) != TENON_ABI_MAJOR) {
+        return skip_for_version(plugin, manifest->abi_version, error);
+    }
+    plugin->table.abi_version = manifest->abi_version;
+    plugin->info.role = manifest->role;
+    plugin->info.description = manifest->description;
+    TRY(check_library(plugin, error));
+    const char *reason = plugin->skipped ? NULL : reason_to_leave(plugin, ANY_ORDINAL);
+    return reason ? plugin_skip(plugin, error, "%s", reason) : TENON_OK;
+}
+
+static bool is_like(const char *file, const char *pattern) {
+    return fnmatch(pattern, file, 0) == 0;
+}
+
+static tenon_status load_file(tenon_context *context, const char *folder, const char *file,
+                              tenon_error *error) {
+    int name_length = (int)(strrchr(file, '.') - file) - (int)strlen(PREFIX);
+    const char *name = arena_format(&context->arena, "%.*s", name_length, file + strlen(PREFIX));
+    const char *path = arena_format(&context->arena, "%s/%s", folder, file);
+    struct plugin *plugin;
+    struct manifest manifest = {0};
+    TRY(add_plugin(context, name, path, &plugin, error));
+    if (!plugin->skipped) {
+        TRY(is_like(file, "*" MANIFEST) ? follow_manifest(plugin, folder, &manifest, error)
+                                        : check_library(plugin, error));
+    }
+    if (!plugin->skipped && (!manifest.role || manifest.role == TENON_ROLE_ACCELERATOR)) {
+        TRY(try_elsewhere(plugin, &manifest, error));
+    }
+    return plugin->skipped ? TENON_OK : load_library(plugin, error);
+}
+
+static int is_of_interest(const struct dirent *entry) {
+    return is_like(entry->d_name, PREFIX "?*" MANIFEST) || is_like(entry->d_name, "*" LIBRARY) ||
+           is_like(entry->d_name, "*" LIBRARY ".*");
+}
+
+/* Not alphasort, whose order depends on the locale. */
+static int by_name(const struct dirent **a, const struct dirent **b) {
+    return strcmp((*a)->d_name, (*b)->d_name);
+}
+
+/* Whether a library is that of a manifest in its folder, by its name or as a plugin's path. */
+static bool is_spoken_for(const tenon_context *context, const char *folder, const char *file,
+                          uint32_t first_plugin) {
+    size_t length = strlen(folder);
+    for (const struct plugin *it = context->plugins; it; it = it->next) {
+        size_t stem = strlen(PREFIX) + strlen(it->name);
+        bool is_namesake = strncmp(file, PREFIX, strlen(PREFIX)) == 0 &&
+                           strncmp(file + strlen(PREFIX), it->name, strlen(it->name)) == 0 &&
+                           strcmp(file + stem, LIBRARY) == 0;
+        if (it->index >= first_plugin &&
+            (is_namesake || (strncmp(it->path, folder, length) == 0 && it->path[length] == '/' &&
+                             strcmp(it->path + length + 1, file) == 0))) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static tenon_status report_stray(tenon_context *context, const char *folder, const char *file,
+                                 tenon_error *error) {
+    struct plugin *plugin;
+    TRY(add_plugin(context, arena_string(&context->arena, file),
+                   arena_format(&context->arena, "%s/%s", folder, file), &plugin, error));
+    plugin->holds_name = false;
+    return plugin_skip(plugin, error,
+                       "it is ignored, since it is not called " PREFIX "NAME" LIBRARY
+                       " and no manifest names it");
+}
+
+/* Manifests come first, so that their libraries are known. */
+static tenon_status load_entries(tenon_context *context, const char *folder,
+                                 struct dirent *const *entries, int count, tenon_error *error) {
+    uint32_t first_plugin = context->plugin_count;
+    for (int i = 0; i < count; i++) {
+        if (is_like(entries[i]->d_name, PREFIX "?*" MANIFEST)) {
+            TRY(load_file(context, folder, entries[i]->d_name, error));
+        }
+    }
+    for (int i = 0; i < count; i++) {
+        const char *file = entries[i]->d_name;
+        if (is_like(file, "*" MANIFEST) || is_spoken_for(context, folder, file, first_plugin)) {
+            continue;
+        }
+        if (is_like(file, PREFIX "?*" LIBRARY)) {
+            TRY(load_file(context, folder, file, error));
+        } else if (context->is_listing) {
+            TRY(report_stray(context, folder, file, error));
+        }
+    }
+    return TENON_OK;
+}
+
+/* `folder` is null if the arena had no room for it. */
+static tenon_status load_folder(tenon_context *context, const char *folder, uint32_t absent_level,
+                                tenon_error *error) {
+    if (!folder) {
+        return OUT_OF_MEMORY(error);
+    }
+    struct dirent **entries;
+    int count = scandir(folder, &entries, is_of_interest, by_name);
+    if (count < 0) {
+        int failure = errno;
+        context_log(context, absent_level, "cannot read the plugin folder %s: %s", folder,
+                    strerror(failure));
+        return failure == ENOMEM ? OUT_OF_MEMORY(error) : TENON_OK;
+    }
+    tenon_status status = load_entries(context, folder, entries, count, error);
+    for (int i = 0; i < count; i++) {
+        free(entries[i]);
+    }
+    free(entries);
+    return status;
+}
+
+const char *distribution_folder(const char *folder) {
+    const char *own = folder + (strncmp(folder, "/usr/", 5) == 0 ? 4 : 0);
+    return strncmp(own, "/lib", 4) == 0 ? own + 1 : NULL;
+}
+
+static tenon_status load_standard_folders(tenon_context *context, tenon_error *error) {
+    struct arena *arena = &context->arena;
+    const char *own = distribution_folder(library_folder);
+    const char *locals[] = {own, own && strcmp(own, "lib") != 0 ? "lib" : NULL};
+    for (size_t i = 0; i < COUNT_OF(locals) && locals[i]; i++) {
+        TRY(load_folder(context,
+                        arena_format(arena, "/usr/local/%s/tenon-%u", locals[i], TENON_ABI_MAJOR),
+                        TENON_LOG_DEBUG, error));
+    }
+    return !*library_folder
+               ? TENON_OK
+               : load_folder(context,
+                             arena_format(arena, "%s/tenon-%u", library_folder, TENON_ABI_MAJOR),
+                             TENON_LOG_INFO, error);
 }
 
 tenon_status load_plugins(tenon_context *context, const tenon_context_config *config,
@@ -215,7 +245,7 @@ tenon_status load_plugins(tenon_context *context, const tenon_context_config *co
             TRY(load_folder(context, folder, TENON_LOG_WARNING, error));
         }
     }
-    return load_beside_library(context, error);
+    return load_standard_folders(context, error);
 }
 
 void unload_plugins(tenon_context *context) {

@@ -1,5 +1,7 @@
 #include "plan.h"
 
+#include "planner.h"
+
 #include <inttypes.h>
 #include <stdlib.h>
 
@@ -30,9 +32,9 @@ static void drop_schedule(tenon_plan *plan) {
 }
 
 /* On failure the plan is as it was. */
-static tenon_status plan_for_wanted(tenon_plan *plan, tenon_error *error) {
+static tenon_status plan_for_wanted(tenon_plan *plan, bool is_sketch, tenon_error *error) {
     struct schedule schedule;
-    TRY(schedule_create(&schedule, plan->stream, plan->graph, plan->wanted, error));
+    TRY(plan_schedule(&schedule, plan->stream, plan->graph, plan->wanted, is_sketch, error));
     drop_schedule(plan);
     plan->schedule = schedule;
     adopt_wanted(plan);
@@ -53,9 +55,10 @@ tenon_status tenon_plan_create(tenon_stream *stream, tenon_graph *graph, tenon_p
     graph->references++;
     created->stream = stream;
     created->graph = graph;
+    link_insert(&stream->plans, &created->link);
     created->wanted = created->bindings + graph->storage_count;
     want_graph_bindings(created);
-    tenon_status status = plan_for_wanted(created, error);
+    tenon_status status = plan_for_wanted(created, stream->context->is_lazy, error);
     if (status != TENON_OK) {
         tenon_plan_destroy(created);
         return status;
@@ -71,6 +74,7 @@ void tenon_plan_destroy(tenon_plan *plan) {
             tenon_buffer_destroy(plan->bindings[i].buffer);
         }
         tenon_graph_destroy(plan->graph);
+        link_remove(&plan->link);
         free(plan);
     }
 }
@@ -136,6 +140,7 @@ static enum fit storage_fit(const tenon_plan *plan, const struct storage *storag
 /* How the schedule suits the wanted bindings and the buffers as they are now. */
 static enum fit schedule_fit(const tenon_plan *plan) {
     enum fit fit = plan->stream_version == plan->stream->version ? FITS : FITS_IF_REBOUND;
+    fit = plan->schedule.is_sketch ? NEEDS_PLANNING : fit;
     for (const struct storage *it = plan->graph->storages; it && fit != NEEDS_PLANNING;
          it = it->next) {
         enum fit own = it->buffer ? storage_fit(plan, it) : FITS;
@@ -186,7 +191,7 @@ tenon_status tenon_plan_run(tenon_plan *plan, const tenon_run_config *config, te
             return status;
         }
         storage_unlock(context);
-        TRY(plan_for_wanted(plan, error));
+        TRY(plan_for_wanted(plan, false, error));
     }
 }
 
@@ -209,6 +214,9 @@ tenon_status tenon_plan_step(const tenon_plan *plan, uint32_t index, tenon_step_
         full.node = &step->node;
         full.device = step->device->index;
         full.segment = step->segment;
+        full.first_nanoseconds = step->bid.first_nanoseconds;
+        full.node_index = step->node_index;
+        full.claim_length = step->claim_length;
     } else {
         full.from = place_of(step->node.inputs[0])->region->space->name;
         full.to = place_of(step->node.output)->region->space->name;

@@ -5,6 +5,7 @@
 #include "schedule.h"
 
 struct tenon_plan {
+    struct link link; /* in its stream's list; first, so a link is its plan */
     tenon_stream *stream;
     tenon_graph *graph;
     struct schedule schedule;

@@ -10,33 +10,40 @@
 #include <unistd.h>
 
 /* Longer than the serial gaps inside a token, and short enough to cost an idle program nothing. */
-enum { SPIN_NANOSECONDS = 500 * 1000, PAUSES_PER_ROUND = 64 };
+enum { SPIN_NANOSECONDS = 500 * 1000, PAUSES_PER_ROUND = 64, MOST_CALLS = 32 };
 
 struct worker {
     struct pool *pool;
     pthread_t handle;
-    uint32_t thread;
+    uint32_t number;
     atomic_bool is_asleep;
 };
 
 /* A call is over when its tasks are, so a worker that is asleep or descheduled delays nobody. */
-struct pool {
-    /* The call's thread count in the high half, and its unclaimed tasks in the low. Claiming a task
-     * keeps the call alive, so only then may a worker read the three fields that follow. */
+struct call {
+    /* From the top: the first of its workers and their number, in 16 bits each, and its unclaimed
+     * tasks. Claiming one keeps the call alive, so only then may a worker read the next three. */
     _Alignas(HOST_ALIGNMENT) _Atomic uint64_t offer;
     tenon_task *task;
     void *argument;
     uint32_t count;
 
     _Alignas(HOST_ALIGNMENT) _Atomic uint32_t finished;
+};
 
-    /* The process whose thread is using the workers, or 0. Another's number is left by fork. */
-    _Alignas(HOST_ALIGNMENT) _Atomic pid_t holder;
-    pid_t workers_process;
-    uint32_t worker_count;
+struct pool {
+    struct call calls[MOST_CALLS];
+
+    _Alignas(HOST_ALIGNMENT) _Atomic uint32_t taken_calls; /* a bit for each */
+    _Atomic int32_t runners;
+    /* The process whose thread is starting workers, or 0. Another's number is left by fork. */
+    _Atomic pid_t starter;
+    _Atomic pid_t workers_process;
+    _Atomic uint32_t worker_count;
     uint32_t thread_limit;
 
     _Alignas(HOST_ALIGNMENT) atomic_bool stopping;
+    _Atomic uint32_t used_calls; /* every one that has had workers, so that they watch no others */
     pthread_mutex_t sleep_lock;
     pthread_cond_t wake;
     struct worker workers[];
@@ -50,55 +57,81 @@ static void relax(void) {
 #endif
 }
 
-static bool is_open_to(uint64_t offer, uint32_t thread) {
-    return (uint32_t)offer != 0 && thread < offer >> 32;
+enum { CALLER = UINT16_MAX };
+
+/* The thread that a worker is in a call, or 0 if it is not one of the call's. */
+static uint32_t thread_in(uint64_t offer, uint32_t worker) {
+    uint32_t place = worker - (uint32_t)(offer >> 48);
+    return place < (uint16_t)(offer >> 32) ? place + 1 : 0;
 }
 
-static void run_tasks(struct pool *pool, uint32_t thread) {
+static bool is_open_to(uint64_t offer, uint32_t worker) {
+    return (uint32_t)offer != 0 && (worker == CALLER || thread_in(offer, worker));
+}
+
+static void run_tasks(struct call *call, uint32_t worker) {
     uint32_t done = 0;
-    uint64_t offer = atomic_load(&pool->offer);
-    while (is_open_to(offer, thread)) {
-        if (atomic_compare_exchange_weak(&pool->offer, &offer, offer - 1)) {
-            pool->task(pool->argument, pool->count - (uint32_t)offer, thread);
+    uint64_t offer = atomic_load(&call->offer);
+    while (is_open_to(offer, worker)) {
+        if (atomic_compare_exchange_weak(&call->offer, &offer, offer - 1)) {
+            call->task(call->argument, call->count - (uint32_t)offer, thread_in(offer, worker));
             done++;
-            offer = atomic_load(&pool->offer);
+            offer = atomic_load(&call->offer);
         }
     }
     if (done) {
-        atomic_fetch_add(&pool->finished, done);
+        atomic_fetch_add(&call->finished, done);
     }
 }
 
-static bool is_called(struct pool *pool, uint32_t thread) {
-    return is_open_to(atomic_load(&pool->offer), thread) || atomic_load(&pool->stopping);
+/* A call that has tasks for the worker, or null. */
+static struct call *call_for(struct pool *pool, uint32_t worker) {
+    for (uint32_t left = atomic_load(&pool->used_calls); left; left &= left - 1) {
+        struct call *call = &pool->calls[__builtin_ctz(left)];
+        if (is_open_to(atomic_load(&call->offer), worker)) {
+            return call;
+        }
+    }
+    return NULL;
 }
 
-static void sleep_until_woken(struct pool *pool, uint32_t thread) {
+static bool is_called(struct pool *pool, uint32_t worker) {
+    return call_for(pool, worker) || atomic_load(&pool->stopping);
+}
+
+/* Whether the latest call in some place counted on it. */
+static bool is_wanted(struct pool *pool, uint32_t worker) {
+    bool is_counted = false;
+    for (uint32_t left = atomic_load(&pool->used_calls); left; left &= left - 1) {
+        is_counted |= thread_in(atomic_load(&pool->calls[__builtin_ctz(left)].offer), worker) > 0;
+    }
+    return is_counted;
+}
+
+static void sleep_until_woken(struct pool *pool, uint32_t worker) {
     pthread_mutex_lock(&pool->sleep_lock);
-    atomic_store(&pool->workers[thread - 1].is_asleep, true);
-    if (!is_called(pool, thread)) {
+    atomic_store(&pool->workers[worker].is_asleep, true);
+    if (!is_called(pool, worker)) {
         pthread_cond_wait(&pool->wake, &pool->sleep_lock);
     }
-    atomic_store(&pool->workers[thread - 1].is_asleep, false);
+    atomic_store(&pool->workers[worker].is_asleep, false);
     pthread_mutex_unlock(&pool->sleep_lock);
 }
 
-static void wait_for_call(struct pool *pool, uint32_t thread) {
+static void wait_for_call(struct pool *pool, uint32_t worker) {
     uint64_t deadline = 0;
-    for (uint32_t spins = 1; !is_called(pool, thread); spins++) {
+    for (uint32_t spins = 1; !is_called(pool, worker); spins++) {
         if (spins % PAUSES_PER_ROUND != 0) {
             relax();
         } else if (!deadline) {
             deadline = now_nanoseconds() + SPIN_NANOSECONDS;
-        } else if (now_nanoseconds() < deadline) {
+        } else if (now_nanoseconds() < deadline &&
+                   worker + (uint32_t)atomic_load(&pool->runners) < pool->thread_limit) {
             sched_yield(); /* on a busy machine the caller may need this very CPU */
         } else {
-            sleep_until_woken(pool, thread);
-            /* One that woke too late for a call spins for the next; one that is not wanted at
-             * this thread count goes back to sleep. */
-            if (thread < atomic_load(&pool->offer) >> 32) {
-                deadline = 0;
-            }
+            sleep_until_woken(pool, worker);
+            /* One that woke too late for a call spins for the next; another goes back to sleep. */
+            deadline = is_wanted(pool, worker) ? 0 : 1;
         }
     }
 }
@@ -106,15 +139,18 @@ static void wait_for_call(struct pool *pool, uint32_t thread) {
 static void *work(void *argument) {
     struct worker *worker = argument;
     while (!atomic_load(&worker->pool->stopping)) {
-        run_tasks(worker->pool, worker->thread);
-        wait_for_call(worker->pool, worker->thread);
+        struct call *call = call_for(worker->pool, worker->number);
+        if (call) {
+            run_tasks(call, worker->number);
+        }
+        wait_for_call(worker->pool, worker->number);
     }
     return NULL;
 }
 
-/* Workers past the first `count` are not worth a system call. */
-static void wake_sleepers(struct pool *pool, uint32_t count) {
-    for (uint32_t i = 0; i < min_u64(count, pool->worker_count); i++) {
+/* Workers outside the range are not worth a system call. */
+static void wake_sleepers(struct pool *pool, uint32_t first, uint32_t end) {
+    for (uint32_t i = first; i < min_u64(end, atomic_load(&pool->worker_count)); i++) {
         if (atomic_load(&pool->workers[i].is_asleep)) {
             pthread_mutex_lock(&pool->sleep_lock);
             pthread_cond_broadcast(&pool->wake);
@@ -126,11 +162,13 @@ static void wake_sleepers(struct pool *pool, uint32_t count) {
 
 /* A child of fork has none of the workers, and may have their lock in any state. */
 static void adopt(struct pool *pool, pid_t process) {
-    pool->workers_process = process;
     pool->worker_count = 0;
-    atomic_store(&pool->offer, 0);
+    for (int i = 0; i < MOST_CALLS; i++) {
+        atomic_store(&pool->calls[i].offer, 0);
+    }
     pthread_mutex_init(&pool->sleep_lock, NULL);
     pthread_cond_init(&pool->wake, NULL);
+    pool->workers_process = process;
 }
 
 /* If the system refuses a thread, the others do its share. */
@@ -142,7 +180,7 @@ static void start_workers(struct pool *pool, uint32_t count) {
     pthread_sigmask(SIG_SETMASK, &blocked, &previous);
     while (pool->worker_count < count) {
         struct worker *worker = &pool->workers[pool->worker_count];
-        *worker = (struct worker){.pool = pool, .thread = pool->worker_count + 1};
+        *worker = (struct worker){.pool = pool, .number = pool->worker_count};
         if (pthread_create(&worker->handle, NULL, work, worker) != 0) {
             break;
         }
@@ -151,44 +189,80 @@ static void start_workers(struct pool *pool, uint32_t count) {
     pthread_sigmask(SIG_SETMASK, &previous, NULL);
 }
 
-static bool take_workers(struct pool *pool, uint32_t count) {
+/* False if another thread is still making the pool this process's own. */
+static bool have_workers(struct pool *pool, uint32_t count) {
     pid_t process = getpid();
-    if (atomic_exchange(&pool->holder, process) == process) {
-        return false;
-    }
-    if (pool->workers_process != process) {
-        adopt(pool, process);
-    }
-    if (pool->worker_count < count) {
+    if ((pool->workers_process != process || pool->worker_count < count) &&
+        atomic_exchange(&pool->starter, process) != process) {
+        if (pool->workers_process != process) {
+            adopt(pool, process);
+        }
         start_workers(pool, count);
+        atomic_store(&pool->starter, 0);
     }
-    return true;
+    return pool->workers_process == process;
 }
 
-void pool_run(struct pool *pool, uint32_t threads, uint32_t count, tenon_task *task,
-              void *argument) {
-    threads = (uint32_t)min_u64(threads, pool->thread_limit);
-    if (threads < 2 || count < 2 || !take_workers(pool, threads - 1)) {
-        for (uint32_t index = 0; index < count; index++) {
-            task(argument, index, 0);
-        }
-        return;
+void pool_count_runners(struct pool *pool, int change) {
+    if (change) {
+        atomic_fetch_add(&pool->runners, change);
     }
-    pool->task = task;
-    pool->argument = argument;
-    pool->count = count;
-    atomic_store(&pool->finished, 0);
-    atomic_store(&pool->offer, (uint64_t)threads << 32 | count);
-    wake_sleepers(pool, threads - 1);
-    run_tasks(pool, 0);
-    for (uint32_t spins = 1; atomic_load(&pool->finished) != count; spins++) {
+}
+
+/* Gives the lowest place that was free, or MOST_CALLS, and sets how many are now taken. */
+static uint32_t take_call(struct pool *pool, uint32_t *callers) {
+    uint32_t taken = atomic_load(&pool->taken_calls);
+    while (~taken &&
+           !atomic_compare_exchange_weak(&pool->taken_calls, &taken, taken | (taken + 1))) {
+    }
+    *callers = (uint32_t)__builtin_popcount(taken) + 1;
+    return ~taken ? (uint32_t)__builtin_ctz(~taken) : MOST_CALLS;
+}
+
+static void run_with_workers(struct pool *pool, uint32_t place, uint32_t first, uint32_t helpers,
+                             uint32_t count) {
+    struct call *call = &pool->calls[place];
+    call->count = count;
+    atomic_store(&call->finished, 0);
+    if (!(atomic_load(&pool->used_calls) >> place & 1)) {
+        atomic_fetch_or(&pool->used_calls, 1u << place);
+    }
+    atomic_store(&call->offer, (uint64_t)first << 48 | (uint64_t)helpers << 32 | count);
+    wake_sleepers(pool, first, first + helpers);
+    run_tasks(call, CALLER);
+    for (uint32_t spins = 1; atomic_load(&call->finished) != count; spins++) {
         if (spins % (4 * PAUSES_PER_ROUND) != 0) {
             relax();
         } else {
             sched_yield();
         }
     }
-    atomic_store(&pool->holder, 0);
+}
+
+void pool_run(struct pool *pool, uint32_t threads, uint32_t count, tenon_task *task,
+              void *argument) {
+    uint32_t callers = 1, first = 0, helpers = 0;
+    uint32_t place = threads > 1 && count > 1 ? take_call(pool, &callers) : MOST_CALLS;
+    if (place < MOST_CALLS) {
+        callers =
+            (uint32_t)max_u64(max_u64(callers, place + 1), (uint32_t)atomic_load(&pool->runners));
+        uint32_t spare = pool->thread_limit - (uint32_t)min_u64(pool->thread_limit, callers);
+        first = (place * spare + callers - 1) / callers;
+        helpers =
+            (uint32_t)min_u64(((place + 1) * spare + callers - 1) / callers - first, threads - 1);
+    }
+    if (helpers > 0 && have_workers(pool, first + helpers)) {
+        pool->calls[place].task = task;
+        pool->calls[place].argument = argument;
+        run_with_workers(pool, place, first, helpers, count);
+    } else {
+        for (uint32_t index = 0; index < count; index++) {
+            task(argument, index, 0);
+        }
+    }
+    if (place < MOST_CALLS) {
+        atomic_fetch_and(&pool->taken_calls, ~(1u << place));
+    }
 }
 
 static size_t pool_bytes(uint32_t thread_limit) {
@@ -209,7 +283,7 @@ void pool_destroy(struct pool *pool) {
     }
     if (pool->workers_process == getpid()) {
         atomic_store(&pool->stopping, true);
-        wake_sleepers(pool, pool->worker_count);
+        wake_sleepers(pool, 0, pool->worker_count);
         for (uint32_t i = 0; i < pool->worker_count; i++) {
             pthread_join(pool->workers[i].handle, NULL);
         }

@@ -11,7 +11,11 @@ struct pool;
 struct pool *pool_create(uint32_t thread_limit);
 /* Accepts null. */
 void pool_destroy(struct pool *pool);
-/* Any thread may call it. While the workers serve one call, other callers work alone. */
+/* Counts threads that will call it again and again, so that no worker takes their CPU between
+ * calls.
+ */
+void pool_count_runners(struct pool *pool, int change);
+/* Any thread may call it. The CPUs that callers and runners leave are shared evenly among them. */
 void pool_run(struct pool *pool, uint32_t threads, uint32_t count, tenon_task *task,
               void *argument);
 

@@ -5,9 +5,9 @@
 
 #include <strings.h>
 
-static bool selects(const struct selector *selector, const struct device *device) {
-    return selector_matches(selector, device->plugin->name, device->plugin->info.role,
-                            device->ordinal);
+bool selects(const struct selector *selector, const struct device *device) {
+    uint32_t role = device->traits.flags & TENON_DEVICE_SOFTWARE ? 0 : device->plugin->info.role;
+    return selector_matches(selector, device->plugin->name, role, device->ordinal);
 }
 
 /* Of the devices that one name covers, emulated ones come last, whatever they bid. */
@@ -58,11 +58,11 @@ static bool exceeds(const tenon_operand *x, const struct space *space) {
     return x && tenon_span(x) > space->largest_buffer;
 }
 
-static const char *ask(const struct device *device, const tenon_node *node, tenon_bid *bid) {
+/* Why the plugin must not see the node, or null. */
+static const char *reason_to_withhold(const struct device *device, const tenon_node *node) {
     const tenon_plugin *plugin = &device->plugin->table;
-    *bid = TENON_INIT(tenon_bid);
-    if (tenon_elements(node->output) == 0) {
-        return NULL; /* it does nothing, and no plugin ever sees it */
+    if (device->is_closed) {
+        return CLOSED;
     }
     if (space_is_orphaned(device->space)) {
         return ORPHANED;
@@ -81,37 +81,78 @@ static const char *ask(const struct device *device, const tenon_node *node, teno
             return "a tensor is larger than the device's largest buffer";
         }
     }
-    return plugin->query(device->handle, node, bid);
+    return NULL;
+}
+
+uint32_t usual_precision(const tenon_node *node) {
+    bool multiplies = (op_rule(node->op)->flags & OP_HEAVY) || node->op == TENON_OP_CONV_2D ||
+                      node->op == TENON_OP_CONV_TRANSPOSE_2D;
+    return multiplies ? USUAL_PRECISION : F32_PRECISION;
+}
+
+void add_bid(tenon_bid *sum, const tenon_bid *part) {
+    sum->nanoseconds = add_saturating(sum->nanoseconds, part->nanoseconds);
+    sum->first_nanoseconds = add_saturating(sum->first_nanoseconds, part->first_nanoseconds);
+    sum->workspace_bytes = max_u64(sum->workspace_bytes, part->workspace_bytes);
+    sum->thread_workspace_bytes =
+        max_u64(sum->thread_workspace_bytes, part->thread_workspace_bytes);
+    if (!sum->precision || (part->precision && part->precision < sum->precision)) {
+        sum->precision = part->precision;
+    }
+}
+
+static struct offer ask(const struct device *device, const tenon_node *node) {
+    struct offer offer = {.claim_rank = rank_for(node, device), .bid = TENON_INIT(tenon_bid)};
+    if (tenon_elements(node->output) > 0) { /* else it does nothing, and no plugin ever sees it */
+        offer.refusal = reason_to_withhold(device, node);
+        if (offer.refusal) {
+            offer.claim_rank = RANK_NEVER;
+        } else {
+            offer.refusal = device->plugin->table.query(device->handle, node, &offer.bid);
+        }
+        offer.bid.precision = offer.bid.precision ? offer.bid.precision : usual_precision(node);
+        if (!offer.refusal && offer.bid.precision < device->plugin->context->least_precision) {
+            offer.refusal = "it rounds to fewer bits than host.precision allows";
+        }
+    }
+    offer.rank = offer.refusal ? RANK_NEVER : offer.claim_rank;
+    return offer;
 }
 
 void collect_offers(const tenon_context *context, const tenon_node *node, struct offer *offers) {
     for (uint32_t i = 0; i < context->device_count; i++) {
-        offers[i].refusal = ask(context->devices[i], node, &offers[i].bid);
-        offers[i].rank = offers[i].refusal ? RANK_NEVER : rank_for(node, context->devices[i]);
+        offers[i] = ask(context->devices[i], node);
     }
 }
 
-/* The devices of the lowest rank under `limit`, in one space or with null in any. */
-static uint64_t lowest_ranked(const tenon_context *context, const struct offer *offers,
-                              uint32_t limit, const struct space *space) {
+uint64_t able_devices(const tenon_context *context, const struct offer *offers, bool in_claims) {
     uint64_t devices = 0;
-    uint32_t best = limit - 1;
     for (uint32_t i = 0; i < context->device_count; i++) {
-        if (offers[i].rank <= best && (!space || context->devices[i]->space == space)) {
-            devices = (offers[i].rank == best ? devices : 0) | UINT64_C(1) << i;
-            best = offers[i].rank;
+        devices |= (uint64_t)((in_claims ? offer_rank(&offers[i]) : offers[i].rank) < RANK_NEVER)
+                   << i;
+    }
+    return devices;
+}
+
+/* Those of the devices that have the lowest rank under `limit`. */
+static uint64_t lowest_ranked(const struct offer *offers, uint64_t among, uint32_t limit) {
+    uint64_t devices = 0;
+    for (uint32_t best = limit - 1; among; among &= among - 1) {
+        uint32_t rank = offers[__builtin_ctzll(among)].claim_rank;
+        if (rank <= best) {
+            devices = (rank == best ? devices : 0) | (among & -among);
+            best = rank;
         }
     }
     return devices;
 }
 
-uint64_t best_devices(const tenon_context *context, const struct offer *offers,
-                      const struct space *home) {
+uint64_t best_devices(const struct offer *offers, uint64_t able, uint64_t near) {
     uint64_t devices = 0;
-    if (home && !lowest_ranked(context, offers, RANK_LISTED, NULL)) {
-        devices = lowest_ranked(context, offers, RANK_REFERENCE_FALLBACK, home);
+    if (near && !lowest_ranked(offers, able, RANK_LISTED)) {
+        devices = lowest_ranked(offers, able & near, RANK_REFERENCE_FALLBACK);
     }
-    return devices ? devices : lowest_ranked(context, offers, RANK_NEVER, NULL);
+    return devices ? devices : lowest_ranked(offers, able, RANK_NEVER);
 }
 
 /* Lists why the devices that outrank the chosen one did not get the node. */
@@ -120,10 +161,11 @@ static void explain_refusals(const tenon_context *context, const tenon_node *nod
     const char *separator = ": ";
     for (uint32_t i = 0; i < context->device_count; i++) {
         if (rank_for(node, context->devices[i]) < chosen_rank) {
-            tenon_error_format(
-                text, "%s%s%s: %s", text->message, separator, context->devices[i]->name,
-                offers[i].refusal ? offers[i].refusal
-                                  : "its weights or cache have their home elsewhere");
+            tenon_error_format(text, "%s%s%s: %s", text->message, separator,
+                               context->devices[i]->name,
+                               offers[i].refusal && !offers[i].claim
+                                   ? offers[i].refusal
+                                   : "its weights or cache have their home elsewhere");
             separator = "; ";
         }
     }
@@ -140,7 +182,7 @@ static bool is_fallback(const tenon_context *context, const tenon_node *node, ui
 tenon_status accept_choice(tenon_context *context, const tenon_node *node,
                            const struct offer *offers, const struct device *chosen,
                            tenon_error *error) {
-    uint32_t rank = chosen ? offers[chosen->index].rank : RANK_NEVER;
+    uint32_t rank = chosen ? offers[chosen->index].claim_rank : RANK_NEVER;
     if (!is_fallback(context, node, rank)) {
         return TENON_OK;
     }
@@ -207,12 +249,11 @@ tenon_status tenon_device_query(const tenon_context *context, uint32_t device,
     }
     struct lone_node lone;
     TRY(read_lone_node(node, &lone, error));
-    tenon_bid offered;
-    const char *refusal = ask(context->devices[device], &lone.checked.node, &offered);
-    if (refusal) {
-        return TENON_FAIL(error, TENON_UNSUPPORTED, "%s", refusal);
+    struct offer offer = ask(context->devices[device], &lone.checked.node);
+    if (offer.refusal) {
+        return TENON_FAIL(error, TENON_UNSUPPORTED, "%s", offer.refusal);
     }
-    tenon_write_sized(bid, &offered);
+    tenon_write_sized(bid, &offer.bid);
     return TENON_OK;
 }
 
@@ -224,7 +265,7 @@ tenon_status tenon_context_query(const tenon_context *context, const tenon_node 
     node = &lone.checked.node;
     struct offer offers[MAX_DEVICES];
     collect_offers(context, node, offers);
-    uint64_t devices = best_devices(context, offers, NULL);
+    uint64_t devices = best_devices(offers, able_devices(context, offers, false), 0);
     const struct offer *best = NULL;
     for (uint32_t i = 0; i < context->device_count; i++) {
         if ((devices >> i & 1) && (!best || offers[i].bid.nanoseconds < best->bid.nanoseconds)) {

@@ -1,5 +1,6 @@
-/* The table of services that each plugin receives. */
-#include "context.h"
+#include "services.h"
+
+#include "buffer.h"
 #include "pages.h"
 #include "pool.h"
 
@@ -40,11 +41,10 @@ static const char *option(const tenon_host *host, const char *key) {
     return for_plugin ? for_plugin : for_role;
 }
 
-static const char *cache_folder(const tenon_host *host) {
-    const char *folder = plugin_of(host)->cache_folder;
+bool make_folders(const char *folder) {
     char path[PATH_MAX];
     if (!folder || snprintf(path, sizeof path, "%s/", folder) >= PATH_MAX) {
-        return NULL;
+        return false;
     }
     bool exists = false;
     for (char *slash = path; (slash = strchr(slash + 1, '/'));) {
@@ -52,15 +52,40 @@ static const char *cache_folder(const tenon_host *host) {
         exists = mkdir(path, 0700) == 0 || errno == EEXIST;
         *slash = '/';
     }
-    return exists ? folder : NULL;
+    return exists;
+}
+
+static const char *cache_folder(const tenon_host *host) {
+    const char *folder = plugin_of(host)->cache_folder;
+    return make_folders(folder) ? folder : NULL;
+}
+
+/* By its own name: a role covers real devices alone. */
+static bool is_named(const struct plugin *plugin, uint32_t index, const struct selector *list) {
+    while (list && !selector_matches(list, plugin->name, 0, (int32_t)index)) {
+        list = list->next;
+    }
+    return list;
 }
 
 static int32_t wants_software(const tenon_host *host, uint32_t index) {
-    const struct plugin *plugin = plugin_of(host);
+    struct plugin *plugin = (struct plugin *)host;
     const struct settings *settings = &plugin->context->settings;
-    return plugin->context->opens_software ||
-           plugin_is_in(plugin, (int32_t)index, settings->listed) ||
-           plugin_is_in(plugin, (int32_t)index, settings->pins);
+    bool is_wanted = plugin->context->is_listing || is_named(plugin, index, settings->listed) ||
+                     is_named(plugin, index, settings->pins);
+    plugin->unwanted_software |= (uint64_t)!is_wanted << index % MAX_DEVICES;
+    announce(plugin->context, "open"); /* its driver is loaded now, and may not be for long */
+    return is_wanted;
+}
+
+static int32_t identify(const tenon_host *host, const tenon_operand *weight, uint8_t identity[16]) {
+    (void)host;
+    struct hash hash;
+    bool is_known = weight->memory && weight_identity((const struct traced_operand *)weight, &hash);
+    if (is_known) {
+        memcpy(identity, &hash, sizeof hash);
+    }
+    return is_known;
 }
 
 tenon_status services_attach(struct plugin *plugin, tenon_error *error) {
@@ -72,7 +97,8 @@ tenon_status services_attach(struct plugin *plugin, tenon_error *error) {
                                     .release = release,
                                     .option = option,
                                     .cache_folder = cache_folder,
-                                    .wants_software = wants_software};
+                                    .wants_software = wants_software,
+                                    .identify = identify};
     const char *cache = secure_getenv("XDG_CACHE_HOME");
     bool in_home = !cache || *cache != '/';
     const char *root = in_home ? secure_getenv("HOME") : cache;

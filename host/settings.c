@@ -1,22 +1,15 @@
 #include "settings.h"
 
 #include "op_rules.h"
+#include "text.h"
 
 #include <stdlib.h>
 #include <strings.h>
 
-static char *trim(char *text) {
-    text += strspn(text, " ");
-    for (char *end = strchr(text, '\0'); end > text && end[-1] == ' '; end--) {
-        end[-1] = '\0';
-    }
-    return text;
-}
-
 /* The next item of a comma-separated list that is not blank, or null at the end. */
 static char *next_item(char **list) {
     for (char *item; (item = strsep(list, ","));) {
-        item = trim(item);
+        item = text_trim(item);
         if (*item) {
             return item;
         }
@@ -24,25 +17,9 @@ static char *next_item(char **list) {
     return NULL;
 }
 
-/* Splits "left SEPARATOR right" in place, and returns the right part or null. */
-static char *split(char **left, const char *separator) {
-    char *right = *left;
-    *left = trim(strsep(&right, separator));
-    return right ? trim(right) : NULL;
-}
-
-static bool parse_number(const char *text, uint32_t least, uint32_t most, uint32_t *number) {
-    if (!*text || text[strspn(text, "0123456789")]) {
-        return false;
-    }
-    unsigned long long value = strtoull(text, NULL, 10);
-    *number = (uint32_t)value;
-    return value >= least && value <= most;
-}
-
 static tenon_status parse_count(const char *what, const char *text, uint32_t *count,
                                 tenon_error *error) {
-    if (!parse_number(text, 1, MAX_THREADS, count)) {
+    if (!text_number(text, 1, MAX_THREADS, count)) {
         return TENON_FAIL(error, TENON_INVALID, "%s: \"%s\" is not a number from 1 to %d", what,
                           text, MAX_THREADS);
     }
@@ -86,9 +63,9 @@ static tenon_status add_selector(struct selector **list, struct selector selecto
     if (!added || !selector.text) {
         return OUT_OF_MEMORY(error);
     }
-    const char *ordinal = split(&text, ":");
+    const char *ordinal = text_split(&text, ":");
     uint32_t number = 0;
-    if (!*text || (ordinal && !parse_number(ordinal, 0, INT32_MAX, &number))) {
+    if (!*text || (ordinal && !text_number(ordinal, 0, INT32_MAX, &number))) {
         return TENON_FAIL(error, TENON_INVALID, "%s: \"%s\" is not NAME or NAME:NUMBER", variable,
                           selector.text);
     }
@@ -115,7 +92,7 @@ static tenon_status parse_backend(struct settings *settings, char *list, struct 
 static tenon_status parse_pins(struct settings *settings, char *list, struct arena *arena,
                                tenon_error *error) {
     for (char *op; (op = next_item(&list));) {
-        char *backend = split(&op, "=");
+        char *backend = text_split(&op, "=");
         if (!backend) {
             return TENON_FAIL(error, TENON_INVALID, "TENON_OPS: \"%s\" is not OP=BACKEND", op);
         }
@@ -144,12 +121,12 @@ static tenon_status add_option(struct settings *settings, const char *owner, con
 static tenon_status parse_options(struct settings *settings, char *list, struct arena *arena,
                                   tenon_error *error) {
     for (char *owner; (owner = next_item(&list));) {
-        const char *value = split(&owner, "=");
+        const char *value = text_split(&owner, "=");
         if (!value || !strchr(owner, '.')) {
             return TENON_FAIL(error, TENON_INVALID, "TENON_OPTIONS: \"%s\" is not NAME.KEY=VALUE",
                               owner);
         }
-        const char *key = split(&owner, ".");
+        const char *key = text_split(&owner, ".");
         TRY(add_option(settings, owner, key, value, arena, error));
     }
     return TENON_OK;
@@ -188,7 +165,7 @@ static tenon_status parse_log(struct settings *settings, char *text, struct aren
     int found = find_word(text, levels, COUNT_OF(levels));
     if (found >= 0) {
         settings->log_level = (uint32_t)found;
-    } else if (!parse_number(text, 0, TENON_LOG_DEBUG, &settings->log_level)) {
+    } else if (!text_number(text, 0, TENON_LOG_DEBUG, &settings->log_level)) {
         return TENON_FAIL(error, TENON_INVALID,
                           "TENON_LOG: \"%s\" is not off, error, warning, info or debug", text);
     }
@@ -256,7 +233,7 @@ tenon_status settings_read(struct settings *settings, const tenon_context_config
             return OUT_OF_MEMORY(error);
         }
         TRY(flatten(sources[i].variable, text, error));
-        text = trim(text);
+        text = text_trim(text);
         if (*text) {
             TRY(sources[i].parse(settings, text, arena, error));
         }
@@ -301,4 +278,15 @@ tenon_status settings_count(const struct settings *settings, const char *owner, 
     char what[128];
     snprintf(what, sizeof what, "TENON_OPTIONS: %s.%s", owner, key);
     return text ? parse_count(what, text, count, error) : TENON_OK;
+}
+
+tenon_status settings_number(const struct settings *settings, const char *key, uint32_t most,
+                             uint32_t *number, tenon_error *error) {
+    const char *text = settings_option(settings, "host", key);
+    if (text && !text_number(text, 0, most, number)) {
+        return TENON_FAIL(error, TENON_INVALID,
+                          "TENON_OPTIONS: host.%s is \"%s\", not a number from 0 to %u", key, text,
+                          most);
+    }
+    return TENON_OK;
 }

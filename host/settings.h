@@ -7,7 +7,7 @@
 
 #include <tenon/context.h>
 
-enum { MAX_THREADS = 4096, MAX_SETTING_BYTES = 16384, ANY_ORDINAL = -1 };
+enum { MAX_THREADS = 4096, MAX_SETTING_BYTES = 16384, MOST_PROBE_SECONDS = 3600, ANY_ORDINAL = -1 };
 
 /* A plugin or role, or one numbered device of it. */
 struct selector {
@@ -54,5 +54,8 @@ tenon_status settings_size(const struct settings *settings, const char *owner, c
 /* The same, for a number of threads or CPUs. */
 tenon_status settings_count(const struct settings *settings, const char *owner, const char *key,
                             uint32_t *count, tenon_error *error);
+/* The same, for one of the host's own that is a number from 0 to `most`. */
+tenon_status settings_number(const struct settings *settings, const char *key, uint32_t most,
+                             uint32_t *number, tenon_error *error);
 
 #endif

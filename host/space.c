@@ -23,9 +23,9 @@ void space_refund(struct space *space, uint64_t bytes) {
 }
 
 tenon_status space_check_usable(const struct space *space, tenon_error *error) {
-    return space_is_orphaned(space)
-               ? TENON_FAIL(error, TENON_DEVICE_FAILED, "%s: " ORPHANED, space->name)
-               : TENON_OK;
+    return space_is_orphaned(space) ? TENON_FAIL(error, TENON_DEVICE_FAILED, "%s: %s", space->name,
+                                                 space->process ? ORPHANED : CLOSED)
+                                    : TENON_OK;
 }
 
 tenon_status space_allocate(const struct space *space, uint64_t bytes, void **memory,
@@ -59,8 +59,6 @@ void space_release(const struct space *space, void *memory, uint64_t bytes) {
 static char *host_address(struct location at) {
     return (char *)at.memory + at.offset;
 }
-
-#define ADDRESS(at) (&(tenon_address){sizeof(tenon_address), (at).memory, (at).offset})
 
 static tenon_status blame(const struct space *space, tenon_status status, const tenon_error *cause,
                           tenon_error *error) {

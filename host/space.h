@@ -5,7 +5,7 @@
 
 #include "common.h"
 
-#include <tenon/plugin_memory.h>
+#include <tenon/plugin_events.h>
 #include <unistd.h>
 
 struct budget {
@@ -18,14 +18,16 @@ struct space {
     const char *name;
     uint32_t index;                  /* 0 for the host */
     const tenon_memory_table *table; /* null for the host */
+    const tenon_event_table *events; /* or null */
+    uint64_t devices;                /* the set that work here */
     void *handle;
-    pid_t process;      /* that opened the device */
+    pid_t process;      /* that opened the device; 0 while it is closed */
     const void *family; /* equal for the devices of one plugin */
     struct budget budget;
     uint64_t alignment;
     uint64_t largest_buffer;
     uint64_t link_bytes_per_second;
-    uint64_t scratch_wanted; /* by the largest graph so far; under the settling lock */
+    _Atomic uint64_t scratch_wanted; /* by the largest graph so far */
 };
 
 /* A place in a space, and the queue that orders access to it: null for a blocking access. */
@@ -35,6 +37,8 @@ struct location {
     uint64_t offset;
     void *queue;
 };
+
+#define ADDRESS(at) (&(tenon_address){sizeof(tenon_address), (at).memory, (at).offset})
 
 static inline struct location host_location(const void *address) {
     return (struct location){.memory = (void *)address};
@@ -47,12 +51,13 @@ static inline bool space_is_host(const struct space *space) {
 /* A driver's threads and locks do not survive fork, so a child never calls a device with its own
  * memory that its parent opened: uses fail with this reason, and releases do nothing. */
 #define ORPHANED "its driver belongs to the parent process"
+#define CLOSED "it did not open again"
 
 static inline bool space_is_orphaned(const struct space *space) {
     return !space_is_host(space) && space->process != getpid();
 }
 
-/* Fails, naming the space, if it is orphaned. */
+/* Fails, naming the space, if it is orphaned or closed. */
 tenon_status space_check_usable(const struct space *space, tenon_error *error);
 
 /* What is left under its limit and its parents'. */

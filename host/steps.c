@@ -1,29 +1,51 @@
-/* Turning placed nodes into steps. Every storage has one home: a buffer's, or the space of the
- * node that first writes it. A node elsewhere works on a copy of its operand's byte range, and
- * what it writes is copied back. */
+#include "steps.h"
+
 #include "op_rules.h"
-#include "planner.h"
 
 /* A current copy of part of a region, in another space. */
 struct mirror {
     struct mirror *next;
-    const tenon_tensor *tensor;
-    uint64_t start; /* in the original region */
+    const tenon_operand *use;
     struct place *place;
 };
 
+struct step_list {
+    struct step *first, **end;
+};
+
 struct builder {
-    const struct planner *planner;
+    const struct survey *survey;
     struct schedule *schedule;
     struct region *regions; /* by owner */
     struct place **at_home; /* by tensor */
-    uint32_t run_start;     /* the first of the latest steps that are all on one device */
-    bool failed;            /* out of memory; nothing is added once it is set */
+
+    /* Steps in their order: those that are settled, the latest nodes that are all on one device,
+     * the transfers that the claim in hand waits for, its nodes, and those that follow it. */
+    struct step_list done, run, before, claim, after;
+    uint64_t hoisted_bytes; /* ahead of that run */
+
+    uint32_t first, node; /* of the claim in hand: its first node, and the one being added */
+    bool is_cut;          /* by a transfer between its nodes */
+    bool failed;          /* out of memory; nothing is added once it is set */
 };
 
-/* A small transfer goes ahead of the run of nodes that it would cut in two. A large one stays,
- * or all of them would need scratch memory at once. */
-enum { LARGEST_HOISTED = 16 << 20 };
+/* Small transfers go ahead of the run of nodes that they would cut in two. Past a limit they stay,
+ * or all of them would need scratch memory at once; so do matrices that are streamed. Only a
+ * region's latest mirrors are kept. */
+enum { MOST_HOISTED_BYTES = 16 << 20, LARGEST_HOISTED_WEIGHT = 32 << 10, MOST_MIRRORS = 64 };
+
+static void append(struct step_list *list, struct step *step) {
+    *(list->first ? list->end : &list->first) = step;
+    list->end = &step->next;
+}
+
+static void splice(struct step_list *to, struct step_list *from) {
+    if (from->first) {
+        append(to, from->first);
+        to->end = from->end;
+        from->first = NULL;
+    }
+}
 
 static void *allocate(struct builder *builder, size_t count, size_t size) {
     void *memory = arena_array(&builder->schedule->arena, count, size);
@@ -31,118 +53,154 @@ static void *allocate(struct builder *builder, size_t count, size_t size) {
     return memory;
 }
 
-static struct place *add_place(struct builder *builder, const tenon_operand *layout,
+static struct place *add_place(struct builder *builder, const tenon_operand *x,
                                struct region *region) {
     struct place *place = region ? allocate(builder, 1, sizeof *place) : NULL;
     if (place) {
-        place->operand = *layout;
-        place->operand.flags = 0;
+        place->traced = *(const struct traced_operand *)x;
+        place->traced.operand.flags = place->traced.operand.readers = 0;
         place->region = region;
+        place->owner = owner_of(x)->index;
+        if (region->buffer) {
+            place->lasting = tensor_used(x)->storage;
+        }
         place->next = builder->schedule->places;
         builder->schedule->places = place;
     }
     return place;
 }
 
-static struct place *add_temporary(struct builder *builder, const tenon_operand *layout,
-                                   struct space *space) {
-    struct region *region = allocate(builder, 1, sizeof *region);
-    if (region) {
-        region->space = space;
-        region->life.bytes = tenon_span(layout);
+/* For the whole of the operand's storage. */
+static struct place *add_place_within(struct builder *builder, const tenon_operand *x,
+                                      struct region *region) {
+    struct place *place = add_place(builder, x, region);
+    if (place) {
+        place->offset = tensor_used(x)->layout.offset;
     }
-    return add_place(builder, layout, region);
+    return place;
 }
 
-static struct place *home_place(struct builder *builder, const tenon_tensor *x,
+static struct region *add_region(struct builder *builder, struct region region) {
+    struct region *added = allocate(builder, 1, sizeof *added);
+    return added ? memcpy(added, &region, sizeof region) : NULL;
+}
+
+static struct place *add_temporary(struct builder *builder, const tenon_operand *x,
+                                   struct space *space) {
+    return add_place(
+        builder, x,
+        add_region(builder, (struct region){.life.bytes = tenon_span(x), .space = space}));
+}
+
+static struct place *home_place(struct builder *builder, const tenon_operand *x,
                                 struct space *first_user) {
-    struct place **cached = &builder->at_home[x->index];
-    if (*cached) {
-        return *cached;
-    }
-    const struct owner *owner = owner_for(builder->planner, &x->layout);
-    struct region *region = &builder->regions[owner->index];
-    if (!region->space) {
-        region->buffer = owner->buffer;
-        region->space = owner->buffer ? owner->buffer->home : first_user;
-        region->life.bytes = owner->life.bytes;
-    }
-    *cached = add_place(builder, &x->layout, region);
-    if (*cached) {
-        (*cached)->lasting = owner->buffer ? x->storage : NULL;
-        (*cached)->offset = x->layout.offset;
+    struct place **cached = &builder->at_home[tensor_used(x)->index];
+    if (!*cached) {
+        const struct owner *owner = owner_of(x);
+        struct region *region = &builder->regions[owner->index];
+        if (!region->space) {
+            region->buffer = owner->buffer;
+            region->space = owner->buffer ? owner->buffer->home : first_user;
+            region->life.bytes = owner->life.bytes;
+        }
+        *cached = add_place_within(builder, x, region);
     }
     return *cached;
 }
 
-/* Where the place starts in its region. */
-static uint64_t start_of(const struct builder *builder, const struct place *place) {
-    return place->offset +
-           (place->lasting ? builder->planner->bindings[place->lasting->index].offset : 0);
+/* Where a constant is best read from: the copy in this space, the memory that it wraps, or home. */
+static struct place *nearest_place(struct builder *builder, const tenon_operand *x,
+                                   struct space *space) {
+    tenon_buffer *buffer = buffer_of(x);
+    if (!(x->flags & TENON_OPERAND_CONSTANT) || buffer->home == space) {
+        return home_place(builder, x, space);
+    }
+    struct region region = {.space = space, .buffer = buffer_copy_in(buffer, space)};
+    if (!region.buffer && buffer->config.memory) {
+        region = (struct region){.space = &buffer->context->host, buffer, .is_original = true};
+    }
+    return region.buffer ? add_place_within(builder, x, add_region(builder, region))
+                         : home_place(builder, x, space);
 }
 
-static void add_step(struct builder *builder, struct step *step, uint32_t position) {
-    struct schedule *schedule = builder->schedule;
-    memmove(schedule->steps + position + 1, schedule->steps + position,
-            (schedule->step_count++ - position) * sizeof *schedule->steps);
-    schedule->steps[position] = step;
-}
-
-static void add_transfer(struct builder *builder, struct place *to, struct place *from,
-                         const tenon_tensor *x, bool may_hoist) {
-    uint64_t bytes = tenon_span(&x->layout);
+static struct step *make_transfer(struct builder *builder, struct place *to, struct place *from,
+                                  const tenon_operand *x) {
     struct step *step = allocate(builder, 1, sizeof *step);
     const tenon_operand **input = allocate(builder, 1, sizeof *input);
-    if (builder->failed || bytes == 0) {
+    if (builder->failed || tenon_span(x) == 0) {
+        return NULL;
+    }
+    *input = &from->traced.operand;
+    step->node = (tenon_node){.name = tensor_name(tensor_used(x)),
+                              .output = &to->traced.operand,
+                              .inputs = input,
+                              .input_count = 1};
+    step->bid.nanoseconds =
+        space_copy_nanoseconds(to->region->space, from->region->space, tenon_span(x));
+    builder->schedule->step_count++;
+    return step;
+}
+
+/* Adds a transfer that the node in hand waits for. */
+static void bring(struct builder *builder, struct place *to, struct place *from,
+                  const tenon_operand *x, bool may_hoist) {
+    struct step *step = make_transfer(builder, to, from, x);
+    if (!step) {
         return;
     }
-    *input = &from->operand;
-    step->node = (tenon_node){
-        .name = tensor_name(x), .output = &to->operand, .inputs = input, .input_count = 1};
-    step->bid.nanoseconds = space_copy_nanoseconds(to->region->space, from->region->space, bytes);
-
-    /* The current run cannot have written the source if it works in the target's space. */
-    const struct schedule *schedule = builder->schedule;
-    bool hoists = may_hoist && bytes <= LARGEST_HOISTED &&
-                  builder->run_start < schedule->step_count &&
-                  schedule->steps[builder->run_start]->device->space == to->region->space;
-    uint32_t position = hoists ? builder->run_start : schedule->step_count;
-    add_step(builder, step, position);
-    builder->run_start = position + 1;
+    for (uint32_t n = builder->first; n < builder->node; n++) {
+        builder->is_cut |= tenon_overlap(x, builder->survey->nodes[n]->node.output);
+    }
+    /* The run cannot have written the source if it works in the target's space. */
+    bool hoists = may_hoist && builder->run.first && !builder->before.first &&
+                  builder->run.first->device->space == to->region->space &&
+                  tenon_span(x) <= MOST_HOISTED_BYTES - builder->hoisted_bytes;
+    builder->hoisted_bytes += hoists ? tenon_span(x) : 0;
+    append(hoists ? &builder->done : &builder->before, step);
 }
 
-static void remember_mirror(struct builder *builder, struct place *home, const tenon_tensor *x,
-                            struct place *copy) {
+static struct mirror **mirrors_of(const struct builder *builder, const tenon_operand *x) {
+    return &builder->regions[owner_of(x)->index].mirrors;
+}
+
+static void remember_mirror(struct builder *builder, const tenon_operand *x, struct place *copy) {
     struct mirror *mirror = allocate(builder, 1, sizeof *mirror);
     if (!builder->failed) {
-        *mirror = (struct mirror){home->region->mirrors, x, start_of(builder, home), copy};
-        home->region->mirrors = mirror;
+        *mirror = (struct mirror){*mirrors_of(builder, x), x, copy};
+        *mirrors_of(builder, x) = mirror;
+        for (int kept = 1; mirror && kept < MOST_MIRRORS; kept++) {
+            mirror = mirror->next;
+        }
+        if (mirror) {
+            mirror->next = NULL;
+        }
     }
 }
 
-/* The tensor's current values in `space`. */
-static struct place *fetch(struct builder *builder, const tenon_tensor *x, struct space *space) {
-    struct place *home = home_place(builder, x, space);
-    if (!home || home->region->space == space) {
-        return home;
+/* The operand's current values in `space`. */
+static struct place *fetch(struct builder *builder, const tenon_operand *x, struct space *space) {
+    struct place *source = nearest_place(builder, x, space);
+    if (!source || source->region->space == space) {
+        return source;
     }
-    for (const struct mirror *it = home->region->mirrors; it; it = it->next) {
+    for (const struct mirror *it = *mirrors_of(builder, x); it; it = it->next) {
         struct region *region = it->place->region;
-        if (region->space == space && it->start == start_of(builder, home) &&
-            region->life.bytes >= tenon_span(&x->layout)) {
-            return it->tensor == x ? it->place : add_place(builder, &x->layout, region);
+        if (region->space == space && it->use->offset == x->offset &&
+            region->life.bytes >= tenon_span(x)) {
+            return it->use == x ? it->place : add_place(builder, x, region);
         }
     }
-    struct place *copy = add_temporary(builder, &x->layout, space);
-    add_transfer(builder, copy, home, x, true);
-    remember_mirror(builder, home, x, copy);
+    struct place *copy = add_temporary(builder, x, space);
+    bring(builder, copy, source, x,
+          !(x->flags & TENON_OPERAND_CONSTANT) || tenon_span(x) <= LARGEST_HOISTED_WEIGHT);
+    remember_mirror(builder, x, copy);
     return copy;
 }
 
-static void forget_mirrors(const struct builder *builder, const struct place *written) {
-    for (struct mirror **it = &written->region->mirrors; *it;) {
-        if (ranges_meet((*it)->start, (*it)->place->region->life.bytes, start_of(builder, written),
-                        tenon_span(&written->operand))) {
+static void forget_mirrors(const struct builder *builder, const tenon_operand *written) {
+    for (struct mirror **it = mirrors_of(builder, written); *it;) {
+        if (ranges_meet((*it)->use->offset, (*it)->place->region->life.bytes, written->offset,
+                        tenon_span(written))) {
             *it = (*it)->next;
         } else {
             it = &(*it)->next;
@@ -150,19 +208,14 @@ static void forget_mirrors(const struct builder *builder, const struct place *wr
     }
 }
 
-static bool must_stage(const struct builder *builder, const struct place *input,
-                       const struct place *output, bool may_be_in_place) {
-    if (input->region != output->region) {
+/* For an input that is in the same region as the output. */
+static bool must_stage(const tenon_node *node, uint32_t input) {
+    const tenon_operand *x = node->inputs[input], *out = node->output;
+    if (op_rule(node->op)->in_place >> input & 1 && x->offset == out->offset &&
+        tenon_same_layout(x, out)) {
         return false;
     }
-    uint64_t input_start = start_of(builder, input);
-    uint64_t output_start = start_of(builder, output);
-    if (may_be_in_place && input_start == output_start &&
-        tenon_same_layout(&input->operand, &output->operand)) {
-        return false;
-    }
-    return ranges_meet(input_start, tenon_span(&input->operand), output_start,
-                       tenon_span(&output->operand));
+    return ranges_meet(x->offset, tenon_span(x), out->offset, tenon_span(out));
 }
 
 static const tenon_operand *const *place_inputs(struct builder *builder, const tenon_node *node,
@@ -170,14 +223,14 @@ static const tenon_operand *const *place_inputs(struct builder *builder, const t
     const tenon_operand **inputs = allocate(builder, node->input_count, sizeof *inputs);
     struct space *space = output->region->space;
     for (uint32_t i = 0; i < node->input_count && !builder->failed; i++) {
-        const tenon_tensor *x = tensor_of(node->inputs[i]);
+        const tenon_operand *x = node->inputs[i];
         struct place *input = x ? fetch(builder, x, space) : NULL;
-        if (input && must_stage(builder, input, output, op_rule(node->op)->in_place >> i & 1)) {
-            struct place *staged = add_temporary(builder, &x->layout, space);
-            add_transfer(builder, staged, input, x, false);
+        if (input && input->region == output->region && must_stage(node, i)) {
+            struct place *staged = add_temporary(builder, x, space);
+            bring(builder, staged, input, x, false);
             input = staged;
         }
-        inputs[i] = input ? &input->operand : NULL;
+        inputs[i] = input ? &input->traced.operand : NULL;
     }
     return inputs;
 }
@@ -190,50 +243,97 @@ static bool writes_partly(const tenon_node *node) {
                (uint64_t)(tenon_row_bytes(out->type, out->shape[0]) * tenon_rows(out));
 }
 
-static void add_node(struct builder *builder, uint32_t n) {
-    const tenon_node *node = &builder->planner->nodes[n];
-    const struct device *device = device_for(builder->planner, n);
-    const tenon_tensor *result = tensor_of(node->output);
-    struct schedule *schedule = builder->schedule;
+static void describe_step(struct step *step, const struct surveyed_node *it, uint32_t n,
+                          const struct choice *choice) {
+    const struct claim *claim = choice->claim;
+    step->device = choice->device;
+    step->node_index = it->index;
+    step->bid = claim ? claim->bid : it->offers[choice->device->index].bid;
+    step->claim_length = !claim ? 1 : claim->first == n ? claim->count : 0;
+    if (claim) {
+        step->bid.nanoseconds = claim->bid.nanoseconds / claim->count +
+                                (claim->first == n ? claim->bid.nanoseconds % claim->count : 0);
+        step->bid.first_nanoseconds *= claim->first == n;
+    }
+}
 
-    struct place *home = home_place(builder, result, device->space);
+static void add_node(struct builder *builder, const struct choice *choice) {
+    const struct surveyed_node *it = builder->survey->nodes[builder->node];
+    const tenon_operand *result = it->node.output;
+    struct space *space = choice->device->space;
+
+    struct place *home = home_place(builder, result, space);
     struct place *output = home;
-    if (home && home->region->space != device->space) {
-        output = writes_partly(node) ? fetch(builder, result, device->space)
-                                     : add_temporary(builder, node->output, device->space);
+    if (home && home->region->space != space) {
+        output = writes_partly(&it->node) ? fetch(builder, result, space)
+                                          : add_temporary(builder, result, space);
     }
     struct step *step = allocate(builder, 1, sizeof *step);
     if (builder->failed || !output) {
         return;
     }
-    step->device = device;
-    step->bid = offers_for(builder->planner, n)[device->index].bid;
-    step->node = *node;
-    step->node.output = &output->operand;
-    step->node.inputs = place_inputs(builder, node, output);
-    if (builder->run_start < schedule->step_count &&
-        schedule->steps[builder->run_start]->device != device) {
-        builder->run_start = schedule->step_count;
-    }
-    add_step(builder, step, schedule->step_count);
-    forget_mirrors(builder, home);
+    output->region->is_inner =
+        choice->claim && choice->claim->inner >> (builder->node - builder->first) & 1;
+    describe_step(step, it, builder->node, choice);
+    step->node = it->node;
+    step->node.output = &output->traced.operand;
+    step->node.inputs = place_inputs(builder, &it->node, output);
+    append(&builder->claim, step);
+    builder->schedule->step_count++;
+    forget_mirrors(builder, result);
     if (output != home) {
-        add_transfer(builder, home, output, result, false);
-        remember_mirror(builder, home, result, output);
+        struct step *back = make_transfer(builder, home, output, result);
+        if (back) {
+            append(&builder->after, back);
+        }
+        remember_mirror(builder, result, output);
     }
 }
 
-tenon_status make_steps(struct planner *planner, struct schedule *schedule) {
-    struct builder builder = {.planner = planner, .schedule = schedule};
-    size_t most_steps = 0; /* each input may be fetched and staged; the output, fetched and sent */
-    for (uint32_t n = 0; n < planner->node_count; n++) {
-        most_steps += 2 * (size_t)planner->nodes[n].input_count + 3;
+static void end_run(struct builder *builder, struct step_list *transfers) {
+    splice(&builder->done, &builder->run);
+    splice(&builder->done, transfers);
+    builder->hoisted_bytes = 0;
+}
+
+/* Adds a claim, or a node that runs alone. */
+static void add_nodes(struct builder *builder, const struct choice *choice) {
+    uint32_t end = builder->first + (choice->claim ? choice->claim->count : 1);
+    builder->is_cut = false;
+    for (builder->node = builder->first; builder->node < end && !builder->failed; builder->node++) {
+        add_node(builder, choice);
     }
-    schedule->steps = allocate(&builder, most_steps, sizeof *schedule->steps);
-    builder.regions = allocate(&builder, planner->owner_count, sizeof *builder.regions);
-    builder.at_home = allocate(&builder, planner->graph->tensor_count, sizeof *builder.at_home);
-    for (uint32_t n = 0; n < planner->node_count && !builder.failed; n++) {
-        add_node(&builder, n);
+    if (builder->before.first ||
+        (builder->run.first && builder->run.first->device != choice->device)) {
+        end_run(builder, &builder->before);
     }
-    return builder.failed ? OUT_OF_MEMORY(planner->error) : TENON_OK;
+    splice(&builder->run, &builder->claim);
+    if (builder->after.first) {
+        end_run(builder, &builder->after);
+    }
+    builder->first = end;
+}
+
+tenon_status make_steps(const struct survey *survey, const tenon_graph *graph,
+                        const struct choice *choices, struct schedule *schedule) {
+    struct builder builder = {.survey = survey, .schedule = schedule};
+    builder.regions = allocate(&builder, survey->owner_count, sizeof *builder.regions);
+    builder.at_home = allocate(&builder, graph->tensor_count, sizeof *builder.at_home);
+    schedule->anchors = allocate(&builder, graph->storage_count, sizeof *schedule->anchors);
+    bool any_cut = false;
+    while (builder.first < survey->node_count && !builder.failed) {
+        const struct choice *choice = &choices[builder.first];
+        add_nodes(&builder, choice);
+        if (builder.is_cut) {
+            withdraw_claim(choice->claim);
+            any_cut = true;
+        }
+    }
+    end_run(&builder, &builder.after);
+    schedule->steps = allocate(&builder, schedule->step_count, sizeof *schedule->steps);
+    schedule->step_count = 0;
+    for (struct step *step = builder.done.first; step && !builder.failed; step = step->next) {
+        schedule->steps[schedule->step_count++] = step;
+    }
+    return builder.failed ? OUT_OF_MEMORY(survey->error) : any_cut ? PLACE_AGAIN : TENON_OK;
 }

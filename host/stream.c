@@ -11,6 +11,7 @@ tenon_status tenon_stream_create(tenon_context *context, tenon_stream **stream,
         return OUT_OF_MEMORY(error);
     }
     created->context = context;
+    context_enrol(context, &context->streams, &created->link);
     *stream = created;
     return TENON_OK;
 }
@@ -21,20 +22,35 @@ static void release(struct reserve *reserve, struct space *space) {
     *reserve = (struct reserve){0};
 }
 
+void stream_leave(tenon_stream *stream, struct space *space) {
+    struct stream_space *held = &stream->spaces[space->index];
+    release(&held->scratch, space);
+    release(&held->workspace, space);
+    void *queues[] = {held->queue, held->upload_queue};
+    for (size_t i = 0; i < EVENT_COUNT && !space_is_orphaned(space); i++) {
+        if (held->events[i]) {
+            space->events->destroy(space->handle, held->events[i]);
+        }
+    }
+    for (size_t i = 0; i < COUNT_OF(queues) && !space_is_orphaned(space); i++) {
+        if (queues[i]) {
+            space->table->destroy_queue(space->handle, queues[i]);
+        }
+    }
+    *held = (struct stream_space){0};
+    stream->version++;
+}
+
 void tenon_stream_destroy(tenon_stream *stream) {
     if (!stream) {
         return;
     }
     stream_drain(stream);
     for (uint32_t i = 0; i < stream->context->space_count; i++) {
-        struct space *space = stream->context->spaces[i];
-        release(&stream->spaces[i].scratch, space);
-        release(&stream->spaces[i].workspace, space);
-        if (stream->spaces[i].queue && !space_is_orphaned(space)) {
-            space->table->destroy_queue(space->handle, stream->spaces[i].queue);
-        }
+        stream_leave(stream, stream->context->spaces[i]);
     }
     release(&stream->thread_workspace, &stream->context->host);
+    context_discharge(stream->context, &stream->link);
     free(stream);
 }
 
@@ -56,24 +72,39 @@ static tenon_status grow(tenon_stream *stream, struct reserve *reserve, struct s
     return TENON_OK;
 }
 
+/* Makes a queue or an event, unless it is there. */
+static tenon_status provide(const struct space *space,
+                            tenon_status (*create)(void *, void **, tenon_error *),
+                            const char *what, void **held, tenon_error *error) {
+    if (*held) {
+        return TENON_OK;
+    }
+    tenon_error cause = TENON_INIT(tenon_error);
+    void *made = NULL;
+    tenon_status status = create(space->handle, &made, &cause);
+    if (status != TENON_OK) {
+        return TENON_FAIL(error, status, "%s: %s", space->name, cause.message);
+    }
+    *held = made;
+    return made
+               ? TENON_OK
+               : TENON_FAIL(error, TENON_DEVICE_FAILED, "%s: it gave a null %s", space->name, what);
+}
+
 tenon_status stream_reserve(tenon_stream *stream, struct space *space,
                             const struct space_needs *needs, tenon_error *error) {
     struct stream_space *held = &stream->spaces[space->index];
     if (needs->used) {
         TRY(space_check_usable(space, error));
     }
-    if (needs->used && !held->queue && !space_is_host(space)) {
-        tenon_error cause = TENON_INIT(tenon_error);
-        void *queue = NULL;
-        tenon_status status = space->table->create_queue(space->handle, &queue, &cause);
-        if (status != TENON_OK) {
-            return TENON_FAIL(error, status, "%s: %s", space->name, cause.message);
-        }
-        if (!queue) {
-            return TENON_FAIL(error, TENON_DEVICE_FAILED, "%s: its create_queue gave a null queue",
-                              space->name);
-        }
-        held->queue = queue;
+    if (needs->used && !space_is_host(space)) {
+        TRY(provide(space, space->table->create_queue, "queue", &held->queue, error));
+    }
+    if (needs->uploads) {
+        TRY(provide(space, space->table->create_queue, "queue", &held->upload_queue, error));
+    }
+    for (size_t i = 0; i < EVENT_COUNT && needs->events; i++) {
+        TRY(provide(space, space->events->create, "event", &held->events[i], error));
     }
     TRY(grow(stream, &held->scratch, space, needs->scratch_bytes, error));
     return grow(stream, &held->workspace, space, needs->workspace_bytes, error);
@@ -90,18 +121,21 @@ void stream_record(tenon_stream *stream, tenon_status status, const tenon_error 
     }
 }
 
+static void drain_queue(tenon_stream *stream, const struct space *space, void *queue) {
+    if (queue && !space_is_orphaned(space)) {
+        tenon_error error = TENON_INIT(tenon_error);
+        tenon_status status = space->table->wait(space->handle, queue, &error);
+        if (status != TENON_OK) {
+            tenon_error_format(&error, "%s: %s", space->name, error.message);
+            stream_record(stream, status, &error);
+        }
+    }
+}
+
 void stream_drain(tenon_stream *stream) {
     for (uint32_t i = 0; i < stream->context->space_count; i++) {
-        const struct space *space = stream->context->spaces[i];
-        if (stream->spaces[i].queue && !space_is_orphaned(space)) {
-            tenon_error error = TENON_INIT(tenon_error);
-            tenon_status status =
-                space->table->wait(space->handle, stream->spaces[i].queue, &error);
-            if (status != TENON_OK) {
-                tenon_error_format(&error, "%s: %s", space->name, error.message);
-                stream_record(stream, status, &error);
-            }
-        }
+        drain_queue(stream, stream->context->spaces[i], stream->spaces[i].upload_queue);
+        drain_queue(stream, stream->context->spaces[i], stream->spaces[i].queue);
     }
 }
 

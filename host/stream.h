@@ -12,19 +12,25 @@ struct reserve {
     uint64_t bytes;
 };
 
+enum event { EVENT_READY, EVENT_ARRIVED, EVENT_WAVE, EVENT_COUNT };
+
+/* Each is null until a plan needs it. */
 struct stream_space {
-    void *queue;
+    void *queue, *upload_queue;
+    void *events[EVENT_COUNT];
     struct reserve scratch;
     struct reserve workspace;
 };
 
 struct space_needs {
-    bool used;
+    bool used, events, uploads;
     uint64_t scratch_bytes;
     uint64_t workspace_bytes;
 };
 
 struct tenon_stream {
+    struct link link; /* in its context's list; first, so a link is its stream */
+    struct link *plans;
     tenon_context *context;
     uint64_t version; /* changes when any reserve moves */
     struct reserve thread_workspace;
@@ -40,5 +46,7 @@ tenon_status stream_reserve_threads(tenon_stream *stream, uint64_t bytes, tenon_
 void stream_record(tenon_stream *stream, tenon_status status, const tenon_error *error);
 /* Finishes all queued work, recording its failures. */
 void stream_drain(tenon_stream *stream);
+/* Gives up all that it holds in a space, where nothing may still be queued. */
+void stream_leave(tenon_stream *stream, struct space *space);
 
 #endif

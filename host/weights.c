@@ -1,10 +1,12 @@
-/* Deciding which weights are packed, and bringing every buffer of a schedule to its home. */
-#include "planner.h"
+#include "weights.h"
 
-/* What the steps say about one buffer. */
+#include <stdlib.h>
+
+/* What the steps say about one constant, or one copy of it. */
 struct verdict {
     const struct device *packer;
     const tenon_operand *weight;
+    bool is_read;
     bool wants_packed;
     bool needs_plain;
 };
@@ -18,11 +20,9 @@ static void hear(struct verdict *verdict, const tenon_buffer *buffer, const stru
                  uint32_t input) {
     const struct device *device = step->device;
     const tenon_operand *x = step->node.inputs[input];
-    uint32_t use = TENON_PACKING_UNREADABLE;
-    if (device && device->packing.use && buffer->config.bytes && tenon_is_dense(x) &&
-        tenon_span(x) == buffer->config.bytes) {
-        use = device->packing.use(device->handle, &step->node, input);
-    }
+    uint32_t use =
+        device ? buffer_packing_use(buffer, device, &step->node, input) : TENON_PACKING_UNREADABLE;
+    verdict->is_read = true;
     if (use == TENON_PACKING_UNREADABLE ||
         (verdict->packer && !same_weight(device, x, verdict->packer, verdict->weight))) {
         verdict->needs_plain = true;
@@ -33,58 +33,109 @@ static void hear(struct verdict *verdict, const tenon_buffer *buffer, const stru
     verdict->wants_packed |= use == TENON_PACKING_WANTED;
 }
 
-static tenon_status settle(const struct planner *planner, tenon_buffer *buffer,
-                           const struct verdict *verdict) {
+static tenon_status settle(tenon_buffer *buffer, const struct verdict *verdict, struct locks locks,
+                           tenon_error *error) {
     bool unpacks = buffer->packer && (verdict->needs_plain || !verdict->packer ||
                                       !same_weight(buffer->packer, &buffer->packed_as,
                                                    verdict->packer, verdict->weight));
     bool packs =
         !buffer->packer && !buffer->stays_plain && verdict->wants_packed && !verdict->needs_plain;
-    bool stays = !unpacks && !packs && buffer->space == buffer->home;
-    if (!stays && buffer->is_settled && !planner->is_exclusive) {
+    bool stays = !unpacks && !packs && buffer->space == buffer->home && buffer->memory;
+    if (!stays && buffer->is_settled && !locks.is_exclusive) {
         return NEEDS_EXCLUSIVE_LOCK;
     }
     const struct space *home = buffer->home;
     if (!stays) {
-        pthread_rwlock_wrlock(&buffer->lock);
+        pthread_rwlock_t *lock = &(buffer->primary ? buffer->primary : buffer)->lock;
+        pthread_rwlock_wrlock(lock);
         buffer->stays_plain |= unpacks; /* or two plans would pack and unpack it in turn */
         tenon_status status =
-            buffer_settle(buffer, packs ? verdict->packer : NULL, verdict->weight, planner->error);
-        pthread_rwlock_unlock(&buffer->lock);
+            buffer_settle(buffer, packs ? verdict->packer : NULL, verdict->weight, error);
+        pthread_rwlock_unlock(lock);
         TRY(status);
     }
-    buffer->is_settled = true;
+    buffer->is_settled = buffer->home != NULL;
     return buffer->home == home ? TENON_OK : PLACE_AGAIN;
 }
 
-tenon_status settle_buffers(struct planner *planner, struct schedule *schedule) {
-    struct verdict *verdicts = ARENA_NEW(&planner->arena, struct verdict, planner->owner_count);
-    if (!verdicts) {
-        return OUT_OF_MEMORY(planner->error);
+/* Settles an owner's buffer and its copies, as far as the steps use them. */
+static tenon_status settle_family(const struct survey *survey, tenon_buffer *primary,
+                                  const struct verdict *by_space, struct locks locks) {
+    for (tenon_buffer *it = primary; it; it = it->next_copy) {
+        const struct space *home = it->home;
+        if (it->primary && home == primary->home) {
+            continue; /* the primary has come to it */
+        }
+        if (home && (by_space[home->index].is_read || !buffer_is_constant(it))) {
+            if (!it->is_settled && !locks.may_settle) {
+                return NEEDS_SETTLING_LOCK;
+            }
+            TRY(settle(it, &by_space[home->index], locks, survey->error));
+        } else if (home && it->primary && !it->is_settled && locks.may_settle) {
+            buffer_set_home(it, NULL, 0); /* an earlier round counted on it */
+        }
     }
+    return TENON_OK;
+}
+
+/* `verdicts` has a row of spaces for each owner. */
+static void hear_steps(const struct survey *survey, const struct schedule *schedule,
+                       struct verdict *verdicts) {
     for (uint32_t s = 0; s < schedule->step_count; s++) {
         const struct step *step = schedule->steps[s];
         for (uint32_t i = 0; i < step->node.input_count; i++) {
             const struct place *place = place_of(step->node.inputs[i]);
-            if (place && place->lasting && buffer_is_constant(place->region->buffer)) {
-                const struct owner *owner = planner->owner_of[place->lasting->index];
-                hear(&verdicts[owner->index], owner->buffer, step, i);
+            if (place && place->lasting && place->traced.weight && !place->region->is_original) {
+                size_t row = (size_t)place->owner * survey->context->space_count;
+                hear(&verdicts[row + place->region->space->index], place->region->buffer, step, i);
             }
         }
     }
+}
+
+tenon_status settle_buffers(struct survey *survey, struct schedule *schedule, struct locks locks) {
+    size_t spaces = survey->context->space_count;
+    struct verdict *verdicts = calloc(survey->owner_count * spaces + 1, sizeof *verdicts);
+    if (!verdicts) {
+        return OUT_OF_MEMORY(survey->error);
+    }
+    hear_steps(survey, schedule, verdicts);
+    tenon_status status = TENON_OK;
     /* Oldest first, so that a device which runs out keeps the first layers. */
-    for (uint32_t i = planner->owner_count; i-- > 0;) {
-        const struct owner *owner = &planner->owners[i];
+    for (uint32_t i = survey->owner_count; i-- > 0 && status == TENON_OK;) {
+        const struct owner *owner = &survey->owners[i];
         if (owner->buffer && owner->is_used) {
-            TRY(settle(planner, owner->buffer, &verdicts[i]));
+            status = settle_family(survey, owner->buffer, &verdicts[i * spaces], locks);
         }
     }
-    for (struct place *place = schedule->places; place; place = place->next) {
-        const tenon_buffer *buffer = place->region->buffer;
-        if (buffer && buffer_is_constant(buffer)) {
-            place->operand.flags |=
-                TENON_OPERAND_CONSTANT | (buffer->packer ? TENON_OPERAND_PACKED : 0);
+    free(verdicts);
+    for (struct place *place = schedule->places; place && status == TENON_OK; place = place->next) {
+        const struct region *region = place->region;
+        if (region->buffer && place->traced.weight) {
+            bool is_packed = !region->is_original && region->buffer->packer;
+            place->traced.operand.flags |=
+                TENON_OPERAND_CONSTANT | (is_packed ? TENON_OPERAND_PACKED : 0);
         }
     }
-    return TENON_OK;
+    return status;
+}
+
+void leave_refusers(const struct survey *survey) {
+    for (uint32_t i = 0; i < survey->owner_count; i++) {
+        struct owner *owner = &survey->owners[i];
+        tenon_buffer *buffer = owner->buffer;
+        if (!owner->refusers) {
+            continue;
+        }
+        /* A refused copy is not made again. A buffer that leaves home may still get one, since the
+         * device may take another graph's segments. */
+        buffer->barred |= owner->refusers & owner->new_copies;
+        buffer_drop_copies(buffer, owner->refusers & owner->new_copies);
+        if (owner->is_new && !space_is_host(buffer->home) &&
+            buffer->home->devices & owner->refusers) {
+            buffer_drop_copies(buffer, buffer->context->host.devices);
+            buffer_set_home(buffer, &buffer->context->host, 0);
+        }
+        owner->refusers = 0;
+    }
 }

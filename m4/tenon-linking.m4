@@ -6,6 +6,8 @@ AC_DEFUN([TENON_RUN_PATHS], [
     [NONE,NONE], [top=$ac_default_prefix], [NONE,*], [top=$prefix], [top=$exec_prefix])
   programs=$(prefix=$top exec_prefix=$top; eval echo "$bindir")
   libraries=$(prefix=$top exec_prefix=$top; eval echo "$libdir")
+  AC_SUBST([cmake_libdir], [$libraries])
+  AC_SUBST([cmake_includedir], [$(prefix=$(test "$prefix" = NONE && echo "$ac_default_prefix" || echo "$prefix"); eval echo "$includedir")])
   AS_CASE([$top], [/usr|/|''], [LT_SYS_LIBRARY_PATH=$libraries:$LT_SYS_LIBRARY_PATH], [
     LIBRARY_RUNPATH="-Wl,-rpath,'\$\$ORIGIN'"
     AS_CASE([$libraries], ["${programs%/*}"/*],

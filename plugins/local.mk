@@ -1,8 +1,9 @@
 MODULE_FLAGS = -module -avoid-version -shared -no-undefined
 PLUGIN_CPPFLAGS = $(AM_CPPFLAGS) -I$(srcdir)/plugins
 
-# Each plugin's fragment adds to this.
+# Each plugin's fragment adds to these.
 plugin_modules =
+plugin_manifests =
 
 include plugins/formats/local.mk
 include plugins/reference/local.mk
@@ -14,17 +15,22 @@ include plugins/cpu-generic/local.mk
 include plugins/gpu/local.mk
 include plugins/vulkan/local.mk
 include plugins/cuda/local.mk
+include plugins/blas/local.mk
 
 if SHARED
 # With "exec" in its name, install-exec takes it.
 pluginexecdir = $(plugindir)
 pluginexec_LTLIBRARIES = $(plugin_modules)
+dist_pluginexec_DATA = $(plugin_manifests)
 installed_modules += $(plugin_modules:plugins/%.la=$(plugindir)/%)
 
 if BUILD_HOST
 # The host looks for tenon-1/ beside itself, and `tenon exec` for its library. These links let the
 # build tree run uninstalled.
-all-local: host/libtenon.la
+all-local: host/libtenon.la host/tenon-probe
+	$(AM_V_at)$(MKDIR_P) plugins/$(objdir)
+	$(AM_V_at)ln -sf ../../host/tenon-probe plugins/$(objdir)
+	$(AM_V_at)for file in $(plugin_manifests); do ln -sf "$(abs_srcdir)/$$file" plugins/$(objdir); done
 	$(AM_V_at)ln -sfn ../../clients/ggml/$(objdir)/libtenon-exec.so host/$(objdir)/libtenon-exec.so
 	$(AM_V_at)ln -sfn ../../plugins/$(objdir) host/$(objdir)/tenon-1
 endif

@@ -38,6 +38,8 @@ qemu-x86_64   qemu-user      qemu-user           qemu-user
 vulkan        libvulkan-dev  vulkan-loader-devel vulkan-headers,vulkan-icd-loader
 glslc         glslc          glslc               shaderc
 lavapipe      mesa-vulkan-drivers mesa-vulkan-drivers vulkan-swrast
+cmake         cmake          cmake               cmake
+openblas      libopenblas-dev openblas-devel     openblas
 shellcheck    shellcheck     ShellCheck          shellcheck
 mypy          mypy           python3-mypy        mypy
 python3       python3        python3             python
@@ -72,7 +74,7 @@ is_met() {
     cc) echo '#include <stdio.h>' | ${CC:-cc} -E - >/dev/null 2>&1 ;;
     libtool) has_program libtoolize ;;
     pkg-config) ${PKG_CONFIG:-pkg-config} --version >/dev/null 2>&1 ;;
-    libpcre2-8 | jansson | libutf8proc | check | vulkan) ${PKG_CONFIG:-pkg-config} --exists "$1" 2>/dev/null ;;
+    libpcre2-8 | jansson | libutf8proc | check | vulkan | openblas) ${PKG_CONFIG:-pkg-config} --exists "$1" 2>/dev/null ;;
     *-linux-*-gcc) echo '#include <stdio.h>' | "$1" -E - >/dev/null 2>&1 && [ -d "/usr/${1%-gcc}/include" ] ;;
     libfuzzer)
         echo 'int LLVMFuzzerTestOneInput(void) { return 0; }' |

@@ -13,6 +13,7 @@ AM_TESTS_ENVIRONMENT = \
 	unset TENON_BACKEND TENON_OPS TENON_STRICT TENON_THREADS TENON_CPU_ISA TENON_OPTIONS \
 		TENON_LOG TENON_PLUGIN_PATH; \
 	export VK_LOADER_DRIVERS_DISABLE='*' CUDA_VISIBLE_DEVICES=-1; \
+	export XDG_CACHE_HOME='$(abs_top_builddir)/tests/cache'; \
 	export CK_DEFAULT_TIMEOUT=120 top_srcdir='$(abs_top_srcdir)' top_builddir='$(abs_top_builddir)';
 
 if HAVE_CHECK
@@ -27,6 +28,7 @@ include tests/graphs/local.mk
 include tests/models/local.mk
 include tests/cli/local.mk
 include tests/check/local.mk
+include tests/accelerators/local.mk
 include tests/ggml/local.mk
 include tests/endurance/local.mk
 include tests/fuzz/local.mk
@@ -37,3 +39,6 @@ else
 check-local:
 	@echo 'The tests need Check: install it and run configure again.' >&2; exit 1
 endif
+
+clean-local:
+	rm -rf tests/cache

@@ -1,5 +1,6 @@
 /* Buffers: memory that lasts from run to run. A buffer starts in host memory and gets its home
- * when a graph first uses it. It leaves that only for the host, if the device runs short of memory.
+ * when a graph first uses it. It leaves that only for the host, if the device runs short of memory
+ * or refuses its nodes. A constant may also have copies on other devices.
  * Any thread may call these functions, but not on bytes that an unfinished run writes, nor to
  * change bytes that one reads. */
 #ifndef TENON_BUFFER_H

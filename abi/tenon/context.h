@@ -74,6 +74,7 @@ typedef struct tenon_device_report {
     const char *tier;
     uint64_t memory_bytes; /* its budget; the host's, for a device that works in host memory */
     uint64_t memory_used;
+    const uint32_t *batch_sizes; /* 1.1. As in its traits, but never null */
 } tenon_device_report;
 
 /* Every plugin found, used or not, and every open device. An index past the count is
@@ -84,6 +85,14 @@ TENON_API tenon_status tenon_context_plugin(const tenon_context *context, uint32
 TENON_API uint32_t tenon_context_device_count(const tenon_context *context);
 TENON_API tenon_status tenon_context_device(const tenon_context *context, uint32_t index,
                                             tenon_device_report *report);
+
+/* 1.1. Closes a device and opens it again, as after TENON_DEVICE_FAILED. No other call on the
+ * context or its objects may be under way. Streams and plans stay usable. A buffer that the device
+ * cannot give back returns to the constant memory that it wraps, or else is lost: it holds zeros,
+ * and reading or planning it is TENON_DEVICE_FAILED until it is written, if only with no bytes. If
+ * the device does not open it refuses every node, until a later call succeeds. */
+TENON_API tenon_status tenon_device_reopen(tenon_context *context, uint32_t device,
+                                           tenon_error *error);
 
 /* Asks one device about a node, whose operands need no storage. TENON_UNSUPPORTED is a refusal
  * and the message is its reason; TENON_INVALID means that no device could run the node. Every

@@ -45,8 +45,22 @@ TENON_API tenon_tensor *tenon_tensor_name(tenon_tensor *x, const char *name);
 /* Its type, shape and strides, owned by the graph. A null `x` gives an empty f32 layout. */
 TENON_API const tenon_operand *tenon_tensor_layout(const tenon_tensor *x);
 
+/* 1.1. How a graph's plans will be run. Zeros mean very often, with a wait after each run. */
+typedef struct tenon_usage {
+    uint32_t size;
+    uint32_t burst; /* the runs that are queued before a wait, which several devices can pipeline */
+    uint64_t
+        runs; /* shares out the cost of the first, and weighs graphs that are placed together */
+} tenon_usage;
+
+/* 1.1. */
+TENON_API void tenon_graph_expect(tenon_graph *graph, const tenon_usage *usage);
+
 /* Gives a home to each group that the graph uses and that has none, leaving room for the graph's
  * scratch memory. Planning does this too: call it first with the largest graph to come. */
 TENON_API tenon_status tenon_graph_place(tenon_graph *graph, tenon_error *error);
+/* 1.1. The same for all the graphs of a model, so that the homes suit every one. */
+TENON_API tenon_status tenon_graph_place_together(tenon_graph *const *graphs, uint32_t count,
+                                                  tenon_error *error);
 
 #endif

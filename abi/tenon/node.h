@@ -27,6 +27,12 @@ typedef struct tenon_bid {
     uint64_t nanoseconds;
     uint64_t workspace_bytes;
     uint64_t thread_workspace_bytes; /* host memory needed by each thread */
+
+    /* 1.1: check `size` first. */
+    uint64_t first_nanoseconds; /* more for the first run, such as compiling; 0 if that is cached */
+    /* The significant bits to which it rounds values, the sign's included for integers: 8 for int8
+     * and bf16, 11 for f16, 24 for f32. Zero stands for the fewest that `tenon check` allows. */
+    uint32_t precision;
 } tenon_bid;
 
 enum {

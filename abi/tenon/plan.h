@@ -96,6 +96,11 @@ typedef struct tenon_step_report {
     const char *from;
     const char *to;
     uint64_t bytes;
+
+    /* 1.1, for a node. The nodes of a claim share its estimate evenly. */
+    uint64_t first_nanoseconds; /* what the first run takes more; on a claim's first node */
+    uint32_t node_index;        /* in the order of adding, without nodes whose output is empty */
+    uint32_t claim_length;      /* as in tenon_segment */
 } tenon_step_report;
 
 /* The steps in the order that they run. An index past the count is TENON_OUT_OF_RANGE. */

@@ -27,6 +27,10 @@ typedef struct tenon_device_traits {
     uint64_t alignment;      /* a power of two: where transient tensors start */
     uint64_t link_bytes_per_second; /* to and from host memory */
     uint64_t switch_nanoseconds;    /* the latency of moving execution to or from this device */
+
+    /* 1.1: check `size` first. Null, or the numbers of columns for which the device has compiled
+     * code, largest first and ending with 0. Applications cut their batches to suit. */
+    const uint32_t *batch_sizes;
 } tenon_device_traits;
 
 /* What changes from run to run. */

@@ -2,7 +2,7 @@
 #ifndef TENON_PLUGIN_HOST_H
 #define TENON_PLUGIN_HOST_H
 
-#include <tenon/base.h>
+#include <tenon/operand.h>
 
 /* `thread` is below the call's thread count, and no two running tasks of a call share one. */
 typedef void tenon_task(void *argument, uint32_t index, uint32_t thread);
@@ -32,6 +32,11 @@ struct tenon_host {
     /* 1.1: check `size` first. Whether the host would keep device `index` if it were
      * TENON_DEVICE_SOFTWARE. If not, `open` should refuse such a device before starting it. */
     int32_t (*wants_software)(const tenon_host *host, uint32_t index);
+    /* 1.1. Gives 16 bytes that stand for a constant operand's contents in every process, as a key
+     * for a cache; returns 0 if the operand is not constant or cannot be read. `weight` is the
+     * host's own pointer, in a call of the claim or segment table. The first call reads the weight.
+     * The hash is not made to withstand an attacker. */
+    int32_t (*identify)(const tenon_host *host, const tenon_operand *weight, uint8_t identity[16]);
 };
 
 #endif

@@ -27,6 +27,11 @@ typedef struct tenon_packing_table {
     /* One unit, between two ranges of host memory that do not overlap. */
     void (*pack)(void *device, const tenon_operand *weight, void *to, const void *from);
     void (*unpack)(void *device, const tenon_operand *weight, void *to, const void *from);
+
+    /* 1.1. May be null. The bytes of a packed unit, if they are not those of its rows. Units and
+     * then the plain rows still follow each other with no gap, whatever the operand's strides say.
+     * A host whose ABI is 1.0 ignores this, so want no packing from it. */
+    uint64_t (*unit_bytes)(void *device, const tenon_operand *weight);
 } tenon_packing_table;
 
 #endif

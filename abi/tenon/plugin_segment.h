@@ -12,6 +12,10 @@ typedef struct tenon_segment {
     uint32_t size;
     uint32_t node_count;
     const tenon_node *const *nodes; /* results must be as if they ran in this order */
+
+    /* 1.1: check `size` first. For each node, how many nodes from it on are one of the device's
+     * claims: 1 for a node that runs alone, and 0 inside a claim. Null in a claim itself. */
+    const uint32_t *claim_lengths;
 } tenon_segment;
 
 /* A prepared segment is used by one thread at a time. */

@@ -191,11 +191,11 @@ static check_verdict read_in_a_queue(side own, side other) {
     status = start_run((side){&(check_data){.why = NULL}, own.run},
                        NULL); /* so that the plan lets go of them */
     status = status ? status : tenon_stream_wait(own.run->stream, NULL);
-    for (int t = 1; t <= shown.c->tensor_count; t++) {
-        if (check_is_result(shown.c, t)) {
+    for (int t = 1; t < TENSOR_LIMIT; t++) {
+        if (shown.buffers[t] != own.run->buffers[t]) {
             tenon_buffer_destroy(shown.buffers[t]);
-            free(memory[t]);
         }
+        free(memory[t]);
     }
     return verdict == PASSED && status ? TENON_FAIL(own.data->why, BROKEN, "the next run failed")
                                        : verdict;

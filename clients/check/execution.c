@@ -100,6 +100,17 @@ tenon_status check_execution_begin(check_execution *run, const check_device *dev
     return status ? status : confirm_device(run->plan, device->index, error);
 }
 
+bool check_is_claimed(const check_device *device, const check_case *c) {
+    check_image images[TENSOR_LIMIT] = {0};
+    for (int t = 1; t <= c->tensor_count; t++) {
+        images[t] = check_image_of(c, t);
+    }
+    check_execution run;
+    bool is_placed = check_execution_begin(&run, device, c, images, NULL) == TENON_OK;
+    check_execution_end(&run);
+    return is_placed;
+}
+
 tenon_status check_execution_reset(const check_execution *run, tenon_error *error) {
     tenon_status status = TENON_OK;
     for (int t = 1; t <= run->c->tensor_count && !status; t++) {

@@ -43,4 +43,7 @@ tenon_status check_execution_read(const check_execution *run, int tensor, check_
                                   tenon_error *error);
 void check_execution_end(check_execution *run);
 
+/* Whether the device takes a case whole, though it may refuse its nodes one by one. */
+bool check_is_claimed(const check_device *device, const check_case *c);
+
 #endif

@@ -82,6 +82,20 @@ static int list_plugins(const tenon_context *context, bool json) {
     return CLI_OK;
 }
 
+#define LISTING "host.software=1"
+
+/* The list is what a user needs to mend a wrong setting. */
+static bool open_with_defaults(tenon_context **context) {
+    tenon_context_config config = {sizeof config,
+                                   .backend = "",
+                                   .ops = "",
+                                   .cpu_isa = "",
+                                   .options = LISTING,
+                                   .strict = -1,
+                                   .log_level = TENON_LOG_ERROR};
+    return tenon_context_create(&config, context, NULL) == TENON_OK;
+}
+
 int cli_devices(int argc, char **argv) {
     bool json = false;
     const cli_option options[] = {cli_json_option(&json)};
@@ -90,10 +104,12 @@ int cli_devices(int argc, char **argv) {
 
     tenon_error error = TENON_INIT(tenon_error);
     tenon_context *context;
-    if (cli_context_create_with(0, "host.software=1", &context, &error) != TENON_OK) {
+    tenon_status status = cli_context_create_with(0, LISTING, &context, &error);
+    if (status != TENON_OK && !open_with_defaults(&context)) {
         return cli_fail("%s", error.message);
     }
     int result = list_plugins(context, json);
     tenon_context_destroy(context);
-    return result;
+    fflush(stdout);
+    return status ? cli_fail("%s", error.message) : result;
 }

@@ -49,6 +49,7 @@ static int explain_model(const cli_runner *runner, form how) {
 
 int cli_explain(int argc, char **argv) {
     cli_runner runner = CLI_RUNNER_INIT;
+    runner.only_plans = true;
     bool json = false;
     bool dot = false;
     const cli_option options[] = {

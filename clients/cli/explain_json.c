@@ -33,13 +33,15 @@ static json_t *node_json(const explained_plan *p, const tenon_step_report *step)
         cli_json_append(&bids, bid_json(p, device, node));
     }
     /* clang-format off */
-    return json_pack("{ss so ss so si sI so so so so}",
+    return json_pack("{ss so ss so si si sI sI so so so so}",
                      "kind", "node",
                      "name", cli_json_text(step->name),
                      "op", tenon_op_name(node->op),
                      "device", cli_json_text(explained_device(p, step->device)),
                      "segment", step->segment,
+                     "claim_length", step->claim_length,
                      "nanoseconds", (json_int_t)step->nanoseconds,
+                     "first_nanoseconds", (json_int_t)step->first_nanoseconds,
                      "output", operand_json(node->output),
                      "inputs", inputs,
                      "producers", producers,

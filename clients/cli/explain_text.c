@@ -124,11 +124,16 @@ static void print_heading(const steps *s) {
             putchar(',');
         }
     }
-    double milliseconds = 0;
+    double milliseconds = 0, first = 0;
     for (uint32_t i = 0; i < s->count; i++) {
         milliseconds += (double)s->all[i].nanoseconds / 1e6;
+        first += (double)s->all[i].first_nanoseconds / 1e6;
     }
-    printf(" an estimated %.3f ms\n", milliseconds);
+    printf(" an estimated %.3f ms", milliseconds);
+    if (first > 0) {
+        printf(", and %.3f more the first time", first);
+    }
+    putchar('\n');
     printf("  %-10s %-7s %5s  %-12s %10s  %s\n", "op", "type", "nodes", "runs on", "ms",
            "other bids (ms)");
 }

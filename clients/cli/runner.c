@@ -37,14 +37,16 @@ cli_option cli_runner_option(cli_runner *runner, int index) {
 #define ADAPTER_LINE "tenon exec llama-cli -m FILE"
 
 tenon_status cli_runner_load(cli_runner *runner, tenon_error *error) {
-    char limit[48];
-    snprintf(limit, sizeof limit, "host.offload=%" PRId64, runner->gpu_layers);
+    char options[64];
+    snprintf(options, sizeof options, "%s", runner->only_plans ? "host.lazy=1" : "");
+    if (runner->gpu_layers >= 0) {
+        snprintf(strchr(options, '\0'), sizeof options - strlen(options), ",host.offload=%" PRId64,
+                 runner->gpu_layers);
+    }
     cli_guard_input(runner->path);
     tenon_status status = tenon_gguf_open(runner->path, &runner->gguf, error);
-    status = status
-                 ? status
-                 : cli_context_create_with(runner->threads, runner->gpu_layers < 0 ? NULL : limit,
-                                           &runner->context, error);
+    status = status ? status
+                    : cli_context_create_with(runner->threads, options, &runner->context, error);
     if (status == TENON_OK) {
         status = tenon_model_create(runner->context, runner->gguf, &runner->model, error);
         if (status == TENON_UNSUPPORTED) {

@@ -12,6 +12,7 @@ typedef struct cli_runner {
     int64_t threads, context_length, batch;
     int64_t gpu_layers; /* -1 is as many as fit */
     uint32_t key_type, value_type;
+    bool only_plans; /* so no weight moves, and no device compiles */
 
     tenon_gguf *gguf;
     tenon_context *context;

@@ -78,22 +78,32 @@ const cached_plan *plans_find(plan_cache *cache, ggml_tensor *const *nodes, size
     return NULL;
 }
 
-/* The device of the costliest of the next `count` nodes among the plan's steps. */
-static const char *take_steps(cached_plan *made, uint32_t *index, uint32_t count) {
+typedef struct placed_node {
+    const char *device;
+    uint64_t nanoseconds;
+} placed_node;
+
+/* The plan's nodes in the order of their adding. The caller frees them. */
+static placed_node *find_nodes(cached_plan *made) {
+    placed_node *nodes = calloc(tenon_plan_step_count(made->plan) + 1, sizeof *nodes);
     tenon_step_report step = TENON_INIT(tenon_step_report);
     tenon_device_report device = TENON_INIT(tenon_device_report);
-    const char *name = NULL;
-    for (uint64_t longest = 0; count > 0 && tenon_plan_step(made->plan, *index, &step) == TENON_OK;
-         ++*index) {
+    for (uint32_t i = 0; nodes && tenon_plan_step(made->plan, i, &step) == TENON_OK; i++) {
         if (step.kind == TENON_STEP_NODE) {
             tenon_context_device(storage.context, step.device, &device);
             made->is_queued |= device.role == TENON_ROLE_ACCELERATOR;
-            name = step.nanoseconds >= longest ? device.name : name;
-            longest = step.nanoseconds >= longest ? step.nanoseconds : longest;
-            count--;
+            nodes[step.node_index] = (placed_node){device.name, step.nanoseconds};
         }
     }
-    return name;
+    return nodes;
+}
+
+static const char *device_of_costliest(const placed_node *nodes, uint32_t count) {
+    const placed_node *costliest = nodes;
+    for (const placed_node *it = nodes; it < nodes + count; it++) {
+        costliest = it->nanoseconds >= costliest->nanoseconds ? it : costliest;
+    }
+    return costliest->device;
 }
 
 static bool add_tally(cached_plan *made, const char *op, const char *device) {
@@ -115,15 +125,17 @@ static bool add_tally(cached_plan *made, const char *op, const char *device) {
 static tenon_status tally_nodes(cached_plan *made, tenon_error *error) {
     const survey *s = &made->tensors;
     const char *device = NULL;
-    uint32_t index = 0;
-    for (size_t n = 0; n < s->node_count; n++) {
+    placed_node *placed = find_nodes(made);
+    bool has_memory = placed;
+    for (size_t n = 0, index = 0; n < s->node_count && has_memory; n++) {
         const surveyed *node = survey_find(s, s->nodes[n]);
-        device = node->added ? take_steps(made, &index, node->added) : device;
-        if (node->is_written && device && !add_tally(made, ggml.op_name(s->nodes[n]), device)) {
-            return TENON_FAIL(error, TENON_NO_MEMORY, "out of host memory");
-        }
+        device = node->added ? device_of_costliest(placed + index, node->added) : device;
+        index += node->added;
+        has_memory =
+            !node->is_written || !device || add_tally(made, ggml.op_name(s->nodes[n]), device);
     }
-    return TENON_OK;
+    free(placed);
+    return has_memory ? TENON_OK : TENON_FAIL(error, TENON_NO_MEMORY, "out of host memory");
 }
 
 static tenon_status make_plan(plan_cache *cache, cached_plan *made, tenon_error *error) {

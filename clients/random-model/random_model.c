@@ -13,6 +13,7 @@ typedef struct model_shape {
 
 static const model_shape shapes[] = {
     {"tiny", 2, 256, 512, 4, 2, 512},
+    {"deep", 8, 256, 256, 4, 2, 512},             /* for sharing among devices */
     {"llama-250m", 4, 2048, 8192, 32, 8, 2048},   /* four layers of the next, for quick sweeps */
     {"llama-1b", 16, 2048, 8192, 32, 8, 128256},  /* Llama 3.2 1B */
     {"llama-8b", 32, 4096, 14336, 32, 8, 128256}, /* Llama 3.1 8B, with its embeddings tied */

@@ -1,5 +1,6 @@
 if BUILD_CPU_ARM
 plugin_modules += plugins/tenon-cpu-arm.la
+plugin_manifests += plugins/cpu-arm/tenon-cpu-arm.plugin
 arm_tiers = plugins/libdotprod.la plugins/libi8mm.la plugins/libi8mm_bf16.la plugins/libsve256.la \
 	plugins/libsve512.la
 EXTRA_LTLIBRARIES += $(arm_tiers)

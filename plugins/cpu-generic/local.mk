@@ -1,5 +1,6 @@
 if BUILD_CPU_GENERIC
 plugin_modules += plugins/tenon-cpu-generic.la
+plugin_manifests += plugins/cpu-generic/tenon-cpu-generic.plugin
 plugins_tenon_cpu_generic_la_CPPFLAGS = $(PLUGIN_CPPFLAGS)
 # In strict C, s390x and x87 compute floats in a wider type, which no vector takes.
 plugins_tenon_cpu_generic_la_CFLAGS = $(AM_CFLAGS) -std=gnu11 -Wno-psabi

@@ -1,5 +1,6 @@
 if BUILD_CPU_RISCV
 plugin_modules += plugins/tenon-cpu-riscv.la
+plugin_manifests += plugins/cpu-riscv/tenon-cpu-riscv.plugin
 if RVV
 rvv_tiers = plugins/librvv128.la plugins/librvv256.la plugins/librvv512.la plugins/librvv1024.la
 EXTRA_LTLIBRARIES += $(rvv_tiers)

@@ -1,5 +1,6 @@
 if BUILD_CPU_X86
 plugin_modules += plugins/tenon-cpu-x86.la
+plugin_manifests += plugins/cpu-x86/tenon-cpu-x86.plugin
 x86_tiers = plugins/libavx2.la plugins/libavx_vnni.la plugins/libavx512.la plugins/libavx512_bf16.la
 EXTRA_LTLIBRARIES += $(x86_tiers)
 

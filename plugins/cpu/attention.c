@@ -219,6 +219,7 @@ static const char *query(const cpu_device *device, const tenon_node *node, tenon
     (is_tiled(&a) ? attention_tiled_reserve : attention_split_reserve)(&a, bid);
     double scores = (double)tenon_rows(a.q) * (double)a.length;
     bid->nanoseconds = cpu_estimate(device, node, scores * (double)(a.k->shape[0] + a.v->shape[0]));
+    cpu_state_precision(bid, true);
     return NULL;
 }
 

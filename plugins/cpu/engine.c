@@ -1,5 +1,6 @@
 #include "engine.h"
 
+#include "fusion.h"
 #include "levels.h"
 #include "ops.h"
 #include "packing.h"
@@ -144,6 +145,9 @@ const void *cpu_extension(void *device, const char *name) {
     (void)device;
     if (strcmp(name, TENON_EXTENSION_PACKING) == 0) {
         return &cpu_packing_table;
+    }
+    if (strcmp(name, TENON_EXTENSION_CLAIM) == 0) {
+        return &cpu_claim_table;
     }
     return strcmp(name, TENON_EXTENSION_SEGMENT) == 0 ? &cpu_segment_table : NULL;
 }

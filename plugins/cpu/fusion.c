@@ -82,8 +82,12 @@ static void take_join(matcher *m, cpu_matmul_group *group) {
     }
     const tenon_operand *a = cpu_product_result(&group->products[0]);
     const tenon_operand *b = cpu_product_result(&group->products[1]);
-    if (node->inputs[0] == a && node->inputs[1] == b && is_private(a, 1) && is_private(b, 1) &&
-        tenon_same_shape(a, b)) {
+    bool is_swapped = node->inputs[0] == b && node->inputs[1] == a;
+    if ((is_swapped || (node->inputs[0] == a && node->inputs[1] == b)) && is_private(a, 1) &&
+        is_private(b, 1) && tenon_same_shape(a, b)) {
+        cpu_product first = group->products[is_swapped];
+        group->products[1] = group->products[!is_swapped];
+        group->products[0] = first;
         group->join = node;
         m->taken++;
     }
@@ -94,8 +98,7 @@ static bool is_in_place(const tenon_operand *out, const tenon_operand *in) {
     return out->offset == in->offset && tenon_same_layout(out, in);
 }
 
-/* Whether the blocks of `writer`, in any order, can write `out` while the group runs. The host has
- * laid memory out for one node at a time, so `out` may be where a dead operand was. */
+/* Whether the blocks of `writer`, in any order, can write `out` while the group runs. */
 static bool can_write(const cpu_matmul_group *group, const tenon_operand *out, uint32_t writer) {
     for (uint32_t i = 0; i < group->count; i++) {
         const cpu_product *product = &group->products[i];
@@ -127,31 +130,65 @@ static bool is_safe(const cpu_matmul_group *group) {
     return true;
 }
 
-/* The longest group among the matcher's nodes, safe or not. */
-static uint32_t match(matcher m, cpu_matmul_group *group) {
+/* Takes as many of the matcher's nodes as may start a group, and gives whether they are one. */
+static bool take_group(matcher *m, cpu_matmul_group *group) {
     *group = (cpu_matmul_group){0};
     const tenon_operand *columns = NULL;
-    if (m.nodes[0]->op == TENON_OP_NORM || m.nodes[0]->op == TENON_OP_RMS_NORM) {
-        group->norm = m.nodes[m.taken++];
+    if (m->nodes[0]->op == TENON_OP_NORM || m->nodes[0]->op == TENON_OP_RMS_NORM) {
+        group->norm = m->nodes[m->taken++];
         do {
-            columns = m.nodes[m.taken - 1]->output;
-        } while (take_link(&m, columns, &group->before));
+            columns = m->nodes[m->taken - 1]->output;
+        } while (take_link(m, columns, &group->before));
     }
-    while (take_product(&m, group) || take_any_link(&m, group)) {
+    if (columns && next(m) && (next(m)->input_count < 2 || next(m)->inputs[1] != columns)) {
+        return false;
     }
-    if (group->count == 0 || (columns && (group->products[0].matmul->inputs[1] != columns ||
-                                          !is_private(columns, group->count)))) {
-        return 0;
+    while (take_product(m, group) || take_any_link(m, group)) {
     }
-    take_join(&m, group);
-    return m.taken;
+    take_join(m, group);
+    return group->count > 0 && (!columns || is_private(columns, group->count)) &&
+           (m->taken == 1 || is_safe(group));
 }
 
-uint32_t cpu_fuse(const cpu_kernels *kernels, const tenon_node *const *nodes, uint32_t count,
-                  cpu_matmul_group *group) {
-    uint32_t taken = match((matcher){kernels, nodes, count, 0}, group);
-    while (taken > 1 && !is_safe(group)) {
-        taken = match((matcher){kernels, nodes, taken - 1, 0}, group);
-    }
-    return taken;
+bool cpu_fuse(const cpu_kernels *kernels, const tenon_node *const *nodes, uint32_t count,
+              cpu_matmul_group *group) {
+    matcher m = {kernels, nodes, count, 0};
+    return take_group(&m, group) && m.taken == count;
 }
+
+static bool is_written(const cpu_matmul_group *group, const tenon_operand *result) {
+    bool is_last = group->join && group->join->output == result;
+    for (uint32_t i = 0; i < group->count && !group->join; i++) {
+        is_last |= cpu_product_result(&group->products[i]) == result;
+    }
+    return is_last;
+}
+
+static uint32_t match(void *device, const tenon_segment *claim, uint64_t *inner) {
+    const cpu_device *cpu = device;
+    matcher m = {&cpu->kernels, claim->nodes, claim->node_count, 0};
+    cpu_matmul_group group;
+    bool is_whole = take_group(&m, &group) && m.count > 1;
+    if (m.taken < m.count) {
+        return 0;
+    }
+    for (uint32_t i = 0; i < m.count && is_whole; i++) {
+        *inner |= (uint64_t)!is_written(&group, m.nodes[i]->output) << i;
+    }
+    return (is_whole ? TENON_CLAIM_WHOLE : 0) | (group.join ? 0 : TENON_CLAIM_OPEN);
+}
+
+/* A fused node neither stores its input nor wakes the threads, which is about half of its time. */
+static const char *query(void *device, const tenon_segment *claim, tenon_bid *bid) {
+    for (uint32_t i = 0; i < claim->node_count; i++) {
+        const tenon_node *node = claim->nodes[i];
+        if (node->op != TENON_OP_MATMUL && node->op != TENON_OP_MATMUL_ID) {
+            uint64_t saved = cpu_estimate(device, node, 0) / 2;
+            bid->nanoseconds -= saved < bid->nanoseconds ? saved : 0;
+        }
+    }
+    return NULL;
+}
+
+const tenon_claim_table cpu_claim_table = {sizeof cpu_claim_table, match, query,
+                                           TENON_CLAIM_FUSIONS};

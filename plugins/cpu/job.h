@@ -37,6 +37,13 @@ void cpu_for_each(cpu_job *job, int64_t count, cpu_range_function *function);
 /* The time to move the node's operands or do `multiply_adds` in f32, whichever is longer. */
 uint64_t cpu_estimate(const cpu_device *device, const tenon_node *node, double multiply_adds);
 
+/* A node that may round its values to 8 bits needs no statement. */
+static inline void cpu_state_precision(tenon_bid *bid, bool keeps_f32) {
+    if (keeps_f32 && bid->size >= sizeof *bid) {
+        bid->precision = 24;
+    }
+}
+
 static inline int64_t cpu_min(int64_t a, int64_t b) {
     return a < b ? a : b;
 }

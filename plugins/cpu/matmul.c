@@ -316,6 +316,8 @@ static const char *query(const cpu_device *device, const tenon_node *node, tenon
     double multiply_adds = (double)tenon_elements(node->output) * (double)w->shape[0];
     bid->nanoseconds =
         cpu_estimate(device, node, multiply_adds / (tenon_type_is_float(w->type) ? 1 : 3));
+    const cpu_column_form *form = &device->kernels.weights[w->type].form;
+    cpu_state_precision(bid, form->span_bytes >= sizeof(float) * form->span_length);
     return NULL;
 }
 

@@ -119,4 +119,4 @@ static void unpack(void *device, const tenon_operand *weight, void *to, const vo
 }
 
 const tenon_packing_table cpu_packing_table = {sizeof(tenon_packing_table), use, unit_rows, pack,
-                                               unpack};
+                                               .unpack = unpack};

@@ -24,10 +24,13 @@ static tenon_status prepare(void *device, const tenon_segment *segment, tenon_bi
         return TENON_FAIL(error, TENON_NO_MEMORY, "out of memory");
     }
     p->count = 0;
+    tenon_segment full;
+    tenon_read_sized(&full, sizeof full, segment);
     for (uint32_t i = 0; i < segment->node_count;) {
         step *s = &p->steps[p->count++];
-        uint32_t fused =
-            cpu_fuse(&cpu->kernels, segment->nodes + i, segment->node_count - i, &s->group);
+        uint32_t fused = full.claim_lengths ? full.claim_lengths[i] : 0;
+        fused =
+            fused > 1 && cpu_fuse(&cpu->kernels, segment->nodes + i, fused, &s->group) ? fused : 0;
         s->is_group = fused > 0;
         s->node = fused ? s->group.products[0].matmul : segment->nodes[i];
         if (fused) {

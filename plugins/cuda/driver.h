@@ -48,7 +48,8 @@
     EACH(cuModuleUnload)                                                                           \
     EACH(cuStreamCreate)                                                                           \
     EACH(cuStreamDestroy)                                                                          \
-    EACH(cuStreamSynchronize)
+    EACH(cuStreamSynchronize)                                                                      \
+    EACH(cuStreamWaitEvent)
 
 /* CUgraphEdgeData, which cuda.h has only from 12.3. */
 typedef struct graph_edge {

@@ -59,6 +59,7 @@ endif
 
 if BUILD_CUDA
 plugin_modules += plugins/tenon-cuda.la
+plugin_manifests += plugins/cuda/tenon-cuda.plugin
 plugins_tenon_cuda_la_CPPFLAGS = $(PLUGIN_CPPFLAGS) -Iplugins/cuda $(CUDA_CFLAGS) \
 	-DCUDA_TARGETS='"$(CUDA_TARGETS)"'
 plugins_tenon_cuda_la_LDFLAGS = $(MODULE_FLAGS)
@@ -70,6 +71,8 @@ plugins_tenon_cuda_la_SOURCES = \
 	plugins/cuda/device.h \
 	plugins/cuda/driver.c \
 	plugins/cuda/driver.h \
+	plugins/cuda/events.c \
+	plugins/cuda/events.h \
 	plugins/cuda/memory.c \
 	plugins/cuda/memory.h \
 	plugins/cuda/modules.c \

@@ -2,10 +2,6 @@
 
 #include "queue.h"
 
-static CUdeviceptr pointer_to(const tenon_address *address) {
-    return (uintptr_t)address->memory + address->offset;
-}
-
 /* In whole words, which is how kernels read unaligned blocks. */
 static tenon_status allocate(void *opened, uint64_t bytes, void **memory, tenon_error *error) {
     cuda_device *device = opened;
@@ -138,13 +134,9 @@ static tenon_status copy_bytes(void *device, void *given, const tenon_address *t
 
 static tenon_status copy_from_peer(void *opened, void *given, const tenon_address *to, void *peer,
                                    const tenon_address *from, uint64_t bytes, tenon_error *error) {
-    cuda_device *device = opened, *source = peer;
     cuda_queue *queue = given;
-    TRY(begin_transfer(device, &queue, error));
-    tenon_status status = CALL(&device->driver,
-                               cuMemcpyPeerAsync(pointer_to(to), device->context, pointer_to(from),
-                                                 source->context, bytes, queue->stream),
-                               "copy between cards", error);
+    TRY(begin_transfer(opened, &queue, error));
+    tenon_status status = queue_copy_from_peer(queue, to, peer, from, bytes, error);
     return end_transfer(queue, status == TENON_OK ? queue_finish(queue, error) : status, error);
 }
 

@@ -1,3 +1,5 @@
+#include "events.h"
+#include "gpu/claims.h"
 #include "memory.h"
 #include "ops/ops.h"
 #include "segment.h"
@@ -24,10 +26,26 @@ static const char *query(void *device, const tenon_node *node, tenon_bid *bid) {
     return estimate.refusal;
 }
 
+static uint32_t match(void *device, const tenon_segment *claim, uint64_t *inner) {
+    return ((const cuda_device *)device)->tuned.fusion ? match_claim(claim, inner) : 0;
+}
+
+static const char *query_claim(void *device, const tenon_segment *claim, tenon_bid *bid) {
+    discount_claim(claim, LAUNCH_NANOSECONDS, ((const cuda_device *)device)->bytes_per_nanosecond,
+                   bid);
+    return NULL;
+}
+
 static const void *extension(void *device, const char *name) {
+    static const tenon_claim_table claims = {sizeof claims, match, query_claim,
+                                             TENON_CLAIM_FUSIONS};
     (void)device;
+    if (strcmp(name, TENON_EXTENSION_CLAIM) == 0) {
+        return &claims;
+    }
     return strcmp(name, TENON_EXTENSION_MEMORY) == 0    ? (const void *)&cuda_memory_table
            : strcmp(name, TENON_EXTENSION_SEGMENT) == 0 ? (const void *)&cuda_segment_table
+           : strcmp(name, TENON_EXTENSION_EVENTS) == 0  ? (const void *)&cuda_event_table
            : strcmp(name, TENON_EXTENSION_PACKING) == 0 ? &gpu_packing_table
                                                         : NULL;
 }

@@ -5,8 +5,6 @@
 #include <math.h>
 #include <stdlib.h>
 
-enum { LAUNCH_NANOSECONDS = 2000 };
-
 address_range range_of(const tenon_operand *x) {
     uint64_t start = (uintptr_t)x->memory + x->offset;
     return (address_range){start, start + tenon_span(x)};

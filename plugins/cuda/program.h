@@ -63,6 +63,8 @@ typedef struct step {
     step_parameters parameters;
 } step;
 
+enum { LAUNCH_NANOSECONDS = 2000 };
+
 typedef struct program {
     cuda_device *device;
     const cuda_queue *queue; /* null for an estimate, which keeps no steps */

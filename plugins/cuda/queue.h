@@ -4,6 +4,8 @@
 
 #include "device.h"
 
+#include <tenon/plugin_memory.h>
+
 enum { MEMORY_ALIGNMENT = 256, STAGING_SLOTS = 4, STAGING_BYTES = 4 << 20 };
 
 typedef struct cuda_queue {
@@ -34,6 +36,13 @@ tenon_status queue_set_valid_length(cuda_queue *queue, int64_t length, tenon_err
  * batches behind, or there would be nothing left to cancel. */
 tenon_status queue_poll_abort(cuda_queue *queue, const tenon_launch *launch, tenon_error *error);
 
+static inline CUdeviceptr pointer_to(const tenon_address *address) {
+    return (uintptr_t)address->memory + address->offset;
+}
+
+tenon_status queue_copy_from_peer(cuda_queue *queue, const tenon_address *to,
+                                  const cuda_device *peer, const tenon_address *from,
+                                  uint64_t bytes, tenon_error *error);
 tenon_status queue_upload(cuda_queue *queue, CUdeviceptr to, const char *from, uint64_t bytes,
                           tenon_error *error);
 tenon_status queue_download(cuda_queue *queue, char *to, CUdeviceptr from, uint64_t bytes,

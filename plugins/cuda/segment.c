@@ -3,6 +3,7 @@
 #include "segment.h"
 
 #include "batches.h"
+#include "gpu/claims.h"
 #include "ops/ops.h"
 #include "prefetch.h"
 
@@ -11,6 +12,7 @@
 typedef struct prepared_segment {
     const tenon_node *const *nodes;
     uint32_t node_count;
+    const uint32_t *claim_lengths;
     bool has_valid_length;
     uint64_t storage_version, queue_identity; /* of the last run */
     graph_list recorded;
@@ -20,7 +22,8 @@ typedef struct prepared_segment {
 static tenon_status run_once(program *p, const prepared_segment *segment,
                              const tenon_launch *launch, tenon_error *error) {
     for (uint32_t done = 0, taken; done < segment->node_count; done += taken, p->count = 0) {
-        taken = add_nodes(p, segment->nodes + done, segment->node_count - done);
+        taken = add_nodes(p, segment->nodes + done,
+                          rest_of_claim(segment->claim_lengths, done, segment->node_count));
         TRY(p->lacks_memory ? out_of_host_memory(error) : launch_steps(p, launch, error));
         if (launch->submitted) {
             launch->submitted(launch->submitted_user, taken);
@@ -31,7 +34,8 @@ static tenon_status run_once(program *p, const prepared_segment *segment,
 
 static tenon_status record(program *p, prepared_segment *segment, tenon_error *error) {
     for (uint32_t done = 0; done < segment->node_count;) {
-        done += add_nodes(p, segment->nodes + done, segment->node_count - done);
+        done += add_nodes(p, segment->nodes + done,
+                          rest_of_claim(segment->claim_lengths, done, segment->node_count));
     }
     plan_prefetches(p);
     tenon_status status =
@@ -86,7 +90,7 @@ static tenon_status prepare_segment(void *device, const tenon_segment *given, te
         return out_of_host_memory(error);
     }
     *segment =
-        (prepared_segment){given->nodes, given->node_count,
+        (prepared_segment){given->nodes, given->node_count, claim_lengths_of(given),
                            .has_valid_length = reads_valid_length(given->nodes, given->node_count)};
     *prepared = segment;
     return TENON_OK;

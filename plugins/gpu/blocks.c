@@ -86,4 +86,4 @@ static void unpack(void *device, const tenon_operand *weight, void *to, const vo
 }
 
 const tenon_packing_table gpu_packing_table = {sizeof gpu_packing_table, use, unit_rows, pack,
-                                               unpack};
+                                               .unpack = unpack};

@@ -3,6 +3,8 @@ plugins_libgpu_la_CPPFLAGS = $(PLUGIN_CPPFLAGS)
 plugins_libgpu_la_SOURCES = \
 	plugins/gpu/blocks.c \
 	plugins/gpu/blocks.h \
+	plugins/gpu/claims.c \
+	plugins/gpu/claims.h \
 	plugins/gpu/common.h \
 	plugins/gpu/nodes.c \
 	plugins/gpu/nodes.h \

@@ -27,7 +27,8 @@ static bool consumes(const tenon_operand *input, const tenon_operand *result) {
 
 static projection *source_of(search *s, const tenon_operand *input) {
     for (uint32_t i = 0; i < s->found.count; i++) {
-        if (!s->found.each[i].cell && consumes(input, s->found.each[i].result)) {
+        if (s->found.each[i].result && !s->found.each[i].cell &&
+            consumes(input, s->found.each[i].result)) {
             return &s->found.each[i];
         }
     }
@@ -208,12 +209,15 @@ static bool is_whole(const search *s) {
 }
 
 projections find_projections(const tenon_node *const *nodes, uint32_t count,
-                             projection_filter *suits, const void *user) {
+                             projection_filter *suits, const void *user, uint32_t *fitting) {
     search s = {.suits = suits, .user = user};
     projections longest = {0};
     while (s.found.node_count < count && !s.found.gate && take(&s, nodes[s.found.node_count])) {
         s.found.node_count++;
         longest = is_whole(&s) ? s.found : longest;
+    }
+    if (fitting) {
+        *fitting = s.found.node_count;
     }
     return longest;
 }

@@ -33,9 +33,10 @@ typedef bool projection_filter(const void *user, const tenon_operand *weights,
                                const tenon_operand *x);
 
 /* Takes as many of the first nodes as it can, which may be none. No result then overlaps what the
- * kernel reads, unless it is its own addend. */
+ * kernel reads, unless it is its own addend. `*fitting`, if not null, is how many might be taken if
+ * the right nodes came after them. */
 projections find_projections(const tenon_node *const *nodes, uint32_t count,
-                             projection_filter *suits, const void *user);
+                             projection_filter *suits, const void *user, uint32_t *fitting);
 
 /* A kernel takes pairs of rows: neighbours, those that RoPE turns together, or a gate's two. Each
  * block of threads has one projection of one column, and at most a pair for each thread. */

@@ -1,5 +1,6 @@
 if BUILD_REFERENCE
 plugin_modules += plugins/tenon-reference.la
+plugin_manifests += plugins/reference/tenon-reference.plugin
 endif
 
 plugins_tenon_reference_la_CPPFLAGS = $(PLUGIN_CPPFLAGS)

@@ -63,6 +63,9 @@ static const char *query(void *device, const tenon_node *node, tenon_bid *bid) {
         work needs = measure(op, node);
         double operations = needs.operations * (double)step_count(&needs);
         bid->nanoseconds = 1 + (uint64_t)fmin(operations / host->threads, 1e18);
+        if (bid->size >= sizeof *bid) {
+            bid->precision = 53;
+        }
         bid->thread_workspace_bytes = (uint64_t)needs.scratch * sizeof(double);
     }
     return refusal;

@@ -59,6 +59,7 @@ EXTRA_DIST += $(vulkan_includes) $(vulkan_shaders) $(vulkan_dot_shaders) $(vulka
 
 if BUILD_VULKAN
 plugin_modules += plugins/tenon-vulkan.la
+plugin_manifests += plugins/vulkan/tenon-vulkan.plugin
 plugins_tenon_vulkan_la_CPPFLAGS = $(PLUGIN_CPPFLAGS) -Iplugins/vulkan $(VULKAN_CFLAGS)
 plugins_tenon_vulkan_la_LDFLAGS = $(MODULE_FLAGS)
 plugins_tenon_vulkan_la_LIBADD = plugins/libgpu.la $(VULKAN_LIBS) -lm

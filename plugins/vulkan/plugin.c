@@ -1,4 +1,5 @@
 #include "formats.h"
+#include "gpu/claims.h"
 #include "ops/ops.h"
 #include "segment.h"
 #include "transfers.h"
@@ -25,8 +26,22 @@ static const char *query(void *device, const tenon_node *node, tenon_bid *bid) {
     return estimate.refusal;
 }
 
+static uint32_t match(void *device, const tenon_segment *claim, uint64_t *inner) {
+    return ((const vulkan_device *)device)->can.tuned.fusion ? match_claim(claim, inner) : 0;
+}
+
+static const char *query_claim(void *device, const tenon_segment *claim, tenon_bid *bid) {
+    discount_claim(claim, DISPATCH_NANOSECONDS, ((const vulkan_device *)device)->rates.bytes, bid);
+    return NULL;
+}
+
 static const void *extension(void *device, const char *name) {
+    static const tenon_claim_table claims = {sizeof claims, match, query_claim,
+                                             TENON_CLAIM_FUSIONS};
     (void)device;
+    if (strcmp(name, TENON_EXTENSION_CLAIM) == 0) {
+        return &claims;
+    }
     if (strcmp(name, TENON_EXTENSION_MEMORY) == 0) {
         return &vulkan_memory_table;
     }

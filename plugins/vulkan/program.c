@@ -8,7 +8,7 @@
 
 _Static_assert(sizeof(step_parameters) == 1024, "a multiple of any uniform buffer's alignment");
 
-enum { DISPATCH_NANOSECONDS = 3000, LONGEST_RUN = 32 };
+enum { LONGEST_RUN = 32 };
 
 uint64_t address_of(const tenon_operand *x) {
     const allocation *piece = x->memory;

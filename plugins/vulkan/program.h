@@ -44,6 +44,8 @@ typedef struct step {
     step_parameters parameters;
 } step;
 
+enum { DISPATCH_NANOSECONDS = 3000 };
+
 typedef struct program {
     vulkan_device *device;
     bool is_estimate; /* it keeps no steps, and its operands need no memory */

@@ -2,6 +2,7 @@
  * storage records buffers of its own, which later runs only submit. */
 #include "segment.h"
 
+#include "gpu/claims.h"
 #include "ops/ops.h"
 #include "recording.h"
 
@@ -10,6 +11,7 @@
 typedef struct prepared_segment {
     const tenon_node *const *nodes;
     uint32_t node_count;
+    const uint32_t *claim_lengths;
     bool has_valid_length;
     uint64_t storage_version, queue_identity; /* of the last run */
 
@@ -52,7 +54,9 @@ static tenon_status submit_once(const program *p, const tenon_launch *launch, te
 static tenon_status run_once(program *p, const prepared_segment *segment,
                              const tenon_launch *launch, tenon_error *error) {
     for (uint32_t done = 0; done < segment->node_count;) {
-        uint32_t taken = add_nodes(p, segment->nodes + done, segment->node_count - done);
+        uint32_t taken =
+            add_nodes(p, segment->nodes + done,
+                      rest_of_claim(segment->claim_lengths, done, segment->node_count));
         done += taken;
         if (launch->submitted || done == segment->node_count) {
             TRY(submit_once(p, launch, error));
@@ -77,7 +81,8 @@ static void forget_recording(vulkan_device *device, prepared_segment *segment) {
 static tenon_status record(program *p, prepared_segment *segment, const vulkan_queue *queue,
                            tenon_error *error) {
     for (uint32_t done = 0; done < segment->node_count;) {
-        done += add_nodes(p, segment->nodes + done, segment->node_count - done);
+        done += add_nodes(p, segment->nodes + done,
+                          rest_of_claim(segment->claim_lengths, done, segment->node_count));
     }
     TRY(status_of_program(p, error));
     TRY(command_pool_create(p->device, 0, &segment->pool, error));
@@ -159,6 +164,7 @@ static tenon_status prepare_segment(void *device, const tenon_segment *nodes, te
         return status_of(VK_ERROR_OUT_OF_HOST_MEMORY, "prepare a segment", error);
     }
     *segment = segment_of(nodes->nodes, nodes->node_count);
+    segment->claim_lengths = claim_lengths_of(nodes);
     *prepared = segment;
     return TENON_OK;
 }

@@ -301,7 +301,8 @@ static const void *extension(void *it, const char *name) {
         wait_for,      write_bytes, read_bytes, fill_bytes,   .copy = copy_bytes};
     static const tenon_segment_table segments = {sizeof segments, prepare, run_segment,
                                                  release_segment};
-    static const tenon_packing_table packing = {sizeof packing, use, unit_rows, reverse, reverse};
+    static const tenon_packing_table packing = {sizeof packing, use, unit_rows, reverse,
+                                                .unpack = reverse};
     (void)it;
     return strcmp(name, TENON_EXTENSION_MEMORY) == 0    ? (const void *)&memory
            : strcmp(name, TENON_EXTENSION_SEGMENT) == 0 ? (const void *)&segments

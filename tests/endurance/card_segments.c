@@ -163,7 +163,7 @@ static tenon_status prepare(void *device, const tenon_segment *segment, tenon_bi
     struct recording *it = NULL;
     tenon_status status = record(device, segment->nodes, segment->node_count, &it, error);
     if (it && model->kernels->segment) {
-        const tenon_segment copy = {sizeof copy, it->count, it->nodes};
+        const tenon_segment copy = {sizeof copy, it->count, .nodes = it->nodes};
         status = model->kernels->segment->prepare(model->kernels->device, &copy, &it->bid,
                                                   &it->prepared, error);
     }

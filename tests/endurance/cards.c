@@ -71,7 +71,8 @@ static void unpack(void *device, const tenon_operand *weight, void *to, const vo
 }
 
 static const void *extension(void *device, const char *name) {
-    static const tenon_packing_table packing = {sizeof packing, use, unit_rows, pack, unpack};
+    static const tenon_packing_table packing = {sizeof packing, use, unit_rows, pack,
+                                                .unpack = unpack};
     const struct card_model *model = model_of(device);
     if (strcmp(name, TENON_EXTENSION_PACKING) == 0) {
         return model->packs && model->kernels->packing ? &packing : NULL;

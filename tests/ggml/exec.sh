@@ -14,7 +14,7 @@ export ASAN_OPTIONS=verify_asan_link_order=0:detect_leaks=0
 ends_with() {
     wanted=$1 status=0
     shift
-    "$tenon" exec "$@" >out 2>err || status=$?
+    env --default-signal "$tenon" exec "$@" >out 2>err || status=$?
     [ "$status" -eq "$wanted" ]
 }
 

@@ -26,6 +26,7 @@ static tenon_status open_device(const tenon_host *host, uint32_t index, tenon_de
     }
     struct fake *fake = *slot;
     fake->opened |= 1u << index;
+    fake->is_lost = false;
     fake->option_value = fake->option_key ? host->option(host, fake->option_key) : NULL;
     if (fake->open_status) {
         return TENON_FAIL(error, fake->open_status, "its driver says no");
@@ -51,6 +52,7 @@ static const char *query(void *device, const tenon_node *node, tenon_bid *bid) {
     fake_require(tenon_elements(node->output) > 0, "no output is empty");
     bid->nanoseconds =
         fake->op_nanoseconds[node->op] ? fake->op_nanoseconds[node->op] : fake->bid.nanoseconds;
+    bid->precision = fake->bid.precision;
     bid->workspace_bytes = fake->bid.workspace_bytes;
     bid->thread_workspace_bytes = fake->bid.thread_workspace_bytes;
     return fake->refuses[node->op] ? "it lacks the op" : NULL;
@@ -90,7 +92,7 @@ static void spoil_workspaces(void *device, const tenon_launch *launch) {
 static tenon_status run(void *device, const tenon_node *node, const tenon_launch *launch,
                         tenon_error *error) {
     struct fake *fake = fake_of(device);
-    fake_require(!fake->refuses[node->op], "a refused node is not run");
+    fake_require(!fake->refuses[node->op] || fake->match, "a refused node is not run");
     fake_require(!launch->queue == !fake_memory_table(fake), "own memory comes with a queue");
     fake->runs++;
     fake->threads = launch->threads;
@@ -117,11 +119,39 @@ static tenon_status run(void *device, const tenon_node *node, const tenon_launch
     return queue ? TENON_OK : status;
 }
 
+static void check_claims(void *device, const tenon_segment *segment) {
+    const struct fake *fake = fake_of(device);
+    for (uint32_t i = 0, length; i < segment->node_count; i += length) {
+        length = segment->claim_lengths[i];
+        fake_require(length > 0 && length <= segment->node_count - i, "a claim is in one segment");
+        fake_require(length > 1 || !fake->refuses[segment->nodes[i]->op],
+                     "a refused node is not alone");
+        for (uint32_t k = 1; k < length; k++) {
+            fake_require(segment->claim_lengths[i + k] == 0, "claims do not overlap");
+        }
+    }
+}
+
+static const char *query_claim(void *device, const tenon_segment *claim, tenon_bid *bid) {
+    (void)claim;
+    const tenon_bid *own = &fake_of(device)->claim_bid;
+    bid->nanoseconds = own->nanoseconds;
+    bid->first_nanoseconds = own->first_nanoseconds;
+    bid->precision = own->precision;
+    bid->workspace_bytes = fake_of(device)->bid.workspace_bytes;
+    return NULL;
+}
+
+static uint32_t match(void *device, const tenon_segment *claim, uint64_t *inner) {
+    return fake_of(device)->match(device, claim, inner);
+}
+
 static tenon_status prepare(void *device, const tenon_segment *segment, tenon_bid *bid,
                             void **prepared, tenon_error *error) {
     (void)bid;
     struct fake *fake = fake_of(device);
     fake->preparations++;
+    check_claims(device, segment);
     for (uint32_t i = 0; i < segment->node_count; i++) {
         if (segment->nodes[i]->op == fake->spoiling_op) {
             return TENON_FAIL(error, TENON_UNSUPPORTED, "its compiler gave up");
@@ -179,8 +209,12 @@ static const void *extension(void *device, const char *name) {
     static const tenon_segment_table segment = {sizeof segment, prepare, run_segment,
                                                 release_segment};
     static const tenon_packing_table packing = {sizeof packing, packing_use, unit_rows, pack,
-                                                reverse};
+                                                .unpack = reverse};
+    static const tenon_claim_table claims = {sizeof claims, match, .query = query_claim};
     const struct fake *fake = fake_of(device);
+    if (strcmp(name, TENON_EXTENSION_CLAIM) == 0 && fake->match) {
+        return &claims;
+    }
     if (strcmp(name, TENON_EXTENSION_SEGMENT) == 0 && fake->takes_segments) {
         return &segment;
     }

@@ -5,6 +5,7 @@
 
 #include <stdatomic.h>
 #include <stdbool.h>
+#include <tenon/plugin_claim.h>
 #include <tenon/tenon.h>
 
 enum { MAX_FAKES = 4, FAKE_DEVICE_LIMIT = 4 };
@@ -29,6 +30,10 @@ struct fake {
     bool refuses[TENON_OP_LIMIT];
     bool takes_segments, packs, has_peers, is_visible, imports;
     uint32_t spoiling_op; /* a segment that holds it is refused */
+    /* With segments. Null, or its claim table's `match`; a claim bids `claim_bid`. */
+    uint32_t (*match)(void *device, const tenon_segment *claim, uint64_t *inner);
+    tenon_bid claim_bid;
+    bool is_lost; /* its reads fail until it is opened again */
 
     /* What it saw. */
     const tenon_host *host;

@@ -94,7 +94,10 @@ static tenon_status write_bytes(void *device, void *queue, const tenon_address *
 
 static tenon_status read_bytes(void *device, void *queue, void *to, const tenon_address *from,
                                uint64_t bytes, tenon_error *error) {
-    (void)queue, (void)error;
+    (void)queue;
+    if (((struct fake_device *)device)->fake->is_lost) {
+        return TENON_FAIL(error, TENON_DEVICE_FAILED, "the card is lost");
+    }
     memcpy(to, range(device, from, bytes), bytes);
     return TENON_OK;
 }

@@ -1,4 +1,6 @@
 /* Finding and loading real plugin files. */
+#include "host/loader.h"
+
 #include "rig.h"
 #include "support/scratch.h"
 
@@ -65,6 +67,49 @@ START_TEST(a_broken_plugin_is_skipped_with_its_reason) {
     ck_assert_uint_eq(tenon_context_device_count(rig.context), reason ? 1 : 2);
     rig.config.backend = "card";
     ASSERT_FAILS(OPEN(&cpu), reason ? TENON_NOT_FOUND : TENON_OK, reason ? reason : "");
+}
+END_TEST
+
+#define HEAD "name = card\nrole = accelerator\nabi = 1.0\n"
+
+static const struct {
+    const char *text, *reason;
+} MANIFESTS[] = {
+    {HEAD "library = ../lib/a b.so", NULL},
+    {"\xef\xbb\xbf\r\n  # = \r\nNAME=Card\r\nRole\t= Accelerator \r\nabi=1\r\nlibrary=../lib/a "
+     "b.so\r\nnew=1",
+     NULL},
+    {"", "lacks name, role, abi or library"},
+    {HEAD, "lacks name, role, abi or library"},
+    {HEAD "library: x", "line 4 of its manifest: it is not KEY = VALUE"},
+    {"role = gpu", "line 1 of its manifest: the role is not"},
+    {"\nabi = 1.x", "line 2 of its manifest: the ABI is not"},
+    {HEAD "seconds = 0", "the seconds are not"},
+    {HEAD "library = ../lib/a b.so\nname = other", "its manifest names \"other\""},
+    {HEAD "library = ../lib/a b.so\nabi = 2.0", "built for ABI 2"},
+    {HEAD "library = ../lib/a b.so\nrole = cpu",
+     "its role is accelerator, and its manifest says cpu"},
+    {HEAD "library = gone.so", "No such file"},
+};
+
+/* The bare library of the same name is passed over. */
+START_TEST(a_manifest_leads_to_its_library_or_says_what_is_wrong) {
+    install("faulty", "lib/a b.so");
+    install("no_entry", "a/tenon-card.so");
+    save_text("a/tenon-card.plugin", MANIFESTS[_i].text);
+    rig.config.plugin_path = "a";
+    ASSERT_OK(OPEN(&cpu));
+    ck_assert_uint_eq(tenon_context_plugin_count(rig.context), 2);
+    expect_plugin(1, MANIFESTS[_i].reason ? plugin_report(1).path : "a/../lib/a b.so",
+                  MANIFESTS[_i].reason);
+}
+END_TEST
+
+START_TEST(only_a_distribution_s_host_searches_usr_local) {
+    ck_assert_str_eq(distribution_folder("/usr/lib/x86_64-linux-gnu"), "lib/x86_64-linux-gnu");
+    ck_assert_str_eq(distribution_folder("/lib64"), "lib64");
+    ck_assert(!distribution_folder("/usr/local/lib") && !distribution_folder("/opt/usr/lib") &&
+              !distribution_folder(""));
 }
 END_TEST
 
@@ -167,6 +212,9 @@ TCase *loader_tests(void) {
     TCase *tests = in_scratch_folders(rig_case("loader"));
     tcase_add_loop_test(tests, a_broken_plugin_is_skipped_with_its_reason, 0,
                         sizeof FAULTS / sizeof FAULTS[0]);
+    tcase_add_loop_test(tests, a_manifest_leads_to_its_library_or_says_what_is_wrong, 0,
+                        sizeof MANIFESTS / sizeof *MANIFESTS);
+    tcase_add_test(tests, only_a_distribution_s_host_searches_usr_local);
     tcase_add_test(tests, junk_in_the_folder_changes_nothing);
     tcase_add_test(tests, the_first_of_a_name_wins);
     tcase_add_test(tests, an_excluded_plugin_is_not_even_loaded);

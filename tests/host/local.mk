@@ -16,6 +16,8 @@ tests_host_host_SOURCES = \
 	tests/host/bindings.c \
 	tests/host/budgets.c \
 	tests/host/buffers.c \
+	tests/host/claims.c \
+	tests/host/copies.c \
 	tests/host/fake.c \
 	tests/host/fake.h \
 	tests/host/fake_memory.c \

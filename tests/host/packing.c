@@ -66,6 +66,7 @@ START_TEST(a_plain_reader_unpacks_it_for_good) {
     plan_product(mapped_weight(WEIGHTS, 2, 5));
     expect_product(true, PRODUCT);
 
+    copied_bytes = 0; /* a card reads the mapped file again */
     new_graph();
     tenon_copy(rig.graph, matrix_in(buffer_named("w"), 2, 1, 8), variable("row", 2, 1));
     tenon_plan *reader = NULL;

@@ -66,6 +66,7 @@ static bool calls_are_exact(uint64_t seed) {
 struct meeting {
     uint32_t expected;
     _Atomic uint32_t arrived;
+    atomic_bool was_late;
     _Atomic uint32_t threads, deaf_threads; /* a bit for each; the latter block signals */
 };
 
@@ -82,6 +83,9 @@ static void meet(void *argument, uint32_t index, uint32_t thread) {
     meeting->arrived++;
     for (int i = 0; i < 10000 && meeting->arrived < meeting->expected; i++) {
         usleep(1000);
+    }
+    if (meeting->arrived < meeting->expected) {
+        meeting->was_late = true;
     }
 }
 
@@ -131,6 +135,31 @@ START_TEST(several_callers_share_the_pool) {
 }
 END_TEST
 
+/* Each has a worker of its own, and all four threads meet. */
+static void *meet_from_thread(void *meeting) {
+    pool_run(pool, LIMIT, LIMIT / 2, meet, meeting);
+    return NULL;
+}
+
+START_TEST(two_runners_halve_the_pool) {
+    struct meeting meeting = {.expected = LIMIT};
+    pool_count_runners(pool, 2);
+    pthread_t other;
+    ck_assert_int_eq(pthread_create(&other, NULL, meet_from_thread, &meeting), 0);
+    while (meeting.arrived < LIMIT / 2) {
+        usleep(1000);
+    }
+    meet_from_thread(&meeting);
+    pthread_join(other, NULL);
+    ck_assert(!meeting.was_late && meeting.threads == 3);
+
+    pool_count_runners(pool, LIMIT - 2);
+    struct tally tally = {0};
+    pool_run(pool, LIMIT, MOST_TASKS, count_task, &tally);
+    ck_assert_uint_eq(tally.by_thread[0], MOST_TASKS);
+}
+END_TEST
+
 static void call_from_task(void *tallies, uint32_t index, uint32_t thread) {
     (void)thread;
     pool_run(pool, LIMIT, MOST_TASKS, count_task, (struct tally *)tallies + index);
@@ -140,7 +169,9 @@ START_TEST(a_task_may_call_the_pool) {
     struct tally tallies[LIMIT] = {0};
     pool_run(pool, LIMIT, LIMIT, call_from_task, tallies);
     for (int i = 0; i < LIMIT; i++) {
-        ck_assert_uint_eq(tallies[i].by_thread[0], MOST_TASKS);
+        for (int task = 0; task < MOST_TASKS; task++) {
+            ck_assert_uint_eq(tallies[i].by_task[task], 1);
+        }
     }
 }
 END_TEST
@@ -169,6 +200,7 @@ static TCase *pool_tests(void) {
     tcase_add_test(tests, the_caller_works_and_only_workers_block_signals);
     tcase_add_test(tests, idle_workers_sleep_and_are_woken);
     tcase_add_test(tests, several_callers_share_the_pool);
+    tcase_add_test(tests, two_runners_halve_the_pool);
     tcase_add_test(tests, a_task_may_call_the_pool);
     tcase_add_loop_test(tests, a_child_of_fork_gets_new_workers, 0, FORK_VARIANTS);
     return tests;

@@ -32,6 +32,20 @@ static const uint32_t OPS[] = {TENON_OP_COPY,   TENON_OP_ADD,      TENON_OP_MUL,
                                TENON_OP_MATMUL, TENON_OP_GET_ROWS, TENON_OP_SET_ROWS};
 enum { OP_COUNT = sizeof OPS / sizeof OPS[0] };
 
+/* Takes any nodes, by their shapes, and would leave unwritten whatever has one reader. */
+static uint32_t match_at_random(void *device, const tenon_segment *claim, uint64_t *inner) {
+    const struct fake *fake = ((struct fake_device *)device)->fake;
+    const tenon_node *last = claim->nodes[claim->node_count - 1];
+    uint64_t seed = fake->claim_bid.nanoseconds + (uint64_t)tenon_elements(last->output) +
+                    64 * last->op + 4096 * claim->node_count;
+    uint64_t bits = random_bits(&seed);
+    for (uint32_t i = 0; i + 1 < claim->node_count; i++) {
+        *inner |= (uint64_t)(claim->nodes[i]->output->readers == 1) << i;
+    }
+    return (bits % 4 ? TENON_CLAIM_OPEN : 0) |
+           (bits / 4 % 2 && claim->node_count > 1 ? TENON_CLAIM_WHOLE : 0);
+}
+
 static void open_machine(struct model *model) {
     rig_reset();
     struct fake *fakes[] = {&cpu, &gpu, &npu};
@@ -43,6 +57,8 @@ static void open_machine(struct model *model) {
             fake->refuses[OPS[i]] = below(model, 4) == 0;
         }
         fake->takes_segments = below(model, 2);
+        fake->match = fake->takes_segments && below(model, 4) ? match_at_random : NULL;
+        fake->claim_bid.nanoseconds = below(model, 2000);
         fake->spoiling_op = below(model, 4) ? 0 : OPS[below(model, OP_COUNT)];
         fake->packs = below(model, 2);
         fake->has_peers = below(model, 2);

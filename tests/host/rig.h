@@ -62,6 +62,8 @@ extern _Atomic uint64_t allocation_count;
 TCase *binding_tests(void);
 TCase *budget_tests(void);
 TCase *buffer_tests(void);
+TCase *claim_tests(void);
+TCase *copy_tests(void);
 TCase *loader_tests(void);
 TCase *machine_tests(void);
 TCase *packing_tests(void);

@@ -84,6 +84,16 @@ static check_case gate_and_up(chain it, uint32_t op) {
     return c;
 }
 
+/* The last product's columns are not exact. */
+static check_case feed_forward(chain it) {
+    check_case c = {.slack = check_rounding_slack(it.type)};
+    int x = columns_of(&c, it);
+    int gate = product(&c, it.type, x, WIDTH, it.between);
+    int up = product(&c, it.type, x, WIDTH, TRANSIENT);
+    product(&c, it.type, combine(&c, TENON_OP_SWIGLU, gate, up, TRANSIENT), ROWS, OUTPUT);
+    return c;
+}
+
 static check_case bias_and_residual(chain it, bool in_place) {
     check_case c = {0};
     int sum = product(&c, it.type, columns_of(&c, it), ROWS, it.between);
@@ -299,6 +309,9 @@ void check_list_chains(check_list *list) {
         }
     }
     list_token_chains(list);
+    check_add(list, feed_forward((chain){F16, 1, TRANSIENT}));
+    check_add(list, feed_forward((chain){TENON_TYPE_Q8_0, 32, OUTPUT}));
+    check_add_drilled(list, feed_forward((chain){TENON_TYPE_Q8_0, 32, TRANSIENT}));
     check_add_drilled(list, residual_and_norm(67, TRANSIENT));
     check_add_drilled(list, elementwise_chain(F32, TRANSIENT));
     check_add_drilled(list, gate_and_up((chain){TENON_TYPE_Q4_0, 1, TRANSIENT}, TENON_OP_SWIGLU));

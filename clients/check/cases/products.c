@@ -143,7 +143,7 @@ static void list_type(check_list *list, uint32_t type) {
     for (int64_t columns = 1; columns <= 17; columns += 16) {
         check_add(list, nearly_rounded(matmul(type, WEIGHT, 256, 32, columns)));
         check_add(list, unpacked(matmul(type, WEIGHT, 256, 64, columns)));
-        check_add(list, matmul(type, WEIGHT, LONG_ROW / 256 * 256, 16, columns));
+        check_add(list, matmul(type, WEIGHT, LONG_ROW - LONG_ROW % 256, 16, columns));
     }
     check_add_drilled(list, matmul(type, WEIGHT, 256, 32, 17));
     check_add(list, batched(matmul(type, WEIGHT, 256, 16, 1)));

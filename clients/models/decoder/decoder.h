@@ -57,6 +57,9 @@ typedef struct decoder_state {
 /* `config` has every field set. Release the state whether this succeeds or not. */
 tenon_status decoder_create_state(const tenon_model *model, const tenon_sequence_config *config,
                                   decoder_state *state, tenon_error *error);
+/* For an empty sequence: takes back any buffers that were lost with their device. */
+tenon_status decoder_revive_state(const tenon_model *model, const decoder_state *state,
+                                  tenon_error *error);
 /* Replaces the logits' buffer with one for `rows` rows. */
 tenon_status decoder_resize_logits(const tenon_model *model, decoder_state *state, uint32_t rows,
                                    tenon_error *error);

@@ -1,7 +1,4 @@
-/* The one decoder graph that every architecture shares.
- *
- * The order of the nodes matters for speed, as plugins fuse neighbours: matmuls of one input are
- * consecutive, a norm is followed by its scale, and a matmul by the sums that take its result. */
+/* The one decoder graph that every architecture shares. */
 #include "decoder.h"
 
 #include <math.h>

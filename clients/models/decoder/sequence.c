@@ -1,4 +1,5 @@
 /* Runs tokens through a model in batches, reusing plans. */
+#include "batch_sizes.h"
 #include "decoder.h"
 #include "support/failure.h"
 
@@ -9,14 +10,19 @@
 /* A prompt needs three at most, and generating one more. */
 enum { KEPT_PLANS = 4 };
 
+/* Of a prompt's full batch, and of one token. A plan of another shape is seldom run twice. */
+enum { BATCH_RUNS = 10000, TOKEN_RUNS = 128 * BATCH_RUNS };
+
 typedef struct kept_plan {
     tenon_plan *plan;
     uint32_t token_count, logit_rows;
+    bool is_pipeline; /* it goes from one card to another */
 } kept_plan;
 
 struct tenon_sequence {
     const tenon_model *model;
     uint32_t length, context, batch, threads;
+    batch_sizes compiled;
     tenon_stream *stream;
     decoder_state state;
     kept_plan plans[KEPT_PLANS]; /* the latest used comes first */
@@ -43,13 +49,29 @@ static tenon_status complete_config(const tenon_model *model, tenon_sequence_con
     return TENON_OK;
 }
 
-/* So that the devices keep room for a full batch, whatever is planned first. */
+static tenon_status build_graph(const tenon_sequence *sequence, uint32_t token_count,
+                                uint32_t logit_rows, tenon_graph **graph, tenon_error *error) {
+    TRY(decoder_build_graph(sequence->model, &sequence->state, token_count, logit_rows, graph,
+                            error));
+    bool is_usual = token_count == sequence->batch ||
+                    largest_batch_size(&sequence->compiled, token_count) == token_count;
+    tenon_usage usage = {sizeof usage,
+                         .burst = token_count > 1 ? sequence->context / token_count : 1,
+                         .runs = token_count == 1 ? TOKEN_RUNS
+                                 : is_usual       ? BATCH_RUNS
+                                                  : 1};
+    tenon_graph_expect(*graph, &usage);
+    return TENON_OK;
+}
+
+/* So that the homes suit prompts and tokens alike, and the devices keep room for a full batch. */
 static tenon_status place_layers(const tenon_sequence *sequence, tenon_error *error) {
-    tenon_graph *graph = NULL;
-    tenon_status status =
-        decoder_build_graph(sequence->model, &sequence->state, sequence->batch, 1, &graph, error);
-    status = status ? status : tenon_graph_place(graph, error);
-    tenon_graph_destroy(graph);
+    tenon_graph *graphs[2] = {0};
+    tenon_status status = build_graph(sequence, sequence->batch, 1, &graphs[0], error);
+    status = status ? status : build_graph(sequence, 1, 1, &graphs[1], error);
+    status = status ? status : tenon_graph_place_together(graphs, 2, error);
+    tenon_graph_destroy(graphs[0]);
+    tenon_graph_destroy(graphs[1]);
     return status;
 }
 
@@ -70,6 +92,7 @@ tenon_status tenon_sequence_create(const tenon_model *model, const tenon_sequenc
     made->context = full.context;
     made->batch = full.batch;
     made->threads = full.threads;
+    made->compiled = find_batch_sizes(model->context);
     status = decoder_create_state(model, &full, &made->state, error);
     status = status ? status : tenon_stream_create(model->context, &made->stream, error);
     status = status ? status : place_layers(made, error);
@@ -115,12 +138,23 @@ tenon_status tenon_sequence_rewind(tenon_sequence *sequence, uint32_t length, te
     return TENON_OK;
 }
 
+static bool is_pipeline(const tenon_plan *plan) {
+    tenon_step_report step = TENON_INIT(tenon_step_report);
+    bool crosses = false;
+    for (uint32_t i = 0; !crosses && tenon_plan_step(plan, i, &step) == TENON_OK; i++) {
+        crosses = step.kind == TENON_STEP_TRANSFER && strcmp(step.from, step.to) != 0 &&
+                  strcmp(step.from, "host") != 0 && strcmp(step.to, "host") != 0;
+    }
+    return crosses;
+}
+
 static tenon_status make_plan(tenon_sequence *sequence, kept_plan *wanted, tenon_error *error) {
     tenon_graph *graph = NULL;
-    tenon_status status = decoder_build_graph(
-        sequence->model, &sequence->state, wanted->token_count, wanted->logit_rows, &graph, error);
+    tenon_status status =
+        build_graph(sequence, wanted->token_count, wanted->logit_rows, &graph, error);
     status = status ? status : tenon_plan_create(sequence->stream, graph, &wanted->plan, error);
     tenon_graph_destroy(graph);
+    wanted->is_pipeline = status == TENON_OK && is_pipeline(wanted->plan);
     return status;
 }
 
@@ -136,7 +170,7 @@ static tenon_status select_plan(tenon_sequence *sequence, uint32_t token_count, 
         }
     }
     kept_plan *plans = sequence->plans;
-    kept_plan wanted = {NULL, token_count, logit_rows};
+    kept_plan wanted = {NULL, token_count, logit_rows, false};
     size_t slot = KEPT_PLANS - 1;
     for (size_t i = 0; i < KEPT_PLANS; i++) {
         if (plans[i].token_count == token_count && plans[i].logit_rows == logit_rows) {
@@ -195,7 +229,7 @@ static tenon_status check_feed(const tenon_sequence *sequence, const tenon_feed 
     return TENON_OK;
 }
 
-/* Appends `count` tokens with the selected plan. */
+/* Queues `count` more tokens with the selected plan. */
 static tenon_status run_batch(tenon_sequence *sequence, const tenon_feed *feed,
                               const int32_t *tokens, uint32_t count, tenon_error *error) {
     for (uint32_t i = 0; i < count; i++) {
@@ -209,13 +243,10 @@ static tenon_status run_batch(tenon_sequence *sequence, const tenon_feed *feed,
     run.timed = feed->timed;
     run.timed_user = feed->timed_user;
     uint64_t bytes = count * sizeof *tokens;
-    tenon_status status = tenon_buffer_write(sequence->state.tokens, 0, tokens, bytes, error);
-    if (status == TENON_OK) {
-        status =
-            tenon_buffer_write(sequence->state.positions, 0, sequence->positions, bytes, error);
-    }
-    status = status ? status : tenon_plan_run(sequence->plans[0].plan, &run, error);
-    return status ? status : tenon_stream_wait(sequence->stream, error);
+    TRY(tenon_stream_write(sequence->stream, sequence->state.tokens, 0, tokens, bytes, error));
+    TRY(tenon_stream_write(sequence->stream, sequence->state.positions, 0, sequence->positions,
+                           bytes, error));
+    return tenon_plan_run(sequence->plans[0].plan, &run, error);
 }
 
 /* The start of the first run of values that may hold one that is not finite. A whole run has no
@@ -257,28 +288,49 @@ static tenon_status read_logits(const tenon_sequence *sequence, float *logits, u
     return status;
 }
 
+/* Of the `count` tokens after the first `done` of a feed, how many have logits. */
+static uint32_t rows_of(const tenon_feed *feed, uint32_t done, uint32_t count) {
+    uint32_t end = done + count, first = (uint32_t)(feed->token_count - feed->logit_rows);
+    return end > first ? smaller(end - first, count) : 0;
+}
+
+/* Selects the plan for the next batch: of a size that a device was compiled for, if it gets work.
+ */
+static tenon_status select_batch(tenon_sequence *sequence, const tenon_feed *feed, uint32_t done,
+                                 tenon_error *error) {
+    uint32_t most = smaller((uint32_t)feed->token_count - done, sequence->batch);
+    for (uint32_t size; (size = largest_batch_size(&sequence->compiled, most));) {
+        TRY(select_plan(sequence, size, rows_of(feed, done, size), error));
+        if (keep_batch_size(&sequence->compiled, size, sequence->plans[0].plan)) {
+            return TENON_OK;
+        }
+    }
+    return select_plan(sequence, most, rows_of(feed, done, most), error);
+}
+
 static tenon_status run_batches(tenon_sequence *sequence, const tenon_feed *feed,
                                 tenon_error *error) {
     uint32_t total = (uint32_t)feed->token_count;
-    uint32_t first_with_logits = total - (uint32_t)feed->logit_rows;
     float *logits = feed->logits;
-    tenon_status status = TENON_OK;
-    for (uint32_t done = 0; done < total && status == TENON_OK;) {
-        uint32_t count = smaller(total - done, sequence->batch);
-        uint32_t end = done + count;
-        uint32_t rows = end > first_with_logits ? smaller(end - first_with_logits, count) : 0;
+    const kept_plan *selected = sequence->plans;
+    for (uint32_t done = 0; done < total; done += selected->token_count) {
         if (feed->progress) {
             feed->progress(feed->user, done, total);
         }
-        status = select_plan(sequence, count, rows, error);
-        status = status ? status : run_batch(sequence, feed, feed->tokens + done, count, error);
-        if (status == TENON_OK && rows > 0) {
-            status = read_logits(sequence, logits, rows, error);
-            logits += (size_t)rows * sequence->model->summary.token_count;
+        TRY(select_batch(sequence, feed, done, error));
+        TRY(run_batch(sequence, feed, feed->tokens + done, selected->token_count, error));
+        /* In a pipeline the first card starts on the next batch while the others finish this. */
+        if (!selected->is_pipeline || selected->logit_rows ||
+            done + selected->token_count == total ||
+            (feed->should_abort && feed->should_abort(feed->user))) {
+            TRY(tenon_stream_wait(sequence->stream, error));
         }
-        done = end;
+        if (selected->logit_rows) {
+            TRY(read_logits(sequence, logits, selected->logit_rows, error));
+            logits += (size_t)selected->logit_rows * sequence->model->summary.token_count;
+        }
     }
-    return status;
+    return TENON_OK;
 }
 
 tenon_status tenon_sequence_feed(tenon_sequence *sequence, const tenon_feed *feed,
@@ -288,6 +340,9 @@ tenon_status tenon_sequence_feed(tenon_sequence *sequence, const tenon_feed *fee
     tenon_read_sized(&full, sizeof full, feed);
     uint32_t length = sequence->length;
     tenon_status status = check_feed(sequence, &full, error);
+    if (status == TENON_OK && length == 0) {
+        status = decoder_revive_state(sequence->model, &sequence->state, error);
+    }
     status = status ? status : run_batches(sequence, &full, error);
     if (status != TENON_OK) {
         sequence->length = length;

@@ -84,6 +84,20 @@ tenon_status decoder_resize_logits(const tenon_model *model, decoder_state *stat
     return status;
 }
 
+tenon_status decoder_revive_state(const tenon_model *model, const decoder_state *state,
+                                  tenon_error *error) {
+    tenon_buffer *const others[] = {state->tokens, state->positions, state->logits};
+    tenon_status status = TENON_OK;
+    for (size_t i = 0; i < sizeof others / sizeof *others && !status; i++) {
+        status = tenon_buffer_fill(others[i], 0, 0, 0, error);
+    }
+    for (int64_t i = 0; i < model->settings.layers && !status; i++) {
+        status = tenon_buffer_fill(state->caches[i].keys, 0, 0, 0, error);
+        status = status ? status : tenon_buffer_fill(state->caches[i].values, 0, 0, 0, error);
+    }
+    return status;
+}
+
 void decoder_release_state(const tenon_model *model, decoder_state *state) {
     for (int64_t i = 0; state->caches && i < model->settings.layers; i++) {
         tenon_buffer_destroy(state->caches[i].keys);

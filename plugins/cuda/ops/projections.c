@@ -33,7 +33,7 @@ static void deal_blocks(const program *p, const projections *all, work *it) {
         given->blocks += given->layouts[i].blocks = deal.blocks[i];
     }
     given->parts = 1;
-    while (2 * given->parts * deal.most_pairs <= tuned->gemv_warps &&
+    while (2 * deal.most_pairs * given->parts <= tuned->gemv_warps &&
            given->parts < chunks_of(all->each->weights)) {
         given->parts *= 2;
     }
@@ -61,7 +61,7 @@ static void describe_projection(const projections *all, uint32_t i, work *it) {
 
 uint32_t add_projections(program *p, const tenon_node *const *nodes, uint32_t count) {
     const tuning *tuned = &p->device->tuned;
-    projections all = find_projections(nodes, count, suits, p);
+    projections all = find_projections(nodes, count, suits, p, NULL);
     if (all.node_count == 0 || (all.ids && is_routed(all.each->weights, tenon_elements(all.ids)))) {
         return 0;
     }

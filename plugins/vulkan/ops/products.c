@@ -43,7 +43,7 @@ static tiling choose_tiling(const device_abilities *can, const tenon_operand *we
     uint32_t form = uses_dot ? AS_BYTES : AS_F32;
     double speed = uses_dot ? 2 : 1;
     if (columns <= GEMV_COLUMNS) {
-        uint32_t width = columns <= 2 ? (uint32_t)columns : columns <= 4 ? 4 : 8;
+        uint32_t width = columns <= 1 ? 1 : columns == 2 ? 2 : columns <= 4 ? 4 : 8;
         return (tiling){uses_dot ? SHADER_GEMV_DOT : SHADER_GEMV,
                         has_blocks ? 64 : THREADS,
                         width == 1 ? 4 : 2,

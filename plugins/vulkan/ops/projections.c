@@ -69,7 +69,7 @@ static void describe_projections(const projections *all, pair_deal deal, work *i
 
 uint32_t add_projections(program *p, const tenon_node *const *nodes, uint32_t count) {
     const device_abilities *can = &p->device->can;
-    projections all = find_projections(nodes, count, suits, can);
+    projections all = find_projections(nodes, count, suits, can, NULL);
     uint32_t formats[2], fields[4] = {0};
     if (!can->integer_dot || !can->has_clusters || all.node_count == 0 ||
         (all.ids && is_routed(all.each->weights, tenon_elements(all.ids))) ||

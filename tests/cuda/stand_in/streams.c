@@ -76,6 +76,17 @@ CUresult cuEventRecord(CUevent hEvent, CUstream hStream) {
     return CUDA_SUCCESS;
 }
 
+static void await_event(const void *work) {
+    const struct CUevent_st *event = work;
+    run_until(event->stream, event->position);
+}
+
+CUresult cuStreamWaitEvent(CUstream hStream, CUevent hEvent, unsigned Flags) {
+    API(IN_CONTEXT | MAY_FAIL);
+    REQUIRE(Flags == 0, CUDA_ERROR_NOT_SUPPORTED);
+    return hEvent->stream ? stream_add(hStream, await_event, hEvent, sizeof *hEvent) : CUDA_SUCCESS;
+}
+
 /* An event that was never recorded stands for no work. */
 CUresult cuEventSynchronize(CUevent hEvent) {
     API(IN_CONTEXT);
