@@ -6,7 +6,8 @@
 
 struct arena {
     struct arena_chunk *chunk;
-    size_t used;
+    size_t used;  /* of that chunk */
+    size_t total; /* the capacity of all */
 };
 
 /* Zeroed and 8-aligned; null when out of memory. */

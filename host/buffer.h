@@ -36,7 +36,7 @@ struct tenon_buffer {
     struct space *_Atomic space; /* stored after `memory` */
     void *memory;
     uint64_t stored_bytes;  /* of `memory` */
-    uint64_t charged_bytes; /* to the home, if that is a device */
+    uint64_t charged_bytes; /* to the home, apart from host memory that it owns */
     bool owns_memory;       /* else it is the caller's, or an import of the caller's */
     const struct device *packer;
     tenon_operand packed_as;
@@ -100,7 +100,7 @@ bool weight_identity(const struct traced_operand *x, struct hash *identity);
 
 /* residence.c. The first three change the storage, and change nothing if they fail. */
 
-/* `bytes` is what it is expected to take on a device. */
+/* `bytes` is what it is expected to take there; on the host, 0 for memory that it has. */
 void buffer_set_home(tenon_buffer *buffer, struct space *home, uint64_t bytes);
 /* Moves the contents to the home, packed by `packer` as `weight` if that is not null and memory
  * allows, and otherwise plain. If a device is short of memory the host becomes the home, or a copy

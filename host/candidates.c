@@ -32,13 +32,8 @@ static const tenon_buffer *leading_buffer(const tenon_node *node) {
     return largest && largest->home ? largest : NULL;
 }
 
-/* Sending a weight reads it from host memory, which is all that the CPU needs for a few columns.
- * Unpacking it in every run would cost more than it gains. */
-static bool is_streamable(const tenon_buffer *buffer, const tenon_node *node) {
-    enum { FEWEST_COLUMNS = 8 };
-    return tenon_rows(node->output) >= FEWEST_COLUMNS &&
-           (buffer->config.memory || !buffer->is_settled || !buffer->packer);
-}
+/* Sending a weight reads it from host memory, which is all that the CPU needs for a few columns. */
+enum { FEWEST_STREAMED_COLUMNS = 8 };
 
 /* Weights are copied from the host to wherever they help, but from a card only if it will not do.
  */
@@ -65,7 +60,7 @@ struct candidates find_candidates(const struct room *room, const struct surveyed
             const struct device *device = context->devices[__builtin_ctzll(left)];
             near |= may_copy(room, leader, device) ? device_bit(device) : 0;
         }
-        streamed = is_streamable(leader, &it->node) ? may_stream : 0;
+        streamed = tenon_rows(it->node.output) >= FEWEST_STREAMED_COLUMNS ? may_stream : 0;
     }
     struct candidates found = {best_devices(it->offers, alone, near) |
                                    (best_devices(it->offers, alone, 0) & streamed),

@@ -7,6 +7,11 @@
 #include <tenon/base.h>
 #include <time.h>
 
+/* The header's is inline, and a copy in every file would be a twentieth of the library. */
+__attribute__((format(printf, 2, 3))) void format_error(tenon_error *error, const char *format,
+                                                        ...);
+#define tenon_error_format format_error
+
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 #define OUT_OF_MEMORY(error) TENON_FAIL((error), TENON_NO_MEMORY, "out of host memory")
 

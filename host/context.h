@@ -66,6 +66,7 @@ static inline uint64_t device_bit(const struct device *device) {
 struct tenon_context {
     struct arena arena;
     struct settings settings;
+    const char *cache_folder; /* may be null, or not exist yet */
     void (*log)(void *user, uint32_t level, const char *message);
     void *log_user;
     void (*announce)(const char *stage); /* null outside tenon-probe */

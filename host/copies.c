@@ -30,7 +30,7 @@ tenon_status buffer_add_copy(tenon_buffer *buffer, struct space *home, uint64_t 
         buffer->next_copy = copy;
     }
     copy->stays_plain = false;
-    buffer_set_home(copy, home, bytes);
+    buffer_set_home(copy, home, space_is_host(home) && copy->memory ? 0 : bytes);
     return TENON_OK;
 }
 

@@ -238,6 +238,7 @@ static tenon_status open_plugin(struct plugin *plugin, tenon_error *error) {
         TRY(open_device(plugin, ordinal, &outcome, &cause, error));
         if (outcome != TENON_OK && outcome != TENON_NOT_FOUND) {
             plugin->failed_ordinals |= UINT64_C(1) << ordinal;
+            plugin->unwanted_software &= ~((uint64_t)(outcome != TENON_UNSUPPORTED) << ordinal);
             TRY(limit > 1 ? plugin_skip(plugin, error, "device %d: %s", ordinal, cause.message)
                           : plugin_skip(plugin, error, "%s", cause.message));
         }

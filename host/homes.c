@@ -35,7 +35,8 @@ static bool house(const struct room *room, tenon_buffer *buffer, const struct de
                   const tenon_node *reader) {
     uint64_t bytes = bytes_on(device, buffer, reader);
     bool fits = bytes <= device->space->largest_buffer && room_holds(room, device->space, bytes);
-    buffer_set_home(buffer, fits ? device->space : &buffer->context->host, bytes);
+    buffer_set_home(buffer, fits ? device->space : &buffer->context->host,
+                    fits && !space_is_host(device->space) ? bytes : 0);
     buffer->barred |= fits ? 0 : device_bit(device);
     return fits;
 }
@@ -94,7 +95,8 @@ static bool offer_group(struct housing *housing, const struct household *househo
         uint64_t bytes = rent(&household->tenants[i], device);
         if (bytes != UINT64_MAX) {
             group_count_offload(group, device->space);
-            buffer_set_home(household->tenants[i].buffer, device->space, bytes);
+            buffer_set_home(household->tenants[i].buffer, device->space,
+                            space_is_host(device->space) ? 0 : bytes);
             group->device = group->device ? group->device : device;
             housing->opened |= device_bit(device);
         }
@@ -134,7 +136,7 @@ static void honour_pins(const struct housing *housing, const struct household *h
     }
 }
 
-/* What is read before the first group, as a table of embeddings is, goes to the first card of a
+/* A table that is looked up before the first group, as embeddings are, goes to the first card of a
  * pipeline. On the last it would make each run wait for the one before. */
 static void house_preamble(const struct housing *housing, const struct households *all) {
     const struct device *head = all->each[0].partner;
@@ -145,8 +147,10 @@ static void house_preamble(const struct housing *housing, const struct household
     for (const struct household *it = all->each; head && it < all->each + all->count; it++) {
         for (const struct tenant *tenant = it->tenants; tenant < it->tenants + it->count;
              tenant++) {
-            if (tenant->first_node < start && rent(tenant, head) != UINT64_MAX &&
-                it->group->context->group_limit >= all->count) {
+            if (tenant->first_node < start && tenant->reader &&
+                tenant->reader->op == TENON_OP_GET_ROWS &&
+                it->group->context->group_limit >= all->count &&
+                room_holds(&housing->room, head->space, rent(tenant, head))) {
                 house(&housing->room, tenant->buffer, head, tenant->reader);
             }
         }
@@ -268,7 +272,7 @@ tenon_status give_homes_at_first_use(struct survey *survey, const struct room *r
 tenon_status give_copies(struct survey *survey, const struct room *room,
                          const struct choice *choices, bool may_settle) {
     bool any_given = false, any_denied = false;
-    for (uint32_t n = 0; n < survey->node_count; n++) {
+    for (uint32_t n = 0; n < survey->node_count && survey->context->space_count > 1; n++) {
         const tenon_node *node = &survey->nodes[n]->node;
         const struct device *device = choices[n].device;
         for (uint32_t i = 0; i < node->input_count && choices[n].uses_copies; i++) {
@@ -282,8 +286,10 @@ tenon_status give_copies(struct survey *survey, const struct room *room,
             } else if (!may_settle) {
                 return NEEDS_SETTLING_LOCK;
             } else {
-                TRY(buffer_add_copy(buffer, device->space, bytes_on(device, buffer, node),
-                                    survey->error));
+                uint64_t bytes =
+                    bytes_on(device, buffer, node); /* if that is too much, it stays plain */
+                bytes = room_holds(room, device->space, bytes) ? bytes : buffer->config.bytes;
+                TRY(buffer_add_copy(buffer, device->space, bytes, survey->error));
                 group_count_offload(buffer->config.group, device->space);
                 owner_of(node->inputs[i])->new_copies |= device_bit(device);
                 any_given = true;

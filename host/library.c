@@ -89,7 +89,7 @@ static bool is_truncated(const char *path, uint64_t file_bytes) {
            header.e_shoff + (uint64_t)header.e_shnum * header.e_shentsize > file_bytes;
 }
 
-tenon_status check_library(struct plugin *plugin, tenon_error *error) {
+tenon_status check_file(struct plugin *plugin, tenon_error *error) {
     struct stat facts;
     int failure = stat(plugin->path, &facts) == 0 ? 0 : errno;
     if (failure || !S_ISREG(facts.st_mode) || facts.st_size == 0) {

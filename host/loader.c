@@ -37,11 +37,21 @@ __attribute__((constructor)) static void find_library_folder(void) {
     free(given);
 }
 
+/* A sanitized program's plugins need its runtime, which the probe has only if Tenon is built so. */
+static bool needs_own_runtime(void) {
+#if defined __SANITIZE_ADDRESS__ || defined __SANITIZE_THREAD__
+    return false;
+#else
+    return dlsym(RTLD_DEFAULT, "__sanitizer_set_report_path");
+#endif
+}
+
 /* Skips the plugin if it fails in another process, or would not be used. */
 static tenon_status try_elsewhere(struct plugin *plugin, const struct manifest *manifest,
                                   tenon_error *error) {
     tenon_context *context = plugin->context;
-    if (!context->probe_seconds || !*library_folder || getauxval(AT_SECURE)) {
+    if (!context->probe_seconds || !*library_folder || getauxval(AT_SECURE) ||
+        needs_own_runtime()) {
         return TENON_OK;
     }
     const char *probe =
@@ -90,7 +100,7 @@ static tenon_status follow_manifest(struct plugin *plugin, const char *folder,
     plugin->table.abi_version = manifest->abi_version;
     plugin->info.role = manifest->role;
     plugin->info.description = manifest->description;
-    TRY(check_library(plugin, error));
+    TRY(check_file(plugin, error));
     const char *reason = plugin->skipped ? NULL : reason_to_leave(plugin, ANY_ORDINAL);
     return reason ? plugin_skip(plugin, error, "%s", reason) : TENON_OK;
 }
@@ -108,8 +118,10 @@ static tenon_status load_file(tenon_context *context, const char *folder, const 
     struct manifest manifest = {0};
     TRY(add_plugin(context, name, path, &plugin, error));
     if (!plugin->skipped) {
-        TRY(is_like(file, "*" MANIFEST) ? follow_manifest(plugin, folder, &manifest, error)
-                                        : check_library(plugin, error));
+        TRY(check_file(plugin, error));
+    }
+    if (!plugin->skipped && is_like(file, "*" MANIFEST)) {
+        TRY(follow_manifest(plugin, folder, &manifest, error));
     }
     if (!plugin->skipped && (!manifest.role || manifest.role == TENON_ROLE_ACCELERATOR)) {
         TRY(try_elsewhere(plugin, &manifest, error));

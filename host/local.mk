@@ -31,6 +31,7 @@ host_libcore_la_SOURCES = \
 	host/candidates.h \
 	host/claims.c \
 	host/claims.h \
+	host/common.c \
 	host/common.h \
 	host/context.c \
 	host/context.h \

@@ -1,5 +1,6 @@
 #include "op_rules.h"
 
+#include "common.h"
 #include "layout.h"
 #include "shape_rules.h"
 
@@ -32,7 +33,7 @@
         }                                                                                          \
     }
 
-static const struct op_rule rules[TENON_OP_LIMIT] = {
+static const struct op_rule rules[] = {
     [TENON_OP_CUSTOM] = {"custom", shape_custom, 0, TENON_MAX_INPUTS,
                          .flags = OP_NEEDS_DESTINATION | OP_KEEPS_DESTINATION,
                          .params_size = sizeof(tenon_custom_params)},
@@ -142,15 +143,15 @@ static const struct op_rule rules[TENON_OP_LIMIT] = {
 };
 
 const struct op_rule *op_rule(uint32_t op) {
-    return op < TENON_OP_LIMIT && rules[op].name ? &rules[op] : NULL;
+    return op < COUNT_OF(rules) && rules[op].name ? &rules[op] : NULL;
 }
 
 const char *tenon_op_name(uint32_t op) {
-    return op < TENON_OP_LIMIT ? rules[op].name : NULL;
+    return op < COUNT_OF(rules) ? rules[op].name : NULL;
 }
 
 uint32_t op_from_name(const char *name) {
-    for (uint32_t op = 0; op < TENON_OP_LIMIT; op++) {
+    for (uint32_t op = 0; op < COUNT_OF(rules); op++) {
         if (rules[op].name && strcasecmp(name, rules[op].name) == 0) {
             return op;
         }

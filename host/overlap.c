@@ -14,8 +14,7 @@ static void *event_of(const tenon_stream *stream, const struct space *space, enu
     return stream->spaces[space->index].events[which];
 }
 
-/* Makes the later work at `later` follow the work so far at `earlier`, whose event it uses. */
-static tenon_status order(const tenon_stream *stream, struct location earlier, enum event which,
+tenon_status order_queues(const tenon_stream *stream, struct location earlier, enum event which,
                           struct location later, tenon_error *error) {
     void *event = event_of(stream, earlier.space, which);
     TRY_EVENTS(earlier.space, record, earlier.queue, event);
@@ -28,10 +27,10 @@ tenon_status hand_over(const tenon_stream *stream, struct location to, struct lo
     if (is_first) {
         TRY_EVENTS(to.space, finish, event_of(stream, to.space, EVENT_ARRIVED));
     }
-    TRY(order(stream, from, EVENT_READY, to, error));
+    TRY(order_queues(stream, from, EVENT_READY, to, error));
     TRY_EVENTS(to.space, copy_from_peer, to.queue, ADDRESS(to), from.space->handle, ADDRESS(from),
                bytes);
-    return order(stream, to, EVENT_ARRIVED, from, error);
+    return order_queues(stream, to, EVENT_ARRIVED, from, error);
 }
 
 tenon_status start_wave(const tenon_stream *stream, const struct space *space, bool is_first,
@@ -43,12 +42,4 @@ tenon_status start_wave(const tenon_stream *stream, const struct space *space, b
     TRY_EVENTS(space, follow, own->upload_queue, own->events[EVENT_WAVE]);
     TRY_EVENTS(space, record, own->queue, own->events[EVENT_WAVE]);
     return TENON_OK;
-}
-
-tenon_status upload(const tenon_stream *stream, struct location to, struct location from,
-                    uint64_t bytes, tenon_error *error) {
-    struct location aside = to;
-    aside.queue = stream->spaces[to.space->index].upload_queue;
-    TRY(space_copy(aside, from, bytes, NULL, error));
-    return order(stream, aside, EVENT_READY, to, error);
 }

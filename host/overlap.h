@@ -4,6 +4,10 @@
 
 #include "stream.h"
 
+/* Makes the later work at `later` follow the work so far at `earlier`, whose event it uses. */
+tenon_status order_queues(const tenon_stream *stream, struct location earlier, enum event which,
+                          struct location later, tenon_error *error);
+
 /* Queues a copy between two devices of one plugin, after the source's work and before its next. A
  * run's first waits for the last run's, so the host stays within a run of the first card.
  * TENON_UNSUPPORTED if the devices have no such copy. */
@@ -14,8 +18,5 @@ tenon_status hand_over(const tenon_stream *stream, struct location to, struct lo
  * first wave, all the work so far. */
 tenon_status start_wave(const tenon_stream *stream, const struct space *space, bool is_first,
                         tenon_error *error);
-/* Writes from the host on the second queue, ahead of all later work. */
-tenon_status upload(const tenon_stream *stream, struct location to, struct location from,
-                    uint64_t bytes, tenon_error *error);
 
 #endif

@@ -7,7 +7,11 @@ static tenon_status clear_device(struct device *device, tenon_error *error) {
     bool has_memory = !space_is_host(device->space);
     for (struct link *it = context->streams; it; it = it->next) {
         tenon_stream *stream = (tenon_stream *)it;
+        bool was_sound = stream->status == TENON_OK;
         stream_drain(stream);
+        if (was_sound && stream->status == TENON_DEVICE_FAILED) {
+            stream->status = TENON_OK; /* a lost device fails every wait; its buffers tell of it */
+        }
         for (struct link *plan = stream->plans; plan; plan = plan->next) {
             schedule_unprepare(&((tenon_plan *)plan)->schedule, device);
         }

@@ -1,7 +1,7 @@
 /* Moving a buffer's contents to its home.
  *
  * A device's budget is charged from the moment it becomes the home; the host's, while the buffer
- * owns host memory. */
+ * owns host memory, or is a copy that is about to. */
 #include "buffer.h"
 
 static void release_memory(tenon_buffer *buffer) {
@@ -27,15 +27,16 @@ static void take_memory(tenon_buffer *buffer, struct space *space, void *memory,
     buffer->space = space;
     if (owned && space_is_host(space)) {
         space_charge(space, bytes);
-    } else if (!space_is_host(space)) {
-        buffer_set_home(buffer, space, bytes);
+    }
+    if (buffer->home == space) {
+        buffer_set_home(buffer, space, space_is_host(space) ? 0 : bytes);
     }
 }
 
 static tenon_status rebuild(tenon_buffer *buffer, struct space *space, const struct device *packer,
                             const tenon_operand *weight, tenon_error *error) {
     uint64_t bytes = packer ? buffer_packed_bytes(buffer, packer, weight) : buffer->config.bytes;
-    uint64_t paid = space_is_host(space) ? 0 : buffer->charged_bytes;
+    uint64_t paid = buffer->home == space ? buffer->charged_bytes : 0;
     /* On the host a mapped file can be paged out and a packed copy cannot. */
     bool is_limited = packer || !space_is_host(space);
     if (is_limited && (bytes - min_u64(bytes, paid) > budget_room(&space->budget) ||
@@ -136,11 +137,11 @@ tenon_status buffer_evacuate(tenon_buffer *buffer, tenon_error *error) {
 }
 
 void buffer_set_home(tenon_buffer *buffer, struct space *home, uint64_t bytes) {
-    if (!space_is_host(buffer->home)) {
+    if (buffer->home) {
         space_refund(buffer->home, buffer->charged_bytes);
     }
     buffer->charged_bytes = bytes;
-    if (!space_is_host(home)) {
+    if (home) {
         space_charge(home, bytes);
     }
     buffer->home = home;

@@ -9,24 +9,45 @@ static struct location locate(const tenon_stream *stream, const tenon_operand *x
     return (struct location){space, x->memory, x->offset, stream->spaces[space->index].queue};
 }
 
+/* A weight that the CPU has packed, and whose plain bytes are nowhere, is unpacked on its way. */
+static tenon_status send_operand(const tenon_stream *stream, struct location to,
+                                 const tenon_operand *x, tenon_error *error) {
+    const struct region *region = place_of(x)->region;
+    void *bounce = stream->spaces[0].workspace.memory;
+    uint64_t bytes = tenon_span(x);
+    if (!place_of(x)->traced.weight || !region->buffer || region->is_original ||
+        !region->buffer->packer) {
+        return space_copy(to, locate(stream, x), bytes, bounce, error);
+    }
+    for (uint64_t done = 0, piece; done < bytes; done += piece, to.offset += piece) {
+        piece = min_u64(bytes - done, BOUNCE_BYTES);
+        TRY(buffer_read_plain(region->buffer, x->offset + done, bounce, piece, error));
+        TRY(space_copy(to, host_location(bounce), piece, NULL, error));
+    }
+    return TENON_OK;
+}
+
 static tenon_status run_transfer(const tenon_stream *stream, const struct step *step,
                                  tenon_error *error) {
     struct location to = locate(stream, step->node.output);
-    struct location from = locate(stream, step->node.inputs[0]);
-    uint64_t bytes = tenon_span(step->node.output);
+    const tenon_operand *x = step->node.inputs[0];
     if (step->route == ROUTE_UPLOAD) {
         if (step->starts_wave) {
             TRY(start_wave(stream, to.space, step->is_first, error));
         }
-        return upload(stream, to, from, bytes, error);
+        struct location aside = to;
+        aside.queue = stream->spaces[to.space->index].upload_queue;
+        TRY(send_operand(stream, aside, x, error));
+        return order_queues(stream, aside, EVENT_READY, to, error);
     }
     if (step->route == ROUTE_PEER) {
-        tenon_status status = hand_over(stream, to, from, bytes, step->is_first, error);
+        tenon_status status =
+            hand_over(stream, to, locate(stream, x), tenon_span(x), step->is_first, error);
         if (status != TENON_UNSUPPORTED) {
             return status;
         }
     }
-    return space_copy(to, from, bytes, stream->spaces[0].workspace.memory, error);
+    return send_operand(stream, to, x, error);
 }
 
 static tenon_status launch_step(const tenon_stream *stream, const struct step *step,

@@ -29,10 +29,13 @@ static void route_transfers(struct schedule *schedule, uint64_t may_overlap) {
             continue;
         }
         schedule->streamed |= place_of(step->node.output)->traced.weight ? to->devices : 0;
-        if (!space_is_host(from)) {
-            schedule->is_pipeline = true;
+        const struct place *source = place_of(step->node.inputs[0]);
+        if (!space_is_host(from) || (source->traced.weight && !source->region->is_original)) {
             needs[0].workspace_bytes = max_u64(
                 needs[0].workspace_bytes, min_u64(tenon_span(step->node.output), BOUNCE_BYTES));
+        }
+        if (!space_is_host(from)) {
+            schedule->is_pipeline = true;
             if (from->family == to->family && from->events && to->events) {
                 step->route = ROUTE_PEER;
                 step->is_first = !has_handed_over;

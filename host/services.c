@@ -99,13 +99,20 @@ tenon_status services_attach(struct plugin *plugin, tenon_error *error) {
                                     .cache_folder = cache_folder,
                                     .wants_software = wants_software,
                                     .identify = identify};
+    const char *root = plugin->context->cache_folder;
+    plugin->cache_folder =
+        root ? arena_format(&plugin->context->arena, "%s/%s", root, plugin->name) : NULL;
+    return plugin->cache_folder || !root ? TENON_OK : OUT_OF_MEMORY(error);
+}
+
+tenon_status find_cache_folder(tenon_context *context, tenon_error *error) {
     const char *cache = secure_getenv("XDG_CACHE_HOME");
     bool in_home = !cache || *cache != '/';
     const char *root = in_home ? secure_getenv("HOME") : cache;
     if (!root || *root != '/') {
         return TENON_OK;
     }
-    plugin->cache_folder = arena_format(&plugin->context->arena, "%s%s/tenon/%s", root,
-                                        in_home ? "/.cache" : "", plugin->name);
-    return plugin->cache_folder ? TENON_OK : OUT_OF_MEMORY(error);
+    context->cache_folder =
+        arena_format(&context->arena, "%s%s/tenon", root, in_home ? "/.cache" : "");
+    return context->cache_folder ? TENON_OK : OUT_OF_MEMORY(error);
 }

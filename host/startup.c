@@ -5,6 +5,7 @@
 #include "machine.h"
 #include "pages.h"
 #include "pool.h"
+#include "services.h"
 
 #include <stdlib.h>
 
@@ -57,6 +58,7 @@ tenon_status context_begin(const tenon_context_config *config, tenon_context **c
     pthread_mutex_init(&created->lists_lock, NULL);
     tenon_status status = settings_read(&created->settings, config, &created->arena, error);
     status = status ? status : size_to_machine(created, error);
+    status = status ? status : find_cache_folder(created, error);
     status = status ? status : read_options(created, error);
     if (status != TENON_OK) {
         tenon_context_destroy(created);

@@ -132,6 +132,8 @@ static struct hash key_of(const struct plugin *plugin, const char *arguments, si
     hash_add(&hash, arguments, bytes);
     char path[PATH_MAX];
     hash_add_text(&hash, realpath(plugin->path, path));
+    hash_add_text(&hash, getenv("LD_LIBRARY_PATH"));
+    hash_add_text(&hash, getenv("LD_PRELOAD"));
     struct {
         struct rlimit address_space, data;
         gid_t groups[64];
@@ -148,7 +150,7 @@ static struct hash key_of(const struct plugin *plugin, const char *arguments, si
 
 static void write_watched(FILE *to, const struct plugin *plugin, const struct manifest *manifest) {
     char path[PATH_MAX];
-    fputs("file /etc/ld.so.cache\nvariable LD_LIBRARY_PATH\n", to);
+    fputs("file /etc/ld.so.cache\n", to);
     if (realpath(plugin->path, path) && !strchr(path, '\n')) {
         fprintf(to, "file %s\n", path);
     }
@@ -162,6 +164,8 @@ static void write_watched(FILE *to, const struct plugin *plugin, const struct ma
 /* Whole or not at all, since another process may be reading it. */
 static void remember(const char *path, const char *text, const char *stamp) {
     char draft[PATH_MAX + 8];
+    snprintf(draft, sizeof draft, "%.*s", (int)(strrchr(path, '/') - path), path);
+    make_folders(draft);
     snprintf(draft, sizeof draft, "%s.XXXXXX", path);
     int file = mkostemp(draft, O_CLOEXEC);
     if (file >= 0) {
@@ -201,7 +205,7 @@ static void try_plugin(const struct plugin *plugin, const struct manifest *manif
         context_log(context, TENON_LOG_INFO, "%s did not start, so %s is loaded untried",
                     arguments[0], plugin->name);
     }
-    if (kept && outcome == TRIAL_LASTING && *path && make_folders(plugin->cache_folder)) {
+    if (kept && outcome == TRIAL_LASTING && *path) {
         remember(path, text, stamp);
     }
     free(text);
@@ -220,8 +224,8 @@ void find_verdict(const struct plugin *plugin, const struct manifest *manifest, 
     bool is_whole = !ferror(packed);
     if (fclose(packed) == 0 && is_whole && arguments) {
         write_hash(stamp, key_of(plugin, arguments, bytes));
-        if (plugin->cache_folder &&
-            snprintf(path, sizeof path, "%s/verdict-%s", plugin->cache_folder, stamp) >= PATH_MAX) {
+        const char *folder = plugin->context->cache_folder;
+        if (folder && snprintf(path, sizeof path, "%s/verdicts/%s", folder, stamp) >= PATH_MAX) {
             *path = '\0';
         }
         char *text = *path ? text_read(path, MOST_VERDICT_BYTES, &plugin->context->arena) : NULL;

@@ -20,9 +20,12 @@ static void hear(struct verdict *verdict, const tenon_buffer *buffer, const stru
                  uint32_t input) {
     const struct device *device = step->device;
     const tenon_operand *x = step->node.inputs[input];
+    verdict->is_read = true;
+    if (!device && space_is_host(place_of(x)->region->space)) {
+        return; /* it is unpacked on its way */
+    }
     uint32_t use =
         device ? buffer_packing_use(buffer, device, &step->node, input) : TENON_PACKING_UNREADABLE;
-    verdict->is_read = true;
     if (use == TENON_PACKING_UNREADABLE ||
         (verdict->packer && !same_weight(device, x, verdict->packer, verdict->weight))) {
         verdict->needs_plain = true;
@@ -35,11 +38,12 @@ static void hear(struct verdict *verdict, const tenon_buffer *buffer, const stru
 
 static tenon_status settle(tenon_buffer *buffer, const struct verdict *verdict, struct locks locks,
                            tenon_error *error) {
-    bool unpacks = buffer->packer && (verdict->needs_plain || !verdict->packer ||
-                                      !same_weight(buffer->packer, &buffer->packed_as,
-                                                   verdict->packer, verdict->weight));
-    bool packs =
-        !buffer->packer && !buffer->stays_plain && verdict->wants_packed && !verdict->needs_plain;
+    bool unpacks =
+        buffer->packer && (verdict->needs_plain || buffer->space != buffer->home ||
+                           (verdict->packer && !same_weight(buffer->packer, &buffer->packed_as,
+                                                            verdict->packer, verdict->weight)));
+    bool packs = (!buffer->packer || buffer->space != buffer->home) && !buffer->stays_plain &&
+                 verdict->wants_packed && !verdict->needs_plain;
     bool stays = !unpacks && !packs && buffer->space == buffer->home && buffer->memory;
     if (!stays && buffer->is_settled && !locks.is_exclusive) {
         return NEEDS_EXCLUSIVE_LOCK;
@@ -48,7 +52,8 @@ static tenon_status settle(tenon_buffer *buffer, const struct verdict *verdict, 
     if (!stays) {
         pthread_rwlock_t *lock = &(buffer->primary ? buffer->primary : buffer)->lock;
         pthread_rwlock_wrlock(lock);
-        buffer->stays_plain |= unpacks; /* or two plans would pack and unpack it in turn */
+        buffer->stays_plain |=
+            unpacks && buffer->space == home; /* or two plans would pack and unpack it in turn */
         tenon_status status =
             buffer_settle(buffer, packs ? verdict->packer : NULL, verdict->weight, error);
         pthread_rwlock_unlock(lock);
@@ -66,7 +71,8 @@ static tenon_status settle_family(const struct survey *survey, tenon_buffer *pri
         if (it->primary && home == primary->home) {
             continue; /* the primary has come to it */
         }
-        if (home && (by_space[home->index].is_read || !buffer_is_constant(it))) {
+        bool has_left = !space_is_host(it->space) && it->space != home;
+        if (home && (by_space[home->index].is_read || !buffer_is_constant(it) || has_left)) {
             if (!it->is_settled && !locks.may_settle) {
                 return NEEDS_SETTLING_LOCK;
             }
@@ -79,18 +85,25 @@ static tenon_status settle_family(const struct survey *survey, tenon_buffer *pri
 }
 
 /* `verdicts` has a row of spaces for each owner. */
-static void hear_steps(const struct survey *survey, const struct schedule *schedule,
-                       struct verdict *verdicts) {
+static tenon_status hear_steps(const struct survey *survey, const struct schedule *schedule,
+                               struct locks locks, struct verdict *verdicts) {
     for (uint32_t s = 0; s < schedule->step_count; s++) {
         const struct step *step = schedule->steps[s];
         for (uint32_t i = 0; i < step->node.input_count; i++) {
             const struct place *place = place_of(step->node.inputs[i]);
-            if (place && place->lasting && place->traced.weight && !place->region->is_original) {
-                size_t row = (size_t)place->owner * survey->context->space_count;
-                hear(&verdicts[row + place->region->space->index], place->region->buffer, step, i);
+            if (!place || !place->lasting || !place->traced.weight || place->region->is_original) {
+                continue;
             }
+            const struct region *region = place->region;
+            if (!locks.may_settle &&
+                (!region->buffer->is_settled || region->buffer->home != region->space)) {
+                return NEEDS_SETTLING_LOCK; /* it is a copy that another thread is making */
+            }
+            size_t row = (size_t)place->owner * survey->context->space_count;
+            hear(&verdicts[row + region->space->index], region->buffer, step, i);
         }
     }
+    return TENON_OK;
 }
 
 tenon_status settle_buffers(struct survey *survey, struct schedule *schedule, struct locks locks) {
@@ -99,8 +112,7 @@ tenon_status settle_buffers(struct survey *survey, struct schedule *schedule, st
     if (!verdicts) {
         return OUT_OF_MEMORY(survey->error);
     }
-    hear_steps(survey, schedule, verdicts);
-    tenon_status status = TENON_OK;
+    tenon_status status = hear_steps(survey, schedule, locks, verdicts);
     /* Oldest first, so that a device which runs out keeps the first layers. */
     for (uint32_t i = survey->owner_count; i-- > 0 && status == TENON_OK;) {
         const struct owner *owner = &survey->owners[i];

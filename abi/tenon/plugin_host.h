@@ -30,7 +30,8 @@ struct tenon_host {
     const char *(*cache_folder)(const tenon_host *host);
 
     /* 1.1: check `size` first. Whether the host would keep device `index` if it were
-     * TENON_DEVICE_SOFTWARE. If not, `open` should refuse such a device before starting it. */
+     * TENON_DEVICE_SOFTWARE. If not, `open` should refuse such a device with TENON_UNSUPPORTED
+     * before starting it. The host remembers that, so ask only about a software device. */
     int32_t (*wants_software)(const tenon_host *host, uint32_t index);
     /* 1.1. Gives 16 bytes that stand for a constant operand's contents in every process, as a key
      * for a cache; returns 0 if the operand is not constant or cannot be read. `weight` is the

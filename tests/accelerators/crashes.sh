@@ -51,7 +51,7 @@ speaks
 install_plugin crash
 speaks
 loads_are 'tenon-probe tenon-probe tenon tenon-probe tenon '
-sed -i 's/^role 2/role 1/' cache/tenon/crash/verdict-*
+sed -i 's/^role 2/role 1/' cache/tenon/verdicts/*
 speaks
 loads_are 'tenon-probe tenon '
 TENON_OPTIONS=host.probe=0 XDG_CACHE_HOME=$work/other speaks

@@ -91,7 +91,7 @@ exits 0 "$demo"
 has err 'no model could be had'
 has out '^decode, 1 token: '
 has out '^  tg32 .* tokens/s'
-[ -z "$(ls -A "$cache")" ] || fail 'files are left in the cache'
+[ -z "$(ls -A -I verdicts "$cache")" ] || fail 'files are left in the cache'
 
 # The first model's download breaks off, so the second serves.
 publish openai-community/gpt2
@@ -100,7 +100,7 @@ rm hub/HuggingFaceTB/SmolLM2-135M-Instruct/resolve/main/model.safetensors
 exits 0 "$demo"
 has out 'role reference'
 has out '^[a-yT ]{64}$'
-[ "$(ls -A "$cache")" = gpt2-q8_0.gguf ] || fail "the cache holds $(ls -A "$cache")"
+[ "$(ls -A -I verdicts "$cache")" = gpt2-q8_0.gguf ] || fail "the cache holds $(ls -A -I verdicts "$cache")"
 
 # A damaged file in the cache is replaced, and a sound one needs no network.
 publish HuggingFaceTB/SmolLM2-135M-Instruct

@@ -42,7 +42,9 @@ static void refuse_around(const char *before, const char *command, const char *a
 START_TEST(wrong_flags_and_backends) {
     refuse_around("", commands[_i], "--nonsense", 2, "--nonsense");
     refuse_around("", commands[_i], "stray", 2, "unexpected argument 'stray'");
-    refuse_around("TENON_BACKEND=nonsense", commands[_i], "", 1, "nonsense");
+    const char *listing =
+        strcmp(commands[_i], DEVICES) == 0 ? ">/dev/null" : ""; /* it lists anyway */
+    refuse_around("TENON_BACKEND=nonsense", commands[_i], listing, 1, "nonsense");
 }
 END_TEST
 

@@ -153,16 +153,17 @@ static enum method method_of(const struct trial *t, const tenon_step_report *ste
 
 static tenon_status judge_run(const struct trial *t, const struct place *places,
                               tenon_error *error) {
-    const struct instruction *node = t->program->nodes;
-    tenon_step_report step = TENON_INIT(tenon_step_report);
-    for (uint32_t i = 0; tenon_plan_step(t->plan, i, &step) == TENON_OK; i++) {
-        if (step.node) {
-            TRY(judge_node(t->program, node++, places, method_of(t, &step), error));
+    for (uint32_t n = 0; n < t->program->node_count;
+         n++) { /* in the graph's order, not the plan's */
+        tenon_step_report step = TENON_INIT(tenon_step_report);
+        for (uint32_t i = 0; !step.node || step.node_index != n; i++) {
+            if (tenon_plan_step(t->plan, i, &step) != TENON_OK) {
+                return TENON_FAIL(error, WRONG_RESULT, "the plan lacks a node");
+            }
         }
+        TRY(judge_node(t->program, &t->program->nodes[n], places, method_of(t, &step), error));
     }
-    return node == t->program->nodes + t->program->node_count
-               ? TENON_OK
-               : TENON_FAIL(error, WRONG_RESULT, "the plan lacks a node");
+    return TENON_OK;
 }
 
 /* A shift needs no new plan, and a scattering mostly does. */

@@ -1,6 +1,10 @@
 /* Bids for several nodes. */
 #include "rig.h"
 
+#include <math.h>
+#include <stdlib.h>
+#include <time.h>
+
 /* A matmul, and the add that takes its result. */
 static uint32_t match_pair(void *device, const tenon_segment *claim, uint64_t *inner) {
     (void)device;
@@ -169,6 +173,37 @@ START_TEST(an_identity_follows_the_contents_alone) {
 }
 END_TEST
 
+/* Half the nodes make results that the other half then sum, so all are alive at once. */
+static double seconds_to_plan(uint32_t node_count) {
+    new_graph();
+    tenon_tensor *w = weight("w", 2, 2), *x = variable("x", 2, 1), *sum = x;
+    tenon_tensor **results = calloc(node_count / 2, sizeof *results);
+    for (uint32_t i = 0; i < node_count / 2; i++) {
+        results[i] = binary(TENON_OP_MATMUL, w, x);
+    }
+    for (uint32_t i = 0; i < node_count / 2; i++) {
+        sum = binary(TENON_OP_ADD, results[i * 7 % (node_count / 2)], sum);
+    }
+    free(results);
+    double least = INFINITY;
+    for (int round = 0; round < 3; round++) {
+        clock_t start = clock();
+        ASSERT_OK(make_plan());
+        least = fmin(least, (double)(clock() - start) / CLOCKS_PER_SEC);
+    }
+    return least;
+}
+
+/* Quadratic work would be 100 times. The rest of the margin is for caches and a busy machine. */
+START_TEST(planning_takes_linear_time) {
+    gpu.takes_segments = true;
+    gpu.match = match_pair;
+    ASSERT_OK(OPEN(&cpu, &gpu));
+    double small = seconds_to_plan(5000);
+    ck_assert_double_lt(seconds_to_plan(50000), 35 * small);
+}
+END_TEST
+
 TCase *claim_tests(void) {
     TCase *tests = rig_case("claims");
     tcase_add_loop_test(tests, a_claim_competes_with_the_sum_of_its_nodes, 0, 2);
@@ -181,5 +216,6 @@ TCase *claim_tests(void) {
                         sizeof PRECISIONS / sizeof *PRECISIONS);
     tcase_add_test(tests, a_lazy_plan_is_prepared_when_it_runs);
     tcase_add_test(tests, an_identity_follows_the_contents_alone);
+    tcase_add_test(tests, planning_takes_linear_time);
     return tests;
 }

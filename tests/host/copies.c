@@ -90,13 +90,13 @@ static void multiply_columns(int64_t count, const char *wanted) {
 
 /* Its 64 bytes take 64 ns or 6,400. The CPU keeps its packed copy meanwhile. */
 START_TEST(a_spilled_weight_is_streamed_if_that_is_cheaper) {
-    gpu.traits.link_bytes_per_second = _i ? 10000000 : 1000000000;
+    gpu.traits.link_bytes_per_second = _i == 2 ? 10000000 : 1000000000;
     cpu.packs = true;
     rig.config.options = "host.offload=0";
     ASSERT_OK(OPEN(&cpu, &gpu));
-    add_weight(true);
+    add_weight(_i);
     multiply_columns(1, "matmul@plain");
-    multiply_columns(8, _i ? "matmul@plain" : "w:host>gpu matmul@gpu");
+    multiply_columns(8, _i == 2 ? "matmul@plain" : "w:host>gpu matmul@gpu");
     uint32_t packed_units = cpu.packed_units;
     multiply_columns(1, "matmul@plain");
     ck_assert(packed_units > 0 && cpu.packed_units == packed_units);
@@ -118,6 +118,38 @@ START_TEST(weights_leave_a_device_that_refused_their_segment) {
         ck_assert_uint_eq(gpu.devices[0].bytes_held, 0);
     }
     ck_assert_uint_eq(gpu.preparations, 2);
+}
+END_TEST
+
+START_TEST(weights_leave_for_another_card_too) {
+    gpu.takes_segments = true;
+    gpu.spoiling_op = TENON_OP_MATMUL;
+    ASSERT_OK(OPEN(&cpu, &gpu, &npu));
+    add_weight(_i);
+    use_weight(TENON_OP_MATMUL);
+    ASSERT_OK(make_plan());
+    ck_assert_ptr_nonnull(strstr(steps(), "matmul@npu"));
+    ck_assert_uint_eq(gpu.devices[0].bytes_held, device_report(1).memory_used);
+}
+END_TEST
+
+START_TEST(copies_on_the_host_keep_to_its_budget) {
+    gpu.refuses[TENON_OP_ADD] = true;
+    rig.config.options = "host.memory=10K";
+    ASSERT_OK(OPEN(&cpu, &gpu));
+    tenon_buffer *weights[8];
+    for (int round = 0; round < 2; round++) {
+        new_graph();
+        tenon_tensor *x = variable("x", 2, 1);
+        for (int i = 0; i < 8; i++) {
+            weights[i] = round ? weights[i] : counting_buffer("w", TENON_BUFFER_CONSTANT, 1024, 1);
+            tenon_tensor *w = matrix_in(weights[i], 2, round ? 1 : 512, 0);
+            binary(round ? TENON_OP_ADD : TENON_OP_MATMUL, w, x);
+        }
+        ASSERT_OK(make_plan());
+    }
+    ck_assert_uint_gt(device_report(0).memory_used, 8 << 10);
+    ck_assert_uint_lt(device_report(0).memory_used, 10 << 10);
 }
 END_TEST
 
@@ -178,8 +210,10 @@ TCase *copy_tests(void) {
     tcase_add_loop_test(tests, each_device_has_the_weight_that_it_uses, 0, 4);
     tcase_add_test(tests, a_write_reaches_every_copy);
     tcase_add_test(tests, graphs_that_are_placed_together_share_a_home);
-    tcase_add_loop_test(tests, a_spilled_weight_is_streamed_if_that_is_cheaper, 0, 2);
+    tcase_add_loop_test(tests, a_spilled_weight_is_streamed_if_that_is_cheaper, 0, 3);
     tcase_add_loop_test(tests, weights_leave_a_device_that_refused_their_segment, 0, 2);
+    tcase_add_loop_test(tests, weights_leave_for_another_card_too, 0, 2);
+    tcase_add_test(tests, copies_on_the_host_keep_to_its_budget);
     tcase_add_loop_test(tests, a_sound_device_opens_again_and_loses_nothing, 0, 2);
     tcase_add_test(tests, what_a_lost_device_held_must_be_written_again);
     tcase_add_test(tests, work_goes_elsewhere_until_the_device_opens);

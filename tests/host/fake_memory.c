@@ -78,7 +78,9 @@ static void destroy_queue(void *device, void *queue) {
 }
 
 static tenon_status wait_for(void *device, void *handle, tenon_error *error) {
-    (void)device;
+    if (((struct fake_device *)device)->fake->is_lost) {
+        return TENON_FAIL(error, TENON_DEVICE_FAILED, "the card is lost");
+    }
     struct fake_queue *queue = handle;
     tenon_status status = queue->status;
     queue->status = TENON_OK;

@@ -79,7 +79,7 @@ static const struct {
     {"\xef\xbb\xbf\r\n  # = \r\nNAME=Card\r\nRole\t= Accelerator \r\nabi=1\r\nlibrary=../lib/a "
      "b.so\r\nnew=1",
      NULL},
-    {"", "lacks name, role, abi or library"},
+    {"\n", "lacks name, role, abi or library"},
     {HEAD, "lacks name, role, abi or library"},
     {HEAD "library: x", "line 4 of its manifest: it is not KEY = VALUE"},
     {"role = gpu", "line 1 of its manifest: the role is not"},
@@ -115,6 +115,7 @@ END_TEST
 
 START_TEST(junk_in_the_folder_changes_nothing) {
     save_text("a/tenon-card.so", "");
+    save_text("c/tenon-card.plugin", "");
     ck_assert(mkdir("a/tenon-folder.so", 0700) == 0 && symlink("gone", "a/tenon-link.so") == 0);
     ck_assert_int_eq(mkfifo("a/tenon-pipe.so", 0600), 0);
     copy_built("tests/host/modules", "faulty", "a/tenon-short.so", 2000);
@@ -123,6 +124,9 @@ START_TEST(junk_in_the_folder_changes_nothing) {
     install("faulty", "a/tenon-.so");
     install("faulty", "a/libcard.so");
     install("faulty", "b/tenon-card.so");
+    setenv("TENON_PLUGIN_PATH", "c:b", 1);
+    ASSERT_OK(OPEN(NULL));
+    expect_plugin(1, "b/tenon-card.so", NULL);
     setenv("TENON_PLUGIN_PATH", "absent:a:b", 1);
     ASSERT_OK(OPEN(NULL));
     ck_assert_uint_eq(tenon_context_plugin_count(rig.context), 7);
