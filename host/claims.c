@@ -137,12 +137,14 @@ static struct growth grow(struct finder *finder, uint32_t first, const tenon_nod
 /* Leaves the window as the nodes ahead, the members, and the rest, each in its old order. */
 static void gather(const struct growth *growth) {
     uint32_t length = 64 - (uint32_t)__builtin_clzll(growth->members), count = 0;
+    uint32_t start = growth->window[0]->position;
     struct surveyed_node *old[TENON_CLAIM_REACH];
     memcpy(old, growth->window, length * sizeof *old);
     const uint64_t parts[] = {growth->ahead, growth->members, ~(growth->ahead | growth->members)};
     for (size_t part = 0; part < COUNT_OF(parts); part++) {
         for (uint32_t i = 0; i < length; i++) {
             if (has(parts[part], i)) {
+                old[i]->position = start + count;
                 growth->window[count++] = old[i];
             }
         }
@@ -213,16 +215,9 @@ void withdraw_claim(const struct claim *claim) {
 }
 
 /* Gathering one claim may have parted another's nodes. */
-static void keep_consecutive(const struct survey *survey, const struct claim *claims) {
-    for (uint32_t n = 0; n < survey->node_count; n++) {
-        for (uint32_t d = 0; d < survey->context->device_count; d++) {
-            struct claim *claim = survey->nodes[n]->offers[d].claim;
-            if (claim && claim->members[0] == survey->nodes[n]) {
-                claim->first = n;
-            }
-        }
-    }
-    for (const struct claim *it = claims; it; it = it->next) {
+static void keep_consecutive(const struct survey *survey, struct claim *claims) {
+    for (struct claim *it = claims; it; it = it->next) {
+        it->first = it->members[0]->position;
         if (it->count > survey->node_count - it->first ||
             memcmp(it->members, survey->nodes + it->first, it->count * sizeof *it->members) != 0) {
             withdraw_claim(it);

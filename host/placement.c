@@ -195,10 +195,14 @@ static void trace_back(const struct search *search, struct choice *choices) {
 }
 
 /* Gives how many of the first nodes some path gets through. */
-static uint32_t sweep(struct search *search) {
+static uint32_t sweep(struct search *search, uint64_t may_stream) {
     const struct survey *survey = search->survey;
     uint32_t reached = 0;
-    for (uint32_t n = 0; n < survey->node_count; n++) {
+    for (uint32_t n = 0, known = 0; n < survey->node_count; n++) {
+        for (; known < survey->node_count && known < n + TENON_CLAIM_REACH; known++) {
+            search->candidates[known] =
+                find_candidates(search->room, survey->nodes[known], may_stream);
+        }
         for (uint32_t p = 0; p < survey->context->device_count; p++) {
             if (n ? path_at(search, n - 1, p)->is_reached : p == 0) {
                 extend_paths(search, n, p);
@@ -208,7 +212,7 @@ static uint32_t sweep(struct search *search) {
             reached = path_at(search, n, d)->is_reached ? n + 1 : reached;
         }
         const tenon_node *node = &survey->nodes[n]->node;
-        for (uint32_t i = 0; i <= node->input_count; i++) {
+        for (uint32_t i = 0; i <= node->input_count && survey->context->space_count > 1; i++) {
             const struct owner *owner = owner_of(node_operand(node, i));
             if (owner) {
                 search->sightings[owner->index].last_user = n;
@@ -220,10 +224,7 @@ static uint32_t sweep(struct search *search) {
 
 static tenon_status choose(struct search *search, uint64_t may_stream, struct choice *choices) {
     const struct survey *survey = search->survey;
-    for (uint32_t n = 0; n < survey->node_count; n++) {
-        search->candidates[n] = find_candidates(search->room, survey->nodes[n], may_stream);
-    }
-    uint32_t reached = sweep(search);
+    uint32_t reached = sweep(search, may_stream);
     if (reached < survey->node_count) {
         const struct surveyed_node *stuck = survey->nodes[reached];
         return accept_choice(survey->context, &stuck->node, stuck->offers, NULL, survey->error);
@@ -231,6 +232,9 @@ static tenon_status choose(struct search *search, uint64_t may_stream, struct ch
     trace_back(search, choices);
     for (uint32_t n = 0; n < survey->node_count; n++) {
         const struct surveyed_node *it = survey->nodes[n];
+        if (!survey->context->settings.pins && choices[n].device->rank < RANK_CPU_FALLBACK) {
+            continue;
+        }
         TRY(accept_choice(survey->context, &it->node, it->offers, choices[n].device,
                           survey->error));
     }

@@ -80,6 +80,7 @@ static tenon_status try_planning(struct planner *planner, struct schedule *sched
     if (planner->has_refusals) {
         leave_refusers(survey);
     }
+    survey->round++;
     struct room room;
     TRY(room_measure(&room, survey, planner->stream));
     TRY(give_groups_homes(survey, &room));

@@ -12,7 +12,6 @@ struct region {
     tenon_buffer *buffer;
     bool is_original; /* the constant memory that the buffer wraps, wherever the buffer now is */
 
-    /* The rest is for planning only. */
     bool is_live;
     bool is_inner; /* to a claim */
     bool escapes;  /* it is used outside one segment */
@@ -28,7 +27,6 @@ struct place {
     struct region *region;
     const struct storage *lasting; /* null in scratch memory */
     uint64_t offset;               /* in that storage, or in the region */
-    uint32_t owner;                /* its index in the survey */
 };
 
 /* How a transfer is queued. */
@@ -62,6 +60,14 @@ struct step {
     uint32_t next_wave; /* the step that starts it, or 0 */
 };
 
+/* A step's input that is in a constant buffer, or in a copy of one. */
+struct reading {
+    struct reading *next;
+    const struct step *step;
+    uint32_t input;
+    uint32_t owner; /* its index in the survey */
+};
+
 /* What a lasting storage was when its places were last set; no space if no step uses it. */
 struct anchor {
     const struct space *space;
@@ -73,6 +79,7 @@ struct schedule {
     struct step **steps;
     uint32_t step_count;
     struct place *places;
+    struct reading *readings;  /* in no order */
     struct anchor *anchors;    /* by storage */
     struct space_needs *needs; /* by space */
     uint64_t thread_workspace_stride;
@@ -86,7 +93,7 @@ static inline struct place *place_of(const tenon_operand *operand) {
     return (struct place *)operand;
 }
 
-/* Sets every operand's memory and offset. Needs the storage lock. */
+/* Sets every operand's memory, offset and flags. Needs the storage lock. */
 void schedule_bind(struct schedule *schedule, const tenon_stream *stream,
                    const struct binding *bindings);
 /* Releases the segments that a device has prepared, or with null all, and makes it a sketch. None

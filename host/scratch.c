@@ -150,7 +150,9 @@ tenon_status lay_out_scratch(const tenon_context *context, struct schedule *sche
     if (!schedule->needs) {
         return OUT_OF_MEMORY(error);
     }
-    route_transfers(schedule, may_overlap);
+    if (context->space_count > 1) {
+        route_transfers(schedule, may_overlap);
+    }
     schedule->longest_valid_length = INT64_MAX;
     struct analysis analysis = {.schedule = schedule};
     uint32_t segments = 0;
@@ -167,13 +169,6 @@ tenon_status lay_out_scratch(const tenon_context *context, struct schedule *sche
         if (!lay_out_lifetimes(analysis.first[s], context->spaces[s]->alignment,
                                &schedule->needs[s].scratch_bytes)) {
             return OUT_OF_MEMORY(error);
-        }
-    }
-    for (struct place *place = schedule->places; place; place = place->next) {
-        const struct region *region = place->region;
-        if (!region->buffer && !region->escapes && region->writers == 1) {
-            place->traced.operand.flags |= TENON_OPERAND_INTERNAL;
-            place->traced.operand.readers = region->readers;
         }
     }
     return TENON_OK;

@@ -33,13 +33,9 @@ static void note_refusal(const struct survey *survey, const struct device *devic
 
 /* Offers `count` steps, which are the nodes from `first_node` on, to their device. */
 static tenon_status prepare_segment(struct survey *survey, struct schedule *schedule,
-                                    struct step *const *steps, uint32_t count,
-                                    uint32_t first_node) {
+                                    struct step *const *steps, uint32_t count, uint32_t first_node,
+                                    tenon_bid bid) {
     const struct device *device = steps[0]->device;
-    tenon_bid bid = TENON_INIT(tenon_bid);
-    for (uint32_t i = 0; i < count; i++) {
-        add_bid(&bid, &steps[i]->bid);
-    }
     if (device->segment.prepare) {
         tenon_segment *segment = ARENA_NEW(&schedule->arena, tenon_segment, 1);
         const tenon_node **nodes = ARENA_NEW(&schedule->arena, const tenon_node *, count);
@@ -79,14 +75,14 @@ tenon_status prepare_segments(struct survey *survey, struct schedule *schedule) 
     bool any_refused = false;
     uint32_t node = 0;
     for (uint32_t start = 0, end; start < schedule->step_count; start = end) {
-        for (end = start + 1; end < schedule->step_count; end++) {
-            if (steps[end]->device != steps[start]->device) {
-                break;
-            }
+        tenon_bid bid = TENON_INIT(tenon_bid);
+        for (end = start; end < schedule->step_count && steps[end]->device == steps[start]->device;
+             end++) {
+            add_bid(&bid, &steps[end]->bid);
         }
         if (steps[start]->device) {
             tenon_status status =
-                prepare_segment(survey, schedule, steps + start, end - start, node);
+                prepare_segment(survey, schedule, steps + start, end - start, node, bid);
             if (status != TENON_OK && status != PLACE_AGAIN) {
                 return status;
             }

@@ -17,7 +17,6 @@ struct builder {
     const struct survey *survey;
     struct schedule *schedule;
     struct region *regions; /* by owner */
-    struct place **at_home; /* by tensor */
 
     /* Steps in their order: those that are settled, the latest nodes that are all on one device,
      * the transfers that the claim in hand waits for, its nodes, and those that follow it. */
@@ -60,9 +59,8 @@ static struct place *add_place(struct builder *builder, const tenon_operand *x,
         place->traced = *(const struct traced_operand *)x;
         place->traced.operand.flags = place->traced.operand.readers = 0;
         place->region = region;
-        place->owner = owner_of(x)->index;
         if (region->buffer) {
-            place->lasting = tensor_used(x)->storage;
+            place->lasting = use_of(x)->tensor->storage;
         }
         place->next = builder->schedule->places;
         builder->schedule->places = place;
@@ -75,7 +73,7 @@ static struct place *add_place_within(struct builder *builder, const tenon_opera
                                       struct region *region) {
     struct place *place = add_place(builder, x, region);
     if (place) {
-        place->offset = tensor_used(x)->layout.offset;
+        place->offset = use_of(x)->offset;
     }
     return place;
 }
@@ -94,8 +92,9 @@ static struct place *add_temporary(struct builder *builder, const tenon_operand 
 
 static struct place *home_place(struct builder *builder, const tenon_operand *x,
                                 struct space *first_user) {
-    struct place **cached = &builder->at_home[tensor_used(x)->index];
-    if (!*cached) {
+    struct use *use = use_of(x);
+    if (use->round != builder->survey->round) {
+        use->round = builder->survey->round;
         const struct owner *owner = owner_of(x);
         struct region *region = &builder->regions[owner->index];
         if (!region->space) {
@@ -103,9 +102,9 @@ static struct place *home_place(struct builder *builder, const tenon_operand *x,
             region->space = owner->buffer ? owner->buffer->home : first_user;
             region->life.bytes = owner->life.bytes;
         }
-        *cached = add_place_within(builder, x, region);
+        use->home = add_place_within(builder, x, region);
     }
-    return *cached;
+    return use->home;
 }
 
 /* Where a constant is best read from: the copy in this space, the memory that it wraps, or home. */
@@ -123,6 +122,18 @@ static struct place *nearest_place(struct builder *builder, const tenon_operand 
                          : home_place(builder, x, space);
 }
 
+static void note_reading(struct builder *builder, const struct step *step, uint32_t input,
+                         const tenon_operand *x, const struct place *place) {
+    if (place->traced.weight && place->lasting && !place->region->is_original) {
+        struct reading *reading = allocate(builder, 1, sizeof *reading);
+        if (reading) {
+            *reading =
+                (struct reading){builder->schedule->readings, step, input, owner_of(x)->index};
+            builder->schedule->readings = reading;
+        }
+    }
+}
+
 static struct step *make_transfer(struct builder *builder, struct place *to, struct place *from,
                                   const tenon_operand *x) {
     struct step *step = allocate(builder, 1, sizeof *step);
@@ -131,12 +142,13 @@ static struct step *make_transfer(struct builder *builder, struct place *to, str
         return NULL;
     }
     *input = &from->traced.operand;
-    step->node = (tenon_node){.name = tensor_name(tensor_used(x)),
+    step->node = (tenon_node){.name = tensor_name(use_of(x)->tensor),
                               .output = &to->traced.operand,
                               .inputs = input,
                               .input_count = 1};
     step->bid.nanoseconds =
         space_copy_nanoseconds(to->region->space, from->region->space, tenon_span(x));
+    note_reading(builder, step, 0, x, from);
     builder->schedule->step_count++;
     return step;
 }
@@ -219,6 +231,7 @@ static bool must_stage(const tenon_node *node, uint32_t input) {
 }
 
 static const tenon_operand *const *place_inputs(struct builder *builder, const tenon_node *node,
+                                                const struct step *step,
                                                 const struct place *output) {
     const tenon_operand **inputs = allocate(builder, node->input_count, sizeof *inputs);
     struct space *space = output->region->space;
@@ -230,7 +243,10 @@ static const tenon_operand *const *place_inputs(struct builder *builder, const t
             bring(builder, staged, input, x, false);
             input = staged;
         }
-        inputs[i] = input ? &input->traced.operand : NULL;
+        if (input) {
+            inputs[i] = &input->traced.operand;
+            note_reading(builder, step, i, x, input);
+        }
     }
     return inputs;
 }
@@ -277,7 +293,7 @@ static void add_node(struct builder *builder, const struct choice *choice) {
     describe_step(step, it, builder->node, choice);
     step->node = it->node;
     step->node.output = &output->traced.operand;
-    step->node.inputs = place_inputs(builder, &it->node, output);
+    step->node.inputs = place_inputs(builder, &it->node, step, output);
     append(&builder->claim, step);
     builder->schedule->step_count++;
     forget_mirrors(builder, result);
@@ -318,7 +334,6 @@ tenon_status make_steps(const struct survey *survey, const tenon_graph *graph,
                         const struct choice *choices, struct schedule *schedule) {
     struct builder builder = {.survey = survey, .schedule = schedule};
     builder.regions = allocate(&builder, survey->owner_count, sizeof *builder.regions);
-    builder.at_home = allocate(&builder, graph->tensor_count, sizeof *builder.at_home);
     schedule->anchors = allocate(&builder, graph->storage_count, sizeof *schedule->anchors);
     bool any_cut = false;
     while (builder.first < survey->node_count && !builder.failed) {

@@ -36,8 +36,8 @@ static void find_owner(const struct surveyor *surveyor, const struct storage *st
     surveyor->by_storage[storage->index] = *slot;
 }
 
-static const tenon_operand *use_of(const struct surveyor *surveyor, const tenon_operand *layout,
-                                   bool is_written) {
+static const tenon_operand *add_use(const struct surveyor *surveyor, const tenon_operand *layout,
+                                    bool is_written) {
     if (!layout) {
         return NULL;
     }
@@ -47,6 +47,7 @@ static const tenon_operand *use_of(const struct surveyor *surveyor, const tenon_
     tenon_operand *operand = &use->traced.operand;
     if (!use->tensor) {
         use->tensor = x;
+        use->offset = layout->offset;
         *operand = *layout;
         operand->memory = owner;
         operand->offset += binding_of(surveyor, x->storage).offset;
@@ -72,14 +73,14 @@ static tenon_status add_node(const struct surveyor *surveyor, const tenon_graph 
     if (!it || !inputs) {
         return OUT_OF_MEMORY(survey->error);
     }
-    *it = (struct surveyed_node){given->node, graph, index};
+    *it = (struct surveyed_node){given->node, graph, index, survey->node_count};
     it->node.name = node_name(given);
     collect_offers(survey->context, &it->node, it->offers);
     for (uint32_t i = 0; i < it->node.input_count; i++) {
-        inputs[i] = use_of(surveyor, it->node.inputs[i], false);
+        inputs[i] = add_use(surveyor, it->node.inputs[i], false);
     }
     it->node.inputs = inputs;
-    it->node.output = use_of(surveyor, it->node.output, true);
+    it->node.output = add_use(surveyor, it->node.output, true);
     survey->nodes[survey->node_count++] = it;
     return TENON_OK;
 }

@@ -36,12 +36,16 @@ struct owner {
 struct use {
     struct traced_operand traced; /* first, so a node's operand is its use */
     const tenon_tensor *tensor;
+    uint64_t offset;    /* the tensor's, in its storage */
+    struct place *home; /* for the steps of the round in hand */
+    uint32_t round;
 };
 
 struct surveyed_node {
     tenon_node node; /* its operands are uses */
     const tenon_graph *graph;
     uint32_t index;        /* in that graph */
+    uint32_t position;     /* among the survey's nodes */
     struct offer offers[]; /* by device */
 };
 
@@ -53,6 +57,7 @@ struct survey {
     uint32_t node_count;
     struct owner *owners; /* of each graph, newest first */
     uint32_t owner_count;
+    uint32_t round;              /* of planning, from 1 */
     struct lifetime *transients; /* in order of first use */
 };
 
@@ -65,8 +70,8 @@ static inline tenon_buffer *buffer_of(const tenon_operand *x) {
     return x ? owner_of(x)->buffer : NULL;
 }
 
-static inline const tenon_tensor *tensor_used(const tenon_operand *x) {
-    return ((const struct use *)x)->tensor;
+static inline struct use *use_of(const tenon_operand *x) {
+    return (struct use *)x;
 }
 
 /* Fills a survey that has only its context and error. `bindings` is null, or has an entry for each

@@ -87,21 +87,14 @@ static tenon_status settle_family(const struct survey *survey, tenon_buffer *pri
 /* `verdicts` has a row of spaces for each owner. */
 static tenon_status hear_steps(const struct survey *survey, const struct schedule *schedule,
                                struct locks locks, struct verdict *verdicts) {
-    for (uint32_t s = 0; s < schedule->step_count; s++) {
-        const struct step *step = schedule->steps[s];
-        for (uint32_t i = 0; i < step->node.input_count; i++) {
-            const struct place *place = place_of(step->node.inputs[i]);
-            if (!place || !place->lasting || !place->traced.weight || place->region->is_original) {
-                continue;
-            }
-            const struct region *region = place->region;
-            if (!locks.may_settle &&
-                (!region->buffer->is_settled || region->buffer->home != region->space)) {
-                return NEEDS_SETTLING_LOCK; /* it is a copy that another thread is making */
-            }
-            size_t row = (size_t)place->owner * survey->context->space_count;
-            hear(&verdicts[row + region->space->index], region->buffer, step, i);
+    for (const struct reading *it = schedule->readings; it; it = it->next) {
+        const struct region *region = place_of(it->step->node.inputs[it->input])->region;
+        if (!locks.may_settle &&
+            (!region->buffer->is_settled || region->buffer->home != region->space)) {
+            return NEEDS_SETTLING_LOCK; /* it is a copy that another thread is making */
         }
+        size_t row = (size_t)it->owner * survey->context->space_count;
+        hear(&verdicts[row + region->space->index], region->buffer, it->step, it->input);
     }
     return TENON_OK;
 }
@@ -121,14 +114,6 @@ tenon_status settle_buffers(struct survey *survey, struct schedule *schedule, st
         }
     }
     free(verdicts);
-    for (struct place *place = schedule->places; place && status == TENON_OK; place = place->next) {
-        const struct region *region = place->region;
-        if (region->buffer && place->traced.weight) {
-            bool is_packed = !region->is_original && region->buffer->packer;
-            place->traced.operand.flags |=
-                TENON_OPERAND_CONSTANT | (is_packed ? TENON_OPERAND_PACKED : 0);
-        }
-    }
     return status;
 }
 
