@@ -12,6 +12,9 @@
 /* Longer than the serial gaps inside a token, and short enough to cost an idle program nothing. */
 enum { SPIN_NANOSECONDS = 500 * 1000, PAUSES_PER_ROUND = 64, MOST_CALLS = 32 };
 
+/* Longer than it takes to sample a token. */
+enum { RETURN_NANOSECONDS = 5 * 1000 * 1000 };
+
 struct worker {
     struct pool *pool;
     pthread_t handle;
@@ -36,6 +39,8 @@ struct pool {
 
     _Alignas(HOST_ALIGNMENT) _Atomic uint32_t taken_calls; /* a bit for each */
     _Atomic int32_t runners;
+    _Atomic int32_t crowd; /* the runners before one left, who may soon be back; or 0 */
+    _Atomic uint64_t crowd_deadline;
     /* The process whose thread is starting workers, or 0. Another's number is left by fork. */
     _Atomic pid_t starter;
     _Atomic pid_t workers_process;
@@ -204,9 +209,18 @@ static bool have_workers(struct pool *pool, uint32_t count) {
 }
 
 void pool_count_runners(struct pool *pool, int change) {
-    if (change) {
-        atomic_fetch_add(&pool->runners, change);
+    int32_t before = change ? atomic_fetch_add(&pool->runners, change) : 0;
+    if (change < 0 && before > 1) {
+        pool->crowd_deadline = now_nanoseconds() + RETURN_NANOSECONDS;
+        pool->crowd = before;
     }
+}
+
+static uint32_t count_runners(struct pool *pool) {
+    if (pool->crowd && now_nanoseconds() > pool->crowd_deadline) {
+        pool->crowd = 0;
+    }
+    return (uint32_t)max_u64((uint32_t)pool->runners, (uint32_t)pool->crowd);
 }
 
 /* Gives the lowest place that was free, or MOST_CALLS, and sets how many are now taken. */
@@ -244,8 +258,7 @@ void pool_run(struct pool *pool, uint32_t threads, uint32_t count, tenon_task *t
     uint32_t callers = 1, first = 0, helpers = 0;
     uint32_t place = threads > 1 && count > 1 ? take_call(pool, &callers) : MOST_CALLS;
     if (place < MOST_CALLS) {
-        callers =
-            (uint32_t)max_u64(max_u64(callers, place + 1), (uint32_t)atomic_load(&pool->runners));
+        callers = (uint32_t)max_u64(max_u64(callers, place + 1), count_runners(pool));
         uint32_t spare = pool->thread_limit - (uint32_t)min_u64(pool->thread_limit, callers);
         first = (place * spare + callers - 1) / callers;
         helpers =
