@@ -131,14 +131,14 @@ static void take_stride(struct search *search, const struct stride *stride, cons
             path.cost = add_saturating(path.cost, transfer_cost(search, stride, n));
         }
     }
-    if (previous != device) {
+    if (first == 0 || stride->previous != device->index) {
         path.run_start = first;
         path.before = (uint8_t)stride->previous;
     }
     path.is_reached = true;
     path.ends_claim = is_claim;
     struct path *best = path_at(search, end - 1, device->index);
-    if (is_better(&path, best, previous == device && is_claim == best->ends_claim)) {
+    if (is_better(&path, best, path.run_start != first && is_claim == best->ends_claim)) {
         *best = path;
     }
 }

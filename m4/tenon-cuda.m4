@@ -6,8 +6,9 @@ AC_DEFUN([TENON_CHECK_CUDA], [
   AC_ARG_VAR([CUDA_CFLAGS], [where cuda.h is, if not beside that compiler])
   AC_ARG_WITH([cuda-targets],
     [AS_HELP_STRING([--with-cuda-targets=LIST],
-      [compute capabilities to compile for; the last also gets PTX @<:@default: 75,80,90@:>@])],
-    [], [with_cuda_targets=75,80,90])
+      [compute capabilities to compile for; the last also gets PTX @<:@default: 75,80,90,100,120, and 87 on Arm@:>@])],
+    [], [with_cuda_targets=75,80,90,100,120
+      test "$host_cpu" != aarch64 || with_cuda_targets=87,$with_cuda_targets])
   AC_PATH_PROG([NVCC], [nvcc], [], [$PATH:/usr/local/cuda/bin])
   AS_IF([test -z "$NVCC"], [why_not="nvcc not found"], [TENON_CUDA_HEADER])
   AS_IF([test -z "$why_not"], [TENON_CUDA_TARGETS])

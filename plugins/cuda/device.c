@@ -45,8 +45,8 @@ static tenon_status describe_card(cuda_device *device, tenon_device_traits *trai
         TRY(CALL(driver, cuDeviceGetAttribute(facts[i].value, facts[i].attribute, device->card),
                  "describe the card", error));
     }
-    CUuuid uuid;
-    TRY(CALL(driver, cuDeviceGetUuid(&uuid, device->card), "describe the card", error));
+    CUuuid uuid; /* the first version gives every MIG slice its card's */
+    TRY(CALL(driver, cuDeviceGetUuid_v2(&uuid, device->card), "describe the card", error));
     TRY(CALL(driver, cuDeviceGetName(device->name, sizeof device->name, device->card),
              "describe the card", error));
     device->capability = 10 * major + minor;
@@ -67,15 +67,35 @@ static tenon_status describe_card(cuda_device *device, tenon_device_traits *trai
     return TENON_OK;
 }
 
+/* An integrated card's free memory leaves out the page cache, which the system gives up on demand.
+ */
+static size_t available_host_bytes(void) {
+    FILE *file = fopen("/proc/meminfo", "re");
+    size_t bytes = 0;
+    for (char line[128]; file && !bytes && fgets(line, sizeof line, file);) {
+        const char *value = strchr(line, ':');
+        bytes = value && strncmp(line, "MemAvailable:", 13) == 0
+                    ? strtoull(value + 1, NULL, 10) << 10
+                    : 0;
+    }
+    if (file) {
+        fclose(file);
+    }
+    return bytes;
+}
+
 static tenon_status furnish_context(cuda_device *device, tenon_device_traits *traits,
                                     tenon_error *error) {
     size_t free_bytes, all_bytes;
     TRY(modules_load(device, error));
     TRY(queue_create(device, &device->own_queue, error));
     TRY(CALL(&device->driver, cuMemGetInfo(&free_bytes, &all_bytes), "describe the card", error));
+    if (traits->flags & TENON_DEVICE_SHARED_MEMORY) {
+        size_t available = available_host_bytes();
+        free_bytes = MAX(free_bytes, MIN(available, all_bytes));
+    }
     traits->memory_bytes = free_bytes - free_bytes / 16; /* the driver rounds allocations up */
-    snprintf(device->tier, sizeof device->tier, "sm_%d, code for sm_%d%s", device->capability,
-             device->kernels.code_version, device->kernels.has_wgmma ? "a" : "");
+    device->tuned.wgmma = device->kernels.has_wgmma;
     if (device->kernels.code_version < 90) { /* older code neither waits nor prefetches */
         device->tuned.early_launch = device->tuned.prefetch_kib = 0;
     }

@@ -5,12 +5,13 @@
 #define TEXT(name) #name
 
 /* Code from one major release of the toolkit needs a driver of that release or a later one. */
-static tenon_status check_version(void *library, tenon_error *error) {
-    __typeof__(&cuDriverGetVersion) get_version = dlsym(library, "cuDriverGetVersion");
+static tenon_status check_version(cuda_driver *driver, tenon_error *error) {
+    __typeof__(&cuDriverGetVersion) get_version = dlsym(driver->library, "cuDriverGetVersion");
     int version = 0;
     if (!get_version || get_version(&version) != CUDA_SUCCESS) {
         return TENON_FAIL(error, TENON_NOT_FOUND, "libcuda.so.1 is not a working NVIDIA driver");
     }
+    driver->version = version;
     if (version / 1000 < CUDA_VERSION / 1000) {
         return TENON_FAIL(
             error, TENON_NOT_FOUND,
@@ -32,7 +33,7 @@ tenon_status driver_open(cuda_driver *driver, tenon_error *error) {
     if (!driver->library) {
         return TENON_FAIL(error, TENON_NOT_FOUND, "no NVIDIA driver is installed: %s", dlerror());
     }
-    TRY(check_version(driver->library, error));
+    TRY(check_version(driver, error));
     for (size_t i = 0; i < COUNT(functions); i++) {
         void *function = dlsym(driver->library, functions[i].name);
         if (!function) {

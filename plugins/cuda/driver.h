@@ -14,7 +14,7 @@
     EACH(cuDeviceGetAttribute)                                                                     \
     EACH(cuDeviceGetCount)                                                                         \
     EACH(cuDeviceGetName)                                                                          \
-    EACH(cuDeviceGetUuid)                                                                          \
+    EACH(cuDeviceGetUuid_v2)                                                                       \
     EACH(cuDevicePrimaryCtxRelease)                                                                \
     EACH(cuDevicePrimaryCtxRetain)                                                                 \
     EACH(cuEventCreate)                                                                            \
@@ -58,6 +58,7 @@ typedef struct graph_edge {
 
 typedef struct cuda_driver {
     void *library;
+    int version; /* 12040 for CUDA 12.4 */
 #define FIELD(name) __typeof__ (&(name))(name);
     DRIVER_FUNCTIONS(FIELD)
 #undef FIELD

@@ -1,5 +1,6 @@
 #include "events.h"
 #include "gpu/claims.h"
+#include "gpu/proof.h"
 #include "memory.h"
 #include "ops/ops.h"
 #include "segment.h"
@@ -24,6 +25,33 @@ static const char *query(void *device, const tenon_node *node, tenon_bid *bid) {
     bid->nanoseconds = (uint64_t)estimate.nanoseconds;
     bid->workspace_bytes = estimate.workspace_bytes;
     return estimate.refusal;
+}
+
+static tenon_status open_proven(const tenon_host *host, uint32_t index, tenon_device_traits *traits,
+                                void **opened, tenon_error *error) {
+    TRY(device_open(host, index, traits, opened, error));
+    cuda_device *device = *opened;
+    tuning *tuned = &device->tuned;
+    char identity[sizeof device->name + 64];
+    snprintf(identity, sizeof identity, "%s, sm_%d, with a driver for CUDA %d", device->name,
+             device->capability, device->driver.version);
+    prover it = {host,
+                 device,
+                 identity,
+                 query,
+                 &cuda_memory_table,
+                 &cuda_segment_table,
+                 {{"graphs", &tuned->graphs},
+                  {"fusion", &tuned->fusion},
+                  {"early_launch", &tuned->early_launch},
+                  {"wgmma", &tuned->wgmma}}};
+    tenon_status status = prove_paths(&it, true, error);
+    snprintf(device->tier, sizeof device->tier, "sm_%d, code for sm_%d%s", device->capability,
+             device->kernels.code_version, tuned->wgmma ? "a" : "");
+    if (status != TENON_OK) {
+        device_close(device);
+    }
+    return status;
 }
 
 static uint32_t match(void *device, const tenon_segment *claim, uint64_t *inner) {
@@ -53,7 +81,7 @@ static const void *extension(void *device, const char *name) {
 const tenon_plugin *tenon_plugin_entry(uint32_t abi_version, const tenon_host *host) {
     (void)abi_version, (void)host;
     static const tenon_plugin plugin = {sizeof plugin, TENON_ABI_VERSION, describe,
-                                        device_open,   device_close,      query,
+                                        open_proven,   device_close,      query,
                                         run_node,      extension,         .params_minor = 1};
     return &plugin;
 }

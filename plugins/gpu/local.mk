@@ -11,4 +11,8 @@ plugins_libgpu_la_SOURCES = \
 	plugins/gpu/options.c \
 	plugins/gpu/options.h \
 	plugins/gpu/projections.c \
-	plugins/gpu/projections.h
+	plugins/gpu/projections.h \
+	plugins/gpu/proof.c \
+	plugins/gpu/proof.h \
+	plugins/gpu/specimen.c \
+	plugins/gpu/specimen.h

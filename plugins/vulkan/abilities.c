@@ -7,7 +7,7 @@
 
 #define STRUCT(name) .sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_##name
 
-enum { UNSET = -1, NVIDIA = 0x10de };
+enum { UNSET = -1, NVIDIA = 0x10de, INTEL = 0x8086 };
 
 static bool has_extension(VkPhysicalDevice physical, const char *name) {
     uint32_t count = 0;
@@ -199,13 +199,18 @@ static void choose_matrix(VkInstance instance, VkPhysicalDevice physical, device
 }
 #endif
 
-/* Other drivers offer them on cards that have no units for them, or slow ones. */
-static bool has_fast_matrices(VkPhysicalDevice physical) {
-    VkPhysicalDeviceDriverProperties driver = {STRUCT(DRIVER_PROPERTIES)};
+/* Other drivers offer them on cards that have no units for them, or slow ones. Intel's are fast
+ * from Xe2 on, which is the first without subgroups of 8. */
+static bool has_fast_matrices(VkPhysicalDevice physical, const device_abilities *can) {
+    VkPhysicalDeviceSubgroupSizeControlProperties sizes = {
+        STRUCT(SUBGROUP_SIZE_CONTROL_PROPERTIES)};
+    VkPhysicalDeviceDriverProperties driver = {
+        STRUCT(DRIVER_PROPERTIES), .pNext = is_version(can, VK_API_VERSION_1_3) ? &sizes : NULL};
     vkGetPhysicalDeviceProperties2(
         physical, &(VkPhysicalDeviceProperties2){STRUCT(PROPERTIES_2), .pNext = &driver});
     return driver.driverID == VK_DRIVER_ID_NVIDIA_PROPRIETARY ||
-           driver.driverID == VK_DRIVER_ID_MESA_RADV;
+           driver.driverID == VK_DRIVER_ID_MESA_RADV ||
+           (can->properties.vendorID == INTEL && sizes.minSubgroupSize >= 16);
 }
 
 tenon_status find_abilities(VkInstance instance, VkPhysicalDevice physical, const tenon_host *host,
@@ -226,7 +231,7 @@ tenon_status find_abilities(VkInstance instance, VkPhysicalDevice physical, cons
         find_budget(physical, can);
         can->cores = count_cores(physical, can);
         can->integer_dot = dot != 0 && can_use_integer_dot(physical, can, dot == 1);
-        if (matrix == 1 || (matrix == UNSET && has_fast_matrices(physical))) {
+        if (matrix == 1 || (matrix == UNSET && has_fast_matrices(physical, can))) {
             choose_matrix(instance, physical, can);
         }
         lack = dot == 1 && !can->integer_dot   ? "integer dot products, in this build"

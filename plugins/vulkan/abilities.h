@@ -17,7 +17,8 @@ typedef struct device_abilities {
     uint32_t queue_family, subgroup_size, cores;
     uint32_t most_subgroups; /* in a workgroup that has matrices */
     uint64_t largest_buffer, memory_bytes, heap_bytes;
-    bool integer_dot, has_clusters;
+    int integer_dot;
+    bool has_clusters;
     struct {
         uint32_t m, n, k; /* all 0 for none */
     } matrix;

@@ -1,18 +1,10 @@
 #include "device.h"
 
 #include "codebooks.h"
+#include "instance.h"
 #include "queue.h"
 
 #include <stdlib.h>
-
-static tenon_status create_instance(VkInstance *instance, tenon_error *error) {
-    VkApplicationInfo application = {.sType = VK_STRUCTURE_TYPE_APPLICATION_INFO,
-                                     .pEngineName = "Tenon",
-                                     .apiVersion = VK_API_VERSION_1_3};
-    VkInstanceCreateInfo info = {.sType = VK_STRUCTURE_TYPE_INSTANCE_CREATE_INFO,
-                                 .pApplicationInfo = &application};
-    return status_of(vkCreateInstance(&info, NULL, instance), "start Vulkan", error);
-}
 
 /* Discrete cards come first and software last, each kind in the loader's order. */
 static tenon_status find_physical(VkInstance instance, uint32_t index, VkPhysicalDevice *found,
@@ -42,7 +34,7 @@ static tenon_status find_physical(VkInstance instance, uint32_t index, VkPhysica
     return TENON_FAIL(error, TENON_NOT_FOUND, "the Vulkan drivers have no device");
 }
 
-static void describe_device(vulkan_device *device, tenon_device_traits *traits) {
+void device_name_tier(vulkan_device *device) {
     const device_abilities *can = &device->can;
     int length = snprintf(device->tier, sizeof device->tier, "subgroup %u%s", can->subgroup_size,
                           can->integer_dot ? ", integer dot" : "");
@@ -50,6 +42,10 @@ static void describe_device(vulkan_device *device, tenon_device_traits *traits) 
         snprintf(device->tier + length, sizeof device->tier - length, ", matrix %ux%ux%u",
                  can->matrix.m, can->matrix.n, can->matrix.k);
     }
+}
+
+static void describe_device(vulkan_device *device, tenon_device_traits *traits) {
+    const device_abilities *can = &device->can;
     if (can->properties.deviceType == VK_PHYSICAL_DEVICE_TYPE_CPU) {
         device->rates = (nominal_rates){2, 4, 8};
         traits->flags = TENON_DEVICE_SOFTWARE | TENON_DEVICE_SHARED_MEMORY;
@@ -85,7 +81,7 @@ static tenon_status check_wanted(const tenon_host *host, uint32_t index, VkPhysi
 
 static tenon_status start_device(vulkan_device *device, uint32_t index, tenon_error *error) {
     VkPhysicalDevice physical;
-    TRY(create_instance(&device->instance, error));
+    TRY(instance_retain(device->host, &device->instance, error));
     TRY(find_physical(device->instance, index, &physical, error));
     TRY(check_wanted(device->host, index, physical, error));
     TRY(find_abilities(device->instance, physical, device->host, &device->can, error));
@@ -127,14 +123,16 @@ tenon_status device_open(const tenon_host *host, uint32_t index, tenon_device_tr
 void device_close(void *opened) {
     vulkan_device *device = opened;
     if (device->logical) {
-        vkDeviceWaitIdle(device->logical);
+        if (device->last_serial) { /* waiting needs a semaphore, which a driver may fail to make */
+            vkDeviceWaitIdle(device->logical);
+        }
         queue_destroy(device->own_queue);
         buffer_destroy(device, &device->codebooks);
         pipelines_stop(device);
         vkDestroySemaphore(device->logical, device->timeline, NULL);
         vkDestroyDevice(device->logical, NULL);
     }
-    vkDestroyInstance(device->instance, NULL);
+    instance_release(device->instance);
     pthread_mutex_destroy(&device->submit_lock);
     pthread_mutex_destroy(&device->own_queue_lock);
     pthread_mutex_destroy(&device->memory.lock);

@@ -38,6 +38,8 @@ struct vulkan_device {
 tenon_status device_open(const tenon_host *host, uint32_t index, tenon_device_traits *traits,
                          void **opened, tenon_error *error);
 void device_close(void *opened);
+/* Sets `tier`, once it is known which paths are used. */
+void device_name_tier(vulkan_device *device);
 
 tenon_status device_submit(vulkan_device *device, VkCommandBuffer commands, uint64_t *serial,
                            tenon_error *error);

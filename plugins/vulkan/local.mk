@@ -1,66 +1,66 @@
 vulkan_includes = \
-	plugins/vulkan/shaders/attention.glsl \
-	plugins/vulkan/shaders/columns.glsl \
-	plugins/vulkan/shaders/common.glsl \
-	plugins/vulkan/shaders/failure.glsl \
-	plugins/vulkan/shaders/float_tile.glsl \
-	plugins/vulkan/shaders/floats.glsl \
-	plugins/vulkan/shaders/formats/all.glsl \
-	plugins/vulkan/shaders/formats/blocks.glsl \
-	plugins/vulkan/shaders/formats/codebooks.glsl \
-	plugins/vulkan/shaders/formats/f8.glsl \
-	plugins/vulkan/shaders/formats/k.glsl \
-	plugins/vulkan/shaders/formats/small.glsl \
-	plugins/vulkan/shaders/functions.glsl \
-	plugins/vulkan/shaders/gemv.glsl \
-	plugins/vulkan/shaders/matrices.glsl \
-	plugins/vulkan/shaders/moves.glsl \
-	plugins/vulkan/shaders/operators.glsl \
-	plugins/vulkan/shaders/products.glsl \
-	plugins/vulkan/shaders/reduce.glsl \
-	plugins/vulkan/shaders/rope.glsl \
-	plugins/vulkan/shaders/sort_keys.glsl \
-	plugins/vulkan/shaders/tile.glsl \
-	plugins/vulkan/shaders/windows.glsl
+	shaders/attention.glsl \
+	shaders/columns.glsl \
+	shaders/common.glsl \
+	shaders/failure.glsl \
+	shaders/float_tile.glsl \
+	shaders/floats.glsl \
+	shaders/formats/all.glsl \
+	shaders/formats/blocks.glsl \
+	shaders/formats/codebooks.glsl \
+	shaders/formats/f8.glsl \
+	shaders/formats/k.glsl \
+	shaders/formats/small.glsl \
+	shaders/functions.glsl \
+	shaders/gemv.glsl \
+	shaders/matrices.glsl \
+	shaders/moves.glsl \
+	shaders/operators.glsl \
+	shaders/products.glsl \
+	shaders/reduce.glsl \
+	shaders/rope.glsl \
+	shaders/sort_keys.glsl \
+	shaders/tile.glsl \
+	shaders/windows.glsl
 vulkan_shaders = \
-	plugins/vulkan/shaders/attention.comp \
-	plugins/vulkan/shaders/attention_merge.comp \
-	plugins/vulkan/shaders/columns.comp \
-	plugins/vulkan/shaders/conv.comp \
-	plugins/vulkan/shaders/convert.comp \
-	plugins/vulkan/shaders/cumsum.comp \
-	plugins/vulkan/shaders/decode.comp \
-	plugins/vulkan/shaders/elementwise.comp \
-	plugins/vulkan/shaders/encode.comp \
-	plugins/vulkan/shaders/gemm.comp \
-	plugins/vulkan/shaders/gemv.comp \
-	plugins/vulkan/shaders/hadamard.comp \
-	plugins/vulkan/shaders/keep_cells.comp \
-	plugins/vulkan/shaders/key_scores.comp \
-	plugins/vulkan/shaders/mix_rows.comp \
-	plugins/vulkan/shaders/norms.comp \
-	plugins/vulkan/shaders/recurrences.comp \
-	plugins/vulkan/shaders/rope.comp \
-	plugins/vulkan/shaders/route.comp \
-	plugins/vulkan/shaders/select.comp \
-	plugins/vulkan/shaders/sinkhorn.comp \
-	plugins/vulkan/shaders/softmax.comp \
-	plugins/vulkan/shaders/sort.comp \
-	plugins/vulkan/shaders/sum_parts.comp \
-	plugins/vulkan/shaders/windows.comp
+	shaders/attention.comp \
+	shaders/attention_merge.comp \
+	shaders/columns.comp \
+	shaders/conv.comp \
+	shaders/convert.comp \
+	shaders/cumsum.comp \
+	shaders/decode.comp \
+	shaders/elementwise.comp \
+	shaders/encode.comp \
+	shaders/gemm.comp \
+	shaders/gemv.comp \
+	shaders/hadamard.comp \
+	shaders/keep_cells.comp \
+	shaders/key_scores.comp \
+	shaders/mix_rows.comp \
+	shaders/norms.comp \
+	shaders/recurrences.comp \
+	shaders/rope.comp \
+	shaders/route.comp \
+	shaders/select.comp \
+	shaders/sinkhorn.comp \
+	shaders/softmax.comp \
+	shaders/sort.comp \
+	shaders/sum_parts.comp \
+	shaders/windows.comp
 vulkan_dot_shaders = \
-	plugins/vulkan/shaders/gemm_dot.comp \
-	plugins/vulkan/shaders/gemv_dot.comp \
-	plugins/vulkan/shaders/gemv_one.comp
+	shaders/gemm_dot.comp \
+	shaders/gemv_dot.comp \
+	shaders/gemv_one.comp
 vulkan_matrix_shaders = \
-	plugins/vulkan/shaders/attention_matrix.comp \
-	plugins/vulkan/shaders/gemm_matrix.comp
+	shaders/attention_matrix.comp \
+	shaders/gemm_matrix.comp
 EXTRA_DIST += $(vulkan_includes) $(vulkan_shaders) $(vulkan_dot_shaders) $(vulkan_matrix_shaders)
 
 if BUILD_VULKAN
 plugin_modules += plugins/tenon-vulkan.la
 plugin_manifests += plugins/vulkan/tenon-vulkan.plugin
-plugins_tenon_vulkan_la_CPPFLAGS = $(PLUGIN_CPPFLAGS) -Iplugins/vulkan $(VULKAN_CFLAGS)
+plugins_tenon_vulkan_la_CPPFLAGS = $(PLUGIN_CPPFLAGS) $(VULKAN_CFLAGS)
 plugins_tenon_vulkan_la_LDFLAGS = $(MODULE_FLAGS)
 plugins_tenon_vulkan_la_LIBADD = plugins/libgpu.la $(VULKAN_LIBS) -lm
 plugins_tenon_vulkan_la_SOURCES = \
@@ -73,6 +73,8 @@ plugins_tenon_vulkan_la_SOURCES = \
 	plugins/vulkan/device.h \
 	plugins/vulkan/formats.c \
 	plugins/vulkan/formats.h \
+	plugins/vulkan/instance.c \
+	plugins/vulkan/instance.h \
 	plugins/vulkan/memory.c \
 	plugins/vulkan/memory.h \
 	plugins/vulkan/ops/attention.c \

@@ -1,5 +1,6 @@
 #include "formats.h"
 #include "gpu/claims.h"
+#include "gpu/proof.h"
 #include "ops/ops.h"
 #include "segment.h"
 #include "transfers.h"
@@ -24,6 +25,31 @@ static const char *query(void *device, const tenon_node *node, tenon_bid *bid) {
         return "it needs more memory than the device has";
     }
     return estimate.refusal;
+}
+
+static tenon_status open_proven(const tenon_host *host, uint32_t index, tenon_device_traits *traits,
+                                void **opened, tenon_error *error) {
+    TRY(device_open(host, index, traits, opened, error));
+    vulkan_device *device = *opened;
+    device_abilities *can = &device->can;
+    char identity[sizeof can->properties.deviceName + 64];
+    snprintf(identity, sizeof identity, "%s, with driver %#x", can->properties.deviceName,
+             can->properties.driverVersion);
+    prover it = {host,
+                 device,
+                 identity,
+                 query,
+                 &vulkan_memory_table,
+                 &vulkan_segment_table,
+                 {{"integer_dot", &can->integer_dot},
+                  {"fusion", &can->tuned.fusion},
+                  {"cooperative_matrix", (int *)&can->matrix.m}}};
+    tenon_status status = prove_paths(&it, !(traits->flags & TENON_DEVICE_SOFTWARE), error);
+    device_name_tier(device);
+    if (status != TENON_OK) {
+        device_close(device);
+    }
+    return status;
 }
 
 static uint32_t match(void *device, const tenon_segment *claim, uint64_t *inner) {
@@ -54,7 +80,7 @@ static const void *extension(void *device, const char *name) {
 const tenon_plugin *tenon_plugin_entry(uint32_t abi_version, const tenon_host *host) {
     (void)abi_version, (void)host;
     static const tenon_plugin plugin = {sizeof plugin, TENON_ABI_VERSION, describe,
-                                        device_open,   device_close,      query,
+                                        open_proven,   device_close,      query,
                                         run_node,      extension,         .params_minor = 1};
     return &plugin;
 }

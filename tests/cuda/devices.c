@@ -8,6 +8,15 @@ START_TEST(an_old_driver_is_named) {
 }
 END_TEST
 
+START_TEST(an_integrated_card_counts_the_page_cache_as_free) {
+    stand_in.integrated = 1;
+    stand_in.megabytes = 64;
+    ASSERT_OK(open_rig(NULL));
+    ck_assert_uint_eq(find_gpu().report.memory_bytes, 60 << 20);
+    close_rig();
+}
+END_TEST
+
 START_TEST(a_driver_without_a_card_is_skipped) {
     stand_in.cards = 0;
     assert_skipped("no CUDA-capable device");
@@ -65,6 +74,7 @@ END_TEST
 TCase *device_tests(void) {
     TCase *tests = tcase_create("devices");
     tcase_add_test(tests, an_old_driver_is_named);
+    tcase_add_test(tests, an_integrated_card_counts_the_page_cache_as_free);
     tcase_add_test(tests, a_driver_without_a_card_is_skipped);
     tcase_add_test(tests, an_old_card_is_named);
     tcase_add_test(tests, a_future_card_runs_the_ptx);

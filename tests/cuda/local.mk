@@ -1,4 +1,4 @@
-EXTRA_DIST += tests/cuda/conformance.sh tests/cuda/disassembly.sh tests/cuda/stand_in/ptx.cuh \
+EXTRA_DIST += tests/cuda/conformance.sh tests/cuda/proof.sh tests/cuda/disassembly.sh tests/cuda/stand_in/ptx.cuh \
 	tests/cuda/stand_in/ptx_hopper.cuh
 if BUILD_STAND_IN
 CUDA_TEST_CPPFLAGS = -DOLDEST_CUDA_TARGET=$(OLDEST_CUDA_TARGET) \
@@ -50,7 +50,7 @@ tests_cuda_plugin_SOURCES = $(gpu_test_sources) \
 
 if BUILD_REFERENCE
 check_PROGRAMS += tests/cuda/models tests/cuda/shapes
-TESTS += tests/cuda/conformance.sh tests/cuda/models tests/cuda/shapes
+TESTS += tests/cuda/conformance.sh tests/cuda/proof.sh tests/cuda/models tests/cuda/shapes
 tests_cuda_models_CPPFLAGS = $(DECODER_TEST_CPPFLAGS) $(CUDA_TEST_CPPFLAGS)
 tests_cuda_models_LDADD = tests/cuda/libcuda.la $(DECODER_TEST_LIBS)
 tests_cuda_shapes_CPPFLAGS = $(TEST_CPPFLAGS) $(CUDA_TEST_CPPFLAGS)

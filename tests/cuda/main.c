@@ -3,6 +3,8 @@
 #include "gpu/rig.h"
 #include "stand_in/stand_in.h"
 
+#include <stdlib.h>
+
 void assert_nothing_is_held(void) {
     ck_assert_int_eq(stand_in.live_objects, 0);
     ck_assert_int_eq(stand_in_context_depth(), 0);
@@ -17,6 +19,7 @@ uint64_t mapped_host_bytes(void) {
 }
 
 int main(void) {
+    setenv("TENON_OPTIONS", "cuda.proof=0", 1); /* it would spoil the counts; see proof.sh */
     return run_suite("cuda", (TCase * (*const[])(void)){common_tests, device_tests, memory_tests,
                                                         recording_tests, NULL});
 }

@@ -2,6 +2,8 @@
 #include "models/tiny_model.h"
 #include "stand_in/stand_in.h"
 
+#include <stdlib.h>
+
 /* The bounds are those of docs/models.md. */
 typedef struct model_case {
     const char *architecture, *weights, *cache;
@@ -108,5 +110,6 @@ static TCase *models(void) {
 }
 
 int main(void) {
+    setenv("TENON_OPTIONS", "cuda.proof=0", 1); /* it would spoil the counts; see proof.sh */
     return run_suite("cuda models", (TCase * (*const[])(void)){models, NULL});
 }

@@ -3,6 +3,8 @@
 #include "plugins/rig.h"
 #include "stand_in/stand_in.h"
 
+#include <stdlib.h>
+
 static uint64_t seed;
 
 static int64_t between(int64_t low, int64_t high) {
@@ -285,5 +287,6 @@ static TCase *shapes(void) {
 }
 
 int main(void) {
+    setenv("TENON_OPTIONS", "cuda.proof=0", 1); /* it would spoil the counts; see proof.sh */
     return run_suite("cuda shapes", (TCase * (*const[])(void)){shapes, NULL});
 }

@@ -8,7 +8,9 @@ tenon_stream *stream;
 tenon_plan *plan;
 
 tenon_status open_rig(const char *options) {
-    tenon_context_config config = {sizeof config, .backend = GPU, .options = options, .strict = 1};
+    char all[256];
+    snprintf(all, sizeof all, GPU ".proof=0,%s", options ? options : "");
+    tenon_context_config config = {sizeof config, .backend = GPU, .options = all, .strict = 1};
     tenon_status status = tenon_context_create(&config, &context, &test_error);
     status = status ? status : tenon_graph_create(context, &graph, &test_error);
     return status ? status : tenon_stream_create(context, &stream, &test_error);

@@ -60,7 +60,7 @@ static tiling choose_tiling(const program *p, const tenon_node *node, int64_t ro
         return vector_tiling(&device->kernels, rows, longest_head);
     }
     if (suits_tensor_cores(p, k) && suits_tensor_cores(p, v) && !(is_few && needs_decoding)) {
-        if (device->kernels.has_wgmma && longest_head <= 128 && q->type == TENON_TYPE_F32 &&
+        if (device->tuned.wgmma && longest_head <= 128 && q->type == TENON_TYPE_F32 &&
             is_wide(p, q)) {
             uint32_t length = longest_head <= 64 ? 64 : 128;
             return (tiling){device->kernels.wgmma_attention[length / 128],

@@ -53,6 +53,7 @@ uint32_t add_nodes(program *p, const tenon_node *const *nodes, uint32_t count) {
         [FAMILY_RECURRENCE] = add_recurrence};
     const tenon_node *node = nodes[0];
     op_family family = family_of(node->op);
+    count = p->device->tuned.fusion ? count : 1;
     uint32_t taken = p->device->tuned.fusion ? add_projections(p, nodes, count) : 0;
     if (taken > 0) {
         return taken;

@@ -244,8 +244,8 @@ void add_product(program *p, const tenon_node *node, fusion fused) {
     } else if (type == TENON_TYPE_F32 ||
                (type == TENON_TYPE_BF16 && p->device->kernels.code_version < 80)) {
         add_float_gemm(&it);
-    } else if (p->device->kernels.wgmma_gemm[0][type] && is_wide(p, it.weights) &&
-               it.weights->shape[0] > 0) {
+    } else if (p->device->tuned.wgmma && p->device->kernels.wgmma_gemm[0][type] &&
+               is_wide(p, it.weights) && it.weights->shape[0] > 0) {
         add_wgmma_gemm(&it);
     } else {
         add_mma_gemm(&it);

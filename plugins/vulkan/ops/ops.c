@@ -37,6 +37,7 @@ uint32_t add_nodes(program *p, const tenon_node *const *nodes, uint32_t count) {
         [FAMILY_RECURRENCE] = add_recurrence};
     const tenon_node *node = nodes[0];
     op_family family = family_of(node->op);
+    count = p->device->can.tuned.fusion ? count : 1;
     uint32_t taken =
         p->is_estimate || !p->device->can.tuned.fusion ? 0 : add_projections(p, nodes, count);
     if (taken > 0) {

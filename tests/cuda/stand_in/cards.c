@@ -17,9 +17,11 @@ static _Thread_local CUcontext pushed[8];
 static _Thread_local int depth;
 
 __attribute__((constructor)) static void read_settings(void) {
-    char *const names[] = {"cards", "capability", "multiprocessors", "megabytes", "driver", NULL};
-    int64_t *fields[] = {&stand_in.cards, &stand_in.capability, &stand_in.multiprocessors,
-                         &stand_in.megabytes, &stand_in.driver};
+    char *const names[] = {"cards",  "capability", "multiprocessors", "megabytes",
+                           "driver", "integrated", "wrong_wgmma",     NULL};
+    int64_t *fields[] = {&stand_in.cards,      &stand_in.capability, &stand_in.multiprocessors,
+                         &stand_in.megabytes,  &stand_in.driver,     &stand_in.integrated,
+                         &stand_in.wrong_wgmma};
     const char *given = getenv("TENON_STAND_IN");
     char text[256], *rest = text, *value;
     snprintf(text, sizeof text, "%s", given ? given : "");
@@ -100,7 +102,7 @@ CUresult cuDeviceGetName(char *name, int len, CUdevice dev) {
     return CUDA_SUCCESS;
 }
 
-CUresult cuDeviceGetUuid(CUuuid *uuid, CUdevice dev) {
+CUresult cuDeviceGetUuid_v2(CUuuid *uuid, CUdevice dev) {
     API(AFTER_INIT);
     memset(uuid, 1 + dev, sizeof *uuid);
     return CUDA_SUCCESS;
@@ -126,7 +128,7 @@ CUresult cuDeviceGetAttribute(int *pi, CUdevice_attribute attrib, CUdevice dev) 
         {CU_DEVICE_ATTRIBUTE_MEMORY_CLOCK_RATE, 7000000},
         {CU_DEVICE_ATTRIBUTE_GLOBAL_MEMORY_BUS_WIDTH, 256},
         {CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE, 4 << 20},
-        {CU_DEVICE_ATTRIBUTE_INTEGRATED, 0}};
+        {CU_DEVICE_ATTRIBUTE_INTEGRATED, stand_in.integrated}};
     for (size_t i = 0; i < sizeof facts / sizeof *facts && dev < stand_in.cards; i++) {
         if (facts[i][0] == attrib) {
             *pi = (int)facts[i][1];

@@ -154,7 +154,7 @@ multiply(const struct product *it) {
     }
     for (uint32_t n = 0; n < form.n; n++) {
         double sums[16] = {0};
-        for (uint32_t k = 0; k < 16; k++) {
+        for (uint32_t k = stand_in.wrong_wgmma != 0; k < 16; k++) {
             uint32_t at = place_in_b(form, k, n);
             if (at >= running.shared_bytes) {
                 kernel_fault("a wgmma reads past shared memory");

@@ -63,7 +63,7 @@ static CUresult release(CUcontext card, uintptr_t start) {
 CUresult cuMemGetInfo(size_t *free, size_t *total) {
     API(IN_CONTEXT | MAY_FAIL);
     *total = (size_t)stand_in.megabytes << 20;
-    *free = *total - current_context()->allocated_bytes;
+    *free = *total / (stand_in.integrated ? 2 : 1) - current_context()->allocated_bytes;
     return CUDA_SUCCESS;
 }
 

@@ -11,7 +11,9 @@
 
 extern struct stand_in {
     int64_t cards, capability, multiprocessors, megabytes;
-    int64_t driver; /* 12040 for CUDA 12.4 */
+    int64_t driver;      /* 12040 for CUDA 12.4 */
+    int64_t integrated;  /* then half of its memory holds the page cache */
+    int64_t wrong_wgmma; /* it leaves a term out of each sum */
 
     int64_t calls;        /* of functions that may run out of memory */
     int64_t failing_call; /* unless 0, that one does */

@@ -73,6 +73,7 @@ void main() {
             }
         }
     }
+    barrier(); /* threads leave those loops apart, and a driver need not join them for a sum */
     [[unroll]] for (uint i = 0; i < SUMS; i++) {
         float sum = subgroupAdd(sums[i / TILE_ROWS][i % TILE_ROWS]);
         if (subgroupElect()) {

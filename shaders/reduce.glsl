@@ -1,8 +1,8 @@
 /* Sums and maxima over a workgroup, for any size of subgroup. Every thread must make each call. */
 shared uint subgroup_results[THREADS];
 
+/* It follows a barrier, which also joins a subgroup again after a loop that its threads left apart. */
 void share_with_workgroup(uint bits) {
-    barrier();
     if (subgroupElect()) {
         subgroup_results[gl_SubgroupID] = bits;
     }
@@ -10,6 +10,7 @@ void share_with_workgroup(uint bits) {
 }
 
 float workgroup_sum(float x) {
+    barrier();
     share_with_workgroup(floatBitsToUint(subgroupAdd(x)));
     float sum = 0;
     for (uint i = 0; i < gl_NumSubgroups; i++) {
@@ -19,6 +20,7 @@ float workgroup_sum(float x) {
 }
 
 uint workgroup_max(uint x) {
+    barrier();
     share_with_workgroup(subgroupMax(x));
     for (uint i = 0; i < gl_NumSubgroups; i++) {
         x = max(x, subgroup_results[i]);
@@ -27,6 +29,7 @@ uint workgroup_max(uint x) {
 }
 
 uint workgroup_or(uint x) {
+    barrier();
     share_with_workgroup(subgroupOr(x));
     for (uint i = 0; i < gl_NumSubgroups; i++) {
         x |= subgroup_results[i];

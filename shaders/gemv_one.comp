@@ -105,6 +105,7 @@ void write_column(bool has_blocks) {
         }
     }
     if (IS_NORMED) {
+        subgroupBarrier();
         sum = subgroupAdd(sum);
         if (subgroupElect()) {
             squares[gl_SubgroupID] = sum;
