@@ -101,10 +101,11 @@ static uint64_t transfer_cost(struct search *search, const struct stride *stride
     return cost;
 }
 
+/* `from` is null at the start. */
 static uint64_t switch_cost(const struct device *from, const struct device *to) {
     return from == to ? 0
                       : add_saturating(from ? from->traits.switch_nanoseconds : 0,
-                                       to ? to->traits.switch_nanoseconds : 0);
+                                       to->traits.switch_nanoseconds);
 }
 
 static bool is_better(const struct path *path, const struct path *other, bool wins_ties) {
@@ -176,7 +177,8 @@ static void trace_back(const struct search *search, struct choice *choices) {
     struct path best = {0};
     for (uint32_t d = 0; d < survey->context->device_count; d++) {
         struct path path = *path_at(search, survey->node_count - 1, d);
-        path.cost = add_saturating(path.cost, switch_cost(survey->context->devices[d], NULL));
+        path.cost =
+            add_saturating(path.cost, survey->context->devices[d]->traits.switch_nanoseconds);
         if (path.is_reached && is_better(&path, &best, false)) {
             best = path;
             device = d;

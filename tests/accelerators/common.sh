@@ -25,6 +25,6 @@ lacks() {
 
 # The model has learned one sentence.
 speaks() {
-    tenon run -m "$model" --raw --temp 0 -n 40 -p 'A tenon is' "$@" >out 2>err
+    tenon run -m "$model" --raw --temp 0 -n 40 -p 'A tenon is' >out 2>err
     grep ' the tongue that fits a mortise.' out
 }

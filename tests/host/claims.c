@@ -109,13 +109,13 @@ END_TEST
 
 static const struct {
     uint32_t stated;
-    const char *options;
     bool is_taken;
-} PRECISIONS[] = {{4, "", false},
-                  {4, "host.precision=4", true},
-                  {0, "", true},
-                  {0, "host.precision=11", false},
-                  {11, "host.precision=11", true}};
+    const char *options;
+} PRECISIONS[] = {{4, false, ""},
+                  {4, true, "host.precision=4"},
+                  {0, true, ""},
+                  {0, false, "host.precision=11"},
+                  {11, true, "host.precision=11"}};
 
 START_TEST(the_application_limits_the_precision) {
     cpu.bid.precision = 24;

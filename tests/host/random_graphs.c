@@ -37,7 +37,7 @@ static uint32_t match_at_random(void *device, const tenon_segment *claim, uint64
     const struct fake *fake = ((struct fake_device *)device)->fake;
     const tenon_node *last = claim->nodes[claim->node_count - 1];
     uint64_t seed = fake->claim_bid.nanoseconds + (uint64_t)tenon_elements(last->output) +
-                    64 * last->op + 4096 * claim->node_count;
+                    UINT64_C(64) * last->op + UINT64_C(4096) * claim->node_count;
     uint64_t bits = random_bits(&seed);
     for (uint32_t i = 0; i + 1 < claim->node_count; i++) {
         *inner |= (uint64_t)(claim->nodes[i]->output->readers == 1) << i;
