@@ -31,7 +31,8 @@ static tiling matrix_tiling(const device_abilities *can, int64_t columns) {
         tile.columns = tile.bands * band_columns;
         uint32_t bytes = (tile.rows + tile.columns) * (16 + 64 * tile.step_groups) +
                          (2 * tile.rows + tile.columns) * 8 * tile.step_groups + 20 * tile.columns;
-        if (bytes <= limits->maxComputeSharedMemorySize || tile.step_groups * tile.bands == 1) {
+        if (bytes <= limits->maxComputeSharedMemorySize ||
+            (tile.step_groups <= 1 && tile.bands <= 1)) {
             return tile;
         }
     }
