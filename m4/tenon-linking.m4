@@ -1,6 +1,7 @@
 # TENON_RUN_PATHS
 # Precedes LT_INIT. Under the prefix /usr nothing gets a run path, whatever the library folder's name.
-# Elsewhere there is a relative one too, so that a staged or moved prefix runs.
+# Elsewhere a relative one comes first, so that a staged or moved prefix runs on its own libraries.
+# Libtool would put the absolute one before it, so it is told that none is needed.
 AC_DEFUN([TENON_RUN_PATHS], [
   AS_CASE([$exec_prefix,$prefix],
     [NONE,NONE], [top=$ac_default_prefix], [NONE,*], [top=$prefix], [top=$exec_prefix])
@@ -8,10 +9,12 @@ AC_DEFUN([TENON_RUN_PATHS], [
   libraries=$(prefix=$top exec_prefix=$top; eval echo "$libdir")
   AC_SUBST([cmake_libdir], [$libraries])
   AC_SUBST([cmake_includedir], [$(prefix=$(test "$prefix" = NONE && echo "$ac_default_prefix" || echo "$prefix"); eval echo "$includedir")])
-  AS_CASE([$top], [/usr|/|''], [LT_SYS_LIBRARY_PATH=$libraries:$LT_SYS_LIBRARY_PATH], [
-    LIBRARY_RUNPATH="-Wl,-rpath,'\$\$ORIGIN'"
+  LT_SYS_LIBRARY_PATH=$libraries:$LT_SYS_LIBRARY_PATH
+  AS_CASE([$top], [/usr|/|''], [], [
+    LIBRARY_RUNPATH="-Wl,-rpath,'\$\$ORIGIN' -Wl,-rpath,'\$(libdir)'"
     AS_CASE([$libraries], ["${programs%/*}"/*],
-      [PROGRAM_RUNPATH="-Wl,-rpath,'\$\$ORIGIN/..${libraries@%:@"${programs%/*}"}'"])])
+      [PROGRAM_RUNPATH="-Wl,-rpath,'\$\$ORIGIN/..${libraries@%:@"${programs%/*}"}'"])
+    PROGRAM_RUNPATH="$PROGRAM_RUNPATH -Wl,-rpath,'\$(libdir)'"])
   AC_SUBST([LIBRARY_RUNPATH])
   AC_SUBST([PROGRAM_RUNPATH])
 ])
