@@ -104,7 +104,8 @@ tenon_status tenon_context_device(const tenon_context *context, uint32_t index,
                                 .tier = device->traits.tier,
                                 .memory_bytes = device->space->budget.limit,
                                 .memory_used = device->space->budget.used,
-                                .batch_sizes = device->traits.batch_sizes};
+                                .batch_sizes = device->traits.batch_sizes,
+                                .tunables = device->traits.tunables};
     tenon_write_sized(report, &full);
     return TENON_OK;
 }

@@ -78,7 +78,9 @@ static tenon_status keep_traits(struct device *device, tenon_error *error) {
         sizes && count ? memcpy(sizes, traits->batch_sizes, count * sizeof *sizes) : sizes;
     traits->description = arena_string(arena, traits->description ? traits->description : "");
     traits->tier = arena_string(arena, traits->tier ? traits->tier : "");
-    return sizes && traits->description && traits->tier ? TENON_OK : OUT_OF_MEMORY(error);
+    traits->tunables = arena_string(arena, traits->tunables ? traits->tunables : "");
+    return sizes && traits->description && traits->tier && traits->tunables ? TENON_OK
+                                                                            : OUT_OF_MEMORY(error);
 }
 
 /* The budget of the physical card, which an earlier device may share; null when out of memory. */

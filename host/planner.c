@@ -16,6 +16,7 @@ struct planner {
     uint64_t may_stream, may_overlap; /* sets of devices */
     bool is_sketch;
     bool has_refusals;
+    bool has_withdrawn; /* a device, for want of scratch memory, which a later graph may not lack */
 };
 
 /* All that depends on neither homes nor placement. */
@@ -51,6 +52,7 @@ static tenon_status make_do(struct planner *planner, const struct schedule *sche
         if (device->space == space) {
             context_log(survey->context, TENON_LOG_WARNING, "planning elsewhere: %s",
                         cause->message);
+            planner->has_withdrawn = true;
             return withdraw_offers(survey, device, 0, survey->node_count, cause->message);
         }
     }
@@ -80,6 +82,7 @@ static tenon_status try_planning(struct planner *planner, struct schedule *sched
     if (planner->has_refusals) {
         leave_refusers(survey);
     }
+    TRY(planner->has_withdrawn ? TENON_OK : recall_caches(survey, planner->locks));
     survey->round++;
     struct room room;
     TRY(room_measure(&room, survey, planner->stream));

@@ -136,3 +136,23 @@ void leave_refusers(const struct survey *survey) {
         owner->refusers = 0;
     }
 }
+
+tenon_status recall_caches(const struct survey *survey, struct locks locks) {
+    for (uint32_t n = 0; n < survey->node_count && survey->context->space_count > 1; n++) {
+        const struct surveyed_node *it = survey->nodes[n];
+        bool attends = it->node.op == TENON_OP_ATTENTION || it->node.op == TENON_OP_PAGED_ATTENTION;
+        for (uint32_t i = 1; attends && it->node.inputs[0]->shape[1] == 1 && i <= 2; i++) {
+            tenon_buffer *cache = buffer_of(it->node.inputs[i]);
+            if (!cache || buffer_is_constant(cache) || space_is_host(cache->home) ||
+                space_is_orphaned(cache->home) ||
+                cache->home->devices & able_devices(survey->context, it->offers, true)) {
+                continue;
+            }
+            if (!locks.is_exclusive || !locks.may_settle) {
+                return locks.is_exclusive ? NEEDS_SETTLING_LOCK : NEEDS_EXCLUSIVE_LOCK;
+            }
+            buffer_set_home(cache, &survey->context->host, 0);
+        }
+    }
+    return TENON_OK;
+}

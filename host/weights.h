@@ -15,5 +15,8 @@ tenon_status settle_buffers(struct survey *survey, struct schedule *schedule, st
 /* Takes each buffer or copy that is new with this plan from the devices that have refused its
  * segment. Needs both locks. */
 void leave_refusers(const struct survey *survey);
+/* Gives the host each cache whose device refuses its attention for one token, or every token would
+ * fetch it whole. Asks for the locks if it must. */
+tenon_status recall_caches(const struct survey *survey, struct locks locks);
 
 #endif

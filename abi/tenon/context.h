@@ -74,7 +74,9 @@ typedef struct tenon_device_report {
     const char *tier;
     uint64_t memory_bytes; /* its budget; the host's, for a device that works in host memory */
     uint64_t memory_used;
-    const uint32_t *batch_sizes; /* 1.1. As in its traits, but never null */
+    /* 1.1. As in its traits, but never null. */
+    const uint32_t *batch_sizes;
+    const char *tunables;
 } tenon_device_report;
 
 /* Every plugin found, used or not, and every open device. An index past the count is

@@ -31,6 +31,9 @@ typedef struct tenon_device_traits {
     /* 1.1: check `size` first. Null, or the numbers of columns for which the device has compiled
      * code, largest first and ending with 0. Applications cut their batches to suit. */
     const uint32_t *batch_sizes;
+    /* 1.1. Null, or the options that only change its speed, as in "rows=4,2,8 depth=2,1": each with
+     * its present value, and then those worth trying. `tenon bench --tune` times them. */
+    const char *tunables;
 } tenon_device_traits;
 
 /* What changes from run to run. */

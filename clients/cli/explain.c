@@ -49,7 +49,7 @@ static int explain_model(const cli_runner *runner, form how) {
 
 int cli_explain(int argc, char **argv) {
     cli_runner runner = CLI_RUNNER_INIT;
-    runner.only_plans = true;
+    runner.options = "host.lazy=1"; /* so no weight moves, and no device compiles */
     bool json = false;
     bool dot = false;
     const cli_option options[] = {

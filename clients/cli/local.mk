@@ -28,6 +28,8 @@ tenon_SOURCES = \
 	clients/cli/bench/ops.h \
 	clients/cli/bench/profile.c \
 	clients/cli/bench/profile.h \
+	clients/cli/bench/tune.c \
+	clients/cli/bench/tune.h \
 	clients/cli/cli.h \
 	clients/cli/convert.c \
 	clients/cli/devices.c \

@@ -37,12 +37,11 @@ cli_option cli_runner_option(cli_runner *runner, int index) {
 #define ADAPTER_LINE "tenon exec llama-cli -m FILE"
 
 tenon_status cli_runner_load(cli_runner *runner, tenon_error *error) {
-    char options[64];
-    snprintf(options, sizeof options, "%s", runner->only_plans ? "host.lazy=1" : "");
+    char limit[48] = "", options[1024];
     if (runner->gpu_layers >= 0) {
-        snprintf(strchr(options, '\0'), sizeof options - strlen(options), ",host.offload=%" PRId64,
-                 runner->gpu_layers);
+        snprintf(limit, sizeof limit, "host.offload=%" PRId64, runner->gpu_layers);
     }
+    snprintf(options, sizeof options, "%s,%s", limit, runner->options ? runner->options : "");
     cli_guard_input(runner->path);
     tenon_status status = tenon_gguf_open(runner->path, &runner->gguf, error);
     status = status ? status

@@ -12,7 +12,7 @@ typedef struct cli_runner {
     int64_t threads, context_length, batch;
     int64_t gpu_layers; /* -1 is as many as fit */
     uint32_t key_type, value_type;
-    bool only_plans; /* so no weight moves, and no device compiles */
+    const char *options; /* after TENON_OPTIONS; may be null */
 
     tenon_gguf *gguf;
     tenon_context *context;

@@ -108,6 +108,7 @@ static tenon_status start_device(cuda_device *device, const tenon_host *host, ui
     TRY(find_card(device, index, error));
     TRY(describe_card(device, traits, error));
     TRY(tuning_read(host, device->capability, &device->tuned, error));
+    offer_tunables(device->tuned.tunables, traits);
     CUcontext context;
     TRY(CALL(&device->driver, cuDevicePrimaryCtxRetain(&context, device->card), "open the card",
              error));

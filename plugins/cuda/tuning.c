@@ -1,13 +1,13 @@
 #include "tuning.h"
 
 #include "gpu/common.h"
-#include "gpu/options.h"
 
 tenon_status tuning_read(const tenon_host *host, int capability, tuning *chosen,
                          tenon_error *error) {
-#define READ(name, least, most, on_hopper, elsewhere)                                              \
+#define READ(name, least, most, on_hopper, elsewhere, tried)                                       \
     chosen->name = (const int[]){elsewhere, on_hopper}[capability == 90];                          \
-    TRY(read_option(host, #name, least, most, &chosen->name, error));
+    TRY(read_option(host, #name, least, most, &chosen->name, error));                              \
+    list_tunable(chosen->tunables, #name, chosen->name, tried);
     SETTINGS(READ)
     return TENON_OK;
 }

@@ -2,26 +2,30 @@
 #ifndef CUDA_TUNING_H
 #define CUDA_TUNING_H
 
+#include "gpu/options.h"
+
 #include <tenon/plugin.h>
 
-/* The name, the least and the most, and then the defaults for Hopper and for any other card. */
+/* The name, the least and the most, the defaults for Hopper and for any other card, and the values
+ * that tuning tries. */
 #define SETTINGS(EACH)                                                                             \
-    EACH(graphs, 0, 1, 1, 1)                                                                       \
-    EACH(fusion, 0, 1, 1, 1)                                                                       \
-    EACH(early_launch, 0, 1, 1, 0)                                                                 \
-    EACH(wgmma, 0, 1, 1, 0)                                                                        \
-    EACH(gemv_warps, 1, 16, 16, 16)                                                                \
-    EACH(gemv_blocks, 1, 16, 1, 1)                                                                 \
-    EACH(prefetch_kib, 0, 65536, 8192, 0)                                                          \
-    EACH(gemm_columns, 64, 256, 256, 256)                                                          \
-    EACH(gemm_turns, 0, 1, 1, 1)                                                                   \
-    EACH(attention_keys, 16, 4096, 128, 128)                                                       \
-    EACH(attention_blocks, 1, 16, 2, 2)
+    EACH(graphs, 0, 1, 1, 1, "")                                                                   \
+    EACH(fusion, 0, 1, 1, 1, "")                                                                   \
+    EACH(early_launch, 0, 1, 1, 0, "")                                                             \
+    EACH(wgmma, 0, 1, 1, 0, "")                                                                    \
+    EACH(gemv_warps, 1, 16, 16, 16, "4,8,16")                                                      \
+    EACH(gemv_blocks, 1, 16, 1, 1, "1,2,4")                                                        \
+    EACH(prefetch_kib, 0, 65536, 8192, 0, "0,2048,8192,24576")                                     \
+    EACH(gemm_columns, 64, 256, 256, 256, "128,256")                                               \
+    EACH(gemm_turns, 0, 1, 1, 1, "0,1")                                                            \
+    EACH(attention_keys, 16, 4096, 128, 128, "64,128,256")                                         \
+    EACH(attention_blocks, 1, 16, 2, 2, "1,2,4")
 
 typedef struct tuning {
-#define FIELD(name, least, most, on_hopper, elsewhere) int name;
+#define FIELD(name, least, most, on_hopper, elsewhere, tried) int name;
     SETTINGS(FIELD)
 #undef FIELD
+    char tunables[TUNABLES_BYTES]; /* as the traits have them */
 } tuning;
 
 /* `capability` is 90 for 9.0. */

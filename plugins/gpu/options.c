@@ -14,3 +14,17 @@ tenon_status read_option(const tenon_host *host, const char *key, int least, int
     *value = (int)given;
     return TENON_OK;
 }
+
+void list_tunable(char list[TUNABLES_BYTES], const char *key, int value, const char *tried) {
+    size_t used = strlen(list);
+    if (*tried) {
+        snprintf(list + used, TUNABLES_BYTES - used, "%s%s=%d,%s", used ? " " : "", key, value,
+                 tried);
+    }
+}
+
+void offer_tunables(const char *list, tenon_device_traits *traits) {
+    if (traits->size >= sizeof *traits) {
+        traits->tunables = list;
+    }
+}

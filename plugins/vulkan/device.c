@@ -57,6 +57,7 @@ static void describe_device(vulkan_device *device, tenon_device_traits *traits) 
     }
     traits->description = can->properties.deviceName;
     traits->tier = device->tier;
+    offer_tunables(can->tuned.tunables, traits);
     memcpy(traits->uuid, can->uuid, sizeof traits->uuid);
     traits->memory_bytes = can->memory_bytes;
     traits->largest_buffer = can->largest_buffer;

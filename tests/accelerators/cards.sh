@@ -60,3 +60,9 @@ speed() {
         sed -n 's/.*"avg_ts": \([0-9]*\).*/\1/p'
 }
 [ $(($(speed 2) * 10)) -ge $(($(speed 1) * 16)) ]
+
+# Tuning finds the fastest value.
+cards card.column=9000
+TENON_BACKEND=card tenon bench -m deep.gguf -p 128 -n 0 -r 1 --tune >out
+[ "$(grep -c 'card.column' out)" = 3 ]
+tail -n 1 out | grep -x 'TENON_OPTIONS=card.column=3000'

@@ -342,7 +342,7 @@ START_TEST(bench_ops_takes_the_named_device_and_rows) {
     assert_contains(tenon_stdout, "\n  norm/f32/512 ");
     ck_assert_ptr_null(strstr(tenon_stdout, "rms_norm"));
     assert_refused("tenon bench --ops --op matm", 2, "the ops are: matmul matmul_id conv_2d ");
-    assert_refused("tenon bench --ops -m tiny.gguf", 2, "neither -m nor --profile");
+    assert_refused("tenon bench --ops -m tiny.gguf", 2, "neither -m, --profile nor --tune");
     assert_refused("tenon bench --profile", 2, "-m FILE is required");
     assert_refused("TENON_BACKEND=absent tenon bench --ops", 1, "absent");
 }

@@ -153,6 +153,26 @@ START_TEST(copies_on_the_host_keep_to_its_budget) {
 }
 END_TEST
 
+/* The graphs are planned one by one, as a program written for ABI 1.0 does. */
+START_TEST(a_cache_leaves_a_device_that_takes_only_prompts) {
+    ASSERT_OK(OPEN(&cpu, &gpu));
+    new_group("layer");
+    tenon_buffer *cache = counting_buffer("cache", 0, 8, 1);
+    new_group(NULL);
+    for (int64_t tokens = 3; tokens > 0; tokens--) {
+        gpu.refuses[TENON_OP_ATTENTION] = tokens < 3;
+        new_graph();
+        tenon_tensor *cells = matrix_in(cache, 2, 4, 0);
+        tenon_graph_op(rig.graph, TENON_OP_ATTENTION, &TENON_INIT(tenon_attention_params),
+                       (tenon_tensor *[]){variable("q", 2, tokens), cells, cells}, 3, NULL);
+        ASSERT_OK(make_plan());
+        ck_assert_str_eq(tenon_buffer_home(cache), tokens > 1 ? "gpu" : "host");
+    }
+    ck_assert_str_eq(steps(), "attention@plain");
+    ck_assert_str_eq(values("cache"), "1 2 3 4 5 6 7 8");
+}
+END_TEST
+
 static void run_on_gpu(bool is_wrapped) {
     gpu.takes_segments = gpu.packs = true;
     ASSERT_OK(OPEN(&cpu, &gpu));
@@ -214,6 +234,7 @@ TCase *copy_tests(void) {
     tcase_add_loop_test(tests, weights_leave_a_device_that_refused_their_segment, 0, 2);
     tcase_add_loop_test(tests, weights_leave_for_another_card_too, 0, 2);
     tcase_add_test(tests, copies_on_the_host_keep_to_its_budget);
+    tcase_add_test(tests, a_cache_leaves_a_device_that_takes_only_prompts);
     tcase_add_loop_test(tests, a_sound_device_opens_again_and_loses_nothing, 0, 2);
     tcase_add_test(tests, what_a_lost_device_held_must_be_written_again);
     tcase_add_test(tests, work_goes_elsewhere_until_the_device_opens);

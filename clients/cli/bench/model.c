@@ -5,6 +5,7 @@
 #include "lists.h"
 #include "ops.h"
 #include "profile.h"
+#include "tune.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -17,7 +18,7 @@ typedef struct bench {
     cli_runner runner;
     bench_list lists[LIST_COUNT];
     int64_t prompt, generated, depth, repeats;
-    bool json, profiles;
+    bool json, profiles, tunes;
     int32_t *tokens; /* a context of them */
     float *logits;
     double *rates;         /* tokens a second, for each repeat of the latest test */
@@ -183,6 +184,19 @@ static tenon_status run_test(bench *b, test t, json_t **rows, tenon_error *error
     return status;
 }
 
+/* Undoes `prepare`. */
+static void close_model(bench *b, const cli_runner *settings) {
+    bench_profile_clear(&b->profile);
+    free(b->rates);
+    free(b->logits);
+    free(b->tokens);
+    b->rates = NULL;
+    b->logits = NULL;
+    b->tokens = NULL;
+    cli_runner_close(&b->runner);
+    b->runner = *settings;
+}
+
 /* Every test, with the settings that have been chosen. */
 static tenon_status run_tests(bench *b, json_t **rows, tenon_error *error) {
     const cli_runner settings = b->runner;
@@ -193,16 +207,40 @@ static tenon_status run_tests(bench *b, json_t **rows, tenon_error *error) {
     for (size_t i = 0; status == TENON_OK && i < test_count(b); i++) {
         status = run_test(b, test_at(b, i), rows, error);
     }
-    bench_profile_clear(&b->profile);
-    free(b->rates);
-    free(b->logits);
-    free(b->tokens);
-    b->rates = NULL;
-    b->logits = NULL;
-    b->tokens = NULL;
-    cli_runner_close(&b->runner);
-    b->runner = settings;
+    close_model(b, &settings);
     return status;
+}
+
+/* The fastest repeat counts, since whatever disturbs one only slows it. */
+static tenon_status time_options(void *user, const char *options, tuned_speeds *speeds,
+                                 tenon_error *error) {
+    bench *b = user;
+    const cli_runner settings = b->runner;
+    b->runner.options = options;
+    tenon_status status = prepare(b, error);
+    for (size_t i = 0; status == TENON_OK && i < test_count(b); i++) {
+        test t = test_at(b, i);
+        double *speed = t.is_prompt ? &speeds->prompt : &speeds->generation;
+        status = t.count ? measure(b, t, "tuning", error) : TENON_OK;
+        for (int64_t r = 0; r < b->repeats && t.count; r++) {
+            *speed = fmax(*speed, b->rates[r]);
+        }
+    }
+    close_model(b, &settings);
+    return status;
+}
+
+static int tune(bench *b) {
+    bool has_lists = false;
+    for (int i = 0; i < LIST_COUNT; i++) {
+        has_lists |= bench_list_length(&b->lists[i]) > 1;
+        bench_list_choose(&b->lists[i], 0);
+    }
+    if (has_lists || b->json || b->profiles) {
+        return cli_usage("--tune goes with neither lists, --json nor --profile");
+    }
+    tenon_error error = TENON_INIT(tenon_error);
+    return cli_report(bench_tune(time_options, b, &error), &error);
 }
 
 /* Every combination of the settings from this list on. */
@@ -224,6 +262,9 @@ static int measure_models(bench *b) {
     }
     if (longest_test(b) == 0) {
         return cli_usage("-p and -n are both 0, which leaves nothing to measure");
+    }
+    if (b->tunes) {
+        return tune(b);
     }
     b->runner.timed = b->profiles ? bench_profile_add : NULL;
     b->runner.timed_user = &b->profile;
@@ -249,6 +290,7 @@ int cli_bench(int argc, char **argv) {
         cli_count_option("n-gen", "n", "generated tokens; 0 skips (default: 128)", 0, &b.generated),
         cli_count_option("repetitions", "r", "timed runs of each (default: 5)", 1, &b.repeats),
         {"profile", .help = "show the time of each op of the model", .on = &b.profiles},
+        {"tune", .help = "time the values of a GPU's options, and print the best", .on = &b.tunes},
         {"ops", .help = "time single ops instead of a model", .on = &times_ops},
         {"op", NULL, "NAME", "only these ops, such as matmul or matmul/q4_K/1", .text = &only},
         {"span", NULL, "MIB", "memory that --ops reads through (default: 12 times the last cache)",
@@ -266,10 +308,11 @@ int cli_bench(int argc, char **argv) {
         bench_list_expand(&b.lists[i]);
     }
     const bench_ops_options ops = {only, b.runner.threads, b.repeats, (uint64_t)span << 20, b.json};
-    int result = !times_ops && !only ? measure_models(&b)
-                 : b.runner.path || b.profiles || b.lists[1].count > 1
-                     ? cli_usage("--ops goes with neither -m nor --profile, and with one -t")
-                     : bench_ops(&ops);
+    int result =
+        !times_ops && !only ? measure_models(&b)
+        : b.runner.path || b.profiles || b.tunes || b.lists[1].count > 1
+            ? cli_usage("--ops goes with neither -m, --profile nor --tune, and with one -t")
+            : bench_ops(&ops);
     for (int i = 0; i < LIST_COUNT; i++) {
         bench_list_free(&b.lists[i]);
     }
