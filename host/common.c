@@ -10,3 +10,9 @@ void format_error(tenon_error *error, const char *format, ...) {
         memcpy(error->message, message, strlen(message) + 1);
     }
 }
+
+#undef tenon_type
+
+const tenon_type_info *find_type(uint32_t type) {
+    return tenon_type(type);
+}

@@ -5,12 +5,16 @@
 #include <stdatomic.h>
 #include <stdbool.h>
 #include <tenon/base.h>
+#include <tenon/types.h>
 #include <time.h>
 
-/* The header's is inline, and a copy in every file would be a twentieth of the library. */
+/* The installed headers have these two inline. A copy in every file, with the table of types, would
+ * take the library past its limit of size. */
 __attribute__((format(printf, 2, 3))) void format_error(tenon_error *error, const char *format,
                                                         ...);
+__attribute__((const)) const tenon_type_info *find_type(uint32_t type);
 #define tenon_error_format format_error
+#define tenon_type find_type
 
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 #define OUT_OF_MEMORY(error) TENON_FAIL((error), TENON_NO_MEMORY, "out of host memory")

@@ -2,6 +2,8 @@
 #ifndef HOST_LAYOUT_H
 #define HOST_LAYOUT_H
 
+#include "common.h"
+
 #include <tenon/operand.h>
 
 /* Far beyond any memory, and small enough that sums and products by a block's size are safe. */
