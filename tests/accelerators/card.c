@@ -361,7 +361,7 @@ static tenon_status open_card(const tenon_host *host, uint32_t index, tenon_devi
     traits->memory_bytes = UINT64_C(4) << 30;
     traits->link_bytes_per_second = it->link * 1000000;
     traits->switch_nanoseconds = 100;
-    traits->tunables = "column=9000,9000,3000,27000";
+    traits->tunables = "column=600000,600000,100000,900000";
     *opened = it;
     return it->inner->open(host, 0, &TENON_INIT(tenon_device_traits), &it->device, error);
 }

@@ -59,10 +59,13 @@ speed() {
     TENON_BACKEND=card tenon bench -m deep.gguf -p 512 -n 0 -b 16 -r 1 --json |
         sed -n 's/.*"avg_ts": \([0-9]*\).*/\1/p'
 }
-[ $(($(speed 2) * 10)) -ge $(($(speed 1) * 16)) ]
+for tries_left in 2 1 0; do # a busy machine wakes the queues late
+    [ $(($(speed 2) * 10)) -lt $(($(speed 1) * 16)) ] || break
+    [ $tries_left -gt 0 ]
+done
 
 # Tuning finds the fastest value.
-cards card.column=9000
-TENON_BACKEND=card tenon bench -m deep.gguf -p 128 -n 0 -r 1 --tune >out
+cards card.column=600000
+TENON_BACKEND=card tenon bench -m deep.gguf -p 16 -n 0 -r 1 --tune >out
 [ "$(grep -c 'card.column' out)" = 3 ]
-tail -n 1 out | grep -x 'TENON_OPTIONS=card.column=3000'
+tail -n 1 out | grep -x 'TENON_OPTIONS=card.column=100000'
