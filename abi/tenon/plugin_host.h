@@ -2,6 +2,7 @@
 #ifndef TENON_PLUGIN_HOST_H
 #define TENON_PLUGIN_HOST_H
 
+#include <tenon/base.h>
 #include <tenon/operand.h>
 
 /* `thread` is below the call's thread count, and no two running tasks of a call share one. */

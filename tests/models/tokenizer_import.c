@@ -42,6 +42,8 @@ START_TEST(byte_level_files_give_their_tokens) {
     static const char *const files[] = {
         "{" BYTE_LEVEL ", " MODEL ", " ADDED "}",
         "\ufeff{\r\n" ADDED ",\r\n" MODEL ",\r\n" BYTE_LEVEL "\r\n}\r\n",
+        "{'decoder': {'type': 'ByteLevel', 'note': '\\u0000'}, " BYTE_LEVEL ", " MODEL ", " ADDED
+        "}",
         "{" BYTE_LEVEL ", " ADDED ", 'model': {'type': 'BPE', 'merges': ['a b'],"
         " 'vocab': {'ab': 3, '\\u0120': 2, 'b': 1, 'a': 0}}}"};
     save_json("tokenizer.json", files[_i]);
@@ -238,7 +240,7 @@ END_TEST
 
 static TCase *importing(void) {
     TCase *tests = scratch_case("importing");
-    tcase_add_loop_test(tests, byte_level_files_give_their_tokens, 0, 3);
+    tcase_add_loop_test(tests, byte_level_files_give_their_tokens, 0, 4);
     tcase_add_test(tests, a_sentencepiece_model_gives_its_tokens);
     tcase_add_test(tests, llama_tokenizer_adds_no_space_before_one);
     tcase_add_loop_test(tests, special_tokens_come_from_the_list_that_transformers_reads, 0,

@@ -3,15 +3,24 @@
 #include "support/failure.h"
 #include "support/json.h"
 
+/* With the limits that conversion has, so that what converts loads. */
+static tenon_status read_json(json_t **value, const tenon_gguf *gguf, const char *key,
+                              tenon_error *error) {
+    const char *text;
+    char name[PATH_MAX];
+    TRY(tenon_gguf_get_string(gguf, key, &text, error));
+    snprintf(name, sizeof name, "%s: %s", tenon_gguf_describe(gguf)->path, key);
+    tenon_status status = load_json_text(text, name, value, error);
+    return status == TENON_INVALID ? TENON_BAD_FILE : status;
+}
+
 static tenon_status read_pipeline(pipeline *to, const tenon_gguf *gguf, tenon_error *error) {
     if (!tenon_gguf_find(gguf, KEY_PIPELINE)) {
         return pipeline_from_keys(to, gguf, error);
     }
-    const char *path = tenon_gguf_describe(gguf)->path, *text;
     json_t *description;
-    TRY(tenon_gguf_get_string(gguf, KEY_PIPELINE, &text, error));
-    TRY(load_json_header((const uint8_t *)text, strlen(text), path, &description, error));
-    tenon_status status = pipeline_read(to, description, path, error);
+    TRY(read_json(&description, gguf, KEY_PIPELINE, error));
+    tenon_status status = pipeline_read(to, description, tenon_gguf_describe(gguf)->path, error);
     json_decref(description);
     return status;
 }
@@ -76,23 +85,15 @@ static tenon_status collect_added(tenon_tokenizer *tokenizer, const char *path,
     return fits ? TENON_OK : TEXT_NO_MEMORY(error);
 }
 
-static tenon_status read_named_tokens(json_t **names, const tenon_gguf *gguf, tenon_error *error) {
-    const char *text;
-    if (!tenon_gguf_find(gguf, KEY_NAMED_TOKENS)) {
-        return TENON_OK;
-    }
-    TRY(tenon_gguf_get_string(gguf, KEY_NAMED_TOKENS, &text, error));
-    tenon_status status = load_json_text(text, KEY_NAMED_TOKENS, names, error);
-    return status == TENON_INVALID ? TENON_BAD_FILE : status;
-}
-
 static tenon_status load(tenon_tokenizer *tokenizer, const tenon_gguf *gguf, tenon_error *error) {
     const char *path = tenon_gguf_describe(gguf)->path;
     pipeline *rules = &tokenizer->rules;
     TRY(read_pipeline(rules, gguf, error));
     TRY(read_flag(gguf, KEY_ADD_BOS, &rules->adds_bos, error));
     TRY(vocabulary_load(&tokenizer->vocab, gguf, rules, error));
-    TRY(read_named_tokens(&tokenizer->named_tokens, gguf, error));
+    if (tenon_gguf_find(gguf, KEY_NAMED_TOKENS)) {
+        TRY(read_json(&tokenizer->named_tokens, gguf, KEY_NAMED_TOKENS, error));
+    }
     TRY(choose_unknown(tokenizer, path, error));
     for (size_t i = 0; i < rules->step_count; i++) {
         const step *s = &rules->steps[i];

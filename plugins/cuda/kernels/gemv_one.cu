@@ -317,7 +317,7 @@ DEVICE void multiply_any(const Share &share, uint2 matrix) {
     switch (share.weights(0).type) {
 #define PARTS(name, NAME, head, body, traits)                                                      \
     case NAME:                                                                                     \
-        return multiply<QuantizedPair<NAME>>(share, matrix);
+        return multiply<QuantizedPair<(NAME)>>(share, matrix);
 #include "formats/block_parts.inc"
 #undef PARTS
     case TENON_TYPE_F32:
