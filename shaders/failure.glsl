@@ -1,5 +1,4 @@
 /* How a kernel reports bad data. The queue reads this record when it is waited for. */
-const uint OUT_OF_RANGE = 7, NOT_FINITE = 10; /* as in <tenon/base.h> */
 
 layout(binding = 0, std140) uniform naming {
     layout(offset = 960) uvec4 node_name[4];

@@ -1,8 +1,6 @@
 /* Where the kernels that move rows find them. Their threads cover moved_shape(). */
 #include "failure.glsl"
 
-const uint COPY = 16, GET_ROWS = 17, SET_ROWS = 18, FILL = 19, REPEAT = 20; /* <tenon/ops.h> */
-
 PARAMETERS {
     operand result, source, indices;
     SCALARS uint op;

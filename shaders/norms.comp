@@ -5,7 +5,6 @@
 #include "reduce.glsl"
 
 layout(constant_id = 1) const uint OP = 0;
-const uint NORM = 112, RMS_NORM = 113, L2_NORM = 114, SUM_ROWS = 128, MAX_ROWS = 129; /* <tenon/ops.h> */
 
 PARAMETERS {
     operand result, x, weight;

@@ -1,18 +1,8 @@
-/* The unary, binary and gated ops on one value. The includer has the constant OP, and the fields of
+/* The unary, binary and gated ops on one value. The includer has OP, and the fields of
  * its parameters as first_bits, second, third_bits and fourth. */
 
-/* Op numbers, as in <tenon/ops.h>. */
-const uint DIAGONAL_MASK = 21, ADD = 32, SUB = 33, MUL = 34, DIV = 35, SCALE = 48, CLAMP = 49,
-           LEAKY_RELU = 50, XIELU = 51, SILU = 64, GELU = 65, GELU_ERF = 66, GELU_QUICK = 67, RELU = 68,
-           ELU = 69, SIGMOID = 70, HARDSIGMOID = 71, HARDSWISH = 72, TANH = 73, ABS = 74, SGN = 75,
-           NEG = 76, STEP = 77, SQR = 78, SQRT = 79, LOG = 80, EXP = 81, SIN = 82, COS = 83,
-           SOFTPLUS = 84, EXPM1 = 85, FLOOR = 86, CEIL = 87, ROUND = 88, TRUNC = 89, SWIGLU = 96,
-           REGLU = 100, CLAMPED_SWIGLU = 101;
-const uint SWIGLU_NO_BIAS = 1;
-const bool IS_GATED = OP >= SWIGLU && OP <= REGLU;
-#define IS_BINARY (OP >= SWIGLU || (OP >= ADD && OP <= DIV)) /* glslang makes invalid code of it as a constant */
-const uint FUNCTION = IS_GATED ? OP - SWIGLU + SILU : OP; /* the gates are in the same order */
-
+#define IS_BINARY (OP >= SWIGLU || (OP >= ADD && OP <= DIV))
+#define FUNCTION (OP >= SWIGLU && OP <= REGLU ? OP - SWIGLU + SILU : OP) /* the gates are in the same order */
 #define first uintBitsToFloat(first_bits)
 #define third uintBitsToFloat(third_bits)
 

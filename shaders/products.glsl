@@ -9,8 +9,6 @@ layout(constant_id = 1) const uint FORMAT = 0;
 layout(constant_id = 2) const uint TILE_ROWS = 1;
 layout(constant_id = 3) const uint TILE_COLUMNS = 1;
 
-const uint BATCHED = 0, BY_IDS = 1, BY_ROUTES = 2; /* the last two are matmul_id */
-
 PARAMETERS {
     operand result, weights, columns;
     operand routes; /* the ids, or route.comp's table */

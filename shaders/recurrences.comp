@@ -12,10 +12,9 @@ layout(constant_id = 2) const uint LANES = 1;
 layout(constant_id = 3) const bool WIDE_INPUTS = false; /* f32 in aligned runs of four */
 layout(constant_id = 4) const bool WIDE_STATES = false; /* likewise, where read and where stored */
 
-const uint SSM_SCAN = 176, RWKV_WKV6 = 177, GATED_DELTA = 178, RWKV_WKV7 = 179; /* <tenon/ops.h> */
-
 PARAMETERS {
     operand result, states, inputs[6];
+    operand kept; /* if present, it gets the last state too */
     SCALARS uint sequences;
     uint tokens, snapshots;
 };
@@ -131,20 +130,27 @@ float advance_row(uint token) {
     }
 }
 
-/* Among the states from before the last `age` tokens. RWKV-6 keeps these rows as columns. */
-void store_state(uint age) {
-    uint count = states.shape.x, rows = states.shape.y, heads = states.shape.z;
-    uint start = rows * (heads * sequences * tokens + count * (head + heads * (sequence + sequences * age)));
-    start += OP == RWKV_WKV6 ? state_row : state_row * count;
+/* The row, at value `start` of f32 that lie `gap` bytes apart. RWKV-6 keeps these rows as columns. */
+void store_row(uint64_t address, uint gap, uint start) {
     [[unroll]] for (uint quad = 0; quad < 4; quad++) {
         uint first = place_of(quad);
         if (!WIDE_STATES) {
-            [[dont_unroll]] for (uint i = first; i < min(first + 4, count); i++) {
-                store(result, uvec4(start + i * (OP == RWKV_WKV6 ? rows : 1), 0, 0, 0), state[quad][i % 4]);
+            [[dont_unroll]] for (uint i = first; i < min(first + 4, states.shape.x); i++) {
+                store_float(F32, advance(address, gap * (start + i * (OP == RWKV_WKV6 ? states.shape.y : 1))), state[quad][i % 4]);
             }
-        } else if (first < count) {
-            quads_at(result.address).at[(start + first) / 4] = floatBitsToUint(state[quad]);
+        } else if (first < states.shape.x) {
+            quads_at(address).at[(start + first) / 4] = floatBitsToUint(state[quad]);
         }
+    }
+}
+
+/* Among the states from before the last `age` tokens. */
+void store_state(uint age) {
+    uint count = states.shape.x, rows = states.shape.y, heads = states.shape.z;
+    uint start = rows * count * (head + heads * (sequence + sequences * age)) + state_row * (OP == RWKV_WKV6 ? 1 : count);
+    store_row(result.address, result.strides.x, rows * heads * sequences * tokens + start);
+    if (OP == GATED_DELTA && is_present(kept)) {
+        store_row(kept.address, 4, start);
     }
 }
 
@@ -156,7 +162,7 @@ void main() {
     sequence = min(at.w, sequences - 1);
     turn = 0;
     uint origin = sequence;
-    if (OP == SSM_SCAN) {
+    if (OP == SSM_SCAN || (OP == GATED_DELTA && is_present(inputs[5]))) {
         origin = load_index(inputs[5], uvec4(sequence, 0, 0, 0), states.shape.w, false);
     }
     state = share(0);

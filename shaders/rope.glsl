@@ -1,5 +1,4 @@
 /* The rotation of one pair of values. The includer has the scalars that rope.comp has. */
-const uint INVERSE = 1, INTERLEAVED = 4, AXIAL = 8; /* as in <tenon/ops.h> */
 
 /* A pair's section, and the number that gives its frequency. */
 uvec2 section_of(uint pair) {
@@ -8,11 +7,11 @@ uvec2 section_of(uint pair) {
         return uvec2(0, pair);
     }
     uint place = pair % ends.w;
-    if ((flags & INTERLEAVED) != 0) {
+    if ((flags & ROPE_INTERLEAVED) != 0) {
         return uvec2(place / 3 < sections[place % 3] ? place % 3 : 3, pair);
     }
     uint number = uint(place >= ends.x) + uint(place >= ends.y) + uint(place >= ends.z);
-    return uvec2(number, (flags & AXIAL) != 0 ? place - (ends - sections)[number] : pair);
+    return uvec2(number, (flags & ROPE_AXIAL) != 0 ? place - (ends - sections)[number] : pair);
 }
 
 int position_of(uint token, uint pair) {
@@ -33,6 +32,6 @@ vec2 rotated(vec2 values, uint pair, int position, float factor) {
         frequency /= factor;
     }
     vec2 turn = magnitude * cosine_and_sine(position * frequency);
-    turn.y = (flags & INVERSE) != 0 ? -turn.y : turn.y;
+    turn.y = (flags & ROPE_INVERSE) != 0 ? -turn.y : turn.y;
     return vec2(values.x * turn.x - values.y * turn.y, values.x * turn.y + values.y * turn.x);
 }

@@ -5,7 +5,6 @@
 #include "windows.glsl"
 
 layout(constant_id = 1) const uint OP = 0;
-const uint IM2COL = 160, CONV_2D = 161, MAX_POOL = 163, MEAN_POOL = 164; /* <tenon/ops.h> */
 
 float over_window(uvec4 at) {
     uint channels = OP == CONV_2D ? filters.shape.z : 1, peak = LOWEST_RANK, count = 0;

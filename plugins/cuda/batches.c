@@ -1,13 +1,18 @@
-#include "batches.h"
+/* Giving a program to the card: launch by launch, or as graphs, in which the launches of a phase may
+ * run side by side. */
+#include "prefetch.h"
 
-#include <stdlib.h>
+struct recording {
+    CUgraphExec *graphs;
+    size_t count, capacity;
+};
 
 static const double BATCH_NANOSECONDS = 10e6;
 
 static size_t end_of_batch(const program *p, size_t start) {
     size_t end = start;
     for (double time = 0; end < p->count && time < BATCH_NANOSECONDS; end++) {
-        time += p->steps[end].nanoseconds;
+        time += p->steps[end].core.nanoseconds;
     }
     return end;
 }
@@ -15,11 +20,11 @@ static size_t end_of_batch(const program *p, size_t start) {
 tenon_status launch_steps(program *p, const tenon_launch *launch, tenon_error *error) {
     cuda_queue *queue = launch->queue;
     for (size_t i = 0; i < p->count; i++) {
-        if (p->batch_nanoseconds_left <= 0) {
+        if (p->nanoseconds_to_poll <= 0) {
             TRY(queue_poll_abort(queue, launch, error));
-            p->batch_nanoseconds_left = BATCH_NANOSECONDS;
+            p->nanoseconds_to_poll = BATCH_NANOSECONDS;
         }
-        p->batch_nanoseconds_left -= p->steps[i].nanoseconds;
+        p->nanoseconds_to_poll -= p->steps[i].core.nanoseconds;
         launch_shape own = p->steps[i].launch;
         CUlaunchAttribute early = {CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION,
                                    .value.programmaticStreamSerializationAllowed = 1};
@@ -95,33 +100,38 @@ static tenon_status record_batch(const program *p, size_t start, size_t end, CUg
     return status;
 }
 
-tenon_status graphs_record(const program *p, graph_list *list, tenon_error *error) {
-    for (size_t start = 0, end; start < p->count; start = end, list->count++) {
-        CUgraphExec *graphs = grown(list->graphs, list->count, &list->capacity, sizeof *graphs);
+tenon_status recording_create(program *p, struct recording **made, tenon_error *error) {
+    struct recording *it = *made = calloc(1, sizeof *it);
+    if (!it) {
+        return out_of_host_memory(error);
+    }
+    plan_prefetches(p);
+    for (size_t start = 0, end; start < p->count; start = end, it->count++) {
+        CUgraphExec *graphs = grown(it->graphs, it->count, &it->capacity, sizeof *graphs);
         if (!graphs) {
             return out_of_host_memory(error);
         }
-        list->graphs = graphs;
+        it->graphs = graphs;
         end = end_of_batch(p, start);
-        TRY(record_batch(p, start, end, &graphs[list->count], error));
+        TRY(record_batch(p, start, end, &graphs[it->count], error));
     }
     return TENON_OK;
 }
 
-tenon_status graphs_launch(const graph_list *list, const tenon_launch *launch, tenon_error *error) {
+tenon_status recording_launch(struct recording *it, const tenon_launch *launch, tenon_error *error) {
     cuda_queue *queue = launch->queue;
-    for (size_t i = 0; i < list->count; i++) {
+    for (size_t i = 0; i < it->count; i++) {
         TRY(queue_poll_abort(queue, launch, error));
-        TRY(CALL(&queue->device->driver, cuGraphLaunch(list->graphs[i], queue->stream),
+        TRY(CALL(&queue->device->driver, cuGraphLaunch(it->graphs[i], queue->stream),
                  "launch a graph", error));
     }
     return TENON_OK;
 }
 
-void graphs_destroy(const cuda_driver *driver, graph_list *list) {
-    for (size_t i = 0; i < list->count; i++) {
-        driver->cuGraphExecDestroy(list->graphs[i]);
+void recording_destroy(cuda_device *device, struct recording *it) {
+    for (size_t i = 0; i < it->count; i++) {
+        device->driver.cuGraphExecDestroy(it->graphs[i]);
     }
-    free(list->graphs);
-    *list = (graph_list){0};
+    free(it->graphs);
+    free(it);
 }

@@ -2,13 +2,14 @@
 #ifndef CUDA_DEVICE_H
 #define CUDA_DEVICE_H
 
+#include "gpu/backend.h"
 #include "modules.h"
 #include "tuning.h"
 
 #include <pthread.h>
 #include <tenon/plugin.h>
 
-struct cuda_device {
+struct gpu_device {
     cuda_driver driver;
     CUdevice card;
     CUcontext context;
@@ -23,18 +24,13 @@ struct cuda_device {
     tuning tuned;
 
     pthread_mutex_t own_queue_lock;
-    struct cuda_queue *own_queue; /* for transfers that name no queue */
+    struct gpu_queue *own_queue; /* for transfers that name no queue */
     pthread_mutex_t queues_lock;
-    struct cuda_queue *queues; /* the streams' */
+    struct gpu_queue *queues; /* the streams' */
 };
 
 tenon_status device_open(const tenon_host *host, uint32_t index, tenon_device_traits *traits,
                          void **opened, tenon_error *error);
 void device_close(void *opened);
-
-/* Calls to the driver stand between these two, which leave the thread's own context as it was.
- * The second returns `status`. */
-tenon_status device_enter(const cuda_device *device, tenon_error *error);
-tenon_status device_leave(const cuda_device *device, tenon_status status);
 
 #endif

@@ -65,7 +65,3 @@ tenon_status status_of(const cuda_driver *driver, CUresult result, const char *a
     return TENON_FAIL(error, status, "cannot %s: %s (CUDA error %d)", action,
                       text ? text : "an unknown fault", (int)result);
 }
-
-tenon_status out_of_host_memory(tenon_error *error) {
-    return TENON_FAIL(error, TENON_NO_MEMORY, "out of host memory");
-}

@@ -79,7 +79,6 @@ tenon_status status_of(const cuda_driver *driver, CUresult result, const char *a
 #define CALL(driver, function_call, action, error)                                                 \
     status_of((driver), (driver)->function_call, (action), (error))
 
-tenon_status out_of_host_memory(tenon_error *error);
 
 /* An address on the card, as kernels and the host's handles hold it. */
 static inline void *as_pointer(CUdeviceptr address) {

@@ -15,18 +15,22 @@ cuda_includes = \
 	plugins/cuda/kernels/functions.cuh \
 	plugins/cuda/kernels/gemm.cuh \
 	plugins/cuda/kernels/matrices.cuh \
+	plugins/cuda/kernels/operators.cuh \
 	plugins/cuda/kernels/products.cuh \
 	plugins/cuda/kernels/ptx.cuh \
 	plugins/cuda/kernels/reduce.cuh \
 	plugins/cuda/kernels/rope.cuh \
 	plugins/cuda/kernels/scores.cuh \
 	plugins/cuda/parameters.h \
-	plugins/formats/block_parts.inc
+	plugins/formats/block_parts.inc \
+	plugins/formats/blocks.h \
+	plugins/gpu/steps.h
 portable_cuda_kernels = \
 	plugins/cuda/kernels/attention_plain.cu \
 	plugins/cuda/kernels/attention_steps.cu \
 	plugins/cuda/kernels/attention_tensor.cu \
 	plugins/cuda/kernels/attention_vector.cu \
+	plugins/cuda/kernels/chain.cu \
 	plugins/cuda/kernels/elementwise.cu \
 	plugins/cuda/kernels/gemm_floats.cu \
 	plugins/cuda/kernels/gemm_quantized.cu \
@@ -66,7 +70,6 @@ plugins_tenon_cuda_la_LDFLAGS = $(MODULE_FLAGS)
 plugins_tenon_cuda_la_LIBADD = plugins/libgpu.la -lm
 plugins_tenon_cuda_la_SOURCES = \
 	plugins/cuda/batches.c \
-	plugins/cuda/batches.h \
 	plugins/cuda/device.c \
 	plugins/cuda/device.h \
 	plugins/cuda/driver.c \
@@ -78,12 +81,15 @@ plugins_tenon_cuda_la_SOURCES = \
 	plugins/cuda/modules.c \
 	plugins/cuda/modules.h \
 	plugins/cuda/ops/attention.c \
+	plugins/cuda/ops/chains.c \
 	plugins/cuda/ops/ops.c \
 	plugins/cuda/ops/ops.h \
 	plugins/cuda/ops/products.c \
 	plugins/cuda/ops/projections.c \
 	plugins/cuda/ops/recurrences.c \
 	plugins/cuda/ops/rows.c \
+	plugins/cuda/ops/schedule.c \
+	plugins/cuda/ops/schedule.h \
 	plugins/cuda/ops/sort.c \
 	plugins/cuda/ops/sparse.c \
 	plugins/cuda/ops/values.c \
@@ -95,8 +101,6 @@ plugins_tenon_cuda_la_SOURCES = \
 	plugins/cuda/program.h \
 	plugins/cuda/queue.c \
 	plugins/cuda/queue.h \
-	plugins/cuda/segment.c \
-	plugins/cuda/segment.h \
 	plugins/cuda/tuning.c \
 	plugins/cuda/tuning.h
 

@@ -11,6 +11,7 @@
     EACH(attention_plain)                                                                          \
     EACH(attention_vector_1)                                                                       \
     EACH(attention_vector_4)                                                                       \
+    EACH(chain) \
     EACH(convert)                                                                                  \
     EACH(convolve)                                                                                 \
     EACH(cumsum)                                                                                   \
@@ -21,6 +22,7 @@
     EACH(gemv_one)                                                                                 \
     EACH(hadamard_in_registers)                                                                    \
     EACH(hadamard_in_shared)                                                                       \
+    EACH(join_tiles) \
     EACH(keep_cells)                                                                               \
     EACH(key_scores)                                                                               \
     EACH(map_mask)                                                                                 \
@@ -38,7 +40,6 @@
     EACH(softmax)                                                                                  \
     EACH(sort_pass)                                                                                \
     EACH(ssm_scan)                                                                                 \
-    EACH(sum_parts)                                                                                \
     EACH(windows)
 
 enum { MOST_MODULES = 32, ATTENTION_SHAPE_COUNT = 8, WGMMA_WIDTHS = 3 };
@@ -65,7 +66,7 @@ extern const struct attention_shape {
     uint32_t key_length, value_length, rows, keys;
 } attention_shapes[ATTENTION_SHAPE_COUNT];
 
-typedef struct cuda_device cuda_device;
+typedef struct gpu_device cuda_device;
 
 /* Both need the device's context to be current. Unload even after a failure. */
 tenon_status modules_load(cuda_device *device, tenon_error *error);

@@ -3,9 +3,8 @@
 #ifndef CUDA_PARAMETERS_H
 #define CUDA_PARAMETERS_H
 
-#include <stdint.h>
+#include "gpu/steps.h"
 
-enum { NODE_NAME_BYTES = 64, MOST_OPERANDS = 17, MOST_PROJECTIONS = 3 };
 enum { WIDEST_PHASE = 8, MOST_COUNTED_TILES = 256 };
 
 /* The first bad data that a queue's kernels met. It is in host memory. */
@@ -163,8 +162,6 @@ typedef struct route_parameters {
     uint32_t experts, skips;
 } route_parameters;
 
-enum { BATCHED, BY_IDS, BY_ROUTES }; /* the last two are matmul_id */
-
 enum { GEMV_WARPS = THREADS / WARP, GEMV_WARP_ROWS = 4, GEMV_COLUMNS = 8 };
 enum { GEMV_SHARED_BYTES = 2 * GEMV_WARPS * GEMV_WARP_ROWS * GEMV_COLUMNS * 4 };
 enum {
@@ -175,19 +172,30 @@ enum {
 };
 enum { FLOAT_TILE_ROWS = 128, FLOAT_TILE_COLUMNS = 64, FLOAT_TILE_SHARED_BYTES = 12800 };
 
+/* Stream-K. The tiles that would leave the card's last wave part empty are laid end to end, in units
+ * of depth, and cut into equal shares. A share that crosses into another tile goes on there in a
+ * block of its own, a late one. The blocks are those of the whole tiles, of the shares, and then the
+ * late ones, longest first, so that each starts where the rest of its share has just ended. */
+enum { UNIT_LENGTH = 256, MOST_SHARED_TILES = 256 };
+typedef struct tile_schedule {
+    uint32_t whole_tiles, shares;
+    uint32_t units, share_units;           /* in a tile and in a share */
+    uint8_t late_tiles[MOST_SHARED_TILES]; /* counted from the first that is shared */
+} tile_schedule;
+
 typedef struct product_parameters {
     step_header step;
     kernel_operand result, weights, columns;
     kernel_operand routes; /* the ids, or the table of route_parameters */
     kernel_operand addend; /* it repeats, as in ADD */
     kernel_operand tiles;  /* for wgmma on quantized weights: [bytes, column tiles] */
+    /* f32 [rows, columns, slots]: the sums of each share, and then of each shared tile's late block */
+    kernel_operand partial;
     uint32_t routing, skips, row_tiles, column_tiles;
-    /* Of each dot product. A GEMV's go to the warps of a block. A GEMM's go to several blocks,
-     * whose results lie `part_bytes` apart, along the result's last dimension. */
-    uint32_t parts;
-    int64_t part_bytes;
+    uint32_t parts; /* the warps of a GEMV that share a dot product */
     uint32_t width, summed_values; /* of `tiles` */
     uint32_t takes_turns;
+    tile_schedule schedule;
 } product_parameters;
 
 /* A tile of columns is stages of 128 values, two for each 256, and then each column's power of two,
@@ -230,10 +238,13 @@ typedef struct projection_parameters {
     rotation rope;
 } projection_parameters;
 
-typedef struct part_sum_parameters {
+/* As list_chain_operands in gpu/chains.h. */
+typedef struct chain_parameters {
     step_header step;
-    kernel_operand result, parts, addend; /* parts is [m, result's rows, count] */
-} part_sum_parameters;
+    kernel_operand outputs[CHAIN_OUTPUTS], inputs[CHAIN_INPUTS], cells, positions, factors;
+    chain_code code;
+    rotation rope;
+} chain_parameters;
 
 enum { ATTENTION_THREADS = 128, MOST_ATTENTION_PARTS = 64 };
 enum { VECTOR_ROWS = 4, VECTOR_LONGEST_HEAD = 256, VECTOR_SHARED_BYTES = 22528 };
@@ -295,7 +306,7 @@ enum { RECURRENCE_THREADS = 128, RECURRENCE_LANE_VALUES = 8 };
 /* As recurrence in gpu/nodes.h. */
 typedef struct recurrence_parameters {
     step_header step;
-    kernel_operand result, states, inputs[6];
+    kernel_operand result, states, inputs[6], kept;
     uint32_t is_transposed, sequences, tokens, snapshots, lanes;
 } recurrence_parameters;
 

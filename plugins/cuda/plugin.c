@@ -3,7 +3,7 @@
 #include "gpu/proof.h"
 #include "memory.h"
 #include "ops/ops.h"
-#include "segment.h"
+#include "gpu/segment.h"
 
 static void describe(tenon_plugin_info *info) {
     info->role = TENON_ROLE_ACCELERATOR;
@@ -40,7 +40,7 @@ static tenon_status open_proven(const tenon_host *host, uint32_t index, tenon_de
                  identity,
                  query,
                  &cuda_memory_table,
-                 &cuda_segment_table,
+                 &gpu_segment_table,
                  {{"graphs", &tuned->graphs},
                   {"fusion", &tuned->fusion},
                   {"early_launch", &tuned->early_launch},
@@ -54,25 +54,13 @@ static tenon_status open_proven(const tenon_host *host, uint32_t index, tenon_de
     return status;
 }
 
-static uint32_t match(void *device, const tenon_segment *claim, uint64_t *inner) {
-    return ((const cuda_device *)device)->tuned.fusion ? match_claim(claim, inner) : 0;
-}
-
-static const char *query_claim(void *device, const tenon_segment *claim, tenon_bid *bid) {
-    discount_claim(claim, LAUNCH_NANOSECONDS, ((const cuda_device *)device)->bytes_per_nanosecond,
-                   bid);
-    return NULL;
-}
-
 static const void *extension(void *device, const char *name) {
-    static const tenon_claim_table claims = {sizeof claims, match, query_claim,
-                                             TENON_CLAIM_FUSIONS};
     (void)device;
     if (strcmp(name, TENON_EXTENSION_CLAIM) == 0) {
-        return &claims;
+        return &gpu_claim_table;
     }
     return strcmp(name, TENON_EXTENSION_MEMORY) == 0    ? (const void *)&cuda_memory_table
-           : strcmp(name, TENON_EXTENSION_SEGMENT) == 0 ? (const void *)&cuda_segment_table
+           : strcmp(name, TENON_EXTENSION_SEGMENT) == 0 ? (const void *)&gpu_segment_table
            : strcmp(name, TENON_EXTENSION_EVENTS) == 0  ? (const void *)&cuda_event_table
            : strcmp(name, TENON_EXTENSION_PACKING) == 0 ? &gpu_packing_table
                                                         : NULL;

@@ -1,5 +1,4 @@
-/* A program is the launches that run some nodes. They come in phases, within which no launch
- * depends on another. */
+/* The launches of a program. They come in phases, within which no launch depends on another. */
 #ifndef CUDA_PROGRAM_H
 #define CUDA_PROGRAM_H
 
@@ -25,7 +24,7 @@ typedef union step_parameters {
     route_parameters route;
     product_parameters product;
     projection_parameters projection;
-    part_sum_parameters part_sum;
+    chain_parameters chain;
     attention_parameters attention;
     merge_parameters merge;
     key_scores_parameters key_scores;
@@ -54,40 +53,15 @@ typedef struct work {
 } work;
 
 typedef struct step {
+    footprint core;
     launch_shape launch;
     uint32_t place_in_phase;
-    double nanoseconds;
-    uint32_t written;
-    address_range ranges[MOST_OPERANDS], streamed[MOST_PROJECTIONS];
+    address_range streamed[MOST_PROJECTIONS];
     uint64_t prefetch_bytes;
     step_parameters parameters;
 } step;
 
-enum { LAUNCH_NANOSECONDS = 2000 };
-
-typedef struct program {
-    cuda_device *device;
-    const cuda_queue *queue; /* null for an estimate, which keeps no steps */
-    bool assumes_wide; /* an estimate's operands are as wide as they can be, or else none is */
-    void *workspace;
-    const char *node_name; /* of the work that is being added */
-
-    step *steps; /* the owner frees them */
-    size_t count, capacity;
-    bool lacks_memory;
-    const char *refusal; /* why some work that was added cannot run */
-    double nanoseconds;
-    uint64_t workspace_bytes;
-    double batch_nanoseconds_left; /* while it is launched step by step */
-    column_copy columns;           /* that the workspace still holds */
-} program;
-
 void program_add(program *p, const work *wanted);
-/* Places a layout in the workspace at or after `*end`, and moves that past it. Its contents last
- * only until another node's steps. */
-tenon_operand program_workspace(program *p, uint64_t *end, tenon_operand x);
-
-address_range range_of(const tenon_operand *x);
 /* Whether it can be read 16 bytes at a time. */
 bool is_wide(const program *p, const tenon_operand *x);
 

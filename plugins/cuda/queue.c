@@ -171,3 +171,7 @@ tenon_status queue_copy_from_peer(cuda_queue *queue, const tenon_address *to,
                                   peer->context, bytes, queue->stream),
                 "copy between cards", error);
 }
+
+uint64_t queue_identity(const cuda_queue *queue) {
+    return queue->identity;
+}

@@ -6,11 +6,11 @@
 
 #include <tenon/plugin_memory.h>
 
-enum { MEMORY_ALIGNMENT = 256, STAGING_SLOTS = 4, STAGING_BYTES = 4 << 20 };
+enum { STAGING_SLOTS = 4, STAGING_BYTES = 4 << 20 };
 
-typedef struct cuda_queue {
+typedef struct gpu_queue {
     cuda_device *device;
-    struct cuda_queue *next; /* in the device's list */
+    struct gpu_queue *next; /* in the device's list */
     uint64_t identity;       /* no other queue has had it */
     CUstream stream;
 
@@ -30,8 +30,6 @@ void queue_destroy(cuda_queue *queue);
 tenon_status queue_finish(cuda_queue *queue, tenon_error *error);
 /* Finishes the work, and reports once the first failure that a kernel met. */
 tenon_status queue_wait(cuda_queue *queue, tenon_error *error);
-/* For the work that is queued after this. */
-tenon_status queue_set_valid_length(cuda_queue *queue, int64_t length, tenon_error *error);
 /* Call it before each batch of work. If the run can be cancelled, it keeps the card at most two
  * batches behind, or there would be nothing left to cancel. */
 tenon_status queue_poll_abort(cuda_queue *queue, const tenon_launch *launch, tenon_error *error);

@@ -11,13 +11,7 @@
 #include "formats/half.h"
 #include "formats/list.h"
 
-struct block {
-    uint8_t low[32];
-    uint8_t nibbles[16];
-    uint16_t words[4];
-};
-
-static float block_scale(const struct block *block) {
+static float block_scale(const struct block_iq1_m *block) {
     int half = 0;
     for (int j = 0; j < 4; j++) {
         half |= block->words[j] >> 12 << 4 * j;
@@ -26,7 +20,7 @@ static float block_scale(const struct block *block) {
 }
 
 static void decode_iq1_m(float *restrict to, const void *restrict from, int64_t count) {
-    for (const struct block *block = from; count > 0; block++, count -= 256) {
+    for (const struct block_iq1_m *block = from; count > 0; block++, count -= 256) {
         float unit = block_scale(block);
         for (int e = 0; e < 32; e++, to += 8) {
             int group = e / 2, nibble = block->nibbles[group] >> e % 2 * 4;

@@ -7,14 +7,8 @@
 #include "formats/half.h"
 #include "formats/list.h"
 
-struct block {
-    uint16_t scale; /* f16 */
-    uint8_t low[8][4];
-    uint16_t groups[8];
-};
-
 static void decode_iq1_s(float *restrict to, const void *restrict from, int64_t count) {
-    for (const struct block *block = from; count > 0; block++, count -= 256) {
+    for (const struct block_iq1_s *block = from; count > 0; block++, count -= 256) {
         for (int group = 0; group < 8; group++) {
             int word = block->groups[group];
             float scale = half_to_float(block->scale) * (float)(2 * (word >> 12 & 7) + 1);

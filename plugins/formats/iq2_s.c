@@ -9,16 +9,8 @@
 #include "formats/half.h"
 #include "formats/list.h"
 
-struct block {
-    uint16_t scale; /* f16 */
-    uint8_t low[32];
-    uint8_t signs[32];
-    uint8_t high[8];
-    uint8_t groups[8];
-};
-
 static void decode_iq2_s(float *restrict to, const void *restrict from, int64_t count) {
-    for (const struct block *block = from; count > 0; block++, count -= 256) {
+    for (const struct block_iq2_s *block = from; count > 0; block++, count -= 256) {
         float unit = half_to_float(block->scale) / 8;
         for (int e = 0; e < 32; e++, to += 8) {
             int index = (block->high[e / 4] >> e % 4 * 2 & 3) << 8 | block->low[e];

@@ -7,14 +7,8 @@
 #include "formats/half.h"
 #include "formats/list.h"
 
-struct block {
-    uint16_t scale; /* f16 */
-    uint16_t entries[32];
-    uint8_t groups[8];
-};
-
 static void decode_iq2_xs(float *restrict to, const void *restrict from, int64_t count) {
-    for (const struct block *block = from; count > 0; block++, count -= 256) {
+    for (const struct block_iq2_xs *block = from; count > 0; block++, count -= 256) {
         float unit = half_to_float(block->scale) / 8;
         for (int e = 0; e < 32; e++, to += 8) {
             uint32_t entry = block->entries[e];

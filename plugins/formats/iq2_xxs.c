@@ -7,16 +7,8 @@
 #include "formats/half.h"
 #include "formats/list.h"
 
-struct block {
-    uint16_t scale; /* f16 */
-    struct {
-        uint8_t indices[4];
-        uint8_t word[4];
-    } groups[8];
-};
-
 static void decode_iq2_xxs(float *restrict to, const void *restrict from, int64_t count) {
-    for (const struct block *block = from; count > 0; block++, count -= 256) {
+    for (const struct block_iq2_xxs *block = from; count > 0; block++, count -= 256) {
         for (int group = 0; group < 8; group++) {
             uint32_t word;
             memcpy(&word, block->groups[group].word, sizeof word);

@@ -9,20 +9,12 @@
 #include "formats/half.h"
 #include "formats/list.h"
 
-struct block {
-    uint16_t scale; /* f16 */
-    uint8_t low[64];
-    uint8_t high[8];
-    uint8_t signs[32];
-    uint8_t groups[4];
-};
-
-static uint64_t entry(const struct block *block, int e) {
+static uint64_t entry(const struct block_iq3_s *block, int e) {
     return iq3_s_codebook[(block->high[e / 8] >> e % 8 & 1) << 8 | block->low[e]];
 }
 
 static void decode_iq3_s(float *restrict to, const void *restrict from, int64_t count) {
-    for (const struct block *block = from; count > 0; block++, count -= 256) {
+    for (const struct block_iq3_s *block = from; count > 0; block++, count -= 256) {
         float unit = half_to_float(block->scale);
         for (int e = 0; e < 64; e += 2, to += 8) {
             expand_signed(to, unit * odd_scale(block->groups, e / 8),

@@ -8,13 +8,8 @@
 #include "formats/planes.h"
 #include "formats/scale.h"
 
-struct block {
-    uint16_t scale; /* f16 */
-    uint8_t codes[16];
-};
-
 static void decode_iq4_nl(float *restrict to, const void *restrict from, int64_t count) {
-    for (const struct block *block = from; count > 0; block++, to += 32, count -= 32) {
+    for (const struct block_iq4_nl *block = from; count > 0; block++, to += 32, count -= 32) {
         scale_nibbles(to, half_to_float(block->scale), iq4_values, block->codes, 16);
     }
 }
@@ -22,7 +17,7 @@ static void decode_iq4_nl(float *restrict to, const void *restrict from, int64_t
 static void encode_iq4_nl(void *restrict to, const float *restrict from, int64_t count) {
     const struct fit_rules rules = {
         .ladder = iq4_ladder(), .group_length = 32, .tightest = 0.91f, .loosest = 1.12f};
-    for (struct block *block = to; count > 0; block++, from += 32, count -= 32) {
+    for (struct block_iq4_nl *block = to; count > 0; block++, from += 32, count -= 32) {
         struct group group;
         group_load(&group, from, 32);
         store_scale(&block->scale, fit_free_scale(&rules, &group));

@@ -11,18 +11,11 @@
 #include "formats/planes.h"
 #include "formats/scale.h"
 
-struct block {
-    uint16_t scale; /* f16 */
-    uint16_t groups_high;
-    uint8_t groups_low[4];
-    uint8_t codes[128];
-};
-
 static const struct plane code_plane = {.count = 256, .width = 4, .span = 16};
 static const struct plane groups_low_plane = {.count = 8, .width = 4, .span = 1};
 
 static void decode_iq4_xs(float *restrict to, const void *restrict from, int64_t count) {
-    for (const struct block *block = from; count > 0; block++, count -= 256) {
+    for (const struct block_iq4_xs *block = from; count > 0; block++, count -= 256) {
         uint8_t groups[8] = {0};
         read_plane(groups, block->groups_low, groups_low_plane);
         for (size_t group = 0; group < 8; group++, to += 32) {
@@ -33,7 +26,7 @@ static void decode_iq4_xs(float *restrict to, const void *restrict from, int64_t
     }
 }
 
-static void store_fit(struct block *block, const struct fit *fit) {
+static void store_fit(struct block_iq4_xs *block, const struct fit *fit) {
     block->scale = fit->scale;
     block->groups_high = 0;
     for (int group = 0; group < 8; group++) {
@@ -49,7 +42,7 @@ static void encode_iq4_xs(void *restrict to, const float *restrict from, int64_t
                                     .scale_bits = 6,
                                     .tightest = 0.91f,
                                     .loosest = 1.12f};
-    for (struct block *block = to; count > 0; block++, from += 256, count -= 256) {
+    for (struct block_iq4_xs *block = to; count > 0; block++, from += 256, count -= 256) {
         struct fit fit;
         fit_signed(&fit, &rules, from);
         store_fit(block, &fit);

@@ -8,14 +8,9 @@
 #ifndef FORMATS_K_HEADER_H
 #define FORMATS_K_HEADER_H
 
+#include "formats/blocks.h"
 #include "formats/fit.h"
 #include "formats/half.h"
-
-struct k_header {
-    uint16_t scale;   /* f16 */
-    uint16_t minimum; /* f16 */
-    uint8_t groups[12];
-};
 
 /* s[group] if `field` is 0, and m[group] if it is 1. */
 static inline float k_group_field(const struct k_header *header, int group, int field) {

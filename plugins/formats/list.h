@@ -1,8 +1,9 @@
-/* Every format. To add one: write its file, name it here and in local.mk, and give it a row in
- * formats.c. A field of more than one byte is in the machine's own byte order. */
+/* Every format. To add one: write its file, name it here and in local.mk, and give it a struct in
+ * blocks.h and a row in formats.c. A field of more than one byte is in the machine's own byte order. */
 #ifndef FORMATS_LIST_H
 #define FORMATS_LIST_H
 
+#include "formats/blocks.h"
 #include "formats/formats.h"
 
 extern const format format_f32, format_f16, format_bf16;

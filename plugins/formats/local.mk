@@ -3,6 +3,7 @@ EXTRA_LTLIBRARIES += plugins/libformats.la
 plugins_libformats_la_CPPFLAGS = $(PLUGIN_CPPFLAGS)
 plugins_libformats_la_SOURCES = \
 	plugins/formats/block_parts.inc \
+	plugins/formats/blocks.h \
 	plugins/formats/codebooks.c \
 	plugins/formats/codebooks.h \
 	plugins/formats/codebooks/fp4.inc \

@@ -9,13 +9,8 @@
 #include "formats/planes.h"
 #include "formats/scale.h"
 
-struct block {
-    uint8_t exponent;
-    uint8_t codes[16];
-};
-
 static void decode_mxfp4(float *restrict to, const void *restrict from, int64_t count) {
-    for (const struct block *block = from; count > 0; block++, to += 32, count -= 32) {
+    for (const struct block_mxfp4 *block = from; count > 0; block++, to += 32, count -= 32) {
         scale_nibbles(to, mxfp4_factor(block->exponent), fp4_values, block->codes, 16);
     }
 }
@@ -31,7 +26,7 @@ static int first_exponent(const float *values) {
 /* Takes the first exponent, which clips magnitudes above 6, or the next, whichever errs less. */
 static void encode_mxfp4(void *restrict to, const float *restrict from, int64_t count) {
     const struct ladder ladder = fp4_ladder();
-    for (struct block *block = to; count > 0; block++, from += 32, count -= 32) {
+    for (struct block_mxfp4 *block = to; count > 0; block++, from += 32, count -= 32) {
         int first = first_exponent(from);
         float values[32]; /* in steps of the first exponent, to stay clear of the ends of f32 */
         double factor = 1.0 / mxfp4_factor((uint8_t)first);

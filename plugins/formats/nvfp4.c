@@ -9,13 +9,8 @@
 #include "formats/planes.h"
 #include "formats/scale.h"
 
-struct block {
-    uint8_t scales[4]; /* E4M3 */
-    uint8_t codes[4][8];
-};
-
 static void decode_nvfp4(float *restrict to, const void *restrict from, int64_t count) {
-    for (const struct block *block = from; count > 0; block++, count -= 64) {
+    for (const struct block_nvfp4 *block = from; count > 0; block++, count -= 64) {
         for (int g = 0; g < 4; g++, to += 16) {
             scale_nibbles(to, nvfp4_factor(block->scales[g]), fp4_values, block->codes[g], 8);
         }
@@ -39,7 +34,7 @@ static uint8_t best_scale(const struct ladder *ladder, const struct group *group
 
 static void encode_nvfp4(void *restrict to, const float *restrict from, int64_t count) {
     const struct ladder ladder = fp4_ladder();
-    for (struct block *block = to; count > 0; block++, from += 64, count -= 64) {
+    for (struct block_nvfp4 *block = to; count > 0; block++, from += 64, count -= 64) {
         for (size_t g = 0; g < 4; g++) {
             struct group group;
             group_load(&group, from + 16 * g, 16);

@@ -5,13 +5,8 @@
 #include "formats/list.h"
 #include "formats/scale.h"
 
-struct block {
-    uint16_t scale; /* f16 */
-    uint8_t signs[16];
-};
-
 static void decode_q1_0(float *restrict to, const void *restrict from, int64_t count) {
-    for (const struct block *block = from; count > 0; block++, to += 128, count -= 128) {
+    for (const struct block_q1_0 *block = from; count > 0; block++, to += 128, count -= 128) {
         float scale = half_to_float(block->scale);
         for (int i = 0; i < 128; i++) {
             to[i] = block->signs[i / 8] >> i % 8 & 1 ? scale : -scale;
@@ -21,7 +16,7 @@ static void decode_q1_0(float *restrict to, const void *restrict from, int64_t c
 
 /* The mean magnitude is the scale of least squared error. */
 static void encode_q1_0(void *restrict to, const float *restrict from, int64_t count) {
-    for (struct block *block = to; count > 0; block++, from += 128, count -= 128) {
+    for (struct block_q1_0 *block = to; count > 0; block++, from += 128, count -= 128) {
         double sum = 0;
         memset(block->signs, 0, sizeof block->signs);
         for (int i = 0; i < 128; i++) {

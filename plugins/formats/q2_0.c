@@ -5,13 +5,8 @@
 #include "formats/list.h"
 #include "formats/scale.h"
 
-struct block {
-    uint16_t scale; /* f16 */
-    uint8_t codes[16];
-};
-
 static void decode_q2_0(float *restrict to, const void *restrict from, int64_t count) {
-    for (const struct block *block = from; count > 0; block++, to += 64, count -= 64) {
+    for (const struct block_q2_0 *block = from; count > 0; block++, to += 64, count -= 64) {
         float scale = half_to_float(block->scale);
         for (int i = 0; i < 64; i++) {
             to[i] = scale * (float)((block->codes[i / 4] >> i % 4 * 2 & 3) - 1);
@@ -21,7 +16,7 @@ static void decode_q2_0(float *restrict to, const void *restrict from, int64_t c
 
 /* The format is for ternary weights, which the largest magnitude keeps exactly. */
 static void encode_q2_0(void *restrict to, const float *restrict from, int64_t count) {
-    for (struct block *block = to; count > 0; block++, from += 64, count -= 64) {
+    for (struct block_q2_0 *block = to; count > 0; block++, from += 64, count -= 64) {
         float factor = store_scale(&block->scale, fabsf(extreme_value(from, 64)));
         memset(block->codes, 0, sizeof block->codes);
         for (int i = 0; i < 64; i++) {

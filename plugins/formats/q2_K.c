@@ -9,17 +9,10 @@
 #include "formats/list.h"
 #include "formats/planes.h"
 
-struct block {
-    uint8_t groups[16];
-    uint8_t codes[64];
-    uint16_t scale;   /* f16 */
-    uint16_t minimum; /* f16 */
-};
-
 static const struct plane code_plane = {.count = 256, .width = 2, .span = 32};
 
 static void decode_q2_K(float *restrict to, const void *restrict from, int64_t count) {
-    for (const struct block *block = from; count > 0; block++, count -= 256) {
+    for (const struct block_q2_K *block = from; count > 0; block++, count -= 256) {
         uint8_t codes[256] = {0};
         read_plane(codes, block->codes, code_plane);
         for (int group = 0; group < 16; group++, to += 16) {
@@ -38,7 +31,7 @@ static void encode_q2_K(void *restrict to, const float *restrict from, int64_t c
                                            .scale_bits = 4,
                                            .tightest = 0.7f,
                                            .loosest = 1.05f};
-    for (struct block *block = to; count > 0; block++, from += 256, count -= 256) {
+    for (struct block_q2_K *block = to; count > 0; block++, from += 256, count -= 256) {
         struct fit fit;
         fit_offset(&fit, &rules, from);
         block->scale = fit.scale;

@@ -11,21 +11,13 @@
 #include "formats/planes.h"
 #include "formats/scale.h"
 
-struct block {
-    uint8_t high[32];
-    uint8_t low[64];
-    uint8_t groups_low[8];
-    uint8_t groups_high[4];
-    uint16_t scale; /* f16 */
-};
-
 static const struct plane low_plane = {.count = 256, .width = 2, .span = 32};
 static const struct plane high_plane = {.count = 256, .width = 1, .span = 32, .position = 2};
 static const struct plane groups_low_plane = {.count = 16, .width = 4, .span = 8};
 static const struct plane groups_high_plane = {.count = 16, .width = 2, .span = 4, .position = 4};
 
 static void decode_q3_K(float *restrict to, const void *restrict from, int64_t count) {
-    for (const struct block *block = from; count > 0; block++, count -= 256) {
+    for (const struct block_q3_K *block = from; count > 0; block++, count -= 256) {
         uint8_t codes[256] = {0}, groups[16] = {0};
         read_plane(codes, block->low, low_plane);
         read_plane(codes, block->high, high_plane);
@@ -44,7 +36,7 @@ static void encode_q3_K(void *restrict to, const float *restrict from, int64_t c
                                            .scale_bits = 6,
                                            .tightest = 0.8f,
                                            .loosest = 1.15f};
-    for (struct block *block = to; count > 0; block++, from += 256, count -= 256) {
+    for (struct block_q3_K *block = to; count > 0; block++, from += 256, count -= 256) {
         struct fit fit;
         fit_signed(&fit, &rules, from);
         block->scale = fit.scale;

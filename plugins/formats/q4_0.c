@@ -5,13 +5,8 @@
 #include "formats/list.h"
 #include "formats/scale.h"
 
-struct block {
-    uint16_t scale; /* f16 */
-    uint8_t codes[16];
-};
-
 static void decode_q4_0(float *restrict to, const void *restrict from, int64_t count) {
-    for (const struct block *block = from; count > 0; block++, to += 32, count -= 32) {
+    for (const struct block_q4_0 *block = from; count > 0; block++, to += 32, count -= 32) {
         float scale = half_to_float(block->scale);
         for (int i = 0; i < 16; i++) {
             to[i] = scale * (float)((block->codes[i] & 15) - 8);
@@ -22,7 +17,7 @@ static void decode_q4_0(float *restrict to, const void *restrict from, int64_t c
 
 /* The extreme value gets code 0, on the side that has one more step. */
 static void encode_q4_0(void *restrict to, const float *restrict from, int64_t count) {
-    for (struct block *block = to; count > 0; block++, from += 32, count -= 32) {
+    for (struct block_q4_0 *block = to; count > 0; block++, from += 32, count -= 32) {
         float factor = store_scale(&block->scale, extreme_value(from, 32) / -8);
         for (int i = 0; i < 16; i++) {
             int low = offset_code(from[i] * factor, 8);

@@ -6,15 +6,10 @@
 #include "formats/list.h"
 #include "formats/planes.h"
 
-struct block {
-    struct k_header header;
-    uint8_t codes[128];
-};
-
 static const struct plane code_plane = {.count = 256, .width = 4, .span = 32};
 
 static void decode_q4_K(float *restrict to, const void *restrict from, int64_t count) {
-    for (const struct block *block = from; count > 0; block++, to += 256, count -= 256) {
+    for (const struct block_q4_K *block = from; count > 0; block++, to += 256, count -= 256) {
         uint8_t codes[256] = {0};
         read_plane(codes, block->codes, code_plane);
         k_decode(to, &block->header, codes);
@@ -27,7 +22,7 @@ static void encode_q4_K(void *restrict to, const float *restrict from, int64_t c
                                            .scale_bits = 6,
                                            .tightest = 0.92f,
                                            .loosest = 1.06f};
-    for (struct block *block = to; count > 0; block++, from += 256, count -= 256) {
+    for (struct block_q4_K *block = to; count > 0; block++, from += 256, count -= 256) {
         struct fit fit;
         fit_offset(&fit, &rules, from);
         k_store(&block->header, &fit);

@@ -6,14 +6,8 @@
 #include "formats/list.h"
 #include "formats/scale.h"
 
-struct block {
-    uint16_t scale; /* f16 */
-    uint8_t high[4];
-    uint8_t low[16];
-};
-
 static void decode_q5_0(float *restrict to, const void *restrict from, int64_t count) {
-    for (const struct block *block = from; count > 0; block++, to += 32, count -= 32) {
+    for (const struct block_q5_0 *block = from; count > 0; block++, to += 32, count -= 32) {
         float scale = half_to_float(block->scale);
         uint32_t high;
         memcpy(&high, block->high, sizeof high);
@@ -28,7 +22,7 @@ static void decode_q5_0(float *restrict to, const void *restrict from, int64_t c
 
 /* The extreme value gets code 0, on the side that has one more step. */
 static void encode_q5_0(void *restrict to, const float *restrict from, int64_t count) {
-    for (struct block *block = to; count > 0; block++, from += 32, count -= 32) {
+    for (struct block_q5_0 *block = to; count > 0; block++, from += 32, count -= 32) {
         float factor = store_scale(&block->scale, extreme_value(from, 32) / -16);
         uint32_t high = 0;
         for (int i = 0; i < 16; i++) {

@@ -7,17 +7,10 @@
 #include "formats/planes.h"
 #include "formats/scale.h"
 
-struct block {
-    uint16_t scale;   /* f16 */
-    uint16_t minimum; /* f16 */
-    uint8_t high[4];
-    uint8_t low[16];
-};
-
 static const struct plane low_plane = {.count = 32, .width = 4, .span = 16};
 
 static void decode_q5_1(float *restrict to, const void *restrict from, int64_t count) {
-    for (const struct block *block = from; count > 0; block++, to += 32, count -= 32) {
+    for (const struct block_q5_1 *block = from; count > 0; block++, to += 32, count -= 32) {
         uint8_t codes[32] = {0};
         read_plane(codes, block->low, low_plane);
         uint32_t high;
@@ -30,7 +23,7 @@ static void decode_q5_1(float *restrict to, const void *restrict from, int64_t c
 }
 
 static void encode_q5_1(void *restrict to, const float *restrict from, int64_t count) {
-    for (struct block *block = to; count > 0; block++, from += 32, count -= 32) {
+    for (struct block_q5_1 *block = to; count > 0; block++, from += 32, count -= 32) {
         uint8_t codes[32];
         range_codes(codes, &block->scale, &block->minimum, from, 31);
         write_plane(block->low, codes, low_plane);

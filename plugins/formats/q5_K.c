@@ -7,17 +7,11 @@
 #include "formats/list.h"
 #include "formats/planes.h"
 
-struct block {
-    struct k_header header;
-    uint8_t high[32];
-    uint8_t low[128];
-};
-
 static const struct plane low_plane = {.count = 256, .width = 4, .span = 32};
 static const struct plane high_plane = {.count = 256, .width = 1, .span = 32, .position = 4};
 
 static void decode_q5_K(float *restrict to, const void *restrict from, int64_t count) {
-    for (const struct block *block = from; count > 0; block++, to += 256, count -= 256) {
+    for (const struct block_q5_K *block = from; count > 0; block++, to += 256, count -= 256) {
         uint8_t codes[256] = {0};
         read_plane(codes, block->low, low_plane);
         read_plane(codes, block->high, high_plane);
@@ -31,7 +25,7 @@ static void encode_q5_K(void *restrict to, const float *restrict from, int64_t c
                                            .scale_bits = 6,
                                            .tightest = 0.97f,
                                            .loosest = 1.04f};
-    for (struct block *block = to; count > 0; block++, from += 256, count -= 256) {
+    for (struct block_q5_K *block = to; count > 0; block++, from += 256, count -= 256) {
         struct fit fit;
         fit_offset(&fit, &rules, from);
         k_store(&block->header, &fit);

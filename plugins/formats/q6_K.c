@@ -11,18 +11,11 @@
 #include "formats/planes.h"
 #include "formats/scale.h"
 
-struct block {
-    uint8_t low[128];
-    uint8_t high[64];
-    int8_t groups[16];
-    uint16_t scale; /* f16 */
-};
-
 static const struct plane low_plane = {.count = 256, .width = 4, .span = 64};
 static const struct plane high_plane = {.count = 256, .width = 2, .span = 32, .position = 4};
 
 static void decode_q6_K(float *restrict to, const void *restrict from, int64_t count) {
-    for (const struct block *block = from; count > 0; block++, to += 256, count -= 256) {
+    for (const struct block_q6_K *block = from; count > 0; block++, to += 256, count -= 256) {
         uint8_t codes[256] = {0};
         read_plane(codes, block->low, low_plane);
         read_plane(codes, block->high, high_plane);
@@ -39,7 +32,7 @@ static void encode_q6_K(void *restrict to, const float *restrict from, int64_t c
                                            .scale_bits = 8,
                                            .tightest = 0.985f,
                                            .loosest = 1.09f};
-    for (struct block *block = to; count > 0; block++, from += 256, count -= 256) {
+    for (struct block_q6_K *block = to; count > 0; block++, from += 256, count -= 256) {
         struct fit fit;
         fit_signed(&fit, &rules, from);
         block->scale = fit.scale;

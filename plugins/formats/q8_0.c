@@ -2,19 +2,14 @@
 #include "formats/list.h"
 #include "formats/scale.h"
 
-struct block {
-    uint16_t scale; /* f16 */
-    int8_t codes[32];
-};
-
 static void decode_q8_0(float *restrict to, const void *restrict from, int64_t count) {
-    for (const struct block *block = from; count > 0; block++, to += 32, count -= 32) {
+    for (const struct block_q8_0 *block = from; count > 0; block++, to += 32, count -= 32) {
         scale_bytes(to, half_to_float(block->scale), block->codes, 32);
     }
 }
 
 static void encode_q8_0(void *restrict to, const float *restrict from, int64_t count) {
-    for (struct block *block = to; count > 0; block++, from += 32, count -= 32) {
+    for (struct block_q8_0 *block = to; count > 0; block++, from += 32, count -= 32) {
         float factor = store_scale(&block->scale, fabsf(extreme_value(from, 32)) / 127);
         byte_codes(block->codes, from, 32, factor);
     }

@@ -4,20 +4,14 @@
 
 #include <float.h>
 
-struct block {
-    float scale;
-    int8_t codes[256];
-    int16_t sums[16]; /* of each 16 codes; decoding ignores them */
-};
-
 static void decode_q8_K(float *restrict to, const void *restrict from, int64_t count) {
-    for (const struct block *block = from; count > 0; block++, to += 256, count -= 256) {
+    for (const struct block_q8_K *block = from; count > 0; block++, to += 256, count -= 256) {
         scale_bytes(to, block->scale, block->codes, 256);
     }
 }
 
 static void encode_q8_K(void *restrict to, const float *restrict from, int64_t count) {
-    for (struct block *block = to; count > 0; block++, from += 256, count -= 256) {
+    for (struct block_q8_K *block = to; count > 0; block++, from += 256, count -= 256) {
         /* The bounds keep the scale's reciprocal finite, and 127 times the scale too. */
         float scale = fabsf(extreme_value(from, 256)) / 127;
         block->scale = scale < FLT_MIN ? 0 : fminf(scale, 0x1p121f);

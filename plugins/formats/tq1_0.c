@@ -10,17 +10,12 @@
 #include "formats/list.h"
 #include "formats/ternary.h"
 
-struct block {
-    uint8_t fractions[52];
-    uint16_t scale; /* f16 */
-};
-
 static const struct run {
     int first_byte, first_value, bytes, digits;
 } runs[3] = {{0, 0, 32, 5}, {32, 160, 16, 5}, {48, 240, 4, 4}};
 
 static void decode_tq1_0(float *restrict to, const void *restrict from, int64_t count) {
-    for (const struct block *block = from; count > 0; block++, to += 256, count -= 256) {
+    for (const struct block_tq1_0 *block = from; count > 0; block++, to += 256, count -= 256) {
         float scale = half_to_float(block->scale);
         for (const struct run *run = runs; run < runs + 3; run++) {
             for (int i = 0; i < run->bytes; i++) {
@@ -46,7 +41,7 @@ static uint8_t fraction_of(const struct run *run, const uint8_t *codes) {
 }
 
 static void encode_tq1_0(void *restrict to, const float *restrict from, int64_t count) {
-    for (struct block *block = to; count > 0; block++, from += 256, count -= 256) {
+    for (struct block_tq1_0 *block = to; count > 0; block++, from += 256, count -= 256) {
         uint8_t codes[256];
         block->scale = fit_ternary(codes, from);
         for (const struct run *run = runs; run < runs + 3; run++) {

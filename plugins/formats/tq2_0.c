@@ -7,15 +7,10 @@
 #include "formats/scale.h"
 #include "formats/ternary.h"
 
-struct block {
-    uint8_t codes[64];
-    uint16_t scale; /* f16 */
-};
-
 static const struct plane code_plane = {.count = 256, .width = 2, .span = 32};
 
 static void decode_tq2_0(float *restrict to, const void *restrict from, int64_t count) {
-    for (const struct block *block = from; count > 0; block++, to += 256, count -= 256) {
+    for (const struct block_tq2_0 *block = from; count > 0; block++, to += 256, count -= 256) {
         uint8_t codes[256] = {0};
         read_plane(codes, block->codes, code_plane);
         scale_codes(to, half_to_float(block->scale), codes, 1, 256);
@@ -23,7 +18,7 @@ static void decode_tq2_0(float *restrict to, const void *restrict from, int64_t 
 }
 
 static void encode_tq2_0(void *restrict to, const float *restrict from, int64_t count) {
-    for (struct block *block = to; count > 0; block++, from += 256, count -= 256) {
+    for (struct block_tq2_0 *block = to; count > 0; block++, from += 256, count -= 256) {
         uint8_t codes[256];
         block->scale = fit_ternary(codes, from);
         write_plane(block->codes, codes, code_plane);

@@ -1,6 +1,7 @@
 #include "gpu/claims.h"
 
-#include "gpu/nodes.h"
+#include "gpu/backend.h"
+#include "gpu/mixtures.h"
 #include "gpu/projections.h"
 
 #include <math.h>
@@ -13,20 +14,35 @@ static bool may_suit(const void *user, const tenon_operand *weights, const tenon
     return x->type == TENON_TYPE_F32;
 }
 
-static uint32_t match_projections(const tenon_segment *claim, uint64_t *inner) {
-    uint32_t taken;
-    projections all = find_projections(claim->nodes, claim->node_count, may_suit, NULL, &taken);
-    if (taken < claim->node_count) {
-        return 0;
-    }
+static node_run find_projection_run(const tenon_node *const *nodes, uint32_t count) {
+    node_run run = {0};
+    projections all = find_projections(nodes, count, may_suit, NULL, &run.fitting);
     for (uint32_t n = 0; n < all.node_count; n++) {
         bool is_written = false;
         for (uint32_t i = 0; i < all.count; i++) {
-            is_written |= all.each[i].result == claim->nodes[n]->output;
+            is_written |= all.each[i].result == nodes[n]->output;
         }
-        *inner |= (uint64_t)!is_written << n;
+        run.inner |= (uint64_t)!is_written << n;
     }
-    return (all.node_count == taken ? TENON_CLAIM_WHOLE : 0) | (all.gate ? 0 : TENON_CLAIM_OPEN);
+    run.taken = all.node_count;
+    run.is_full = all.gate;
+    return run;
+}
+
+/* In the order in which dispatch.c tries them. */
+static uint32_t match_kernels(const tenon_segment *claim, uint64_t *inner) {
+    const tenon_node *const *nodes = claim->nodes;
+    uint32_t count = claim->node_count, answer = 0;
+    const node_run runs[] = {find_projection_run(nodes, count), find_state_trip(nodes, count).run,
+                             find_mixture(nodes, count).run, find_chain(nodes, count).run};
+    for (const node_run *run = runs; run < runs + COUNT(runs); run++) {
+        if (run->taken == count && !(answer & TENON_CLAIM_WHOLE)) {
+            *inner = run->inner;
+            answer |= TENON_CLAIM_WHOLE;
+        }
+        answer |= run->fitting == count && !run->is_full ? TENON_CLAIM_OPEN : 0;
+    }
+    return answer;
 }
 
 static uint32_t match_pairs(const tenon_segment *claim, uint64_t *inner) {
@@ -48,40 +64,33 @@ static uint32_t match_pairs(const tenon_segment *claim, uint64_t *inner) {
            (family == FAMILY_PRODUCT || claim->node_count == 1 ? TENON_CLAIM_OPEN : 0);
 }
 
-uint32_t match_claim(const tenon_segment *claim, uint64_t *inner) {
-    uint32_t answer = match_projections(claim, inner);
+static uint32_t match(void *device, const tenon_segment *claim, uint64_t *inner) {
+    if (!manner_of(device).fuses) {
+        return 0;
+    }
+    uint32_t answer = match_kernels(claim, inner);
     if (!(answer & TENON_CLAIM_WHOLE)) {
         answer |= match_pairs(claim, inner);
     }
     return claim->node_count > 1 ? answer : answer & TENON_CLAIM_OPEN;
 }
 
-void discount_claim(const tenon_segment *claim, double launch_nanoseconds,
-                    double bytes_per_nanosecond, tenon_bid *bid) {
+/* Takes from the bid the launches and the traffic that fusing saves. */
+static const char *discount(void *device, const tenon_segment *claim, tenon_bid *bid) {
+    manner own = manner_of(device);
     uint64_t inner = 0;
-    bool is_one_kernel = match_projections(claim, &inner) & TENON_CLAIM_WHOLE;
+    bool is_one_kernel = match_kernels(claim, &inner) & TENON_CLAIM_WHOLE;
     if (!is_one_kernel) {
         match_pairs(claim, &inner);
     }
-    double saved = launch_nanoseconds *
+    double saved = own.launch_nanoseconds *
                    (is_one_kernel ? claim->node_count - 1 : (uint32_t)__builtin_popcountll(inner));
     for (; inner; inner &= inner - 1) {
         saved += 2 * (double)tenon_span(claim->nodes[__builtin_ctzll(inner)]->output) /
-                 bytes_per_nanosecond;
+                 own.bytes_per_nanosecond;
     }
-    bid->nanoseconds = (uint64_t)fmax((double)bid->nanoseconds - saved, launch_nanoseconds);
+    bid->nanoseconds = (uint64_t)fmax((double)bid->nanoseconds - saved, own.launch_nanoseconds);
+    return NULL;
 }
 
-const uint32_t *claim_lengths_of(const tenon_segment *segment) {
-    tenon_segment full;
-    tenon_read_sized(&full, sizeof full, segment);
-    return full.claim_lengths;
-}
-
-uint32_t rest_of_claim(const uint32_t *lengths, uint32_t first, uint32_t count) {
-    uint32_t end = first + 1;
-    while (lengths && end < count && lengths[end] == 0) {
-        end++;
-    }
-    return end - first;
-}
+const tenon_claim_table gpu_claim_table = {sizeof gpu_claim_table, match, discount, TENON_CLAIM_FUSIONS};

@@ -18,6 +18,10 @@
         }                                                                                          \
     } while (0)
 
+static inline tenon_status out_of_host_memory(tenon_error *error) {
+    return TENON_FAIL(error, TENON_NO_MEMORY, "out of host memory");
+}
+
 /* The array of `count` items with room for one more, or null, which leaves it as it was. */
 static inline void *grown(void *items, size_t count, size_t *capacity, size_t item_bytes) {
     if (count == *capacity) {

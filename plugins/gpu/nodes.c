@@ -42,7 +42,7 @@ op_family family_of(uint32_t op) {
 }
 
 static bool is_same_or_apart(const tenon_operand *a, const tenon_operand *b) {
-    return !tenon_overlap(a, b) || (a->offset == b->offset && tenon_same_layout(a, b));
+    return !meets(a, b) || is_same(a, b);
 }
 
 /* If `next` is the only reader of the node's result, and joins whole rows of an operand to it by
@@ -50,7 +50,7 @@ static bool is_same_or_apart(const tenon_operand *a, const tenon_operand *b) {
 static const tenon_operand *partner_in(const tenon_node *node, const tenon_node *next,
                                        uint32_t op) {
     const tenon_operand *inner = node->output;
-    if (next->op != op || !(inner->flags & TENON_OPERAND_INTERNAL) || inner->readers != 1 ||
+    if (next->op != op || !is_private(inner, 1) ||
         inner->type != TENON_TYPE_F32 || !tenon_same_shape(inner, next->output) ||
         (next->inputs[0] != inner && next->inputs[1] != inner)) {
         return NULL;
@@ -188,8 +188,9 @@ cell_list cell_list_of(const tenon_node *sparse_mask) {
     return list;
 }
 
-const char *describe_recurrence(const tenon_node *node, uint32_t lane_values, recurrence *r) {
+const char *describe_recurrence(const state_trip *trip, uint32_t lane_values, recurrence *r) {
     enum { LONGEST_ROW = 256 };
+    const tenon_node *node = trip->node;
     bool is_scan = node->op == TENON_OP_SSM_SCAN;
     tenon_recurrence_params params;
     tenon_read_sized(&params, sizeof params, node->params);
@@ -215,6 +216,14 @@ const char *describe_recurrence(const tenon_node *node, uint32_t lane_values, re
     r->tokens = r->inputs[0]->shape[2] / (is_rwkv ? MAX(r->sequences, 1) : 1);
     r->rows = shape[1] * shape[2] * r->sequences;
     r->operations = 16 * (double)r->rows * (double)shape[0] * (double)r->tokens;
+    if (trip->gather) {
+        const tenon_operand *cache = trip->gather->inputs[0];
+        r->states.memory = cache->memory;
+        r->states.offset = cache->offset;
+        r->states.shape[3] = cache->shape[1];
+        r->states.strides[3] = cache->strides[1];
+        r->inputs[5] = trip->gather->inputs[1];
+    }
     return NULL;
 }
 

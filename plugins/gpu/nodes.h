@@ -2,8 +2,7 @@
 #ifndef GPU_NODES_H
 #define GPU_NODES_H
 
-#include <stdbool.h>
-#include <tenon/node.h>
+#include "gpu/states.h"
 
 /* Ops that share their kernels. */
 typedef enum op_family {
@@ -95,7 +94,7 @@ enum { LARGEST_SINKHORN = 32 };
  * pass through the tokens apart. */
 typedef struct recurrence {
     tenon_operand states;            /* [row length, rows, heads, any] */
-    const tenon_operand *inputs[6];  /* the others, in their order */
+    const tenon_operand *inputs[6];  /* the others, in their order, and a gather's ids last */
     bool is_transposed;              /* the op's own states have those rows as columns */
     int64_t sequences, tokens, rows; /* a sequence's tokens, and the rows of all the states */
     uint32_t snapshots;
@@ -105,7 +104,7 @@ typedef struct recurrence {
 
 /* For kernels whose threads hold `lane_values` of a row, at least 8. Returns null, or why there is
  * no kernel for it. */
-const char *describe_recurrence(const tenon_node *node, uint32_t lane_values, recurrence *r);
+const char *describe_recurrence(const state_trip *trip, uint32_t lane_values, recurrence *r);
 
 bool reads_valid_length(const tenon_node *const *nodes, uint32_t count);
 

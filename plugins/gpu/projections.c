@@ -1,6 +1,7 @@
 #include "gpu/projections.h"
 
 #include "gpu/common.h"
+#include "gpu/runs.h"
 
 #include <math.h>
 
@@ -10,20 +11,6 @@ typedef struct search {
     const void *user;
     const tenon_operand *column; /* what the products read; null until the first node */
 } search;
-
-static bool is_same(const tenon_operand *a, const tenon_operand *b) {
-    return a == b ||
-           (a && b && a->memory == b->memory && a->offset == b->offset && tenon_same_layout(a, b));
-}
-
-/* Whether `input` is all of `result`, in its order, and so that nothing else needs it. */
-static bool consumes(const tenon_operand *input, const tenon_operand *result) {
-    return (result->flags & TENON_OPERAND_INTERNAL) && result->readers == 1 &&
-           result->type == TENON_TYPE_F32 && input->type == TENON_TYPE_F32 &&
-           input->memory == result->memory && input->offset == result->offset &&
-           tenon_elements(input) == tenon_elements(result) && tenon_is_dense(input) &&
-           tenon_is_dense(result);
-}
 
 static projection *source_of(search *s, const tenon_operand *input) {
     for (uint32_t i = 0; i < s->found.count; i++) {
@@ -179,10 +166,6 @@ static bool take(search *s, const tenon_node *node) {
     }
 }
 
-static bool meets(const tenon_operand *a, const tenon_operand *b) {
-    return a && b && tenon_overlap(a, b);
-}
-
 static bool has_hazard(const projections *all, const projection *writer) {
     const tenon_operand *result = writer->result;
     bool is_met =
@@ -200,8 +183,7 @@ static bool has_hazard(const projections *all, const projection *writer) {
 /* A norm's result is never written, so the products must be all its readers. */
 static bool is_whole(const search *s) {
     const projections *all = &s->found;
-    bool is_sound = all->count > 0 && (!all->norm || ((s->column->flags & TENON_OPERAND_INTERNAL) &&
-                                                      s->column->readers == all->count));
+    bool is_sound = all->count > 0 && (!all->norm || is_private(s->column, all->count));
     for (uint32_t i = 0; i < all->count && all->node_count > 1; i++) {
         is_sound &= !has_hazard(all, &all->each[i]);
     }

@@ -164,7 +164,7 @@ tenon_status specimen_create(const prover *with, specimen **made, tenon_error *e
         it->got = calloc(1, it->bytes);
     }
     if (!it || !it->right || !it->got) {
-        return TENON_FAIL(error, TENON_NO_MEMORY, "out of host memory");
+        return out_of_host_memory(error);
     }
     make_inputs(it);
     TRY(with->memory->allocate(with->device, it->bytes, &it->memory, error));

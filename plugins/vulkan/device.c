@@ -178,3 +178,14 @@ void device_drain(vulkan_device *device) {
     pthread_mutex_unlock(&device->submit_lock);
     device_wait(device, serial, NULL);
 }
+
+/* Vulkan has no current context. */
+tenon_status device_enter(const vulkan_device *device, tenon_error *error) {
+    (void)device, (void)error;
+    return TENON_OK;
+}
+
+tenon_status device_leave(const vulkan_device *device, tenon_status status) {
+    (void)device;
+    return status;
+}

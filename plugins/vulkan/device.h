@@ -4,6 +4,7 @@
 #define VULKAN_DEVICE_H
 
 #include "abilities.h"
+#include "gpu/backend.h"
 #include "memory.h"
 #include "pipelines.h"
 
@@ -14,7 +15,7 @@ typedef struct nominal_rates {
     double bytes, operations, link_bytes;
 } nominal_rates;
 
-struct vulkan_device {
+struct gpu_device {
     const tenon_host *host;
     VkInstance instance;
     VkDevice logical;
@@ -32,7 +33,7 @@ struct vulkan_device {
     device_buffer codebooks;
 
     pthread_mutex_t own_queue_lock;
-    struct vulkan_queue *own_queue; /* for transfers that name no queue */
+    struct gpu_queue *own_queue; /* for transfers that name no queue */
 };
 
 tenon_status device_open(const tenon_host *host, uint32_t index, tenon_device_traits *traits,

@@ -5,7 +5,7 @@
 enum { WIDE = 1 << 28, PACKED = 1 << 29 };
 
 bool is_wide(const tenon_operand *x) {
-    return is_wide_at(x, address_of(x));
+    return is_wide_at(x, start_of(x));
 }
 
 uint32_t format_constant(const tenon_operand *x) {

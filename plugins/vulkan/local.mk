@@ -25,6 +25,7 @@ vulkan_includes = \
 vulkan_shaders = \
 	shaders/attention.comp \
 	shaders/attention_merge.comp \
+	shaders/chain.comp \
 	shaders/columns.comp \
 	shaders/conv.comp \
 	shaders/convert.comp \
@@ -55,7 +56,8 @@ vulkan_dot_shaders = \
 vulkan_matrix_shaders = \
 	shaders/attention_matrix.comp \
 	shaders/gemm_matrix.comp
-EXTRA_DIST += $(vulkan_includes) $(vulkan_shaders) $(vulkan_dot_shaders) $(vulkan_matrix_shaders)
+EXTRA_DIST += $(vulkan_includes) $(vulkan_shaders) $(vulkan_dot_shaders) $(vulkan_matrix_shaders) \
+	shaders/numbers.awk
 
 if BUILD_VULKAN
 plugin_modules += plugins/tenon-vulkan.la
@@ -78,6 +80,7 @@ plugins_tenon_vulkan_la_SOURCES = \
 	plugins/vulkan/memory.c \
 	plugins/vulkan/memory.h \
 	plugins/vulkan/ops/attention.c \
+	plugins/vulkan/ops/chains.c \
 	plugins/vulkan/ops/elementwise.c \
 	plugins/vulkan/ops/moves.c \
 	plugins/vulkan/ops/ops.c \
@@ -98,9 +101,6 @@ plugins_tenon_vulkan_la_SOURCES = \
 	plugins/vulkan/queue.c \
 	plugins/vulkan/queue.h \
 	plugins/vulkan/recording.c \
-	plugins/vulkan/recording.h \
-	plugins/vulkan/segment.c \
-	plugins/vulkan/segment.h \
 	plugins/vulkan/shaders.c \
 	plugins/vulkan/shaders.h \
 	plugins/vulkan/status.c \
@@ -117,8 +117,13 @@ endif
 if GLSL_COOPERATIVE_MATRIX
 vulkan_spirv += $(vulkan_matrix_shaders:.comp=.spirv)
 endif
-CLEANFILES += $(vulkan_spirv)
-$(vulkan_spirv): $(vulkan_includes)
+CLEANFILES += $(vulkan_spirv) shaders/numbers.glsl
+$(vulkan_spirv): $(vulkan_includes) shaders/numbers.glsl
+shader_number_sources = $(srcdir)/abi/tenon/base.h $(srcdir)/abi/tenon/ops.h $(srcdir)/abi/tenon/types.h \
+	$(srcdir)/plugins/gpu/steps.h $(srcdir)/plugins/formats/blocks.h $(srcdir)/plugins/formats/block_parts.inc
+shaders/numbers.glsl: $(srcdir)/shaders/numbers.awk $(shader_number_sources)
+	$(AM_V_GEN)$(MKDIR_P) $(@D) && $(AWK) -f $(srcdir)/shaders/numbers.awk $(shader_number_sources) >$@.new
+	$(AM_V_at)mv $@.new $@
 # Through a variable, or Automake would take this for the rule that compiles it.
 vulkan_spirv_object = plugins/vulkan/tenon_vulkan_la-shaders.lo
 $(vulkan_spirv_object): $(vulkan_spirv)
@@ -126,5 +131,5 @@ $(vulkan_spirv_object): $(vulkan_spirv)
 # Not optimised: that would inline every format's decoder before the driver knows which one it is.
 SUFFIXES += .comp .spirv
 .comp.spirv:
-	$(AM_V_GEN)$(MKDIR_P) $(@D) && $(GLSLC) --target-env=vulkan1.2 -Werror -mfmt=num -o $@ $<
+	$(AM_V_GEN)$(MKDIR_P) $(@D) && $(GLSLC) --target-env=vulkan1.2 -I. -Werror -mfmt=num -o $@ $<
 endif

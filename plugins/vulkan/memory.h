@@ -7,9 +7,8 @@
 
 #include <pthread.h>
 
-typedef struct vulkan_device vulkan_device;
+typedef struct gpu_device vulkan_device;
 
-enum { MEMORY_ALIGNMENT = 256 };
 
 typedef enum buffer_place { ON_DEVICE, ON_HOST } buffer_place;
 

@@ -2,7 +2,7 @@
 #include "gpu/claims.h"
 #include "gpu/proof.h"
 #include "ops/ops.h"
-#include "segment.h"
+#include "gpu/segment.h"
 #include "transfers.h"
 
 static void describe(tenon_plugin_info *info) {
@@ -12,7 +12,7 @@ static void describe(tenon_plugin_info *info) {
 }
 
 static const char *query(void *device, const tenon_node *node, tenon_bid *bid) {
-    program estimate = {.device = device, .is_estimate = true};
+    program estimate = {.device = device};
     add_nodes(&estimate, &node, 1);
     bid->nanoseconds = (uint64_t)estimate.nanoseconds;
     bid->workspace_bytes = estimate.workspace_bytes;
@@ -40,7 +40,7 @@ static tenon_status open_proven(const tenon_host *host, uint32_t index, tenon_de
                  identity,
                  query,
                  &vulkan_memory_table,
-                 &vulkan_segment_table,
+                 &gpu_segment_table,
                  {{"integer_dot", &can->integer_dot},
                   {"fusion", &can->tuned.fusion},
                   {"cooperative_matrix", (int *)&can->matrix.m}}};
@@ -52,27 +52,16 @@ static tenon_status open_proven(const tenon_host *host, uint32_t index, tenon_de
     return status;
 }
 
-static uint32_t match(void *device, const tenon_segment *claim, uint64_t *inner) {
-    return ((const vulkan_device *)device)->can.tuned.fusion ? match_claim(claim, inner) : 0;
-}
-
-static const char *query_claim(void *device, const tenon_segment *claim, tenon_bid *bid) {
-    discount_claim(claim, DISPATCH_NANOSECONDS, ((const vulkan_device *)device)->rates.bytes, bid);
-    return NULL;
-}
-
 static const void *extension(void *device, const char *name) {
-    static const tenon_claim_table claims = {sizeof claims, match, query_claim,
-                                             TENON_CLAIM_FUSIONS};
     (void)device;
     if (strcmp(name, TENON_EXTENSION_CLAIM) == 0) {
-        return &claims;
+        return &gpu_claim_table;
     }
     if (strcmp(name, TENON_EXTENSION_MEMORY) == 0) {
         return &vulkan_memory_table;
     }
     if (strcmp(name, TENON_EXTENSION_SEGMENT) == 0) {
-        return &vulkan_segment_table;
+        return &gpu_segment_table;
     }
     return strcmp(name, TENON_EXTENSION_PACKING) == 0 ? &gpu_packing_table : NULL;
 }

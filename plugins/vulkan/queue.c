@@ -176,3 +176,7 @@ tenon_status queue_set_valid_length(vulkan_queue *queue, int64_t length, tenon_e
     }
     return TENON_OK;
 }
+
+uint64_t queue_identity(const vulkan_queue *queue) {
+    return queue->identity;
+}

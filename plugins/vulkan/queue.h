@@ -12,7 +12,7 @@ typedef struct queue_slot {
     uint64_t serial, staging_offset;
 } queue_slot;
 
-typedef struct vulkan_queue {
+typedef struct gpu_queue {
     vulkan_device *device;
     uint64_t identity; /* no other queue has had it */
     VkCommandPool pool;
@@ -38,8 +38,6 @@ tenon_status queue_end(vulkan_queue *queue, queue_slot *slot, tenon_error *error
 tenon_status queue_submit(vulkan_queue *queue, VkCommandBuffer commands, tenon_error *error);
 /* Finishes the work, and reports once the first failure that a kernel met. */
 tenon_status queue_wait(vulkan_queue *queue, tenon_error *error);
-/* For the work that is submitted after this. */
-tenon_status queue_set_valid_length(vulkan_queue *queue, int64_t length, tenon_error *error);
 
 tenon_status command_pool_create(vulkan_device *device, VkCommandPoolCreateFlags flags,
                                  VkCommandPool *pool, tenon_error *error);

@@ -1,4 +1,6 @@
-#include "recording.h"
+/* Turning a program into command buffers, each short enough for any driver's watchdog. */
+#include "program.h"
+#include "queue.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -6,6 +8,19 @@
 
 /* 100 ms on a device with an eighth of the nominal rates. */
 static const double BATCH_NANOSECONDS = 100e6 / 8;
+
+struct recording {
+    VkCommandPool pool;
+    VkCommandBuffer *batches;
+    size_t count, capacity;
+    uint64_t last_serial;
+};
+
+/* How much of a program has been recorded. It is done when `step` is the count. */
+typedef struct program_cursor {
+    size_t step;
+    uint32_t workgroup;
+} program_cursor;
 
 /* A run of one step's workgroups. */
 typedef struct piece {
@@ -19,7 +34,7 @@ static uint32_t cut_batch(const program *p, program_cursor *cursor, piece pieces
     uint32_t fewest = is_large ? 128 : 8, count = 0;
     for (double time = 0; count < BATCH_STEPS && cursor->step < p->count; count++) {
         const step *s = &p->steps[cursor->step];
-        double each = s->nanoseconds / s->workgroups;
+        double each = s->core.nanoseconds / s->workgroups;
         uint32_t left = s->workgroups - cursor->workgroup;
         if (count > 0 && time + left * each > BATCH_NANOSECONDS) {
             break;
@@ -72,7 +87,8 @@ static tenon_status record_piece(const vulkan_queue *queue, VkCommandBuffer comm
     return TENON_OK;
 }
 
-tenon_status record_batch(const vulkan_queue *queue, VkCommandBuffer commands, const program *p,
+/* Records the next batch into begun commands, and moves the cursor past it. */
+static tenon_status record_batch(const vulkan_queue *queue, VkCommandBuffer commands, const program *p,
                           program_cursor *cursor, tenon_error *error) {
     piece pieces[BATCH_STEPS];
     uint32_t count = cut_batch(p, cursor, pieces);
@@ -91,4 +107,67 @@ tenon_status record_batch(const vulkan_queue *queue, VkCommandBuffer commands, c
         }
     }
     return TENON_OK;
+}
+
+/* Lets the device run two batches ahead at most, or there would be nothing left to cancel. */
+static tenon_status poll_abort(const tenon_launch *launch, tenon_error *error) {
+    vulkan_queue *queue = launch->queue;
+    if (launch->should_abort) {
+        TRY(device_wait(queue->device, queue->previous_serial, error));
+        if (launch->should_abort(launch->abort_user)) {
+            return TENON_FAIL(error, TENON_CANCELLED, "the run was cancelled");
+        }
+    }
+    return TENON_OK;
+}
+
+tenon_status launch_steps(program *p, const tenon_launch *launch, tenon_error *error) {
+    for (program_cursor cursor = {0}; cursor.step < p->count;) {
+        queue_slot *slot;
+        TRY(poll_abort(launch, error));
+        TRY(queue_begin(p->queue, &slot, error));
+        TRY(record_batch(p->queue, slot->commands, p, &cursor, error));
+        TRY(queue_end(p->queue, slot, error));
+    }
+    return TENON_OK;
+}
+
+tenon_status recording_create(program *p, struct recording **made, tenon_error *error) {
+    struct recording *it = *made = calloc(1, sizeof *it);
+    if (!it) {
+        return out_of_host_memory(error);
+    }
+    TRY(command_pool_create(p->device, 0, &it->pool, error));
+    for (program_cursor cursor = {0}; cursor.step < p->count; it->count++) {
+        VkCommandBuffer *batches = grown(it->batches, it->count, &it->capacity, sizeof *batches);
+        if (!batches) {
+            return out_of_host_memory(error);
+        }
+        it->batches = batches;
+        VkCommandBuffer *commands = &batches[it->count];
+        TRY(commands_allocate(p->device, it->pool, commands, error));
+        TRY(commands_begin(*commands, 0, error));
+        TRY(record_batch(p->queue, *commands, p, &cursor, error));
+        TRY(commands_end(*commands, error));
+    }
+    return TENON_OK;
+}
+
+tenon_status recording_launch(struct recording *it, const tenon_launch *launch, tenon_error *error) {
+    vulkan_queue *queue = launch->queue;
+    /* A command buffer may be pending only once. */
+    TRY(device_wait(queue->device, it->last_serial, error));
+    for (size_t i = 0; i < it->count; i++) {
+        TRY(poll_abort(launch, error));
+        TRY(queue_submit(queue, it->batches[i], error));
+        it->last_serial = queue->last_serial;
+    }
+    return TENON_OK;
+}
+
+void recording_destroy(vulkan_device *device, struct recording *it) {
+    device_wait(device, it->last_serial, NULL);
+    vkDestroyCommandPool(device->logical, it->pool, NULL);
+    free(it->batches);
+    free(it);
 }

@@ -6,6 +6,9 @@ static const uint32_t attention_code[] = {
 static const uint32_t attention_merge_code[] = {
 #include "shaders/attention_merge.spirv"
 };
+static const uint32_t chain_code[] = {
+#include "shaders/chain.spirv"
+};
 static const uint32_t columns_code[] = {
 #include "shaders/columns.spirv"
 };
@@ -98,6 +101,7 @@ static const uint32_t attention_matrix_code[] = {
 const shader_code shader_codes[SHADER_COUNT] = {
     [SHADER_ATTENTION] = {attention_code, sizeof attention_code},
     [SHADER_ATTENTION_MERGE] = {attention_merge_code, sizeof attention_merge_code},
+    [SHADER_CHAIN] = {chain_code, sizeof chain_code},
     [SHADER_COLUMNS] = {columns_code, sizeof columns_code},
     [SHADER_CONV] = {conv_code, sizeof conv_code},
     [SHADER_CONVERT] = {convert_code, sizeof convert_code},

@@ -1,6 +1,7 @@
 /* Finding and reading the blocks of a quantized operand. A `format` is the constant that
  * format_constant() in formats.c makes. A block is a head, a body of whole 16-byte quads and a tail;
- * packing gathers the bodies of a few rows, which aligns them. Offsets count from each part. */
+ * packing gathers the bodies of a few rows, which aligns them. Offsets count from each part,
+ * as do those that numbers.awk gives each field, such as q6_K_high. */
 uint type_in(uint format) { return format & 63; }
 uint head_bytes(uint format) { return format >> 6 & 15; }
 uint body_bytes(uint format) { return (format >> 10 & 31) * 16; }

@@ -38,7 +38,7 @@ group levels_of(uvec4 codes, uint first, vec2 scale) {
 group decode_iq4(block b, uint number, bool has_factors) {
     float scale = f16_at(b.head, 0);
     if (has_factors) {
-        scale *= float((half_at(b.head, 2) >> 2 * number & 3) << 4 | word_at(b.head, 4) >> 4 * number & 15) - 32;
+        scale *= float((half_at(b.head, iq4_xs_groups_high) >> 2 * number & 3) << 4 | word_at(b.head, iq4_xs_groups_low) >> 4 * number & 15) - 32;
     }
     return levels_of(body_quad(b, 16 * number), IQ4_FIRST, vec2(scale));
 }
@@ -89,9 +89,9 @@ group decode_iq2(block b, uint number, uint type) {
     uvec4 indices, signs;
     uint factors;
     if (type == IQ2_S) {
-        indices = IQ2_S_FIRST + (four_bytes(body_word(b, 4 * number)) | four_fields(byte_at(b.body, 64 + number), 2) << 8);
-        signs = four_bytes(body_word(b, 32 + 4 * number));
-        factors = byte_at(b.body, 72 + number);
+        indices = IQ2_S_FIRST + (four_bytes(body_word(b, 4 * number)) | four_fields(byte_at(b.body, iq2_s_high + number), 2) << 8);
+        signs = four_bytes(body_word(b, iq2_s_signs + 4 * number));
+        factors = byte_at(b.body, iq2_s_groups + number);
     } else {
         uvec2 words = uvec2(body_word(b, 8 * number), body_word(b, 8 * number + 4));
         uvec4 entries = words.xxyy >> uvec4(0, 16, 0, 16);
@@ -111,10 +111,10 @@ group decode_iq3(block b, uint number, uint type) {
         uint ninth_bits = byte_at(b.tail, number);
         low |= four_fields(ninth_bits, 1) << 8;
         high |= four_fields(ninth_bits >> 4, 1) << 8;
-        signs = four_bytes(word_at(b.tail, 8 + 4 * number));
-        scale *= 2 * (byte_at(b.tail, 40 + number / 2) >> number % 2 * 4 & 15) + 1;
+        signs = four_bytes(word_at(b.tail, iq3_s_signs + 4 * number));
+        scale *= 2 * (byte_at(b.tail, iq3_s_groups + number / 2) >> number % 2 * 4 & 15) + 1;
     } else {
-        uint word = body_word(b, 64 + 4 * number);
+        uint word = body_word(b, iq3_xxs_words + 4 * number);
         signs = with_parity(four_fields(word, 7));
         scale *= (2 * (word >> 28) + 1) / 4.0;
     }
@@ -124,7 +124,7 @@ group decode_iq3(block b, uint number, uint type) {
 
 /* The codes are in eighths, so that they hold each entry's shift. */
 group decode_iq1(block b, uint number, uint type) {
-    uint word = half_at(b.body, 32 + 2 * number);
+    uint word = half_at(b.body, (type == IQ1_S ? iq1_s_groups : iq1_m_nibbles) + 2 * number);
     uvec4 high = four_fields(word, 3), down = uvec4(word >> 15);
     vec2 scale;
     if (type == IQ1_S) {

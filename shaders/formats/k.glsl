@@ -17,18 +17,18 @@ uvec2 two_bytes(uint bits) {
 /* tq2_0, q2_K and q3_K. */
 group decode_crumbs(block b, uint number, uint type) {
     group g = no_codes(1, vec2(0));
-    add_plane(g, b, (type == Q3_K ? 32 : type == Q2_K ? 16 : 0) + number / 4 * 32, number % 4 * 2, 2, 0);
+    add_plane(g, b, (type == Q3_K ? q3_K_low : type == Q2_K ? q2_K_codes : 0) + number / 4 * 32, number % 4 * 2, 2, 0);
     if (type == Q3_K) {
         add_plane(g, b, 0, number, 1, 2);
         uvec2 low = two_bytes(half_at(b.tail, number % 4 * 2)) >> number / 4 * 4 & 15;
-        uvec2 high = two_bytes(half_at(b.tail, 8 + number % 2 * 2)) >> number / 2 * 2 & 3;
+        uvec2 high = two_bytes(half_at(b.tail, q3_K_groups_high + number % 2 * 2)) >> number / 2 * 2 & 3;
         g.zero = 4;
-        g.scale = f16_at(b.tail, 12) * (vec2(high << 4 | low) - 32);
+        g.scale = f16_at(b.tail, q3_K_scale) * (vec2(high << 4 | low) - 32);
     } else if (type == Q2_K) {
         uvec2 factors = two_bytes(half_at(b.body, 2 * number));
         g.zero = 0;
         g.scale = f16_at(b.tail, 0) * vec2(factors & 15);
-        g.offset = -f16_at(b.tail, 2) * vec2(factors >> 4);
+        g.offset = -f16_at(b.tail, q2_K_minimum) * vec2(factors >> 4);
     } else {
         g.scale = vec2(f16_at(b.tail, 0));
     }
@@ -43,17 +43,17 @@ group decode_k_header(block b, uint number, bool has_fifth_bit) {
     vec2 scales = vec2(from_f16(header.x), from_f16(header.x >> 16)) * vec2(factors);
     group g = no_codes(0, scales.xx);
     g.offset = -scales.yy;
-    add_plane(g, b, (has_fifth_bit ? 48 : 16) + number / 2 * 32, number % 2 * 4, 4, 0);
+    add_plane(g, b, (has_fifth_bit ? q5_K_low : q4_K_codes) + number / 2 * 32, number % 2 * 4, 4, 0);
     if (has_fifth_bit) {
-        add_plane(g, b, 16, number, 1, 4);
+        add_plane(g, b, q5_K_high, number, 1, 4);
     }
     return g;
 }
 
 group decode_q6_K(block b, uint number) {
-    ivec2 factors = ivec2(two_bytes(half_at(b.body, 192 + 2 * number)) << 24) >> 24;
-    group g = no_codes(32, f16_at(b.tail, 0) * vec2(factors));
+    ivec2 factors = ivec2(two_bytes(half_at(b.body, q6_K_groups + 2 * number)) << 24) >> 24;
+    group g = no_codes(32, f16_at(b.tail, q6_K_scale) * vec2(factors));
     add_plane(g, b, number / 4 * 64 + number % 2 * 32, number / 2 % 2 * 4, 4, 0);
-    add_plane(g, b, 128 + number / 4 * 32, number % 4 * 2, 2, 4);
+    add_plane(g, b, q6_K_high + number / 4 * 32, number % 4 * 2, 2, 4);
     return g;
 }

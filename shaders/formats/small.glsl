@@ -6,10 +6,10 @@ group decode_nibbles(block b, bool has_minimum, bool has_fifth_bit) {
     group g = scaled(fields(codes, 0, 4), fields(codes, 4, 4), has_fifth_bit ? 16 : 8, vec2(f16_at(b.head, 0)));
     if (has_minimum) {
         g.zero = 0;
-        g.offset = vec2(f16_at(b.head, 2));
+        g.offset = vec2(f16_at(b.head, q4_1_minimum));
     }
     if (has_fifth_bit) {
-        uvec4 bits = uvec4(word_at(b.head, has_minimum ? 4 : 2)) >> uvec4(0, 4, 8, 12);
+        uvec4 bits = uvec4(word_at(b.head, has_minimum ? q5_1_high : q5_0_high)) >> uvec4(0, 4, 8, 12);
         g.low |= spread_bits(bits) << 4;
         g.high |= spread_bits(bits >> 16) << 4;
     }
@@ -55,5 +55,5 @@ uvec4 tq1_0_sixteen(block b, uint number) {
 }
 
 group decode_tq1_0(block b, uint number) {
-    return scaled(tq1_0_sixteen(b, 2 * number), tq1_0_sixteen(b, 2 * number + 1), 1, vec2(f16_at(b.tail, 4)));
+    return scaled(tq1_0_sixteen(b, 2 * number), tq1_0_sixteen(b, 2 * number + 1), 1, vec2(f16_at(b.tail, tq1_0_scale)));
 }

@@ -59,7 +59,7 @@ for target in sm_75 sm_80 sm_90; do
         ! grep ' EARLY' <<<"$summary" || complain 'those load before they wait'
     fi
     # The sine keeps an array on the stack, for huge angles.
-    ! grep -vE '^(elementwise|gemv_one|rope) ' <<<"$summary" | grep ' STL' || complain "on $target, those spill"
+    ! grep -vE '^(chain|elementwise|gemv_one|rope) ' <<<"$summary" | grep ' STL' || complain "on $target, those spill"
     echo "$target: $(wc -l <<<"$summary") kernels"
 done
 

@@ -22,16 +22,16 @@ INLINE vfloat read_bf16(const char *row, int64_t start) {
 }
 
 INLINE vfloat read_q8_0(const char *row, int64_t start) {
-    const char *block = row + (uint64_t)start / 32 * 34;
+    const char *block = row + (uint64_t)start / 32 * sizeof(struct block_q8_0);
     /* The other lanes that this converts are codes, and are dropped. */
-    return to_float(load_i8(block + 2 + (uint64_t)start % 32)) * load_f16(block)[0];
+    return to_float(load_i8(block + AT(q8_0, codes) + (uint64_t)start % 32)) * load_f16(block)[0];
 }
 
 INLINE vfloat read_q4_0(const char *row, int64_t start) {
-    const char *block = row + (uint64_t)start / 32 * 18;
+    const char *block = row + (uint64_t)start / 32 * sizeof(struct block_q4_0);
     uint16_t scale;
     memcpy(&scale, block, sizeof scale);
-    vint bytes = load_i8(block + 2 + (uint64_t)start % 16);
+    vint bytes = load_i8(block + AT(q4_0, codes) + (uint64_t)start % 16);
     return to_float((bytes >> (int)(start & 16) / 4 & 15) - 8) * from_f16_bits(splat_int(scale));
 }
 

@@ -3,6 +3,7 @@
 #ifndef CPU_VECTOR_FIELDS_H
 #define CPU_VECTOR_FIELDS_H
 
+#include "formats/blocks.h"
 #include "primitives.h"
 
 INLINE vint word_at(const char *block, int offset) {

@@ -6,7 +6,7 @@
 #include "layouts.h"
 
 INLINE vint q2_K_codes(const char *block, int quad) {
-    return crumbs_at(block, 16, quad);
+    return crumbs_at(block, AT(q2_K, codes), quad);
 }
 
 INLINE vint q2_K_factor(const char *block, int group) {
@@ -18,25 +18,25 @@ INLINE vint q2_K_mins(const char *block, int pair) {
 }
 
 INLINE vfloat q2_K_scale(const char *block, UNUSED int group) {
-    return from_f16_bits(bits_at(block, 80, 0, 16));
+    return from_f16_bits(bits_at(block, AT(q2_K, scale), 0, 16));
 }
 
 INLINE vfloat q2_K_min_scale(const char *block, UNUSED int group) {
-    return -from_f16_bits(bits_at(block, 80, 16, 16));
+    return -from_f16_bits(bits_at(block, AT(q2_K, scale), 16, 16));
 }
 
 INLINE vint q3_K_codes(const char *block, int quad) {
-    return crumbs_at(block, 32, quad) | byte_bits(word_at(block, quad % 8 * 4), quad / 8, 1, 2);
+    return crumbs_at(block, AT(q3_K, low), quad) | byte_bits(word_at(block, quad % 8 * 4), quad / 8, 1, 2);
 }
 
 INLINE vint q3_K_factor(const char *block, int group) {
-    vint low = byte_bits(word_at(block, 96 + group / 4 % 2 * 4), group / 8 * 4, 4, 0);
-    vint high = byte_bits(word_at(block, 104), group / 4 * 2, 2, 4);
+    vint low = byte_bits(word_at(block, AT(q3_K, groups_low) + group / 4 % 2 * 4), group / 8 * 4, 4, 0);
+    vint high = byte_bits(word_at(block, AT(q3_K, groups_high)), group / 4 * 2, 2, 4);
     return dot_factor(plus_bytes(low | high, -32), group % 4);
 }
 
 INLINE vfloat q3_K_scale(const char *block, UNUSED int group) {
-    return half_at(block, 108);
+    return half_at(block, AT(q3_K, scale));
 }
 
 /* Each 32 bytes hold two runs of 32 values. */
@@ -46,14 +46,14 @@ INLINE vint k_nibbles_at(const char *block, int offset, int quad) {
 }
 
 INLINE vint q4_K_codes(const char *block, int quad) {
-    return k_nibbles_at(block, 16, quad);
+    return k_nibbles_at(block, AT(q4_K, codes), quad);
 }
 
 /* Four of the 6-bit factors (field 0) or mins (field 1), a byte each. */
 INLINE vint six_bit_bytes(const char *block, int field, int half) {
-    vint early = word_at(block, 4 + 4 * field);
+    vint early = word_at(block, AT(q4_K, header.groups) + 4 * field);
     return half == 0 ? byte_bits(early, 0, 6, 0)
-                     : byte_bits(word_at(block, 12), 4 * field, 4, 0) | byte_bits(early, 6, 2, 4);
+                     : byte_bits(word_at(block, AT(q4_K, header.groups[8])), 4 * field, 4, 0) | byte_bits(early, 6, 2, 4);
 }
 
 INLINE vint q4_K_factor(const char *block, int group) {
@@ -70,8 +70,8 @@ INLINE vint q4_K_mins(const char *block, int pair) {
 
 /* Codes of five bits overflow a half over 32 values, so each group counts as two of 16. */
 INLINE vint q5_K_codes(const char *block, int quad) {
-    return k_nibbles_at(block, 48, quad) |
-           byte_bits(word_at(block, 16 + quad % 8 * 4), quad / 8, 1, 4);
+    return k_nibbles_at(block, AT(q5_K, low), quad) |
+           byte_bits(word_at(block, AT(q5_K, high) + quad % 8 * 4), quad / 8, 1, 4);
 }
 
 INLINE vint q5_K_factor(const char *block, int group) {
@@ -85,15 +85,15 @@ INLINE vint q5_K_mins(const char *block, int pair) {
 INLINE vint q6_K_codes(const char *block, int quad) {
     int half = quad / 32, quarter = quad / 8 % 4, at = quad % 8 * 4;
     return byte_bits(word_at(block, 64 * half + quarter % 2 * 32 + at), quarter / 2 * 4, 4, 0) |
-           byte_bits(word_at(block, 128 + 32 * half + at), 2 * quarter, 2, 4);
+           byte_bits(word_at(block, AT(q6_K, high) + 32 * half + at), 2 * quarter, 2, 4);
 }
 
 INLINE vint q6_K_factor(const char *block, int group) {
-    return dot_factor(word_at(block, 192 + group / 4 * 4), group % 4);
+    return dot_factor(word_at(block, AT(q6_K, groups) + group / 4 * 4), group % 4);
 }
 
 INLINE vfloat q6_K_scale(const char *block, UNUSED int group) {
-    return half_at(block, 208);
+    return half_at(block, AT(q6_K, scale));
 }
 
 static const strip_format q2_K = {

@@ -14,6 +14,8 @@ typedef struct layout {
                           ±512 / group: a half of a sum cannot overflow */
     bool offset;       /* the codes exceed their values by a constant */
     bool mins;         /* each group also adds a constant to its values */
+    void (*quantize)(void *to, size_t step, const float *x, int64_t n, int32_t offset, int side);
+    void (*gemm)(const cpu_gemm *call);
 } layout;
 
 /* With float scales, each 32 values have a scale of their own; otherwise the span has one. */

@@ -11,19 +11,19 @@ INLINE vint fifth_bits_at(const char *block, int offset, int quad) {
 }
 
 INLINE vint q4_0_codes(const char *block, int quad) {
-    return nibbles_at(block, 2, quad);
+    return nibbles_at(block, AT(q4_0, codes), quad);
 }
 
 INLINE vint q4_1_codes(const char *block, int quad) {
-    return nibbles_at(block, 4, quad);
+    return nibbles_at(block, AT(q4_1, codes), quad);
 }
 
 INLINE vint q5_0_codes(const char *block, int quad) {
-    return nibbles_at(block, 6, quad) | fifth_bits_at(block, 2, quad);
+    return nibbles_at(block, AT(q5_0, low), quad) | fifth_bits_at(block, AT(q5_0, high), quad);
 }
 
 INLINE vint q5_1_codes(const char *block, int quad) {
-    return nibbles_at(block, 8, quad) | fifth_bits_at(block, 4, quad);
+    return nibbles_at(block, AT(q5_1, low), quad) | fifth_bits_at(block, AT(q5_1, high), quad);
 }
 
 /* The codes are centred by an offset of 16, which the minimum gives back. */
@@ -32,7 +32,7 @@ INLINE vfloat q5_1_min(const char *block, int group) {
 }
 
 INLINE vint q8_0_codes(const char *block, int quad) {
-    return plus_bytes(word_at(block, 2 + 4 * quad), WIDE_OFFSET);
+    return plus_bytes(word_at(block, AT(q8_0, codes) + 4 * quad), WIDE_OFFSET);
 }
 
 INLINE vint bytes_after_a_word(const char *block, int quad) {
@@ -44,12 +44,12 @@ INLINE vfloat q8_K_scale(const char *block, UNUSED int group) {
 }
 
 INLINE vint q1_0_codes(const char *block, int quad) {
-    return (vint)(bit_masks(word_at(block, 2 + quad / 8 * 4), quad % 8 / 2, quad % 2) & 2);
+    return (vint)(bit_masks(word_at(block, AT(q1_0, signs) + quad / 8 * 4), quad % 8 / 2, quad % 2) & 2);
 }
 
 /* A quad is one byte, whose four codes are spread to a byte each. */
 INLINE vint q2_0_codes(const char *block, int quad) {
-    vint codes = bits_at(block, 2, 8 * quad, 8);
+    vint codes = bits_at(block, AT(q2_0, codes), 8 * quad, 8);
     codes |= codes << 12;
     return (codes | codes << 6) & 0x03030303;
 }

@@ -9,20 +9,20 @@
 enum { FP4_OFFSET = 12 };
 
 INLINE vint iq4_nl_codes(const char *block, int quad) {
-    return plus_bytes(look_up(iq4_values, nibbles_at(block, 2, quad)), WIDE_OFFSET);
+    return plus_bytes(look_up(iq4_values, nibbles_at(block, AT(iq4_nl, codes), quad)), WIDE_OFFSET);
 }
 
 INLINE vint iq4_xs_codes(const char *block, int quad) {
-    vint nibbles = nibbles_at(block, 8 + quad / 8 * 16, quad % 8);
+    vint nibbles = nibbles_at(block, AT(iq4_xs, codes) + quad / 8 * 16, quad % 8);
     return plus_bytes(look_up(iq4_values, nibbles), WIDE_OFFSET);
 }
 
 INLINE vint iq4_xs_factor(const char *block, int group) {
-    return (bits_at(block, 4, 4 * group, 4) | bits_at(block, 0, 16 + 2 * group, 2) << 4) - 32;
+    return (bits_at(block, AT(iq4_xs, groups_low), 4 * group, 4) | bits_at(block, 0, 16 + 2 * group, 2) << 4) - 32;
 }
 
 INLINE vint mxfp4_codes(const char *block, int quad) {
-    return plus_bytes(look_up(fp4_values, nibbles_at(block, 1, quad)), FP4_OFFSET);
+    return plus_bytes(look_up(fp4_values, nibbles_at(block, AT(mxfp4, codes), quad)), FP4_OFFSET);
 }
 
 /* 2^(byte - 128); the second form is that of the two subnormal ones. */
@@ -33,7 +33,7 @@ INLINE vfloat mxfp4_scale(const char *block, UNUSED int group) {
 
 INLINE vint nvfp4_codes(const char *block, int quad) {
     vint nibbles =
-        byte_bits(word_at(block, 4 + quad / 4 * 8 + quad % 2 * 4), quad / 2 % 2 * 4, 4, 0);
+        byte_bits(word_at(block, AT(nvfp4, codes) + quad / 4 * 8 + quad % 2 * 4), quad / 2 % 2 * 4, 4, 0);
     return plus_bytes(look_up(fp4_values, nibbles), FP4_OFFSET);
 }
 
@@ -62,7 +62,7 @@ INLINE vint tq1_0_codes(const char *block, int quad) {
 }
 
 INLINE vfloat tq1_0_scale(const char *block, UNUSED int group) {
-    return half_at(block, 52);
+    return half_at(block, AT(tq1_0, scale));
 }
 
 INLINE vint tq2_0_codes(const char *block, int quad) {
@@ -70,7 +70,7 @@ INLINE vint tq2_0_codes(const char *block, int quad) {
 }
 
 INLINE vfloat tq2_0_scale(const char *block, UNUSED int group) {
-    return half_at(block, 64);
+    return half_at(block, AT(tq2_0, scale));
 }
 
 INLINE vint unit_factor(UNUSED const char *block, UNUSED int group) {

@@ -16,6 +16,12 @@ DEVICE u32 rank_of(float x) {
     return isnan(x) ? NONE : bits >= SIGN_BIT ? ~bits : bits | SIGN_BIT;
 }
 
+/* As argsort orders them. */
+DEVICE u32 sort_key(float x, bool descends) {
+    u32 rank = rank_of(x == 0 ? 0 : x);
+    return descends && rank != NONE ? ~rank : rank;
+}
+
 DEVICE float from_rank(u32 rank) {
     return __uint_as_float(rank >= SIGN_BIT ? rank & ~SIGN_BIT : ~rank);
 }

@@ -64,7 +64,7 @@ template <u32 TYPE> DEVICE void gemm_of_halves(const product_parameters &p) {
     } &parked = *reinterpret_cast<Parked *>(steps + STEPS);
     static_assert(STEPS * sizeof(Step) + sizeof parked <=
                   (TERMS == 2 ? GEMM_BF16_SHARED_BYTES : GEMM_SHARED_BYTES));
-    Tile tile(p, GEMM_SIDE, p.parts);
+    Tile tile(p, GEMM_SIDE, own_stretch(p));
     if (ends_at_once(tile)) {
         return;
     }
@@ -77,7 +77,7 @@ template <u32 TYPE> DEVICE void gemm_of_halves(const product_parameters &p) {
         columns[i] = tile.column(place + 64 * i);
     }
     if (threadIdx.x == 0) {
-        uint2 own = own_steps(tile, groups);
+        uint2 own = own_steps(tile, groups, 32);
         parked.place = tile;
         parked.begin = own.x;
         parked.end = own.y;
@@ -128,7 +128,7 @@ KERNEL(gemm_bf16, product_parameters, THREADS, 2) {
 
 /* It reads the columns where they are. */
 KERNEL(gemm_f32, product_parameters, THREADS, 2) {
-    Tile tile(p, FLOAT_TILE_COLUMNS, 1);
+    Tile tile(p, FLOAT_TILE_COLUMNS, whole_tile(p, blockIdx.x));
     if (ends_at_once(tile)) {
         return;
     }

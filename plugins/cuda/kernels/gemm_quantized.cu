@@ -166,7 +166,7 @@ template <u32 TYPE> DEVICE bool start_pass_for_outliers(const product_parameters
 template <u32 TYPE> DEVICE void gemm(const product_parameters &p) {
     GemmShared<TYPE> &shared = *shared_memory<GemmShared<TYPE>>();
     static_assert(sizeof shared <= (TYPE == Q2_K ? GEMM_Q2_K_SHARED_BYTES : GEMM_SHARED_BYTES));
-    Tile tile(p, GEMM_SIDE, p.parts);
+    Tile tile(p, GEMM_SIDE, own_stretch(p));
     if (ends_at_once(tile)) {
         return;
     }
@@ -181,7 +181,7 @@ template <u32 TYPE> DEVICE void gemm(const product_parameters &p) {
     }
     if (threadIdx.x == 0) {
         shared.place = tile;
-        shared.own = own_steps(tile, pieces(groups, 2));
+        shared.own = own_steps(tile, pieces(groups, 2), 64);
         shared.pass = {2 * shared.own.x, 2 * shared.own.y, 2};
         shared.outliers = outliers;
     }
@@ -199,7 +199,7 @@ template <u32 TYPE> DEVICE void gemm(const product_parameters &p) {
     w.keep(tile, [](u32) { return 1 / SUM_UNIT; });
 }
 
-#define PARTS(name, NAME, head, body, traits)                                                      \
+#define PARTS(name, NAME, first, quads, traits)                                                      \
     KERNEL(gemm_##name, product_parameters, THREADS, 2) {                                          \
         gemm<NAME>(p);                                                                             \
     }

@@ -154,7 +154,7 @@ template <class Pieces> DEVICE void gemv(const product_parameters &p) {
     };
     static_assert(sizeof(Shared) == GEMV_SHARED_BYTES);
     Shared *shared = shared_memory<Shared>();
-    Tile tile(p, COLUMNS, 1);
+    Tile tile(p, COLUMNS, whole_tile(p, blockIdx.x));
     if (ends_at_once(tile)) {
         return;
     }
@@ -223,5 +223,5 @@ GEMV(f32, FloatPieces<TENON_TYPE_F32>)
 GEMV(f16, FloatPieces<TENON_TYPE_F16>)
 GEMV(bf16, FloatPieces<TENON_TYPE_BF16>)
 GEMV(f8_e4m3, F8Pieces)
-#define PARTS(name, NAME, head, body, traits) GEMV(name, QuantizedPieces<NAME>)
+#define PARTS(name, NAME, first, quads, traits) GEMV(name, QuantizedPieces<NAME>)
 #include "formats/block_parts.inc"

@@ -1,5 +1,6 @@
 /* The kernels that come before and after a product. */
 #include "columns.cuh"
+#include "products.cuh"
 #include "reduce.cuh"
 
 DEVICE void write_as_f16(char *to, const kernel_operand &x, const char *row) {
@@ -88,23 +89,35 @@ KERNEL(route, route_parameters, 1024, 1) {
     });
 }
 
-/* A thread has four results. */
-KERNEL(sum_parts, part_sum_parameters, THREADS, 1) {
-    Index at;
-    if (!find_own_values(p.result, 4, at)) {
+/* Adds up a shared tile's sums in the order of their depths. A warp has a column. */
+KERNEL(join_tiles, product_parameters, THREADS, 1) {
+    const tile_schedule &s = p.schedule;
+    u32 width = p.partial.shape[1], blocks = width / (THREADS / WARP);
+    u32 number = blockIdx.x / blocks, place = blockIdx.x % blocks * (THREADS / WARP) + warp();
+    Tile tile(p, width, whole_tile(p, s.whole_tiles + number));
+    if (tile.matrix[0] == NONE) {
         return;
     }
-    u32 row = at.y + p.result.shape[1] * (at.z + p.result.shape[2] * at.w);
-    float sums[4] = {};
-    if (is_present(p.addend)) {
-        load_run<4>(p.addend, row_address(p.addend, repeated(p.addend, at)), at.x, sums);
-    }
-    for (u32 part = 0; part < p.parts.shape[2]; part++) {
-        float values[4];
-        load_run<4>(p.parts, row_address(p.parts, {0, row, part, 0}), at.x, values);
-        UNROLLED for (int i = 0; i < 4; i++) {
-            sums[i] += values[i];
+    Target target(tile, place);
+    u32 first_row = tile.row_tile * GEMM_SIDE + lane();
+    float sums[GEMM_SIDE / WARP] = {};
+    auto add = [&](u32 slot) {
+        UNROLLED for (u32 i = 0; i < GEMM_SIDE / WARP; i++) {
+            if (first_row + WARP * i < p.result.shape[0]) {
+                sums[i] += load<float>(address_of(p.partial, {WARP * i + lane(), place, slot, 0}));
+            }
+        }
+    };
+    if (target.row && tile.matrix[0] != SKIPPED) {
+        u32 start = number * s.units;
+        if (start % s.share_units) {
+            add(s.shares + number);
+        }
+        for (u32 share = pieces(start, s.share_units); share * s.share_units < start + s.units; share++) {
+            add(share);
         }
     }
-    store_four(p.result, row_address(p.result, at), at.x, sums);
+    UNROLLED for (u32 i = 0; i < GEMM_SIDE / WARP; i++) {
+        target.keep(p, first_row + WARP * i, sums[i]);
+    }
 }

@@ -4,8 +4,33 @@
 
 #include "floats.cuh"
 
+/* A block's part of a tile, in units of depth. */
+struct Stretch {
+    u32 tile;
+    u32 slot; /* for its sums, or NONE if they go to the result */
+    u32 first, end;
+};
+
+DEVICE Stretch whole_tile(const product_parameters &p, u32 number) {
+    return {number, NONE, 0, p.schedule.units};
+}
+
+DEVICE Stretch own_stretch(const product_parameters &p) {
+    const tile_schedule &s = p.schedule;
+    if (blockIdx.x < s.whole_tiles) {
+        return whole_tile(p, blockIdx.x);
+    }
+    u32 share = blockIdx.x - s.whole_tiles;
+    if (share < s.shares) {
+        u32 tile = share * s.share_units / s.units, first = share * s.share_units - tile * s.units;
+        return {s.whole_tiles + tile, share, first, min(first + s.share_units, s.units)};
+    }
+    u32 tile = s.late_tiles[share - s.shares];
+    return {s.whole_tiles + tile, s.shares + tile, 0, s.share_units - tile * s.units % s.share_units};
+}
+
 struct TilePlace {
-    u32 row_tile, column_tile, part;
+    u32 row_tile, column_tile, slot;
     u32 batch;
     u32 first_column; /* of the batch, counted through all rows of the result */
 };
@@ -13,14 +38,15 @@ struct TilePlace {
 struct Tile : TilePlace {
     const product_parameters &p;
     u32 width, matrix[2];
+    uint2 units;
 
-    /* Neighbouring blocks share their weights. */
-    METHOD Tile(const product_parameters &parameters, u32 columns, u32 block_parts)
-        : p(parameters), width(columns) {
-        Index at = index_of(blockIdx.x, p.column_tiles, p.row_tiles, block_parts);
+    /* Neighbouring tiles share their weights. */
+    METHOD Tile(const product_parameters &parameters, u32 columns, Stretch own)
+        : p(parameters), width(columns), units{own.first, own.end} {
+        Index at = index_of(own.tile, p.column_tiles, p.row_tiles, 1);
         column_tile = at.x;
         row_tile = at.y;
-        part = at.z;
+        slot = own.slot;
         batch = at.w;
         first_column = at.w * p.result.shape[1];
         matrix[1] = 0;
@@ -69,9 +95,11 @@ struct Target {
     METHOD Target(const Tile &tile, u32 place) : row(nullptr), addend(nullptr) {
         const product_parameters &p = tile.p;
         u32 number = tile.result_row(place);
-        if (number != NONE) {
+        if (number != NONE && tile.slot != NONE) {
+            row = row_address(p.partial, {0, place, tile.slot, 0}) - 4ull * GEMM_SIDE * tile.row_tile;
+        } else if (number != NONE) {
             Index at = row_index(p.result, number);
-            row = row_address(p.result, at) + tile.part * p.part_bytes;
+            row = row_address(p.result, at);
             addend = is_present(p.addend) ? row_address(p.addend, repeated(p.addend, at)) : nullptr;
         }
     }
@@ -85,9 +113,9 @@ struct Target {
 };
 
 /* Whether the block has nothing to multiply, which is the same for all its threads. If that is
- * because its columns are skipped, it has written its share of their zeros. */
+ * because its columns are skipped, it has written its share of their zeros, or join_tiles will. */
 DEVICE bool ends_at_once(const Tile &tile) {
-    if (tile.matrix[0] == SKIPPED) {
+    if (tile.matrix[0] == SKIPPED && tile.slot == NONE) {
         u32 rows = tile.p.result.shape[0], share = pieces(rows, tile.p.row_tiles);
         u32 first = tile.row_tile * share, end = min(first + share, rows);
         ROLLED for (u32 place = warp(); place < tile.width; place += THREADS / WARP) {
@@ -100,8 +128,8 @@ DEVICE bool ends_at_once(const Tile &tile) {
     return tile.matrix[0] >= SKIPPED;
 }
 
-/* This block's share of `count` steps. */
-DEVICE uint2 own_steps(const Tile &tile, u32 count) {
-    u32 each = pieces(count, tile.p.parts);
-    return {min(tile.part * each, count), min((tile.part + 1) * each, count)};
+/* This block's share of `count` steps of `length` values. */
+DEVICE uint2 own_steps(const Tile &tile, u32 count, u32 length) {
+    u32 each = UNIT_LENGTH / length;
+    return {min(tile.units.x * each, count), min(tile.units.y * each, count)};
 }

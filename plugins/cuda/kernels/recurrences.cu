@@ -65,26 +65,32 @@ struct Team {
         return sum;
     }
 
-    /* Among the states from before the last `age` tokens. */
-    METHOD void store_state(const Share &state, u32 age) const {
-        u32 length = p.states.shape[0], rows = p.states.shape[1], heads = p.states.shape[2];
-        u32 first = rows * (heads * p.sequences * p.tokens +
-                            length * (head + heads * (sequence + p.sequences * age)));
-        first += p.is_transposed ? row : row * length;
-        if (is_wide_f32(p.result) && !p.is_transposed && (first | length) % 4 == 0) {
+    /* At value `first` of a flat tensor. */
+    METHOD void store_row(const kernel_operand &to, u32 first, const Share &state) const {
+        u32 length = p.states.shape[0], gap = p.is_transposed ? p.states.shape[1] : 1;
+        if (is_wide_f32(to) && gap == 1 && (first | length) % 4 == 0) {
             UNROLLED for (u32 i = 0; i < OWN; i += 4) {
                 if (place(i) < length) {
-                    store_four(p.result, p.result.address, first + place(i), state.at + i);
+                    store_four(to, to.address, first + place(i), state.at + i);
                 }
             }
             return;
         }
         for_share([&](u32 i) {
             if (place(i) < length) {
-                store_value(p.result, {first + place(i) * (p.is_transposed ? rows : 1), 0, 0, 0},
-                            state.at[i]);
+                store_value(to, {first + place(i) * gap, 0, 0, 0}, state.at[i]);
             }
         });
+    }
+
+    /* Among the states from before the last `age` tokens. */
+    METHOD void store_state(const Share &state, u32 age) const {
+        u32 length = p.states.shape[0], rows = p.states.shape[1], heads = p.states.shape[2];
+        u32 first = rows * length * (head + heads * (sequence + p.sequences * age)) + row * (p.is_transposed ? 1 : length);
+        store_row(p.result, rows * heads * p.sequences * p.tokens + first, state);
+        if (is_present(p.kept)) {
+            store_row(p.kept, first, state);
+        }
     }
 
     /* Starts from states[..., origin]. `advance(state, token)` returns the row's result. */
@@ -124,12 +130,13 @@ KERNEL(ssm_scan, recurrence_parameters, RECURRENCE_THREADS, 4) {
 }
 
 KERNEL(gated_delta, recurrence_parameters, RECURRENCE_THREADS, 4) {
-    enum { Q, K, V, GATE, BETA };
+    enum { Q, K, V, GATE, BETA, IDS };
     Team team(p);
     u32 group = team.head % p.inputs[Q].shape[1],
         batch = team.sequence / (p.sequences / p.inputs[Q].shape[3]);
     float scale = 1 / sqrtf((float)p.states.shape[0]);
-    team.run(team.sequence, [&](Share &state, u32 token) {
+    u32 origin = is_present(p.inputs[IDS]) ? load_index(p.step, p.inputs[IDS], {}, p.states.shape[3], false) : team.sequence;
+    team.run(origin, [&](Share &state, u32 token) {
         Index at = {0, team.head, token, team.sequence};
         Share q = team.load_share(p.inputs[Q], {0, group, token, batch});
         Share k = team.load_share(p.inputs[K], {0, group, token, batch});

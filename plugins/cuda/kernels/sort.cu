@@ -5,9 +5,7 @@
 constexpr u64 LAST_ENTRY = ~0ull;
 
 DEVICE u64 entry_at(const sort_parameters &p, Index at) {
-    float value = load_value(p.x, at);
-    u32 rank = rank_of(value == 0 ? 0 : value);
-    return (u64)(p.descends && rank != NONE ? ~rank : rank) << 32 | at.x;
+    return (u64)sort_key(load_value(p.x, at), p.descends) << 32 | at.x;
 }
 
 /* A row's first few values: a block passes over the row once for each. */

@@ -1,5 +1,5 @@
 /* wgmma_quantized.cuh for tiles of 128 columns. */
 #include "wgmma_quantized.cuh"
 
-#define PARTS(name, NAME, head, body, traits) WGMMA_GEMM(name, NAME, 128)
+#define PARTS(name, NAME, first, quads, traits) WGMMA_GEMM(name, NAME, 128)
 #include "formats/block_parts.inc"

@@ -13,7 +13,7 @@ DEVICE u32 two_terms(float value) {
 
 /* A block has a column, whose place is its tile of rows. A thread makes two quads at a time. */
 KERNEL(wgmma_columns, product_parameters, THREADS, 1) {
-    Tile tile(p, p.width, 1);
+    Tile tile(p, p.width, whole_tile(p, blockIdx.x));
     u32 place = tile.row_tile;
     if (tile.matrix[0] >= SKIPPED || tile.result_row(place) == NONE) {
         return;

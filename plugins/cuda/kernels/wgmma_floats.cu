@@ -83,7 +83,7 @@ template <u32 TYPE, u32 N> struct FloatGemm {
     }
 
     METHOD void run() {
-        Tile tile(p, N, p.parts);
+        Tile tile(p, N, own_stretch(p));
         if (ends_at_once(tile)) {
             return;
         }
@@ -97,7 +97,7 @@ template <u32 TYPE, u32 N> struct FloatGemm {
         UNROLLED for (u32 i = 0; i < N / COPIED_ROWS; i++) {
             columns[i] = tile.column(COPIED_ROWS * i + threadIdx.x / 8);
         }
-        uint2 own = own_steps(tile, pieces(p.weights.shape[0], 128)); /* pairs of them */
+        uint2 own = own_steps(tile, pieces(p.weights.shape[0], 128), 128); /* pairs of them */
         UNROLLED for (u32 i = 0; i < FLOAT_STAGES - 2; i++) {
             start_stage(2 * own.x + i, 2 * own.y);
         }
@@ -125,9 +125,9 @@ template <u32 TYPE, u32 N> struct FloatGemm {
             }
         }
         if constexpr (SETTLES) {
-            keep_sums(p, first_row + first_own_row(), shared.notes, settled, 1);
+            keep_sums(tile, first_row + first_own_row(), shared.notes, settled, 1);
         } else {
-            keep_sums(p, first_row + first_own_row(), shared.notes, sums, 1);
+            keep_sums(tile, first_row + first_own_row(), shared.notes, sums, 1);
         }
     }
 };

@@ -16,8 +16,9 @@ static_assert(sizeof(ColumnNotes) == COLUMN_NOTES_BYTES);
 
 /* Into dense rows of f32, each sum times its column's power and the factor. */
 template <u32 EIGHTS>
-DEVICE void keep_sums(const product_parameters &p, u32 row, const ColumnNotes *columns,
+DEVICE void keep_sums(const Tile &tile, u32 row, const ColumnNotes *columns,
                       float (&sums)[EIGHTS][4], float factor) {
+    const product_parameters &p = tile.p;
     /* The addend may be the result, so no load can pass a store: they come 16 at a time. */
     auto keep = [&](auto load_pair, auto store_pair) {
         UNROLLED for (u32 first = 0; first < 2 * EIGHTS; first += 16) {
@@ -25,7 +26,7 @@ DEVICE void keep_sums(const product_parameters &p, u32 row, const ColumnNotes *c
             auto column = [&](u32 i) {
                 return columns + (first + i) / 2 * 8 + lane() % 4 * 2 + i % 2;
             };
-            if (is_present(p.addend)) {
+            if (is_present(p.addend) && tile.slot == NONE) {
                 UNROLLED for (u32 i = 0; i < 16; i++) {
                     const char *addend = column(i)->target.addend;
                     addends[i] = load_pair((addend ? addend : p.addend.address) + 4ull * row);

@@ -262,13 +262,13 @@ template <u32 TYPE, u32 N> struct WgmmaGemm {
     }
 
     METHOD void run() {
-        Tile tile(p, N, p.parts);
+        Tile tile(p, N, own_stretch(p));
         if (ends_at_once(tile)) {
             return;
         }
         u32 all_steps = pieces(p.weights.shape[0], 256),
             row = tile.row_tile * GEMM_SIDE + first_own_row();
-        uint2 own = own_steps(tile, all_steps);
+        uint2 own = own_steps(tile, all_steps, 256);
         const char *columns = row_address(p.tiles, {0, tile.column_tile, tile.batch, 0});
         source = columns + 2ull * own.x * N * STAGE_BYTES;
         stage_count = 2 * (own.y - own.x);
@@ -307,7 +307,7 @@ template <u32 TYPE, u32 N> struct WgmmaGemm {
             run_step(step, own.y, peaks);
         }
         add_settled(own.y - own.x > RUN);
-        keep_sums(p, row, ring.columns, sums, 1 / SHRINKING);
+        keep_sums(tile, row, ring.columns, sums, 1 / SHRINKING);
     }
 };
 

@@ -1,8 +1,8 @@
 /* matmul and matmul_id. */
 #include "ops.h"
+#include "schedule.h"
 
 enum { MOST_ROUTED_EXPERTS = 8192 };
-enum { MOST_GEMM_PARTS = 16, SHORTEST_GEMM_PART = 256 };
 
 typedef struct product {
     program *p;
@@ -100,41 +100,38 @@ static void add_float_gemm(product *it) {
     program_add(it->p, &it->main);
 }
 
-/* If there are too few tiles to fill the card, several blocks share each. Their results, and any
- * that the kernel cannot write, pass through the workspace. */
-static void add_tiles(product *it, launch_shape launch, int64_t blocks_at_once) {
+/* `launch` has a block for each tile of `width` columns. The sums of shared tiles pass through the
+ * workspace, as do all of a result that the kernel cannot write. */
+static void add_tiles(product *it, launch_shape launch, uint32_t width, int64_t blocks_at_once) {
+    enum { PARTIAL = 6 };
     program *p = it->p;
-    const tenon_operand *result = it->fused.result;
-    int64_t row_tiles = howmany(it->weights->shape[1], GEMM_SIDE),
-            tiles = row_tiles * (int64_t)launch.blocks;
-    int64_t parts = MIN(MIN(blocks_at_once * p->device->multiprocessors / tiles,
-                            it->weights->shape[0] / SHORTEST_GEMM_PART),
-                        MOST_GEMM_PARTS);
-    parts = MAX(parts, 1);
+    product_parameters *given = &it->main.parameters.product;
+    int64_t row_tiles = howmany(it->weights->shape[1], GEMM_SIDE);
+    tile_demand wanted = {row_tiles * (int64_t)launch.blocks, it->weights->shape[0],
+                          blocks_at_once * p->device->multiprocessors, p->device->tuned.gemm_saving,
+                          .may_be_empty = it->routing != BATCHED, .shares_all = !is_dense_f32(it->fused.result)};
+    int64_t late_blocks = schedule_tiles(wanted, &given->schedule);
+    int64_t shares = given->schedule.shares, shared_tiles = wanted.tiles - given->schedule.whole_tiles;
+    given->row_tiles = (uint32_t)row_tiles;
     it->main.launch = launch;
-    it->main.launch.blocks = tiles * parts;
-    it->main.parameters.product.row_tiles = (uint32_t)row_tiles;
-    it->main.parameters.product.parts = (uint32_t)parts;
+    it->main.launch.blocks = wanted.tiles - shared_tiles + shares + late_blocks;
     it->main.operations /= TENSOR_SPEED;
     allow_for_parts(p, it->workspace_end);
-    if (parts == 1 && is_dense_f32(result)) {
+    if (shares == 0) {
         program_add(p, &it->main);
         return;
     }
-    const int64_t *shape = result->shape;
-    tenon_operand all = program_workspace(
-        p, &it->workspace_end, tenon_dense(TENON_TYPE_F32, shape[0], tenon_rows(result), parts, 1));
-    tenon_operand in_shape =
-        tenon_dense(TENON_TYPE_F32, shape[0], shape[1], shape[2], shape[3] * parts);
-    in_shape.memory = all.memory;
-    in_shape.offset = all.offset;
-    work split = it->main;
-    split.operands[0] = &in_shape;
-    split.operands[4] = NULL;
-    split.parameters.product.part_bytes = all.strides[2];
-    program_add(p, &split);
-    program_add(p, &(work){over_values(p, p->device->kernels.sum_parts, result, 4, 1),
-                           .operands = {result, &all, it->fused.partner}});
+    tenon_operand partial = program_workspace(p, &it->workspace_end,
+        tenon_dense(TENON_TYPE_F32, GEMM_SIDE, width, shares + (late_blocks ? shared_tiles : 0), 1));
+    work each = it->main;
+    each.operands[PARTIAL] = &partial;
+    each.written = 1 | 1 << PARTIAL;
+    program_add(p, &each);
+    each.launch = (launch_shape){p->device->kernels.join_tiles, shared_tiles * width / (THREADS / WARP), THREADS, 0};
+    each.written = 1;
+    each.operations = 0;
+    each.bytes = (double)tenon_span(&partial);
+    program_add(p, &each);
 }
 
 static uint32_t form_for_floats(uint32_t type) {
@@ -150,7 +147,7 @@ static void add_mma_gemm(product *it) {
                              type == TENON_TYPE_BF16   ? GEMM_BF16_SHARED_BYTES
                              : type == TENON_TYPE_Q2_K ? GEMM_Q2_K_SHARED_BYTES
                                                        : GEMM_SHARED_BYTES},
-              it->column_count <= GEMM_SIDE / 2 ? 2 : 1);
+              GEMM_SIDE, 2);
 }
 
 /* Routed columns are in an order of their own, so only the others are shared. */
@@ -205,7 +202,7 @@ static void add_wgmma_gemm(product *it) {
                                (GEMM_SIDE + (type == TENON_TYPE_BF16 ? 2 : 1) * width);
     }
     it->main.parameters.product.takes_turns = device->tuned.gemm_turns;
-    add_tiles(it, launch, 1);
+    add_tiles(it, launch, width, 1);
 }
 
 /* A tile pays once an expert has a few tokens. */

@@ -60,7 +60,7 @@ void add_attention(program *p, const tenon_node *node) {
             1);
     tenon_operand target = *result;
     if (parts > 1) {
-        target = program_workspace(
+        target = program_workspace_at(
             p, 0, tenon_dense(TENON_TYPE_F32, v->shape[0] + 2, parts, tenon_rows(result), 1));
     }
     program_add(

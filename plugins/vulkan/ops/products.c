@@ -2,7 +2,6 @@
 #include "ops.h"
 
 enum { AS_F32, AS_BYTES, AS_F16 };   /* shaders/columns.glsl */
-enum { BATCHED, BY_IDS, BY_ROUTES }; /* shaders/products.glsl */
 enum { GEMV_COLUMNS = 8, TILE_SIDE = 64, MOST_ROUTED_EXPERTS = 2048 };
 enum { MOST_PARTS = 16, SHORTEST_PART = 256, PART_SCALAR = 3 };
 
@@ -69,7 +68,7 @@ static tenon_operand add_columns(program *p, const tenon_operand *x, uint32_t fo
     int64_t bytes = form == AS_F32     ? 128 * groups
                     : form == AS_BYTES ? 2 * roundup(40 * groups, 16) + 4
                                        : 72 * groups + 8;
-    tenon_operand columns = program_workspace(
+    tenon_operand columns = program_workspace_at(
         p, 0,
         tenon_dense(TENON_TYPE_I8, roundup(bytes, 16), x->shape[1], x->shape[2], x->shape[3]));
     column_copy wanted = {x, form, range_of(x), range_of(&columns)};
@@ -87,7 +86,7 @@ static tenon_operand add_columns(program *p, const tenon_operand *x, uint32_t fo
 static tenon_operand add_routes(program *p, const tenon_operand *columns, const tenon_operand *ids,
                                 int64_t experts, bool skips, uint32_t width) {
     int64_t pairs = tenon_elements(ids), tiles = pairs / width + MIN(experts + skips, pairs);
-    tenon_operand routes = program_workspace(p, tenon_span(columns),
+    tenon_operand routes = program_workspace_at(p, tenon_span(columns),
                                              tenon_dense(TENON_TYPE_I32, 1 + width, tiles, 1, 1));
     program_add(p, &(work){{SHADER_ROUTE, {THREADS, MOST_ROUTED_EXPERTS}},
                            1,
@@ -110,15 +109,15 @@ static void add_in_parts(program *p, work main, tiling tile, uint64_t offset) {
     int64_t parts = MIN(MIN(room / ((int64_t)main.workgroups * tile.rows * tile.columns),
                             main.operands[1]->shape[0] / SHORTEST_PART),
                         MOST_PARTS);
-    program_workspace(p, offset, tenon_dense(TENON_TYPE_F32, room, 1, 1, 1));
+    program_workspace_at(p, offset, tenon_dense(TENON_TYPE_F32, room, 1, 1, 1));
     if (parts <= 1) {
         program_add(p, &main);
         return;
     }
     const int64_t *shape = result->shape;
-    tenon_operand all = program_workspace(
+    tenon_operand all = program_workspace_at(
         p, offset, tenon_dense(TENON_TYPE_F32, shape[0], tenon_rows(result), parts, 1));
-    tenon_operand first = program_workspace(
+    tenon_operand first = program_workspace_at(
         p, offset, tenon_dense(TENON_TYPE_F32, shape[0], shape[1], shape[2], shape[3]));
     main.workgroups *= parts;
     main.operands[0] = &first;
@@ -131,6 +130,11 @@ static void add_in_parts(program *p, work main, tiling tile, uint64_t offset) {
     program_add(p, &(work){{SHADER_SUM_PARTS, {THREADS}},
                            workgroups_over(p, result, 1),
                            .operands = {result, &all, addend}});
+}
+
+bool takes_addend(const tenon_node *product, fusion fused) {
+    (void)product, (void)fused;
+    return true;
 }
 
 void add_product(program *p, const tenon_node *node, fusion fused) {

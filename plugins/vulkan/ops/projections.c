@@ -67,7 +67,11 @@ static void describe_projections(const projections *all, pair_deal deal, work *i
         (uint64_t)deal.columns * it->scalars[FIRST_WORKGROUPS + COUNT(all->each)].whole;
 }
 
+/* It needs no workspace, so no bid counts on it. */
 uint32_t add_projections(program *p, const tenon_node *const *nodes, uint32_t count) {
+    if (!p->queue) {
+        return 0;
+    }
     const device_abilities *can = &p->device->can;
     projections all = find_projections(nodes, count, suits, can, NULL);
     uint32_t formats[2], fields[4] = {0};

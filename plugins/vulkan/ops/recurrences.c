@@ -3,9 +3,13 @@
 
 enum { RECURRENCE_THREADS = 64, LANE_VALUES = 16 }; /* the second as in shaders/recurrences.comp */
 
-void add_recurrence(program *p, const tenon_node *node) {
+enum { KEPT = 8 }; /* among the operands */
+
+void add_recurrence(program *p, const state_trip *trip) {
+    const tenon_node *node = trip->node;
+    const tenon_operand *kept = trip->kept.shape[0] ? &trip->kept : NULL;
     recurrence r;
-    const char *refusal = describe_recurrence(node, LANE_VALUES, &r);
+    const char *refusal = describe_recurrence(trip, LANE_VALUES, &r);
     if (refusal) {
         p->refusal = refusal;
         return;
@@ -17,13 +21,13 @@ void add_recurrence(program *p, const tenon_node *node) {
         }
     }
     /* The stored states end where the result does, so they are aligned if all of it is. */
-    bool has_wide_states = !r.is_transposed && is_wide_f32(&r.states) && is_wide_f32(node->output);
+    bool has_wide_states = !r.is_transposed && is_wide_f32(&r.states) && is_wide_f32(node->output) && is_wide_f32(kept);
     work rows = {{SHADER_RECURRENCES,
                   {RECURRENCE_THREADS, node->op, r.lanes, has_wide_inputs, has_wide_states}},
                  howmany(r.rows, RECURRENCE_THREADS / r.lanes),
-                 {node->output, &r.states},
+                 {node->output, &r.states, [KEPT] = kept},
                  {{(uint32_t)r.sequences}, {(uint32_t)r.tokens}, {r.snapshots}},
-                 .operations = r.operations};
+                 .operations = r.operations, .written = 1 | 1 << KEPT};
     memcpy(rows.operands + 2, r.inputs, sizeof r.inputs);
     program_add(p, &rows);
 }

@@ -8,7 +8,7 @@ static void add_full_sort(program *p, const tenon_operand *result, const tenon_o
     while (length < x->shape[0]) {
         length *= 2;
     }
-    tenon_operand entries = program_workspace(
+    tenon_operand entries = program_workspace_at(
         p, 0, tenon_dense(TENON_TYPE_I64, length, x->shape[1], x->shape[2], x->shape[3]));
     work pass = {{SHADER_SORT, {THREADS}},
                  workgroups_over(p, &entries, 2),

@@ -7,28 +7,35 @@
 #pragma once
 
 #include "../floats.cuh"
+#include "formats/blocks.h"
 
 enum : u32 { BY_16 = 1, OFFSETS = 2 };
 
-#define PARTS(name, NAME, head, body, traits) constexpr u32 NAME = TENON_TYPE_##NAME;
+#define PARTS(name, NAME, first, quads, traits) constexpr u32 NAME = TENON_TYPE_##NAME;
 #include "formats/block_parts.inc"
 #undef PARTS
 
 template <u32 TYPE> struct Parts;
-#define PARTS(name, NAME, head, body, traits)                                                      \
+#define PARTS(name, NAME, first, quads, traits)                                                      \
     template <> struct Parts<NAME> {                                                               \
-        static constexpr u32 HEAD = (head), BODY = (body), TRAITS = (traits);                      \
-    };
+        static constexpr u32 HEAD = AT(name, first), BODY = 16 * (quads), TRAITS = (traits); \
+        static constexpr u32 REST = sizeof(block_##name) - BODY; \
+    }; \
+    using name##_parts = Parts<NAME>;
 #include "formats/block_parts.inc"
 #undef PARTS
+
+/* Where a field starts in the head, the body or the tail that holds it. */
+template <class P, u32 START>
+constexpr u32 PLACE_IN_PART = START < P::HEAD ? START : START - P::HEAD - (START < P::HEAD + P::BODY ? 0 : P::BODY);
+#define PLACE(type, field) (PLACE_IN_PART<type##_parts, AT(type, field)>)
 
 template <u32 TYPE> constexpr bool SCALES_BY_16 = (Parts<TYPE>::TRAITS & BY_16) != 0;
 template <u32 TYPE> constexpr bool HAS_OFFSETS = (Parts<TYPE>::TRAITS & OFFSETS) != 0;
 
-/* What a decoder says of its format: the tail's bytes, the groups in a block, and the code of 0. */
-template <u32 ITS_TYPE, u32 TAIL, u32 ITS_GROUPS, int ITS_ZERO> struct Format {
+/* What a decoder says of its format: the groups in a block, and the code of 0. */
+template <u32 ITS_TYPE, u32 ITS_GROUPS, int ITS_ZERO> struct Format : Parts<ITS_TYPE> {
     static constexpr u32 TYPE = ITS_TYPE, GROUPS = ITS_GROUPS;
-    static constexpr u32 HEAD = Parts<TYPE>::HEAD, BODY = Parts<TYPE>::BODY, REST = HEAD + TAIL;
     static constexpr int ZERO = ITS_ZERO;
 };
 

@@ -38,15 +38,15 @@ DEVICE float odd_number(u32 half) {
 }
 
 /* iq2_xxs, iq2_xs and iq2_s. */
-template <u32 TYPE> struct Iq2 : Format<TYPE, TYPE == IQ2_XS ? 8 : 0, 8, 0> {
+template <u32 TYPE> struct Iq2 : Format<TYPE, 8, 0> {
     uint2 words;
     u32 scale, factors, high_bits;
 
     template <class B> METHOD void fetch(B b, u32 number) {
-        words = TYPE == IQ2_S ? uint2{b.body.word(4 * number), b.body.word(32 + 4 * number)}
+        words = TYPE == IQ2_S ? uint2{b.body.word(4 * number), b.body.word(PLACE(iq2_s, signs) + 4 * number)}
                               : b.body.pair(8 * number);
-        high_bits = TYPE == IQ2_S ? b.body.byte(64 + number) : 0;
-        factors = TYPE == IQ2_S    ? b.body.byte(72 + number)
+        high_bits = TYPE == IQ2_S ? b.body.byte(PLACE(iq2_s, high) + number) : 0;
+        factors = TYPE == IQ2_S    ? b.body.byte(PLACE(iq2_s, groups) + number)
                   : TYPE == IQ2_XS ? b.tail.byte(number)
                                    : 0;
         scale = b.head.half(0);
@@ -78,16 +78,16 @@ template <u32 TYPE> struct Iq2 : Format<TYPE, TYPE == IQ2_XS ? 8 : 0, 8, 0> {
 };
 
 /* iq3_xxs and iq3_s. */
-template <u32 TYPE> struct Iq3 : Format<TYPE, TYPE == IQ3_S ? 44 : 0, 8, 0> {
+template <u32 TYPE> struct Iq3 : Format<TYPE, 8, 0> {
     uint2 indices;
     u32 scale, signs[2], factors, ninth_bits;
 
     template <class B> METHOD void fetch(B b, u32 number) {
         indices = b.body.pair(8 * number);
-        signs[0] = TYPE == IQ3_S ? b.tail.half(8 + 4 * number) : b.body.word(64 + 4 * number);
-        signs[1] = TYPE == IQ3_S ? b.tail.half(10 + 4 * number) : 0;
+        signs[0] = TYPE == IQ3_S ? b.tail.half(PLACE(iq3_s, signs) + 4 * number) : b.body.word(PLACE(iq3_xxs, words) + 4 * number);
+        signs[1] = TYPE == IQ3_S ? b.tail.half(PLACE(iq3_s, signs) + 2 + 4 * number) : 0;
         ninth_bits = TYPE == IQ3_S ? b.tail.byte(number) : 0;
-        factors = TYPE == IQ3_S ? b.tail.byte(40 + number / 2) : 0;
+        factors = TYPE == IQ3_S ? b.tail.byte(PLACE(iq3_s, groups) + number / 2) : 0;
         scale = b.head.half(0);
     }
 
@@ -113,13 +113,13 @@ template <u32 TYPE> struct Iq3 : Format<TYPE, TYPE == IQ3_S ? 44 : 0, 8, 0> {
 };
 
 /* iq1_s and iq1_m. The codes are in eighths, so that they hold each entry's shift. */
-template <u32 TYPE> struct Iq1 : Format<TYPE, TYPE == IQ1_M ? 8 : 0, 8, 9> {
+template <u32 TYPE> struct Iq1 : Format<TYPE, 8, 9> {
     uint2 scales;
     u32 low_bits, high_bits;
 
     template <class B> METHOD void fetch(B b, u32 number) {
         low_bits = b.body.word(4 * number);
-        high_bits = b.body.half(32 + 2 * number);
+        high_bits = b.body.half((TYPE == IQ1_M ? PLACE(iq1_m, nibbles) : PLACE(iq1_s, groups)) + 2 * number);
         scales = TYPE == IQ1_M ? b.tail.pair(0) : uint2{b.head.half(0), 0};
     }
 

@@ -18,12 +18,12 @@ struct Plane {
 };
 
 /* tq2_0 and q2_K. */
-template <u32 TYPE> struct Crumbs : Format<TYPE, TYPE == Q2_K ? 4 : 2, 8, TYPE == Q2_K ? 0 : 1> {
+template <u32 TYPE> struct Crumbs : Format<TYPE, 8, TYPE == Q2_K ? 0 : 1> {
     Plane crumbs;
     u32 scales, factors;
 
     template <class B> METHOD void fetch(B b, u32 number) {
-        crumbs.fetch(b.body, (TYPE == Q2_K ? 16 : 0) + number / 4 * 32);
+        crumbs.fetch(b.body, (TYPE == Q2_K ? PLACE(q2_K, codes) : 0) + number / 4 * 32);
         scales = TYPE == Q2_K ? b.tail.word(0) : b.tail.half(0);
         factors = TYPE == Q2_K ? b.body.half(2 * number) : 0x0101;
     }
@@ -49,16 +49,16 @@ template <u32 TYPE> struct Crumbs : Format<TYPE, TYPE == Q2_K ? 4 : 2, 8, TYPE =
     }
 };
 
-struct ThreeBits : Format<Q3_K, 14, 8, 4> {
+struct ThreeBits : Format<Q3_K, 8, 4> {
     Plane crumbs, thirds;
     u32 scale, low_factors, high_factors;
 
     template <class B> METHOD void fetch(B b, u32 number) {
-        crumbs.fetch(b.body, 32 + number / 4 * 32);
+        crumbs.fetch(b.body, PLACE(q3_K, low) + number / 4 * 32);
         thirds.fetch(b.body, 0);
         low_factors = b.tail.half(number % 4 * 2);
-        high_factors = b.tail.half(8 + number % 2 * 2);
-        scale = b.tail.half(12);
+        high_factors = b.tail.half(PLACE(q3_K, groups_high) + number % 2 * 2);
+        scale = b.tail.half(PLACE(q3_K, scale));
     }
 
     METHOD float unit() const {
@@ -78,15 +78,15 @@ struct ThreeBits : Format<Q3_K, 14, 8, 4> {
 };
 
 /* q4_K and q5_K. */
-template <u32 TYPE> struct WithHeader : Format<TYPE, 0, 8, 0> {
+template <u32 TYPE> struct WithHeader : Format<TYPE, 8, 0> {
     uint4 header;
     Plane nibbles, fifths;
 
     template <class B> METHOD void fetch(B b, u32 number) {
         header = b.body.quad(0);
-        nibbles.fetch(b.body, (TYPE == Q5_K ? 48 : 16) + number / 2 * 32);
+        nibbles.fetch(b.body, (TYPE == Q5_K ? PLACE(q5_K, low) : PLACE(q4_K, codes)) + number / 2 * 32);
         if (TYPE == Q5_K) {
-            fifths.fetch(b.body, 16);
+            fifths.fetch(b.body, PLACE(q5_K, high));
         }
     }
 
@@ -114,14 +114,14 @@ template <u32 TYPE> struct WithHeader : Format<TYPE, 0, 8, 0> {
     }
 };
 
-struct SixBits : Format<Q6_K, 2, 8, 32> {
+struct SixBits : Format<Q6_K, 8, 32> {
     Plane nibbles, crumbs;
     u32 scale, factors;
 
     template <class B> METHOD void fetch(B b, u32 number) {
         nibbles.fetch(b.body, number / 4 * 64 + number % 2 * 32);
-        crumbs.fetch(b.body, 128 + number / 4 * 32);
-        factors = b.body.half(192 + 2 * number);
+        crumbs.fetch(b.body, PLACE(q6_K, high) + number / 4 * 32);
+        factors = b.body.half(PLACE(q6_K, groups) + 2 * number);
         scale = b.tail.half(0);
     }
 

@@ -26,7 +26,7 @@ template <bool IS_FP4> DEVICE u32 four_levels(u32 nibbles) {
 }
 
 /* iq4_nl, iq4_xs, mxfp4 and nvfp4. */
-template <u32 TYPE> struct Levels : Format<TYPE, 0, TYPE == IQ4_XS ? 8 : TYPE == NVFP4 ? 2 : 1, 0> {
+template <u32 TYPE> struct Levels : Format<TYPE, TYPE == IQ4_XS ? 8 : TYPE == NVFP4 ? 2 : 1, 0> {
     static constexpr bool IS_FP4 = TYPE == MXFP4 || TYPE == NVFP4;
     uint4 nibbles;
     u32 head, low_factors;
@@ -36,7 +36,7 @@ template <u32 TYPE> struct Levels : Format<TYPE, 0, TYPE == IQ4_XS ? 8 : TYPE ==
         head = TYPE == MXFP4    ? b.head.byte(0)
                : TYPE == IQ4_XS ? b.head.word(0)
                                 : b.head.half(2 * number);
-        low_factors = TYPE == IQ4_XS ? b.head.word(4) : 0;
+        low_factors = TYPE == IQ4_XS ? b.head.word(PLACE(iq4_xs, groups_low)) : 0;
     }
 
     METHOD float scale_of(u32 number, u32 half) const {

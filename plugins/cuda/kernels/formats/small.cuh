@@ -6,7 +6,7 @@
 /* q4_0, q4_1, q5_0 and q5_1. */
 template <u32 TYPE, bool HAS_MINIMUM = HAS_OFFSETS<TYPE>,
           bool HAS_FIFTH = TYPE == Q5_0 || TYPE == Q5_1>
-struct Nibbles : Format<TYPE, 0, 1,
+struct Nibbles : Format<TYPE, 1,
                         HAS_MINIMUM ? 0
                         : HAS_FIFTH ? 16
                                     : 8> {
@@ -17,7 +17,7 @@ struct Nibbles : Format<TYPE, 0, 1,
         nibbles = b.body.quad(0);
         scales = HAS_MINIMUM ? b.head.word(0) : b.head.half(0);
         UNROLLED for (u32 half = 0; half < 2; half++) {
-            fifths[half] = HAS_FIFTH ? b.head.half((HAS_MINIMUM ? 4 : 2) + 2 * half) : 0;
+            fifths[half] = HAS_FIFTH ? b.head.half((HAS_MINIMUM ? PLACE(q5_1, high) : PLACE(q5_0, high)) + 2 * half) : 0;
         }
     }
 
@@ -35,7 +35,7 @@ struct Nibbles : Format<TYPE, 0, 1,
 };
 
 /* q8_0, q8_1 and q8_K. */
-template <u32 TYPE> struct Bytes : Format<TYPE, TYPE == Q8_K ? 32 : 0, TYPE == Q8_K ? 8 : 1, 0> {
+template <u32 TYPE> struct Bytes : Format<TYPE, TYPE == Q8_K ? 8 : 1, 0> {
     uint4 low, high;
     u32 scale;
 
@@ -57,7 +57,7 @@ template <u32 TYPE> struct Bytes : Format<TYPE, TYPE == Q8_K ? 32 : 0, TYPE == Q
 };
 
 /* q1_0 and q2_0. A sign becomes the code 0 or 2, so that both have their zero at 1. */
-template <u32 TYPE> struct BitsInOrder : Format<TYPE, 0, TYPE == Q1_0 ? 4 : 2, 1> {
+template <u32 TYPE> struct BitsInOrder : Format<TYPE, TYPE == Q1_0 ? 4 : 2, 1> {
     uint2 bits;
     u32 scale;
 
@@ -79,7 +79,7 @@ template <u32 TYPE> struct BitsInOrder : Format<TYPE, 0, TYPE == Q1_0 ? 4 : 2, 1
 };
 
 /* tq1_0. Each 16 values take one base-3 digit of 16 bytes, but the last take four of four. */
-struct Trits : Format<TQ1_0, 6, 8, 1> {
+struct Trits : Format<TQ1_0, 8, 1> {
     uint4 fractions[2];
     u32 last[2], scale;
 
@@ -88,7 +88,7 @@ struct Trits : Format<TQ1_0, 6, 8, 1> {
             fractions[half] = b.body.quad(number < 5 ? 16 * half : 32);
             last[half] = b.tail.half(2 * half);
         }
-        scale = b.tail.half(4);
+        scale = b.tail.half(PLACE(tq1_0, scale));
     }
 
     METHOD float unit() const {
