@@ -1,6 +1,6 @@
 /* Quantized data, made without an encoder: any bytes are a valid block once its scales are set. */
-#include "case.h"
 #include "plugins/formats/blocks.h"
+#include "case.h"
 
 typedef enum scale_form {
     HALVES,  /* consecutive f16 */

@@ -44,8 +44,9 @@ typedef struct check_tensor {
     int64_t shape[TENON_RANK];
     check_role role;
     check_view view;
-    int swapped;  /* unless 0, this is that tensor with dimensions 1 and 2 exchanged */
-    int reshaped; /* unless 0, this is that transient tensor in this shape */
+    int swapped;          /* unless 0, this is that tensor with dimensions 1 and 2 exchanged */
+    int reshaped;         /* unless 0, this is that transient tensor in this shape */
+    int64_t first, pitch; /* of that: the value it starts at and, unless 0, those from row to row */
 
     check_value_filler *value; /* null for fill_noise */
     check_block_filler *block; /* of a quantized type; null for fill_random_block */
@@ -165,6 +166,7 @@ void check_list_sparse(check_list *list);
 void check_list_windows(check_list *list);
 void check_list_recurrent(check_list *list);
 void check_list_chains(check_list *list);
+void check_list_glue(check_list *list);
 
 /* fillers.c and blocks.c */
 

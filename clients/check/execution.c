@@ -54,7 +54,9 @@ static void build_graph(check_execution *run) {
         if (run->buffers[t]) {
             tensors[t] = tenon_graph_tensor(run->graph, layout, run->buffers[t], layout->offset);
         } else if (base) {
-            tensors[t] = tenon_graph_view(run->graph, tensors[base], layout, 0);
+            tensors[t] =
+                tenon_graph_view(run->graph, tensors[base], layout,
+                                 (uint64_t)tenon_row_bytes(layout->type, c->tensors[t].first));
         } else {
             tensors[t] = tenon_graph_transient(run->graph, layout);
         }

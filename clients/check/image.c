@@ -37,6 +37,7 @@ check_image check_image_of(const check_case *c, int tensor) {
     const check_tensor *t = &c->tensors[base ? base : tensor];
     tenon_operand x = tenon_dense(t->type, t->shape[0], t->shape[1], t->shape[2], t->shape[3]);
     set_strides(&x, t->view);
+    x.strides[1] = t->pitch ? tenon_row_bytes(t->type, t->pitch) : x.strides[1];
     if (base) {
         const tenon_operand plain = x;
         for (int d = 1; d <= 2; d++) {

@@ -9,6 +9,7 @@ clients_check_libconformance_la_SOURCES = \
 	clients/check/cases/attention.c \
 	clients/check/cases/chains.c \
 	clients/check/cases/elementwise.c \
+	clients/check/cases/glue.c \
 	clients/check/cases/moving.c \
 	clients/check/cases/products.c \
 	clients/check/cases/recurrent.c \

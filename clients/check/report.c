@@ -33,7 +33,7 @@ static void print_tensor(const check_case *c, int t, bool *is_named) {
         return;
     }
     if (x->reshaped) {
-        printf(" = #%d reshaped as", x->reshaped);
+        printf(x->first || x->pitch ? " = part of #%d as" : " = #%d reshaped as", x->reshaped);
     }
     int rank = TENON_RANK;
     while (rank > 1 && x->shape[rank - 1] == 1) {

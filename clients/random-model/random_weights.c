@@ -66,7 +66,8 @@ static void set_scales(uint32_t type, uint8_t *block, const uint16_t halves[2]) 
         }
         memcpy(block + AT(iq1_m, words), words, sizeof words);
     } else {
-        memcpy(block + (type == TENON_TYPE_Q6_K ? AT(q6_K, scale) : 0), halves, type == TENON_TYPE_Q4_K ? 4 : 2);
+        memcpy(block + (type == TENON_TYPE_Q6_K ? AT(q6_K, scale) : 0), halves,
+               type == TENON_TYPE_Q4_K ? 4 : 2);
     }
 }
 

@@ -1,5 +1,5 @@
-/* Giving a program to the card: launch by launch, or as graphs, in which the launches of a phase may
- * run side by side. */
+/* Giving a program to the card: launch by launch, or as graphs, in which the launches of a phase
+ * may run side by side. */
 #include "prefetch.h"
 
 struct recording {
@@ -118,7 +118,8 @@ tenon_status recording_create(program *p, struct recording **made, tenon_error *
     return TENON_OK;
 }
 
-tenon_status recording_launch(struct recording *it, const tenon_launch *launch, tenon_error *error) {
+tenon_status recording_launch(struct recording *it, const tenon_launch *launch,
+                              tenon_error *error) {
     cuda_queue *queue = launch->queue;
     for (size_t i = 0; i < it->count; i++) {
         TRY(queue_poll_abort(queue, launch, error));

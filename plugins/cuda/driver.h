@@ -79,7 +79,6 @@ tenon_status status_of(const cuda_driver *driver, CUresult result, const char *a
 #define CALL(driver, function_call, action, error)                                                 \
     status_of((driver), (driver)->function_call, (action), (error))
 
-
 /* An address on the card, as kernels and the host's handles hold it. */
 static inline void *as_pointer(CUdeviceptr address) {
     return (void *)(uintptr_t)address; // NOLINT(performance-no-int-to-ptr)

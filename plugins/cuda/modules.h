@@ -11,7 +11,7 @@
     EACH(attention_plain)                                                                          \
     EACH(attention_vector_1)                                                                       \
     EACH(attention_vector_4)                                                                       \
-    EACH(chain) \
+    EACH(chain)                                                                                    \
     EACH(convert)                                                                                  \
     EACH(convolve)                                                                                 \
     EACH(cumsum)                                                                                   \
@@ -22,7 +22,7 @@
     EACH(gemv_one)                                                                                 \
     EACH(hadamard_in_registers)                                                                    \
     EACH(hadamard_in_shared)                                                                       \
-    EACH(join_tiles) \
+    EACH(join_tiles)                                                                               \
     EACH(keep_cells)                                                                               \
     EACH(key_scores)                                                                               \
     EACH(map_mask)                                                                                 \

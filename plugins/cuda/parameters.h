@@ -172,10 +172,11 @@ enum {
 };
 enum { FLOAT_TILE_ROWS = 128, FLOAT_TILE_COLUMNS = 64, FLOAT_TILE_SHARED_BYTES = 12800 };
 
-/* Stream-K. The tiles that would leave the card's last wave part empty are laid end to end, in units
- * of depth, and cut into equal shares. A share that crosses into another tile goes on there in a
- * block of its own, a late one. The blocks are those of the whole tiles, of the shares, and then the
- * late ones, longest first, so that each starts where the rest of its share has just ended. */
+/* Stream-K. The tiles that would leave the card's last wave part empty are laid end to end, in
+ * units of depth, and cut into equal shares. A share that crosses into another tile goes on there
+ * in a block of its own, a late one. The blocks are those of the whole tiles, of the shares, and
+ * then the late ones, longest first, so that each starts where the rest of its share has just
+ * ended. */
 enum { UNIT_LENGTH = 256, MOST_SHARED_TILES = 256 };
 typedef struct tile_schedule {
     uint32_t whole_tiles, shares;
@@ -189,10 +190,11 @@ typedef struct product_parameters {
     kernel_operand routes; /* the ids, or the table of route_parameters */
     kernel_operand addend; /* it repeats, as in ADD */
     kernel_operand tiles;  /* for wgmma on quantized weights: [bytes, column tiles] */
-    /* f32 [rows, columns, slots]: the sums of each share, and then of each shared tile's late block */
+    /* f32 [rows, columns, slots]: the sums of each share, and then of each shared tile's late block
+     */
     kernel_operand partial;
     uint32_t routing, skips, row_tiles, column_tiles;
-    uint32_t parts; /* the warps of a GEMV that share a dot product */
+    uint32_t parts;                /* the warps of a GEMV that share a dot product */
     uint32_t width, summed_values; /* of `tiles` */
     uint32_t takes_turns;
     tile_schedule schedule;

@@ -1,9 +1,9 @@
 #include "events.h"
 #include "gpu/claims.h"
 #include "gpu/proof.h"
+#include "gpu/segment.h"
 #include "memory.h"
 #include "ops/ops.h"
-#include "gpu/segment.h"
 
 static void describe(tenon_plugin_info *info) {
     info->role = TENON_ROLE_ACCELERATOR;

@@ -5,8 +5,9 @@
 enum { LAUNCH_NANOSECONDS = 2000 };
 
 manner manner_of(const cuda_device *device) {
-    return (manner){LAUNCH_NANOSECONDS, device->bytes_per_nanosecond, device->operations_per_nanosecond,
-                    device->tuned.fusion, device->tuned.graphs, .launches_early = true};
+    return (manner){
+        LAUNCH_NANOSECONDS,   device->bytes_per_nanosecond, device->operations_per_nanosecond,
+        device->tuned.fusion, device->tuned.graphs,         .launches_early = true};
 }
 
 uint64_t start_of(const tenon_operand *x) {
@@ -45,7 +46,10 @@ static uint32_t place_in_phase(const program *p, const step *next) {
 }
 
 void program_add(program *p, const work *wanted) {
-    step *s = program_append(p, (demand){wanted->operands, wanted->written, wanted->operations, wanted->bytes, wanted->launch.blocks}, sizeof *s);
+    step *s = program_append(p,
+                             (demand){wanted->operands, wanted->written, wanted->operations,
+                                      wanted->bytes, wanted->launch.blocks},
+                             sizeof *s);
     if (wanted->launch.blocks > INT32_MAX) {
         p->refusal = "it needs 2^31 blocks of threads";
     }

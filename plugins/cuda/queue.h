@@ -11,7 +11,7 @@ enum { STAGING_SLOTS = 4, STAGING_BYTES = 4 << 20 };
 typedef struct gpu_queue {
     cuda_device *device;
     struct gpu_queue *next; /* in the device's list */
-    uint64_t identity;       /* no other queue has had it */
+    uint64_t identity;      /* no other queue has had it */
     CUstream stream;
 
     failure_record *failure;

@@ -1,5 +1,6 @@
 /* Every format. To add one: write its file, name it here and in local.mk, and give it a struct in
- * blocks.h and a row in formats.c. A field of more than one byte is in the machine's own byte order. */
+ * blocks.h and a row in formats.c. A field of more than one byte is in the machine's own byte
+ * order. */
 #ifndef FORMATS_LIST_H
 #define FORMATS_LIST_H
 

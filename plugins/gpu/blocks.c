@@ -4,7 +4,8 @@
 #include "gpu/common.h"
 
 const struct block_parts block_parts[TENON_TYPE_LIMIT] = {
-#define PARTS(name, NAME, first, quads, traits) [TENON_TYPE_##NAME] = {AT(name, first), 16 * (quads), traits},
+#define PARTS(name, NAME, first, quads, traits)                                                    \
+    [TENON_TYPE_##NAME] = {AT(name, first), 16 * (quads), traits},
 #include "formats/block_parts.inc"
 };
 

@@ -23,7 +23,8 @@ static int writer_of(const search *s, const tenon_operand *x) {
 }
 
 static bool new_slot(search *s, const tenon_operand *x, uint8_t *slot) {
-    if (s->found.slot_count == CHAIN_SLOTS || tenon_elements(x) == 0 || tenon_elements(x) > MOST_ELEMENTS) {
+    if (s->found.slot_count == CHAIN_SLOTS || tenon_elements(x) == 0 ||
+        tenon_elements(x) > MOST_ELEMENTS) {
         return false;
     }
     s->held[s->found.slot_count] = x;
@@ -42,9 +43,11 @@ static bool keep_rows(search *s, int64_t rows) {
     return s->found.rows == rows;
 }
 
-static bool load_input(search *s, const tenon_operand *x, const tenon_operand *like, uint8_t *slot) {
+static bool load_input(search *s, const tenon_operand *x, const tenon_operand *like,
+                       uint8_t *slot) {
     chain *it = &s->found;
-    if (it->input_count == CHAIN_INPUTS || !tenon_type_is_float(x->type) || !new_slot(s, like, slot)) {
+    if (it->input_count == CHAIN_INPUTS || !tenon_type_is_float(x->type) ||
+        !new_slot(s, like, slot)) {
         return false;
     }
     tenon_operand *input = &it->inputs[it->input_count];
@@ -61,7 +64,8 @@ static bool load_input(search *s, const tenon_operand *x, const tenon_operand *l
 }
 
 /* Finds a slot for `x` repeated to the shape of `like`. A result repeats only along its rows. */
-static bool read_value(search *s, const tenon_operand *x, const tenon_operand *like, uint8_t *slot) {
+static bool read_value(search *s, const tenon_operand *x, const tenon_operand *like,
+                       uint8_t *slot) {
     int link = writer_of(s, x);
     if (link < 0) {
         return load_input(s, x, like, slot);
@@ -70,7 +74,8 @@ static bool read_value(search *s, const tenon_operand *x, const tenon_operand *l
     read_result(s, link, slot);
     return x->type == TENON_TYPE_F32 && s->nodes[link]->op != TENON_OP_SET_ROWS &&
            (is_same(x, result) || is_reshaped(x, result)) &&
-           (tenon_same_shape(x, like) || (x->shape[0] == 1 && tenon_rows(x) == tenon_rows(like) && keep_rows(s, tenon_rows(like))));
+           (tenon_same_shape(x, like) || (x->shape[0] == 1 && tenon_rows(x) == tenon_rows(like) &&
+                                          keep_rows(s, tenon_rows(like))));
 }
 
 /* Single values, picked by the first indices of an argsort, which cannot be out of range. */
@@ -85,7 +90,8 @@ static bool take_picks(search *s, const tenon_node *node, chain_link *link) {
     read_result(s, sort, &link->b);
     return is_same(picks, &first) && table->shape[0] == 1 &&
            table->shape[1] >= s->nodes[sort]->inputs[0]->shape[0] &&
-           table->shape[2] * table->shape[3] == s->found.rows && read_value(s, table, table, &link->a);
+           table->shape[2] * table->shape[3] == s->found.rows &&
+           read_value(s, table, table, &link->a);
 }
 
 static bool is_simple_elementwise(uint32_t op) {
@@ -120,7 +126,8 @@ static bool take_op(search *s, const tenon_node *node, chain_link *link, bool *n
         s->found.rope = node;
         break;
     case TENON_OP_SET_ROWS:
-        if (s->found.cells || !is_outside(s, node->inputs[1]) || !tenon_type_is_float(node->output->type)) {
+        if (s->found.cells || !is_outside(s, node->inputs[1]) ||
+            !tenon_type_is_float(node->output->type)) {
             return false;
         }
         s->found.cells = node->inputs[1];
@@ -191,7 +198,8 @@ static bool lay_out_slots(const search *s, chain *it) {
 static bool is_stored(const search *s, uint32_t link) {
     const tenon_node *node = s->nodes[link];
     for (uint32_t later = link + 1; later < s->found.code.link_count; later++) {
-        if (s->nodes[later]->op != TENON_OP_SET_ROWS && is_same(s->nodes[later]->output, node->output)) {
+        if (s->nodes[later]->op != TENON_OP_SET_ROWS &&
+            is_same(s->nodes[later]->output, node->output)) {
             return false;
         }
     }
@@ -201,9 +209,12 @@ static bool is_stored(const search *s, uint32_t link) {
 /* A block loads its inputs before it stores, so a result may replace one value for value. */
 static bool has_hazard(const chain *it, const tenon_node *writer) {
     const tenon_operand *result = writer->output;
-    bool is_met = meets(result, it->cells) || (it->rope && (meets(result, it->rope->inputs[1]) || meets(result, it->rope->inputs[2])));
+    bool is_met =
+        meets(result, it->cells) ||
+        (it->rope && (meets(result, it->rope->inputs[1]) || meets(result, it->rope->inputs[2])));
     for (const tenon_operand *x = it->inputs; x < it->inputs + it->input_count; x++) {
-        is_met |= meets(result, x) && (writer->op == TENON_OP_SET_ROWS || !(is_same(result, x) || is_reshaped(result, x)));
+        is_met |= meets(result, x) && (writer->op == TENON_OP_SET_ROWS ||
+                                       !(is_same(result, x) || is_reshaped(result, x)));
     }
     for (size_t i = 0; i < CHAIN_OUTPUTS; i++) {
         is_met |= meets(result, it->outputs[i]);

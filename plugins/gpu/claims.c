@@ -93,4 +93,5 @@ static const char *discount(void *device, const tenon_segment *claim, tenon_bid 
     return NULL;
 }
 
-const tenon_claim_table gpu_claim_table = {sizeof gpu_claim_table, match, discount, TENON_CLAIM_FUSIONS};
+const tenon_claim_table gpu_claim_table = {sizeof gpu_claim_table, match, discount,
+                                           TENON_CLAIM_FUSIONS};

@@ -57,8 +57,10 @@ mixture find_mixture(const tenon_node *const *nodes, uint32_t count) {
     mix.weights.shape[1] = 1;
     uint32_t n = 1;
     for (; n < product->shape[1]; mix.run.fitting = ++n) {
-        if (n == count || nodes[n]->op != TENON_OP_ADD || !is_term(nodes[n]->inputs[1], product, n) ||
-            !(n == 1 ? is_term(nodes[n]->inputs[0], product, 0) : is_running_sum(nodes[n]->inputs[0], nodes[n - 1]))) {
+        if (n == count || nodes[n]->op != TENON_OP_ADD ||
+            !is_term(nodes[n]->inputs[1], product, n) ||
+            !(n == 1 ? is_term(nodes[n]->inputs[0], product, 0)
+                     : is_running_sum(nodes[n]->inputs[0], nodes[n - 1]))) {
             return mix;
         }
     }

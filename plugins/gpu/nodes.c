@@ -50,8 +50,8 @@ static bool is_same_or_apart(const tenon_operand *a, const tenon_operand *b) {
 static const tenon_operand *partner_in(const tenon_node *node, const tenon_node *next,
                                        uint32_t op) {
     const tenon_operand *inner = node->output;
-    if (next->op != op || !is_private(inner, 1) ||
-        inner->type != TENON_TYPE_F32 || !tenon_same_shape(inner, next->output) ||
+    if (next->op != op || !is_private(inner, 1) || inner->type != TENON_TYPE_F32 ||
+        !tenon_same_shape(inner, next->output) ||
         (next->inputs[0] != inner && next->inputs[1] != inner)) {
         return NULL;
     }

@@ -14,7 +14,8 @@ typedef struct prepared_segment {
 /* Only the nodes of one claim are fused. */
 static uint32_t add_next(program *p, const prepared_segment *segment, uint32_t first) {
     uint32_t end = first + 1;
-    while (segment->claim_lengths && end < segment->node_count && segment->claim_lengths[end] == 0) {
+    while (segment->claim_lengths && end < segment->node_count &&
+           segment->claim_lengths[end] == 0) {
         end++;
     }
     return add_nodes(p, segment->nodes + first, end - first);
@@ -49,8 +50,8 @@ static tenon_status record(program *p, prepared_segment *segment, tenon_error *e
     for (uint32_t done = 0; done < segment->node_count;) {
         done += add_next(p, segment, done);
     }
-    tenon_status status =
-        p->lacks_memory ? out_of_host_memory(error) : recording_create(p, &segment->recorded, error);
+    tenon_status status = p->lacks_memory ? out_of_host_memory(error)
+                                          : recording_create(p, &segment->recorded, error);
     if (status != TENON_OK) {
         forget_recording(p->device, segment);
     }
@@ -102,8 +103,9 @@ static tenon_status prepare_segment(void *device, const tenon_segment *given, te
     }
     tenon_segment full;
     tenon_read_sized(&full, sizeof full, given);
-    *segment = (prepared_segment){full.nodes, full.node_count, full.claim_lengths,
-                                  .has_valid_length = reads_valid_length(full.nodes, full.node_count)};
+    *segment =
+        (prepared_segment){full.nodes, full.node_count, full.claim_lengths,
+                           .has_valid_length = reads_valid_length(full.nodes, full.node_count)};
     *prepared = segment;
     return TENON_OK;
 }

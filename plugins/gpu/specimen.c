@@ -27,12 +27,15 @@ enum {
     ATTENDED,
     HIDDEN,
     BLOCK,
+    CHAINED,
     /* and what a claim need not write. */
     NORMED,
     SCALED,
     GATE,
     UP,
     DOWN,
+    SQUASHED,
+    RENORMED,
     TENSOR_COUNT
 };
 
@@ -50,6 +53,9 @@ static const struct {
     {TENON_OP_SWIGLU, 0, HIDDEN, 2, {GATE, UP}},
     {TENON_OP_MATMUL, 2, DOWN, 2, {UP_WEIGHTS, HIDDEN}},
     {TENON_OP_ADD, 0, BLOCK, 2, {DOWN, TOKEN}},
+    {TENON_OP_SIGMOID, 3, SQUASHED, 1, {TOKEN}},
+    {TENON_OP_RMS_NORM, 0, RENORMED, 1, {SQUASHED}},
+    {TENON_OP_MUL, 0, CHAINED, 2, {RENORMED, GAINS}},
 };
 
 struct specimen {

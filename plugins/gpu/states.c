@@ -18,25 +18,29 @@ static bool is_step(const tenon_node *node, const tenon_node *gather) {
     const tenon_operand *states = node->inputs[STATES];
     return params.snapshots == 0 && states->shape[3] == 1 && tenon_elements(states) > 0 &&
            node->output->type == TENON_TYPE_F32 && tenon_is_dense(node->output) &&
-           (!gather || (consumes(states, gather->output) && !meets(node->output, gather->inputs[0]) &&
-                        !meets(node->output, gather->inputs[1])));
+           (!gather ||
+            (consumes(states, gather->output) && !meets(node->output, gather->inputs[0]) &&
+             !meets(node->output, gather->inputs[1])));
 }
 
 /* A team of threads reads a row of the state before it writes that row, and no other team touches
  * it. So the new state may replace a whole old one. */
 static bool replaces_whole_state(const state_trip *trip, const tenon_operand *kept) {
     if (!trip->gather) {
-        return !meets(kept, trip->node->inputs[STATES]) || is_reshaped(kept, trip->node->inputs[STATES]);
+        return !meets(kept, trip->node->inputs[STATES]) ||
+               is_reshaped(kept, trip->node->inputs[STATES]);
     }
     const tenon_operand *cache = trip->gather->inputs[0];
     return !meets(kept, trip->gather->inputs[1]) &&
-           (!meets(kept, cache) || (kept->offset >= cache->offset && cache->strides[1] >= (int64_t)tenon_span(kept) &&
-                                    (kept->offset - cache->offset) % (uint64_t)cache->strides[1] == 0));
+           (!meets(kept, cache) ||
+            (kept->offset >= cache->offset && cache->strides[1] >= (int64_t)tenon_span(kept) &&
+             (kept->offset - cache->offset) % (uint64_t)cache->strides[1] == 0));
 }
 
 static bool is_return(const state_trip *trip, const tenon_node *node) {
     const tenon_operand *result = trip->node->output, *kept = node->output;
-    tenon_operand state = tenon_dense(TENON_TYPE_F32, tenon_elements(trip->node->inputs[STATES]), 1, 1, 1);
+    tenon_operand state =
+        tenon_dense(TENON_TYPE_F32, tenon_elements(trip->node->inputs[STATES]), 1, 1, 1);
     state.memory = result->memory;
     state.offset = result->offset + tenon_span(result) - tenon_span(&state);
     if (node->op != TENON_OP_COPY || !is_reshaped(node->inputs[0], &state) ||

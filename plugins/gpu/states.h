@@ -9,7 +9,7 @@ typedef struct state_trip {
     node_run run;
     const tenon_node *node;   /* the recurrence */
     const tenon_node *gather; /* may be null */
-    tenon_operand kept; /* a row of f32 that gets the last state too, or all zeros */
+    tenon_operand kept;       /* a row of f32 that gets the last state too, or all zeros */
 } state_trip;
 
 state_trip find_state_trip(const tenon_node *const *nodes, uint32_t count);

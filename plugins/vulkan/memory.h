@@ -9,7 +9,6 @@
 
 typedef struct gpu_device vulkan_device;
 
-
 typedef enum buffer_place { ON_DEVICE, ON_HOST } buffer_place;
 
 /* A buffer with memory of its own. */

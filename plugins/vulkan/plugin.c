@@ -1,8 +1,8 @@
 #include "formats.h"
 #include "gpu/claims.h"
 #include "gpu/proof.h"
-#include "ops/ops.h"
 #include "gpu/segment.h"
+#include "ops/ops.h"
 #include "transfers.h"
 
 static void describe(tenon_plugin_info *info) {

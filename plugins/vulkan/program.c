@@ -49,7 +49,8 @@ static void describe_operands(step_parameters *to, const work *wanted) {
 /* What the shaders' 32-bit arithmetic cannot reach. */
 static void refuse_if_large(program *p, const work *wanted) {
     for (int i = 0; i < MOST_OPERANDS; i++) {
-        if (wanted->operands[i] && tenon_span(wanted->operands[i]) > p->device->can.largest_buffer) {
+        if (wanted->operands[i] &&
+            tenon_span(wanted->operands[i]) > p->device->can.largest_buffer) {
             p->refusal = "a tensor is larger than the device's largest buffer";
         }
     }
@@ -59,7 +60,10 @@ static void refuse_if_large(program *p, const work *wanted) {
 }
 
 void program_add(program *p, const work *wanted) {
-    step *s = program_append(p, (demand){wanted->operands, wanted->written, wanted->operations, wanted->bytes, wanted->workgroups}, sizeof *s);
+    step *s = program_append(p,
+                             (demand){wanted->operands, wanted->written, wanted->operations,
+                                      wanted->bytes, wanted->workgroups},
+                             sizeof *s);
     refuse_if_large(p, wanted);
     if (!s) {
         return;
@@ -70,7 +74,8 @@ void program_add(program *p, const work *wanted) {
     describe_operands(&s->parameters, wanted);
     if (wanted->words) {
         size_t bytes = wanted->word_count * sizeof *wanted->words;
-        memcpy((char *)&s->parameters + sizeof s->parameters.operands - bytes, wanted->words, bytes);
+        memcpy((char *)&s->parameters + sizeof s->parameters.operands - bytes, wanted->words,
+               bytes);
     }
     memcpy(s->parameters.scalars, wanted->scalars, sizeof wanted->scalars);
     program_name_step(p, s->parameters.node_name);

@@ -30,8 +30,8 @@ typedef struct work {
     const tenon_operand *operands[MOST_OPERANDS]; /* any may be null */
     scalar scalars[STEP_SCALARS];
     double operations;
-    double bytes;     /* 0 for those of all the operands */
-    uint32_t written; /* a bit for each operand that it writes; 0 for the first alone */
+    double bytes;          /* 0 for those of all the operands */
+    uint32_t written;      /* a bit for each operand that it writes; 0 for the first alone */
     const uint32_t *words; /* more parameters, which take the place of the last operands */
     size_t word_count;
 } work;

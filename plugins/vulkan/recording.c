@@ -88,8 +88,8 @@ static tenon_status record_piece(const vulkan_queue *queue, VkCommandBuffer comm
 }
 
 /* Records the next batch into begun commands, and moves the cursor past it. */
-static tenon_status record_batch(const vulkan_queue *queue, VkCommandBuffer commands, const program *p,
-                          program_cursor *cursor, tenon_error *error) {
+static tenon_status record_batch(const vulkan_queue *queue, VkCommandBuffer commands,
+                                 const program *p, program_cursor *cursor, tenon_error *error) {
     piece pieces[BATCH_STEPS];
     uint32_t count = cut_batch(p, cursor, pieces);
     TRY(record_parameters(queue, commands, pieces, count, error));
@@ -153,7 +153,8 @@ tenon_status recording_create(program *p, struct recording **made, tenon_error *
     return TENON_OK;
 }
 
-tenon_status recording_launch(struct recording *it, const tenon_launch *launch, tenon_error *error) {
+tenon_status recording_launch(struct recording *it, const tenon_launch *launch,
+                              tenon_error *error) {
     vulkan_queue *queue = launch->queue;
     /* A command buffer may be pending only once. */
     TRY(device_wait(queue->device, it->last_serial, error));

@@ -40,7 +40,7 @@ $(wgmma_kernels:.cu=.lo): $(wgmma_includes) tests/cuda/stand_in/ptx_hopper.cuh \
 
 check_PROGRAMS += tests/cuda/plugin
 TESTS += tests/cuda/plugin
-tests_cuda_plugin_CPPFLAGS = $(TEST_CPPFLAGS) -DGPU='"cuda"'
+tests_cuda_plugin_CPPFLAGS = $(TEST_CPPFLAGS) -I$(srcdir)/plugins -DGPU='"cuda"'
 tests_cuda_plugin_LDADD = tests/cuda/libcuda.la $(TEST_LIBS)
 tests_cuda_plugin_SOURCES = $(gpu_test_sources) \
 	tests/cuda/devices.c \

@@ -75,6 +75,26 @@ START_TEST(matmul_agrees) {
 }
 END_TEST
 
+/* Of the last wave's tiles: shares that end inside them and that cross between them, after whole
+ * waves and alone. The launches are the columns', the tiles' and the joining. */
+START_TEST(shared_tiles_agree) {
+    static const struct {
+        int multiprocessors, rows, depth;
+    } cases[] = {{4, 300, 2048}, {5, 130, 1792}, {3, 400, 2816}, {2, 520, 3328}, {7, 600, 1280}};
+    static const uint32_t types[] = {TENON_TYPE_Q4_K, F16};
+    rig.options = "cuda.gemm_saving=256";
+    seed = (uint64_t)_i;
+    stand_in.multiprocessors = cases[_i / 4].multiprocessors;
+    stand_in.capability = _i % 2 ? OLDEST_CUDA_TARGET : NEWEST_CUDA_TARGET;
+    tenon_operand w =
+        noise(types[_i / 2 % 2], SHAPE(cases[_i / 4].depth, cases[_i / 4].rows), seed);
+    w.flags = TENON_OPERAND_CONSTANT;
+    assert_agrees(TENON_OP_MATMUL, NULL, INPUTS(w, exact_columns(SHAPE(w.shape[0], 11))),
+                  SHAPE(w.shape[1], 11), 4e-5);
+    ck_assert_int_eq(stand_in.launches, 3);
+}
+END_TEST
+
 START_TEST(matmul_id_agrees) {
     choose_card(1000 + _i);
     int64_t experts = between(1, 5), used = between(1, 3), tokens = ONE_OF(1, 3, between(4, 150));
@@ -275,6 +295,7 @@ END_TEST
 static TCase *shapes(void) {
     TCase *tests = rig_case("shapes");
     tcase_add_loop_test(tests, matmul_agrees, 0, 120);
+    tcase_add_loop_test(tests, shared_tiles_agree, 0, 20);
     tcase_add_loop_test(tests, matmul_id_agrees, 0, 60);
     tcase_add_loop_test(tests, attention_agrees, 0, 200);
     tcase_add_loop_test(tests, paged_attention_agrees, 0, 80);

@@ -15,7 +15,13 @@ SCAN = {
     "ssm.state_size": STATE,
     "ssm.time_step_rank": RANK,
 }
-# An architecture, its settings, and the shapes of a layer's tensors.
+HYBRID_FEED_FORWARD = {
+    "post_attention_norm.weight": (WIDTH,),
+    "ffn_gate.weight": (INNER, WIDTH),
+    "ffn_up.weight": (INNER, WIDTH),
+    "ffn_down.weight": (WIDTH, INNER),
+}
+# An architecture, its settings, and the shapes of the tensors of each kind of layer, in turn.
 MODELS = {
     "experts": (
         "llama",
@@ -33,6 +39,36 @@ MODELS = {
             "ffn_up_exps.weight": (EXPERTS, INNER, WIDTH),
             "ffn_down_exps.weight": (EXPERTS, WIDTH, INNER),
         },
+    ),
+    "hybrid": (
+        "qwen35",
+        {
+            "feed_forward_length": INNER,
+            "attention.head_count": 2,
+            "full_attention_interval": 2,
+            "rope.dimension_sections": [6, 5, 5, 0],
+            "ssm.conv_kernel": TAPS,
+            "ssm.inner_size": INNER,
+            "ssm.state_size": STATE,
+            "ssm.time_step_rank": RANK,
+            "ssm.group_count": 2,
+        },
+        {
+            "attn_qkv.weight": (INNER + 4 * STATE, WIDTH),
+            "attn_gate.weight": (INNER, WIDTH),
+            "ssm_conv1d.weight": (INNER + 4 * STATE, TAPS),
+            "ssm_dt.bias": (RANK,),
+            "ssm_a": (RANK,),
+            "ssm_alpha.weight": (RANK, WIDTH),
+            "ssm_beta.weight": (RANK, WIDTH),
+            "ssm_norm.weight": (STATE,),
+            "ssm_out.weight": (WIDTH, INNER),
+        }
+        | HYBRID_FEED_FORWARD,
+        {f"attn_{part}.weight": (WIDTH, WIDTH) for part in ["k", "v", "output"]}
+        | {f"attn_{part}_norm.weight": (WIDTH // 2,) for part in ["q", "k"]}
+        | {"attn_q.weight": (2 * WIDTH, WIDTH)}
+        | HYBRID_FEED_FORWARD,
     ),
     "mamba": (
         "mamba",
@@ -67,10 +103,11 @@ MODELS = {
 
 
 def write_foreign_model(name: str, tokenizer_from: Path, path: Path) -> None:
-    architecture, settings, layer = MODELS[name]
+    architecture, settings, *layers = MODELS[name]
     writer = GGUFWriter(path, architecture)
     for key, value in (COMMON | settings).items():
-        writer.add_uint32(f"{architecture}.{key}", value)
+        add = writer.add_array if isinstance(value, list) else writer.add_uint32
+        add(f"{architecture}.{key}", value)
     writer.add_layer_norm_rms_eps(1e-5)
     fields = GGUFReader(tokenizer_from).fields
     for key, field in fields.items():
@@ -82,6 +119,7 @@ def write_foreign_model(name: str, tokenizer_from: Path, path: Path) -> None:
         "output_norm.weight": (WIDTH,),
     }
     for index in range(LAYERS):
+        layer = layers[index % len(layers)]
         for part, shape in (layer | {"attn_norm.weight": (WIDTH,)}).items():
             shapes[f"blk.{index}.{part}"] = shape
     generator = np.random.default_rng(1)

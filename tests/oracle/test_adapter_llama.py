@@ -123,22 +123,23 @@ def test_exec_says_why_tenon_was_not_used(model, tmp_path):
     assert re.search("did not use Tenon: .*absent", log)
 
 
+def logits_of(path, batch, environment=None, text=TEXT[:200]) -> tuple[np.ndarray, str]:
+    saved = path.with_name("results.gguf")
+    arguments = ["-m", path, "-p", text, "-ub", batch, "--output", saved, "-v"]
+    exact = ["-ctk", "f32", "-ctv", "f32", "-fa", "off"]
+    _, log = run_logged("llama-results", *arguments, *exact, environment=environment)
+    results = {tensor.name: tensor.data for tensor in GGUFReader(saved).tensors}
+    return np.array(results["logits"]), log
+
+
 @pytest.mark.parametrize("batch", [16, 1], ids=["prompt", "decode"])
 @pytest.mark.parametrize(
     ("name", "op"), [("experts", "MUL_MAT_ID"), ("mamba", "SSM_SCAN"), ("mamba2", "SSM_SCAN")]
 )
 def test_other_architectures_give_the_same_logits(model, name, op, batch, tmp_path):
-    path, saved = tmp_path / "model.gguf", tmp_path / "results.gguf"
+    path = tmp_path / "model.gguf"
     write_foreign_model(name, model, path)
-
-    def logits(environment=None) -> tuple[np.ndarray, str]:
-        arguments = ["-m", path, "-p", TEXT[:200], "-ub", batch, "--output", saved, "-v"]
-        exact = ["-ctk", "f32", "-ctv", "f32", "-fa", "off"]
-        _, log = run_logged("llama-results", *arguments, *exact, environment=environment)
-        results = {tensor.name: tensor.data for tensor in GGUFReader(saved).tensors}
-        return np.array(results["logits"]), log
-
-    (theirs, _), (ours, log) = logits(), logits(ON_TENON)
+    (theirs, _), (ours, log) = logits_of(path, batch), logits_of(path, batch, ON_TENON)
     assert_ran_on_tenon(log, "MUL_MAT", op)
     error = np.linalg.norm(ours - theirs) / np.linalg.norm(theirs)
     print(f"{name}: the logits differ by {error:.1e}")

@@ -160,7 +160,7 @@ tenon_graph *start_graph(void) {
                                    rig.threads,
                                    .backend = rig.backend,
                                    .cpu_isa = rig.isa,
-                                   .options = "host.cpus=8",
+                                   .options = rig.options ? rig.options : "host.cpus=8",
                                    .strict = 1};
     ASSERT_OK(tenon_context_create(&config, &context, &test_error));
     tenon_graph *graph;

@@ -25,6 +25,7 @@ TCase *rig_case(const char *name);
 struct rig {
     const char *backend;
     const char *isa;
+    const char *options; /* may be null */
     uint32_t threads;
     int64_t valid_length;
 };

@@ -48,11 +48,13 @@ INLINE void iq2_magnitudes(vint quads[2], vint levels) {
 }
 
 INLINE void iq2_xxs_run(vint quads[2], const char *block, int run) {
-    iq2_magnitudes(quads, entries_by_byte(cpu_levels.iq2_xxs, block, AT(iq2_xxs, groups) + run / 4 * 8, run % 4));
+    iq2_magnitudes(quads, entries_by_byte(cpu_levels.iq2_xxs, block,
+                                          AT(iq2_xxs, groups) + run / 4 * 8, run % 4));
 }
 
 INLINE vint iq2_xxs_signs(const char *block, int quad) {
-    return signs_in(spread_signs(word_at(block, AT(iq2_xxs, groups[0].word) + quad / 8 * 8)), quad / 2 % 4, quad % 2);
+    return signs_in(spread_signs(word_at(block, AT(iq2_xxs, groups[0].word) + quad / 8 * 8)),
+                    quad / 2 % 4, quad % 2);
 }
 
 INLINE vint iq2_xxs_factor(const char *block, int group) {
@@ -60,11 +62,13 @@ INLINE vint iq2_xxs_factor(const char *block, int group) {
 }
 
 INLINE void iq2_xs_run(vint quads[2], const char *block, int run) {
-    iq2_magnitudes(quads, gather(cpu_levels.iq2_xs, bits_at(block, AT(iq2_xs, entries), 16 * run, 9)));
+    iq2_magnitudes(quads,
+                   gather(cpu_levels.iq2_xs, bits_at(block, AT(iq2_xs, entries), 16 * run, 9)));
 }
 
 INLINE vint iq2_xs_signs(const char *block, int quad) {
-    vint signs = with_parity(byte_bits(word_at(block, AT(iq2_xs, entries) + quad / 4 * 4), 1, 7, 0));
+    vint signs =
+        with_parity(byte_bits(word_at(block, AT(iq2_xs, entries) + quad / 4 * 4), 1, 7, 0));
     return signs_in(signs, quad / 2 % 2 * 2 + 1, quad % 2);
 }
 
@@ -73,7 +77,8 @@ INLINE vint iq2_xs_factor(const char *block, int group) {
 }
 
 INLINE void iq2_s_run(vint quads[2], const char *block, int run) {
-    vint index = bits_at(block, AT(iq2_s, low), 8 * run, 8) | bits_at(block, AT(iq2_s, high), 2 * run, 2) << 8;
+    vint index = bits_at(block, AT(iq2_s, low), 8 * run, 8) |
+                 bits_at(block, AT(iq2_s, high), 2 * run, 2) << 8;
     iq2_magnitudes(quads, gather(cpu_levels.iq2_s, index));
 }
 
@@ -92,7 +97,8 @@ INLINE void iq3_xxs_run(vint quads[2], const char *block, int run) {
 }
 
 INLINE vint iq3_xxs_signs(const char *block, int quad) {
-    return signs_in(spread_signs(word_at(block, AT(iq3_xxs, words) + quad / 8 * 4)), quad / 2 % 4, quad % 2);
+    return signs_in(spread_signs(word_at(block, AT(iq3_xxs, words) + quad / 8 * 4)), quad / 2 % 4,
+                    quad % 2);
 }
 
 INLINE vint iq3_xxs_factor(const char *block, int group) {
@@ -106,7 +112,8 @@ INLINE vfloat iq3_xxs_scale(const char *block, int group) {
 INLINE void iq3_s_run(vint quads[2], const char *block, int run) {
     UNROLLED for (int i = 0; i < 2; i++) {
         int quad = 2 * run + i;
-        vint index = bits_at(block, AT(iq3_s, low), 8 * quad, 8) | bits_at(block, AT(iq3_s, high), quad, 1) << 8;
+        vint index = bits_at(block, AT(iq3_s, low), 8 * quad, 8) |
+                     bits_at(block, AT(iq3_s, high), quad, 1) << 8;
         quads[i] = gather(iq3_s_codebook, index);
     }
 }
@@ -130,7 +137,8 @@ INLINE void iq1_codes(vint quads[2], vint index, vint word, int shift_bit) {
 INLINE void iq1_s_run(vint quads[2], const char *block, int run) {
     int first = run / 4 % 2 * 16;
     vint word = word_at(block, AT(iq1_s, groups) + run / 8 * 4);
-    vint index = bits_at(block, AT(iq1_s, low), 8 * run, 8) | bits_of(word, first + run % 4 * 3, 3) << 8;
+    vint index = bits_at(block, AT(iq1_s, low), 8 * run, 8) | bits_of(word, first + run % 4 * 3, 3)
+                                                                  << 8;
     iq1_codes(quads, index, word, first + 15);
 }
 
@@ -145,7 +153,8 @@ INLINE void iq1_m_run(vint quads[2], const char *block, int run) {
 }
 
 INLINE vint iq1_m_factor(const char *block, int group) {
-    return dot_factor(odd_number(bits_at(block, AT(iq1_m, words), group / 4 * 16 + group % 4 * 3, 3)), 0);
+    return dot_factor(
+        odd_number(bits_at(block, AT(iq1_m, words), group / 4 * 16 + group % 4 * 3, 3)), 0);
 }
 
 INLINE vfloat iq1_m_scale(const char *block, UNUSED int group) {

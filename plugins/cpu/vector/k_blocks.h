@@ -26,11 +26,13 @@ INLINE vfloat q2_K_min_scale(const char *block, UNUSED int group) {
 }
 
 INLINE vint q3_K_codes(const char *block, int quad) {
-    return crumbs_at(block, AT(q3_K, low), quad) | byte_bits(word_at(block, quad % 8 * 4), quad / 8, 1, 2);
+    return crumbs_at(block, AT(q3_K, low), quad) |
+           byte_bits(word_at(block, quad % 8 * 4), quad / 8, 1, 2);
 }
 
 INLINE vint q3_K_factor(const char *block, int group) {
-    vint low = byte_bits(word_at(block, AT(q3_K, groups_low) + group / 4 % 2 * 4), group / 8 * 4, 4, 0);
+    vint low =
+        byte_bits(word_at(block, AT(q3_K, groups_low) + group / 4 % 2 * 4), group / 8 * 4, 4, 0);
     vint high = byte_bits(word_at(block, AT(q3_K, groups_high)), group / 4 * 2, 2, 4);
     return dot_factor(plus_bytes(low | high, -32), group % 4);
 }
@@ -53,7 +55,8 @@ INLINE vint q4_K_codes(const char *block, int quad) {
 INLINE vint six_bit_bytes(const char *block, int field, int half) {
     vint early = word_at(block, AT(q4_K, header.groups) + 4 * field);
     return half == 0 ? byte_bits(early, 0, 6, 0)
-                     : byte_bits(word_at(block, AT(q4_K, header.groups[8])), 4 * field, 4, 0) | byte_bits(early, 6, 2, 4);
+                     : byte_bits(word_at(block, AT(q4_K, header.groups[8])), 4 * field, 4, 0) |
+                           byte_bits(early, 6, 2, 4);
 }
 
 INLINE vint q4_K_factor(const char *block, int group) {

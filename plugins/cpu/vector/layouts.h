@@ -6,18 +6,19 @@
 #include "strips.h"
 
 /* A layout comes with its GEMM, so no format can name one that has none. */
-#define LAYOUT(name, quantizer, ...) \
-    static void gemm_##name(const cpu_gemm *call); \
-    static const layout name = {__VA_ARGS__, .quantize = (quantizer), .gemm = gemm_##name}; \
-    static void gemm_##name(const cpu_gemm *call) { \
-        gemm_panel(call, &(name)); \
+#define LAYOUT(name, quantizer, ...)                                                               \
+    static void gemm_##name(const cpu_gemm *call);                                                 \
+    static const layout name = {__VA_ARGS__, .quantize = (quantizer), .gemm = gemm_##name};        \
+    static void gemm_##name(const cpu_gemm *call) {                                                \
+        gemm_panel(call, &(name));                                                                 \
     }
 
-#define LAYOUT_AND_QUANTIZER(name, ...) \
-    static void quantize_##name(void *, size_t, const float *, int64_t, int32_t, int); \
-    LAYOUT(name, quantize_##name, __VA_ARGS__) \
-    static void quantize_##name(void *to, size_t step, const float *x, int64_t n, int32_t offset, int side) { \
-        quantize_column(to, step, x, n, offset, side, name); \
+#define LAYOUT_AND_QUANTIZER(name, ...)                                                            \
+    static void quantize_##name(void *, size_t, const float *, int64_t, int32_t, int);             \
+    LAYOUT(name, quantize_##name, __VA_ARGS__)                                                     \
+    static void quantize_##name(void *to, size_t step, const float *x, int64_t n, int32_t offset,  \
+                                int side) {                                                        \
+        quantize_column(to, step, x, n, offset, side, name);                                       \
     }
 
 LAYOUT_AND_QUANTIZER(scaled, .group = 32, .float_scales = true, .offset = true)
@@ -27,7 +28,8 @@ LAYOUT_AND_QUANTIZER(by_32, .group = 32, .offset = true)
 LAYOUT_AND_QUANTIZER(by_32_mins, .group = 32, .mins = true)
 LAYOUT_AND_QUANTIZER(by_16, .group = 16, .offset = true)
 LAYOUT_AND_QUANTIZER(by_16_mins, .group = 16, .mins = true)
-LAYOUT(scaled_wide, quantize_scaled, .group = 32, .float_scales = true, .wide = true, .offset = WIDE_OFFSET != 0)
+LAYOUT(scaled_wide, quantize_scaled, .group = 32, .float_scales = true, .wide = true,
+       .offset = WIDE_OFFSET != 0)
 LAYOUT(by_32_wide, quantize_by_32, .group = 32, .wide = true, .offset = WIDE_OFFSET != 0)
 LAYOUT(by_16_wide, quantize_by_16, .group = 16, .wide = true, .offset = WIDE_OFFSET != 0)
 

@@ -44,7 +44,9 @@ INLINE vfloat q8_K_scale(const char *block, UNUSED int group) {
 }
 
 INLINE vint q1_0_codes(const char *block, int quad) {
-    return (vint)(bit_masks(word_at(block, AT(q1_0, signs) + quad / 8 * 4), quad % 8 / 2, quad % 2) & 2);
+    return (
+        vint)(bit_masks(word_at(block, AT(q1_0, signs) + quad / 8 * 4), quad % 8 / 2, quad % 2) &
+              2);
 }
 
 /* A quad is one byte, whose four codes are spread to a byte each. */

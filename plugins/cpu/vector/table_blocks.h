@@ -18,7 +18,9 @@ INLINE vint iq4_xs_codes(const char *block, int quad) {
 }
 
 INLINE vint iq4_xs_factor(const char *block, int group) {
-    return (bits_at(block, AT(iq4_xs, groups_low), 4 * group, 4) | bits_at(block, 0, 16 + 2 * group, 2) << 4) - 32;
+    return (bits_at(block, AT(iq4_xs, groups_low), 4 * group, 4) |
+            bits_at(block, 0, 16 + 2 * group, 2) << 4) -
+           32;
 }
 
 INLINE vint mxfp4_codes(const char *block, int quad) {
@@ -32,8 +34,8 @@ INLINE vfloat mxfp4_scale(const char *block, UNUSED int group) {
 }
 
 INLINE vint nvfp4_codes(const char *block, int quad) {
-    vint nibbles =
-        byte_bits(word_at(block, AT(nvfp4, codes) + quad / 4 * 8 + quad % 2 * 4), quad / 2 % 2 * 4, 4, 0);
+    vint nibbles = byte_bits(word_at(block, AT(nvfp4, codes) + quad / 4 * 8 + quad % 2 * 4),
+                             quad / 2 % 2 * 4, 4, 0);
     return plus_bytes(look_up(fp4_values, nibbles), FP4_OFFSET);
 }
 

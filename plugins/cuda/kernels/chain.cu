@@ -1,4 +1,5 @@
-/* A chain of small nodes, as gpu/steps.h describes it. A block has a row, and a thread one value. */
+/* A chain of small nodes, as gpu/steps.h describes it. A block has a row, and a thread one value.
+ */
 #include "floats.cuh"
 #include "operators.cuh"
 #include "reduce.cuh"
@@ -12,12 +13,13 @@ struct Link {
     u32 count, kept; /* the lengths of a and of the result */
 
     static METHOD float *slot(const chain_parameters &p, u32 number) {
-        return shared_memory<float>() + REDUCTION_BYTES / sizeof(float) + (size_t)number * p.code.width;
+        return shared_memory<float>() + REDUCTION_BYTES / sizeof(float) +
+               (size_t)number * p.code.width;
     }
 
     METHOD Link(const chain_parameters &parameters, const chain_link &link)
-        : p(parameters), code(link), result(slot(p, link.result)), a(slot(p, link.a)), b(slot(p, link.b)),
-          count(p.code.lengths[link.a]), kept(p.code.lengths[link.result]) {
+        : p(parameters), code(link), result(slot(p, link.result)), a(slot(p, link.a)),
+          b(slot(p, link.b)), count(p.code.lengths[link.a]), kept(p.code.lengths[link.result]) {
     }
 
     METHOD float field(u32 i) const {
@@ -61,11 +63,14 @@ struct Link {
         if (place >= 2 * rope.pairs) {
             return x;
         }
-        u32 gap = rope.pairs_halves ? rope.pairs : 1, pair = rope.pairs_halves ? place % gap : place / 2;
+        u32 gap = rope.pairs_halves ? rope.pairs : 1,
+            pair = rope.pairs_halves ? place % gap : place / 2;
         bool is_second = rope.pairs_halves ? place >= gap : place % 2;
-        u32 start = threadIdx.x - (is_second ? gap : 0), token = blockIdx.x / code.fields[0] % code.fields[1];
+        u32 start = threadIdx.x - (is_second ? gap : 0),
+            token = blockIdx.x / code.fields[0] % code.fields[1];
         float first = a[start], second = a[start + gap];
-        rotate(rope, pair, load<int>(address_of(p.positions, {token, section_of(rope, pair).number, 0, 0})),
+        rotate(rope, pair,
+               load<int>(address_of(p.positions, {token, section_of(rope, pair).number, 0, 0})),
                is_present(p.factors) ? load_value(p.factors, {pair, 0, 0, 0}) : 1, first, second);
         return is_second ? second : first;
     }
@@ -110,9 +115,13 @@ struct Link {
 
     METHOD void keep(const kernel_operand &to) const {
         bool scatters = code.op == TENON_OP_SET_ROWS;
-        Index at = index_of(blockIdx.x * kept + threadIdx.x, to.shape[0], scatters ? code.fields[0] : to.shape[1], to.shape[2]);
+        Index at = index_of(blockIdx.x * kept + threadIdx.x, to.shape[0],
+                            scatters ? code.fields[0] : to.shape[1], to.shape[2]);
         if (scatters) {
-            at.y = load_index(p.step, p.cells, {at.y, wrapped(at.z, p.cells.shape[1]), wrapped(at.w, p.cells.shape[2]), 0}, to.shape[1], false);
+            at.y = load_index(
+                p.step, p.cells,
+                {at.y, wrapped(at.z, p.cells.shape[1]), wrapped(at.w, p.cells.shape[2]), 0},
+                to.shape[1], false);
         }
         if (code.op == TENON_OP_ARGSORT) {
             store(address_of(to, at), (u32)result[threadIdx.x]);
@@ -128,7 +137,8 @@ KERNEL(chain, chain_parameters, CHAIN_WIDTH, 1) {
         const kernel_operand &x = p.inputs[i];
         u32 length = p.code.lengths[p.code.input_slots[i]];
         if (is_present(x) && threadIdx.x < length) {
-            loaded[i] = load_value(x, index_of(blockIdx.x * length + threadIdx.x, x.shape[0], x.shape[1], x.shape[2]));
+            loaded[i] = load_value(
+                x, index_of(blockIdx.x * length + threadIdx.x, x.shape[0], x.shape[1], x.shape[2]));
         }
     }
     UNROLLED for (u32 i = 0; i < CHAIN_INPUTS; i++) {

@@ -199,7 +199,7 @@ template <u32 TYPE> DEVICE void gemm(const product_parameters &p) {
     w.keep(tile, [](u32) { return 1 / SUM_UNIT; });
 }
 
-#define PARTS(name, NAME, first, quads, traits)                                                      \
+#define PARTS(name, NAME, first, quads, traits)                                                    \
     KERNEL(gemm_##name, product_parameters, THREADS, 2) {                                          \
         gemm<NAME>(p);                                                                             \
     }

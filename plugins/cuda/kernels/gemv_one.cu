@@ -35,7 +35,7 @@ template <class Chunk> DEVICE Chunk *chunks() {
 /* In a block of several groups, a lane has neighbours, which share most of their bytes. */
 DEVICE bool pairs_neighbours(u32 type) {
     switch (type) {
-#define PARTS(name, NAME, first, quads, traits)                                                      \
+#define PARTS(name, NAME, first, quads, traits)                                                    \
     case NAME:                                                                                     \
         return Decoder<NAME>::GROUPS > 1;
 #include "formats/block_parts.inc"
@@ -315,7 +315,7 @@ template <class Pair> DEVICE void multiply(const Share &share, uint2 matrix) {
 
 DEVICE void multiply_any(const Share &share, uint2 matrix) {
     switch (share.weights(0).type) {
-#define PARTS(name, NAME, first, quads, traits)                                                      \
+#define PARTS(name, NAME, first, quads, traits)                                                    \
     case NAME:                                                                                     \
         return multiply<QuantizedPair<(NAME)>>(share, matrix);
 #include "formats/block_parts.inc"

@@ -49,13 +49,15 @@ template <int N> DEVICE void apply_unary(u32 op, float (&x)[N], float first, flo
 }
 
 /* For a unary op, y must be 1. */
-template <int N> DEVICE void apply(u32 op, float (&x)[N], const float (&y)[N], float first, float second) {
+template <int N>
+DEVICE void apply(u32 op, float (&x)[N], const float (&y)[N], float first, float second) {
     if (op == TENON_OP_ADD || op == TENON_OP_SUB) {
         map(x, [&](float v, int i) { return op == TENON_OP_ADD ? v + y[i] : v - y[i]; });
     } else if (op == TENON_OP_DIV) {
         map(x, [&](float v, int i) { return v / y[i]; });
     } else { /* the gates are in the order of their functions, and MUL has none */
-        apply_unary(op >= TENON_OP_SWIGLU ? op - TENON_OP_SWIGLU + TENON_OP_SILU : op, x, first, second);
+        apply_unary(op >= TENON_OP_SWIGLU ? op - TENON_OP_SWIGLU + TENON_OP_SILU : op, x, first,
+                    second);
         map(x, [&](float v, int i) { return v * y[i]; });
     }
 }

@@ -113,7 +113,8 @@ KERNEL(join_tiles, product_parameters, THREADS, 1) {
         if (start % s.share_units) {
             add(s.shares + number);
         }
-        for (u32 share = pieces(start, s.share_units); share * s.share_units < start + s.units; share++) {
+        for (u32 share = pieces(start, s.share_units); share * s.share_units < start + s.units;
+             share++) {
             add(share);
         }
     }

@@ -26,7 +26,8 @@ DEVICE Stretch own_stretch(const product_parameters &p) {
         return {s.whole_tiles + tile, share, first, min(first + s.share_units, s.units)};
     }
     u32 tile = s.late_tiles[share - s.shares];
-    return {s.whole_tiles + tile, s.shares + tile, 0, s.share_units - tile * s.units % s.share_units};
+    return {s.whole_tiles + tile, s.shares + tile, 0,
+            s.share_units - tile * s.units % s.share_units};
 }
 
 struct TilePlace {
@@ -96,7 +97,8 @@ struct Target {
         const product_parameters &p = tile.p;
         u32 number = tile.result_row(place);
         if (number != NONE && tile.slot != NONE) {
-            row = row_address(p.partial, {0, place, tile.slot, 0}) - 4ull * GEMM_SIDE * tile.row_tile;
+            row =
+                row_address(p.partial, {0, place, tile.slot, 0}) - 4ull * GEMM_SIDE * tile.row_tile;
         } else if (number != NONE) {
             Index at = row_index(p.result, number);
             row = row_address(p.result, at);

@@ -86,7 +86,8 @@ struct Team {
     /* Among the states from before the last `age` tokens. */
     METHOD void store_state(const Share &state, u32 age) const {
         u32 length = p.states.shape[0], rows = p.states.shape[1], heads = p.states.shape[2];
-        u32 first = rows * length * (head + heads * (sequence + p.sequences * age)) + row * (p.is_transposed ? 1 : length);
+        u32 first = rows * length * (head + heads * (sequence + p.sequences * age)) +
+                    row * (p.is_transposed ? 1 : length);
         store_row(p.result, rows * heads * p.sequences * p.tokens + first, state);
         if (is_present(p.kept)) {
             store_row(p.kept, first, state);
@@ -135,7 +136,9 @@ KERNEL(gated_delta, recurrence_parameters, RECURRENCE_THREADS, 4) {
     u32 group = team.head % p.inputs[Q].shape[1],
         batch = team.sequence / (p.sequences / p.inputs[Q].shape[3]);
     float scale = 1 / sqrtf((float)p.states.shape[0]);
-    u32 origin = is_present(p.inputs[IDS]) ? load_index(p.step, p.inputs[IDS], {}, p.states.shape[3], false) : team.sequence;
+    u32 origin = is_present(p.inputs[IDS])
+                     ? load_index(p.step, p.inputs[IDS], {}, p.states.shape[3], false)
+                     : team.sequence;
     team.run(origin, [&](Share &state, u32 token) {
         Index at = {0, team.head, token, team.sequence};
         Share q = team.load_share(p.inputs[Q], {0, group, token, batch});

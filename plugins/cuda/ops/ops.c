@@ -34,4 +34,3 @@ bool takes_addend(const tenon_node *node, fusion fused) {
     return !(reads_in_place && tenon_overlap(fused.result, node->inputs[1])) &&
            is_dense_f32(fused.result) && is_dense_f32(fused.partner);
 }
-

@@ -8,7 +8,6 @@
 /* How many times faster than plain f32 the tensor cores and dp4a are taken to be. */
 enum { TENSOR_SPEED = 8, DOT_SPEED = 3 };
 
-
 /* Gives each `sharers` threads `width` values of a row, as find_own_values expects. */
 launch_shape over_values(program *p, CUfunction kernel, const tenon_operand *x, int64_t width,
                          uint32_t sharers);

@@ -107,11 +107,13 @@ static void add_tiles(product *it, launch_shape launch, uint32_t width, int64_t 
     program *p = it->p;
     product_parameters *given = &it->main.parameters.product;
     int64_t row_tiles = howmany(it->weights->shape[1], GEMM_SIDE);
-    tile_demand wanted = {row_tiles * (int64_t)launch.blocks, it->weights->shape[0],
-                          blocks_at_once * p->device->multiprocessors, p->device->tuned.gemm_saving,
-                          .may_be_empty = it->routing != BATCHED, .shares_all = !is_dense_f32(it->fused.result)};
+    tile_demand wanted = {
+        row_tiles * (int64_t)launch.blocks,          it->weights->shape[0],
+        blocks_at_once * p->device->multiprocessors, p->device->tuned.gemm_saving,
+        .may_be_empty = it->routing != BATCHED,      .shares_all = !is_dense_f32(it->fused.result)};
     int64_t late_blocks = schedule_tiles(wanted, &given->schedule);
-    int64_t shares = given->schedule.shares, shared_tiles = wanted.tiles - given->schedule.whole_tiles;
+    int64_t shares = given->schedule.shares,
+            shared_tiles = wanted.tiles - given->schedule.whole_tiles;
     given->row_tiles = (uint32_t)row_tiles;
     it->main.launch = launch;
     it->main.launch.blocks = wanted.tiles - shared_tiles + shares + late_blocks;
@@ -121,13 +123,16 @@ static void add_tiles(product *it, launch_shape launch, uint32_t width, int64_t 
         program_add(p, &it->main);
         return;
     }
-    tenon_operand partial = program_workspace(p, &it->workspace_end,
-        tenon_dense(TENON_TYPE_F32, GEMM_SIDE, width, shares + (late_blocks ? shared_tiles : 0), 1));
+    tenon_operand partial =
+        program_workspace(p, &it->workspace_end,
+                          tenon_dense(TENON_TYPE_F32, GEMM_SIDE, width,
+                                      shares + (late_blocks ? shared_tiles : 0), 1));
     work each = it->main;
     each.operands[PARTIAL] = &partial;
     each.written = 1 | 1 << PARTIAL;
     program_add(p, &each);
-    each.launch = (launch_shape){p->device->kernels.join_tiles, shared_tiles * width / (THREADS / WARP), THREADS, 0};
+    each.launch = (launch_shape){p->device->kernels.join_tiles,
+                                 shared_tiles * width / (THREADS / WARP), THREADS, 0};
     each.written = 1;
     each.operations = 0;
     each.bytes = (double)tenon_span(&partial);

@@ -24,7 +24,8 @@ void add_recurrence(program *p, const state_trip *trip) {
                                            .tokens = (uint32_t)r.tokens,
                                            .snapshots = r.snapshots,
                                            .lanes = r.lanes},
-                 .operations = r.operations, .written = 1 | 1 << KEPT};
+                 .operations = r.operations,
+                 .written = 1 | 1 << KEPT};
     memcpy(rows.operands + 2, r.inputs, sizeof r.inputs);
     program_add(p, &rows);
 }

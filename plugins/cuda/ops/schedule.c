@@ -25,15 +25,20 @@ static int64_t order_late_blocks(tile_schedule *s, int64_t shared_tiles) {
 }
 
 int64_t schedule_tiles(tile_demand wanted, tile_schedule *s) {
-    int64_t units = MAX(howmany(wanted.depth, UNIT_LENGTH), 1), shared_tiles = wanted.tiles % wanted.wave;
-    int64_t share_units = MAX(howmany(shared_tiles * units, wanted.wave), howmany(units, MOST_SHARES_OF_A_TILE));
+    int64_t units = MAX(howmany(wanted.depth, UNIT_LENGTH), 1),
+            shared_tiles = wanted.tiles % wanted.wave;
+    int64_t share_units =
+        MAX(howmany(shared_tiles * units, wanted.wave), howmany(units, MOST_SHARES_OF_A_TILE));
     bool is_alone = shared_tiles == wanted.tiles;
-    bool pays = 2 * share_units <= units || (units - share_units) * UNIT_LENGTH >= wanted.least_saving;
-    if (!pays || shared_tiles > MOST_SHARED_TILES || (!is_alone && (wanted.may_be_empty || wanted.shares_all))) {
+    bool pays = (is_alone && 2 * share_units <= units) ||
+                (units - share_units) * UNIT_LENGTH >= wanted.least_saving;
+    if (!pays || shared_tiles > MOST_SHARED_TILES ||
+        (!is_alone && (wanted.may_be_empty || wanted.shares_all))) {
         shared_tiles = wanted.shares_all ? wanted.tiles : 0;
         share_units = units;
     }
-    *s = (tile_schedule){(uint32_t)(wanted.tiles - shared_tiles), (uint32_t)howmany(shared_tiles * units, share_units),
+    *s = (tile_schedule){(uint32_t)(wanted.tiles - shared_tiles),
+                         (uint32_t)howmany(shared_tiles * units, share_units),
                          .units = (uint32_t)units, .share_units = (uint32_t)share_units};
     return order_late_blocks(s, shared_tiles);
 }

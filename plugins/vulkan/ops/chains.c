@@ -6,9 +6,11 @@ enum { LINK_COUNT = 14, WIDTH, LENGTHS, INPUT_SLOTS = LENGTHS + CHAIN_SLOTS };
 void add_chain(program *p, const chain *it) {
     const chain_code *code = &it->code;
     uint32_t links[CHAIN_LINKS][4];
-    work each = {{SHADER_CHAIN, {THREADS}}, (uint64_t)it->rows,
+    work each = {{SHADER_CHAIN, {THREADS}},
+                 (uint64_t)it->rows,
                  .scalars = {[LINK_COUNT] = {code->link_count}, [WIDTH] = {code->width}},
-                 .words = links[0], .word_count = sizeof links / sizeof **links};
+                 .words = links[0],
+                 .word_count = sizeof links / sizeof **links};
     each.written = list_chain_operands(it, each.operands);
     if (it->rope) {
         describe_rope(it->rope, each.scalars);

@@ -18,4 +18,3 @@ uint32_t threads_for_row(const program *p, int64_t length) {
 bool is_wide_f32(const tenon_operand *x) {
     return !x || (x->type == TENON_TYPE_F32 && is_wide(x));
 }
-

@@ -7,7 +7,6 @@
 
 enum { THREADS = 128 }; /* the largest workgroup that every device has */
 
-
 /* The workgroups that give each thread `width` values of a row, as find_own_values expects. */
 uint64_t workgroups_over(program *p, const tenon_operand *x, int64_t width);
 /* For a kernel whose workgroup has a row. */

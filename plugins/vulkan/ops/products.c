@@ -1,7 +1,7 @@
 /* matmul and matmul_id. */
 #include "ops.h"
 
-enum { AS_F32, AS_BYTES, AS_F16 };   /* shaders/columns.glsl */
+enum { AS_F32, AS_BYTES, AS_F16 }; /* shaders/columns.glsl */
 enum { GEMV_COLUMNS = 8, TILE_SIDE = 64, MOST_ROUTED_EXPERTS = 2048 };
 enum { MOST_PARTS = 16, SHORTEST_PART = 256, PART_SCALAR = 3 };
 
@@ -86,8 +86,8 @@ static tenon_operand add_columns(program *p, const tenon_operand *x, uint32_t fo
 static tenon_operand add_routes(program *p, const tenon_operand *columns, const tenon_operand *ids,
                                 int64_t experts, bool skips, uint32_t width) {
     int64_t pairs = tenon_elements(ids), tiles = pairs / width + MIN(experts + skips, pairs);
-    tenon_operand routes = program_workspace_at(p, tenon_span(columns),
-                                             tenon_dense(TENON_TYPE_I32, 1 + width, tiles, 1, 1));
+    tenon_operand routes = program_workspace_at(
+        p, tenon_span(columns), tenon_dense(TENON_TYPE_I32, 1 + width, tiles, 1, 1));
     program_add(p, &(work){{SHADER_ROUTE, {THREADS, MOST_ROUTED_EXPERTS}},
                            1,
                            {&routes, ids},

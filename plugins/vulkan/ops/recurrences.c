@@ -21,13 +21,15 @@ void add_recurrence(program *p, const state_trip *trip) {
         }
     }
     /* The stored states end where the result does, so they are aligned if all of it is. */
-    bool has_wide_states = !r.is_transposed && is_wide_f32(&r.states) && is_wide_f32(node->output) && is_wide_f32(kept);
+    bool has_wide_states = !r.is_transposed && is_wide_f32(&r.states) &&
+                           is_wide_f32(node->output) && is_wide_f32(kept);
     work rows = {{SHADER_RECURRENCES,
                   {RECURRENCE_THREADS, node->op, r.lanes, has_wide_inputs, has_wide_states}},
                  howmany(r.rows, RECURRENCE_THREADS / r.lanes),
                  {node->output, &r.states, [KEPT] = kept},
                  {{(uint32_t)r.sequences}, {(uint32_t)r.tokens}, {r.snapshots}},
-                 .operations = r.operations, .written = 1 | 1 << KEPT};
+                 .operations = r.operations,
+                 .written = 1 | 1 << KEPT};
     memcpy(rows.operands + 2, r.inputs, sizeof r.inputs);
     program_add(p, &rows);
 }

@@ -27,9 +27,10 @@ CUresult describe_launch(kernel_launch *launch, const CUDA_KERNEL_NODE_PARAMS *g
     return CUDA_SUCCESS;
 }
 
-/* TENON_STAND_IN_LOG names a file to which each kernel's name is added when it first runs. */
+/* TENON_STAND_IN_LOG names a file to which the kernel's name is added at each launch. */
 static void count_run(stand_in_kernel *kernel) {
-    const char *path = kernel->runs++ ? NULL : getenv("TENON_STAND_IN_LOG");
+    kernel->runs++;
+    const char *path = getenv("TENON_STAND_IN_LOG");
     FILE *log = path ? fopen(path, "a") : NULL;
     if (log) {
         fprintf(log, "%s\n", kernel->name);

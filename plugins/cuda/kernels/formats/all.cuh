@@ -79,7 +79,7 @@ template <u32 TYPE> DEVICE Group load_group(const kernel_operand &x, Index at) {
 
 DEVICE Group load_any_group(const kernel_operand &x, Index at) {
     switch (x.type) {
-#define PARTS(name, NAME, first, quads, traits)                                                      \
+#define PARTS(name, NAME, first, quads, traits)                                                    \
     case NAME:                                                                                     \
         return load_group<NAME>(x, at);
 #include "formats/block_parts.inc"

@@ -16,18 +16,20 @@ enum : u32 { BY_16 = 1, OFFSETS = 2 };
 #undef PARTS
 
 template <u32 TYPE> struct Parts;
-#define PARTS(name, NAME, first, quads, traits)                                                      \
+#define PARTS(name, NAME, first, quads, traits)                                                    \
     template <> struct Parts<NAME> {                                                               \
-        static constexpr u32 HEAD = AT(name, first), BODY = 16 * (quads), TRAITS = (traits); \
-        static constexpr u32 REST = sizeof(block_##name) - BODY; \
-    }; \
+        static constexpr u32 HEAD = AT(name, first), BODY = 16 * (quads), TRAITS = (traits);       \
+        static constexpr u32 REST = sizeof(block_##name) - BODY;                                   \
+    };                                                                                             \
     using name##_parts = Parts<NAME>;
 #include "formats/block_parts.inc"
 #undef PARTS
 
 /* Where a field starts in the head, the body or the tail that holds it. */
 template <class P, u32 START>
-constexpr u32 PLACE_IN_PART = START < P::HEAD ? START : START - P::HEAD - (START < P::HEAD + P::BODY ? 0 : P::BODY);
+constexpr u32 PLACE_IN_PART = START < P::HEAD
+                                  ? START
+                                  : START - P::HEAD - (START < P::HEAD + P::BODY ? 0 : P::BODY);
 #define PLACE(type, field) (PLACE_IN_PART<type##_parts, AT(type, field)>)
 
 template <u32 TYPE> constexpr bool SCALES_BY_16 = (Parts<TYPE>::TRAITS & BY_16) != 0;

@@ -43,8 +43,9 @@ template <u32 TYPE> struct Iq2 : Format<TYPE, 8, 0> {
     u32 scale, factors, high_bits;
 
     template <class B> METHOD void fetch(B b, u32 number) {
-        words = TYPE == IQ2_S ? uint2{b.body.word(4 * number), b.body.word(PLACE(iq2_s, signs) + 4 * number)}
-                              : b.body.pair(8 * number);
+        words = TYPE == IQ2_S
+                    ? uint2{b.body.word(4 * number), b.body.word(PLACE(iq2_s, signs) + 4 * number)}
+                    : b.body.pair(8 * number);
         high_bits = TYPE == IQ2_S ? b.body.byte(PLACE(iq2_s, high) + number) : 0;
         factors = TYPE == IQ2_S    ? b.body.byte(PLACE(iq2_s, groups) + number)
                   : TYPE == IQ2_XS ? b.tail.byte(number)
@@ -84,7 +85,8 @@ template <u32 TYPE> struct Iq3 : Format<TYPE, 8, 0> {
 
     template <class B> METHOD void fetch(B b, u32 number) {
         indices = b.body.pair(8 * number);
-        signs[0] = TYPE == IQ3_S ? b.tail.half(PLACE(iq3_s, signs) + 4 * number) : b.body.word(PLACE(iq3_xxs, words) + 4 * number);
+        signs[0] = TYPE == IQ3_S ? b.tail.half(PLACE(iq3_s, signs) + 4 * number)
+                                 : b.body.word(PLACE(iq3_xxs, words) + 4 * number);
         signs[1] = TYPE == IQ3_S ? b.tail.half(PLACE(iq3_s, signs) + 2 + 4 * number) : 0;
         ninth_bits = TYPE == IQ3_S ? b.tail.byte(number) : 0;
         factors = TYPE == IQ3_S ? b.tail.byte(PLACE(iq3_s, groups) + number / 2) : 0;
@@ -119,7 +121,8 @@ template <u32 TYPE> struct Iq1 : Format<TYPE, 8, 9> {
 
     template <class B> METHOD void fetch(B b, u32 number) {
         low_bits = b.body.word(4 * number);
-        high_bits = b.body.half((TYPE == IQ1_M ? PLACE(iq1_m, nibbles) : PLACE(iq1_s, groups)) + 2 * number);
+        high_bits = b.body.half((TYPE == IQ1_M ? PLACE(iq1_m, nibbles) : PLACE(iq1_s, groups)) +
+                                2 * number);
         scales = TYPE == IQ1_M ? b.tail.pair(0) : uint2{b.head.half(0), 0};
     }
 

@@ -84,7 +84,8 @@ template <u32 TYPE> struct WithHeader : Format<TYPE, 8, 0> {
 
     template <class B> METHOD void fetch(B b, u32 number) {
         header = b.body.quad(0);
-        nibbles.fetch(b.body, (TYPE == Q5_K ? PLACE(q5_K, low) : PLACE(q4_K, codes)) + number / 2 * 32);
+        nibbles.fetch(b.body,
+                      (TYPE == Q5_K ? PLACE(q5_K, low) : PLACE(q4_K, codes)) + number / 2 * 32);
         if (TYPE == Q5_K) {
             fifths.fetch(b.body, PLACE(q5_K, high));
         }

@@ -17,7 +17,10 @@ struct Nibbles : Format<TYPE, 1,
         nibbles = b.body.quad(0);
         scales = HAS_MINIMUM ? b.head.word(0) : b.head.half(0);
         UNROLLED for (u32 half = 0; half < 2; half++) {
-            fifths[half] = HAS_FIFTH ? b.head.half((HAS_MINIMUM ? PLACE(q5_1, high) : PLACE(q5_0, high)) + 2 * half) : 0;
+            fifths[half] =
+                HAS_FIFTH
+                    ? b.head.half((HAS_MINIMUM ? PLACE(q5_1, high) : PLACE(q5_0, high)) + 2 * half)
+                    : 0;
         }
     }
 
