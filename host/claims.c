@@ -59,8 +59,8 @@ static bool clear_way(struct growth *growth, uint32_t at) {
 }
 
 static bool is_touched(const struct finder *finder, const tenon_node *node) {
-    for (uint32_t i = 0; i < node->input_count; i++) {
-        const struct owner *owner = owner_of(node->inputs[i]);
+    for (uint32_t i = 0; i <= node->input_count; i++) {
+        const struct owner *owner = owner_of(node_operand(node, i));
         if (owner && finder->touched[owner->index] == finder->growth_count) {
             return true;
         }

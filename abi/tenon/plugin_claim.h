@@ -2,10 +2,10 @@
  * or a block that an accelerator takes whole or not at all. It needs a segment table.
  *
  * Before it places a graph, the host grows a claim from each node that is in none of the device's
- * yet. It adds the later nodes that read a result of the claim, or an input of it that is not
- * constant, one at a time and in the graph's order, and asks `match` about each. It keeps the
- * longest whole claim, and moves its nodes together. So it does not matter what the application put
- * between them, and `query` may refuse each of them alone. */
+ * yet. It adds the later nodes that read or write the storage of any of the claim's operands that
+ * is not constant, one at a time and in the graph's order, and asks `match` about each. It keeps
+ * the longest whole claim, and moves its nodes together. So it does not matter what the application
+ * put between them, and `query` may refuse each of them alone. */
 #ifndef TENON_PLUGIN_CLAIM_H
 #define TENON_PLUGIN_CLAIM_H
 

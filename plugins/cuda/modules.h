@@ -37,6 +37,7 @@
     EACH(rwkv_wkv7)                                                                                \
     EACH(select_first)                                                                             \
     EACH(sinkhorn)                                                                                 \
+    EACH(slide)                                                                                    \
     EACH(softmax)                                                                                  \
     EACH(sort_pass)                                                                                \
     EACH(ssm_scan)                                                                                 \

@@ -137,6 +137,13 @@ typedef struct window_parameters {
     uint32_t groups, skips_padding;
 } window_parameters;
 
+/* As in gpu/sliding.h. */
+typedef struct slide_parameters {
+    step_header step;
+    kernel_operand result, window, kept, cache, cell, input, filters, bias;
+    uint32_t has_silu;
+} slide_parameters;
+
 /* The forms in which products read their columns, padded with zeros to G groups of 32 values:
  *
  *     AS_F32         4G quads that start each 8 values, and then the 4G that end them

@@ -20,6 +20,7 @@ typedef union step_parameters {
     mix_parameters mix;
     sort_parameters sort;
     window_parameters window;
+    slide_parameters slide;
     columns_parameters columns;
     route_parameters route;
     product_parameters product;

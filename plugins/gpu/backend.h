@@ -6,6 +6,7 @@
 #include "gpu/chains.h"
 #include "gpu/nodes.h"
 #include "gpu/program.h"
+#include "gpu/sliding.h"
 #include "gpu/states.h"
 
 #include <tenon/plugin.h>
@@ -43,6 +44,7 @@ void recording_destroy(struct gpu_device *device, struct recording *it);
  * step. Returns how many it took, which may be none. */
 uint32_t add_projections(program *p, const tenon_node *const *nodes, uint32_t count);
 void add_chain(program *p, const chain *it);
+void add_sliding_step(program *p, const sliding_step *it);
 void add_recurrence(program *p, const state_trip *trip);
 /* Whether add_product can fuse that sum. */
 bool takes_addend(const tenon_node *product, fusion fused);

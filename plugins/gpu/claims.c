@@ -34,7 +34,8 @@ static uint32_t match_kernels(const tenon_segment *claim, uint64_t *inner) {
     const tenon_node *const *nodes = claim->nodes;
     uint32_t count = claim->node_count, answer = 0;
     const node_run runs[] = {find_projection_run(nodes, count), find_state_trip(nodes, count).run,
-                             find_mixture(nodes, count).run, find_chain(nodes, count).run};
+                             find_sliding_step(nodes, count).run, find_mixture(nodes, count).run,
+                             find_chain(nodes, count).run};
     for (const node_run *run = runs; run < runs + COUNT(runs); run++) {
         if (run->taken == count && !(answer & TENON_CLAIM_WHOLE)) {
             *inner = run->inner;

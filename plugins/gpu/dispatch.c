@@ -14,6 +14,12 @@ static uint32_t add_fused(program *p, const tenon_node *const *nodes, uint32_t c
         add_recurrence(p, &trip);
         return trip.run.taken;
     }
+    sliding_step slide = find_sliding_step(nodes, count);
+    if (slide.run.taken) {
+        p->node_name = nodes[0]->name;
+        add_sliding_step(p, &slide);
+        return slide.run.taken;
+    }
     mixture mix = find_mixture(nodes, count);
     if (mix.run.taken) {
         const tenon_operand *inputs[] = {mix.x, &mix.weights, mix.has_base ? &mix.base : NULL};

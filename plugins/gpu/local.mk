@@ -25,6 +25,8 @@ plugins_libgpu_la_SOURCES = \
 	plugins/gpu/runs.h \
 	plugins/gpu/segment.c \
 	plugins/gpu/segment.h \
+	plugins/gpu/sliding.c \
+	plugins/gpu/sliding.h \
 	plugins/gpu/specimen.c \
 	plugins/gpu/specimen.h \
 	plugins/gpu/states.c \

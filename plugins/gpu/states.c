@@ -2,7 +2,7 @@
 
 enum { STATES = 5 }; /* gated_delta's input */
 
-static bool is_gather(const tenon_node *node) {
+bool is_gather(const tenon_node *node) {
     const tenon_operand *cache = node->inputs[0];
     return node->op == TENON_OP_GET_ROWS && !tenon_index_skips(node->params) &&
            cache->type == TENON_TYPE_F32 && tenon_has_dense_rows(cache) &&
@@ -23,18 +23,12 @@ static bool is_step(const tenon_node *node, const tenon_node *gather) {
              !meets(node->output, gather->inputs[1])));
 }
 
-/* A team of threads reads a row of the state before it writes that row, and no other team touches
- * it. So the new state may replace a whole old one. */
-static bool replaces_whole_state(const state_trip *trip, const tenon_operand *kept) {
-    if (!trip->gather) {
-        return !meets(kept, trip->node->inputs[STATES]) ||
-               is_reshaped(kept, trip->node->inputs[STATES]);
-    }
-    const tenon_operand *cache = trip->gather->inputs[0];
-    return !meets(kept, trip->gather->inputs[1]) &&
-           (!meets(kept, cache) ||
-            (kept->offset >= cache->offset && cache->strides[1] >= (int64_t)tenon_span(kept) &&
-             (kept->offset - cache->offset) % (uint64_t)cache->strides[1] == 0));
+bool can_replace_state(const tenon_node *gather, const tenon_operand *kept) {
+    const tenon_operand *cache = gather->inputs[0];
+    uint64_t stride = (uint64_t)cache->strides[1];
+    return !meets(kept, gather->inputs[1]) &&
+           (!meets(kept, cache) || (kept->offset >= cache->offset && stride >= tenon_span(kept) &&
+                                    (kept->offset - cache->offset) % stride == 0));
 }
 
 static bool is_return(const state_trip *trip, const tenon_node *node) {
@@ -52,7 +46,9 @@ static bool is_return(const state_trip *trip, const tenon_node *node) {
             return false;
         }
     }
-    return replaces_whole_state(trip, kept);
+    const tenon_operand *states = trip->node->inputs[STATES];
+    return trip->gather ? can_replace_state(trip->gather, kept)
+                        : !meets(kept, states) || is_reshaped(kept, states);
 }
 
 state_trip find_state_trip(const tenon_node *const *nodes, uint32_t count) {

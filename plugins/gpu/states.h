@@ -12,6 +12,12 @@ typedef struct state_trip {
     tenon_operand kept;       /* a row of f32 that gets the last state too, or all zeros */
 } state_trip;
 
+/* Whether it is a get_rows of one state of f32. */
+bool is_gather(const tenon_node *node);
+/* Whether `kept` is one of the states in the gather's cache, or is apart from all that it reads. A
+ * thread may then replace the values that it has read. */
+bool can_replace_state(const tenon_node *gather, const tenon_operand *kept);
+
 state_trip find_state_trip(const tenon_node *const *nodes, uint32_t count);
 
 #endif

@@ -45,6 +45,7 @@ vulkan_shaders = \
 	shaders/route.comp \
 	shaders/select.comp \
 	shaders/sinkhorn.comp \
+	shaders/slide.comp \
 	shaders/softmax.comp \
 	shaders/sort.comp \
 	shaders/sum_parts.comp \

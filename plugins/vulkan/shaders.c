@@ -66,6 +66,9 @@ static const uint32_t select_code[] = {
 static const uint32_t sinkhorn_code[] = {
 #include "shaders/sinkhorn.spirv"
 };
+static const uint32_t slide_code[] = {
+#include "shaders/slide.spirv"
+};
 static const uint32_t softmax_code[] = {
 #include "shaders/softmax.spirv"
 };
@@ -121,6 +124,7 @@ const shader_code shader_codes[SHADER_COUNT] = {
     [SHADER_ROUTE] = {route_code, sizeof route_code},
     [SHADER_SELECT] = {select_code, sizeof select_code},
     [SHADER_SINKHORN] = {sinkhorn_code, sizeof sinkhorn_code},
+    [SHADER_SLIDE] = {slide_code, sizeof slide_code},
     [SHADER_SOFTMAX] = {softmax_code, sizeof softmax_code},
     [SHADER_SORT] = {sort_code, sizeof sort_code},
     [SHADER_SUM_PARTS] = {sum_parts_code, sizeof sum_parts_code},

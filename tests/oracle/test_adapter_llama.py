@@ -1,23 +1,20 @@
 """Unmodified llama.cpp gives the same answers on the adapter as on its own CPU backend."""
 
 import json
+import os
 import re
 import socket
 import subprocess
 import time
+from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from http.client import HTTPConnection
+from pathlib import Path
 from pydoc_data.topics import topics
 
 import numpy as np
 import pytest
-from adapter import (
-    ON_TENON,
-    assert_ran_on_tenon,
-    assert_reported,
-    run_logged,
-    tenon_exec,
-)
+from adapter import ON_TENON, assert_ran_on_tenon, assert_reported, run_logged, tenon_exec
 from foreign_models import write_foreign_model
 from gguf import GGUFReader
 
@@ -70,13 +67,10 @@ def ask(address, path, body=None):
 @pytest.fixture(params=["", "-np 8 -c 4096 --no-kv-unified"], ids=["default", "split"])
 def server(request, model, tmp_path):
     """Its socket, once it is ready. It must end well, with no node declined."""
-    address, log, report = tmp_path / "s.sock", tmp_path / "log", tmp_path / "report.json"
+    address, log, report = (tmp_path / "s.sock", tmp_path / "log", tmp_path / "report.json")
     command = [*tenon_exec(report), "llama-server", "-m", model, "--host", address]
     command += request.param.split()
-    with (
-        log.open("w") as file,
-        subprocess.Popen(command, stdout=file, stderr=file) as process,
-    ):
+    with log.open("w") as file, subprocess.Popen(command, stdout=file, stderr=file) as process:
         try:
             deadline = time.monotonic() + 120
             while not (address.exists() and ask(address, "/health").get("status") == "ok"):
@@ -134,7 +128,13 @@ def logits_of(path, batch, environment=None, text=TEXT[:200]) -> tuple[np.ndarra
 
 @pytest.mark.parametrize("batch", [16, 1], ids=["prompt", "decode"])
 @pytest.mark.parametrize(
-    ("name", "op"), [("experts", "MUL_MAT_ID"), ("mamba", "SSM_SCAN"), ("mamba2", "SSM_SCAN")]
+    ("name", "op"),
+    [
+        ("experts", "MUL_MAT_ID"),
+        ("hybrid", "SSM_CONV"),
+        ("mamba", "SSM_SCAN"),
+        ("mamba2", "SSM_SCAN"),
+    ],
 )
 def test_other_architectures_give_the_same_logits(model, name, op, batch, tmp_path):
     path = tmp_path / "model.gguf"
@@ -144,3 +144,32 @@ def test_other_architectures_give_the_same_logits(model, name, op, batch, tmp_pa
     error = np.linalg.norm(ours - theirs) / np.linalg.norm(theirs)
     print(f"{name}: the logits differ by {error:.1e}")
     assert error < 1e-4
+
+
+@pytest.mark.parametrize(
+    ("name", "wanted"),
+    [
+        ("experts", {"mix_rows": 2, "softmax": 0, "sort_pass": 0, "elementwise": 0}),
+        ("hybrid", {"slide": 1, "gated_delta": 1, "windows": 0, "rope": 0}),
+        ("mamba2", {"slide": 2, "windows": 0}),
+    ],
+)
+def test_a_token_takes_the_fused_kernels_of_cuda(model, name, wanted, tmp_path):
+    """On the stand-in driver. `wanted` counts launches for each token."""
+    path, trace = tmp_path / "model.gguf", tmp_path / "launches"
+    write_foreign_model(name, model, path)
+    on_cuda = {
+        "LD_LIBRARY_PATH": str(Path(os.environ["TENON"]).parent / "tests/cuda/.libs"),
+        "TENON_BACKEND": "cuda",
+        "TENON_OPTIONS": "cuda.proof=0",
+        "TENON_STAND_IN": "multiprocessors=4",
+        "TENON_STAND_IN_LOG": str(trace),
+    }
+    theirs, _ = logits_of(path, 1, text="One, two,")
+    ours, _ = logits_of(path, 1, ON_TENON | on_cuda, text="One, two,")
+    assert np.linalg.norm(ours - theirs) < 1e-4 * np.linalg.norm(theirs)
+    trace.unlink()
+    command = ["llama-bench", "-m", path, "-p", 0, "-n", 2, "-r", 1, "-fa", 1, "--no-warmup"]
+    run_logged(*tenon_exec(tmp_path / "report.json"), *command, environment=on_cuda)
+    launches = Counter(trace.read_text().split())
+    assert {kernel: launches[kernel] / 2 for kernel in wanted} == wanted

@@ -153,6 +153,44 @@ static check_case delta_step(int64_t length, int64_t tokens, int64_t cells, doub
     return c;
 }
 
+/* One token enters a window of each channel's last inputs, which a cache keeps as for delta_step.
+ */
+static check_case sliding_window(int64_t taps, int64_t cells, double cell, bool has_bias) {
+    enum { CHANNELS = 300 };
+    int64_t size = (taps - 1) * CHANNELS;
+    check_case c = {.status = cell < (double)cells ? TENON_OK : TENON_OUT_OF_RANGE};
+    int cache = cells > 1 ? TENSOR(&c, F32, SHAPE(size, cells))
+                          : TENSOR(&c, F32, SHAPE(taps - 1, CHANNELS), .role = TRANSIENT);
+    int table = cache, gathered = TENSOR(&c, F32, SHAPE(size), .role = TRANSIENT);
+    if (cells == 1) {
+        NODE(&c, TENON_OP_COPY, cache, check_add_like(&c, cache, INPUT));
+        table = TENSOR(&c, F32, SHAPE(size), .reshaped = cache);
+    }
+    NODE(&c, TENON_OP_GET_ROWS, gathered, table,
+         TENSOR(&c, I32, SHAPE(1), .value = fill_constant, .low = cell));
+    int window = TENSOR(&c, F32, SHAPE(taps, 1, CHANNELS), .role = TRANSIENT);
+    int start = TENSOR(&c, F32, SHAPE(taps - 1, CHANNELS), .reshaped = window, .pitch = taps);
+    int end =
+        TENSOR(&c, F32, SHAPE(taps - 1, CHANNELS), .reshaped = window, .first = 1, .pitch = taps);
+    int last =
+        TENSOR(&c, F32, SHAPE(1, CHANNELS), .reshaped = window, .first = taps - 1, .pitch = taps);
+    NODE(&c, TENON_OP_COPY, start,
+         TENSOR(&c, F32, SHAPE(taps - 1, CHANNELS), .reshaped = gathered));
+    NODE(&c, TENON_OP_COPY, last, check_add_like(&c, last, INPUT));
+    NODE(&c, TENON_OP_COPY, cells > 1 ? check_add_like(&c, end, OUTPUT) : cache, end);
+    int x = TENSOR(&c, F32, SHAPE(1, 1, CHANNELS), .role = TRANSIENT);
+    int filters = TENSOR(&c, F32, SHAPE(taps, 1, 1, CHANNELS), .role = WEIGHT);
+    NODE(&c, TENON_OP_CONV_2D, x, filters, window)->window =
+        PARAMS(tenon_window_params, .stride = {1, 1}, .dilation = {1, 1}, .groups = CHANNELS);
+    unary(&c, TENON_OP_SILU,
+          has_bias ? binary(&c, TENON_OP_ADD, x, check_add_like(&c, x, WEIGHT), TRANSIENT) : x,
+          OUTPUT);
+    if (cells == 1) {
+        unary(&c, TENON_OP_NEG, cache, OUTPUT);
+    }
+    return c;
+}
+
 void check_list_glue(check_list *list) {
     static const uint32_t gatings[] = {TENON_OP_SOFTMAX, TENON_OP_SIGMOID, 0};
     static const int64_t experts[] = {8, 129, 512, 600};
@@ -177,4 +215,8 @@ void check_list_glue(check_list *list) {
         }
     }
     check_add(list, delta_step(16, 1, 2, 2));
+    check_add(list, sliding_window(4, 3, 2, false));
+    check_add(list, sliding_window(4, 1, 0, true));
+    check_add(list, sliding_window(2, 1, 0, false));
+    check_add(list, sliding_window(3, 2, 2, true));
 }

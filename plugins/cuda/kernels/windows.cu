@@ -1,5 +1,6 @@
 /* im2col, convolution and the pools. */
 #include "float_tile.cuh"
+#include "functions.cuh"
 
 /* `pixel` is an output's x and y, with a channel and a batch of the image. False outside the
  * image, where the value is 0. */
@@ -93,4 +94,26 @@ KERNEL(convolve, window_parameters, THREADS, 2) {
                 }
             };
         });
+}
+
+/* A thread has a channel. It has read each earlier input before it replaces that. */
+KERNEL(slide, slide_parameters, THREADS, 1) {
+    Index at;
+    if (!find_own_values(p.result, 1, at)) {
+        return;
+    }
+    u32 earlier = p.kept.shape[0], cell = load_index(p.step, p.cell, {}, p.cache.shape[1], false);
+    float sum = is_present(p.bias) ? load_value(p.bias, at) : 0,
+          newest = load<float>(address_of(p.input, at));
+    for (u32 tap = 0; cell != NONE && tap <= earlier; tap++) {
+        float x = tap < earlier
+                      ? load<float>(address_of(p.cache, {at.y * earlier + tap, cell, 0, 0}))
+                      : newest;
+        sum = fmaf(load_value(p.filters, {tap, at.y, 0, 0}), x, sum);
+        store(address_of(p.window, {tap, at.y, 0, 0}), x);
+        if (tap > 0) {
+            store(address_of(p.kept, {tap - 1, at.y, 0, 0}), x);
+        }
+    }
+    store_value(p.result, at, p.has_silu ? activated(TENON_OP_SILU, sum) : sum);
 }

@@ -31,3 +31,11 @@ void add_window(program *p, const tenon_node *node) {
     }
     program_add(p, &taps);
 }
+
+void add_sliding_step(program *p, const sliding_step *it) {
+    work each = {over_values(p, p->device->kernels.slide, &it->operands[SLID_RESULT], 1, 1),
+                 .parameters.slide.has_silu = it->has_silu,
+                 .bytes = 4 * (double)tenon_span(&it->operands[SLID_WINDOW])};
+    each.written = list_sliding_operands(it, each.operands);
+    program_add(p, &each);
+}

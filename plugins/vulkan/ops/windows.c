@@ -31,3 +31,12 @@ void add_window(program *p, const tenon_node *node) {
     }
     program_add(p, &taps);
 }
+
+void add_sliding_step(program *p, const sliding_step *it) {
+    work each = {{SHADER_SLIDE, {THREADS}},
+                 workgroups_over(p, &it->operands[SLID_RESULT], 1),
+                 .scalars = {{it->has_silu}},
+                 .bytes = 4 * (double)tenon_span(&it->operands[SLID_WINDOW])};
+    each.written = list_sliding_operands(it, each.operands);
+    program_add(p, &each);
+}
