@@ -26,8 +26,8 @@ installed_modules += $(plugin_modules:plugins/%.la=$(plugindir)/%)
 
 if BUILD_HOST
 # The host looks for tenon-1/ beside itself, and `tenon exec` for its library. These links let the
-# build tree run uninstalled.
-all-local: host/libtenon.la host/tenon-probe
+# build tree run uninstalled. They come after the modules, since linking one deletes its manifest.
+all-local: host/libtenon.la host/tenon-probe $(plugin_modules)
 	$(AM_V_at)$(MKDIR_P) plugins/$(objdir)
 	$(AM_V_at)ln -sf ../../host/tenon-probe plugins/$(objdir)
 	$(AM_V_at)for file in $(plugin_manifests); do ln -sf "$(abs_srcdir)/$$file" plugins/$(objdir); done

@@ -1,5 +1,5 @@
 # Writes the GLSL constants that stand in C: the ABI's numbers, less TENON_, TENON_OP_ or TENON_TYPE_,
-# those of gpu/steps.h, and where each field of a block starts in its head, body or tail.
+# those of gpu/steps.h, each block's size, and where each of its fields starts in its head, body or tail.
 # Its inputs are those headers, then formats/blocks.h, then formats/block_parts.inc.
 BEGIN {
     size["uint8_t"] = size["int8_t"] = 1
@@ -48,6 +48,7 @@ block {
     type = words[2]
     head = start["block_" type, words[4]]
     tail = head + 16 * words[5]
+    print "const uint " type "_bytes = " size["block_" type] ";"
     count = split(fields["block_" type], names, " ")
     for (i = 1; i <= count; i++) {
         at = start["block_" type, names[i]]

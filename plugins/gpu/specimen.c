@@ -15,6 +15,7 @@ enum {
     GATE_WEIGHTS,
     UP_WEIGHTS,
     HALF_WEIGHTS,
+    K_WEIGHTS,
     KEYS,
     VALUES,
     GAINS,
@@ -24,6 +25,7 @@ enum {
     /* results, */
     QUANTIZED_PRODUCT,
     HALF_PRODUCT,
+    K_PRODUCT,
     ATTENDED,
     HIDDEN,
     BLOCK,
@@ -45,6 +47,7 @@ static const struct {
 } NODES[] = {
     {TENON_OP_MATMUL, 1, QUANTIZED_PRODUCT, 2, {GATE_WEIGHTS, PROMPT}},
     {TENON_OP_MATMUL, 1, HALF_PRODUCT, 2, {HALF_WEIGHTS, PROMPT}},
+    {TENON_OP_MATMUL, 1, K_PRODUCT, 2, {K_WEIGHTS, PROMPT}},
     {TENON_OP_ATTENTION, 1, ATTENDED, 5, {QUERIES, KEYS, VALUES, -1, -1}},
     {TENON_OP_RMS_NORM, 5, NORMED, 1, {TOKEN}},
     {TENON_OP_MUL, 0, SCALED, 2, {NORMED, GAINS}},
@@ -79,6 +82,8 @@ static tenon_operand layout_of(int tensor) {
         return tenon_dense(TENON_TYPE_Q8_0, WIDTH, WIDTH, 1, 1);
     case HALF_WEIGHTS:
         return tenon_dense(TENON_TYPE_F16, WIDTH, WIDTH, 1, 1);
+    case K_WEIGHTS:
+        return tenon_dense(TENON_TYPE_Q4_K, WIDTH, WIDTH, 1, 1);
     case KEYS:
     case VALUES:
         return tenon_dense(TENON_TYPE_F16, HEAD, CELLS, HEADS, 1);
@@ -88,6 +93,7 @@ static tenon_operand layout_of(int tensor) {
     case PROMPT:
     case QUANTIZED_PRODUCT:
     case HALF_PRODUCT:
+    case K_PRODUCT:
         return tenon_dense(TENON_TYPE_F32, WIDTH, COLUMNS, 1, 1);
     default:
         return tenon_dense(TENON_TYPE_F32, WIDTH, 1, 1, 1);
@@ -136,10 +142,11 @@ static void make_up(const tenon_operand *x, char *to, uint64_t *state) {
     uint32_t block = tenon_type(x->type)->block_bytes;
     for (uint64_t at = 0; at < tenon_span(x); at += 2) {
         uint32_t bits = noise(state);
-        uint16_t half = x->type == TENON_TYPE_Q8_0  ? (at % block ? bits : 0x1400)
-                        : x->type == TENON_TYPE_F16 ? 0x3400 + (bits & 0x87ff)
-                        : at % block                ? 0x3e80 + (bits & 0x80ff)
-                                                    : bits;
+        uint16_t half = x->type == TENON_TYPE_Q8_0   ? (at % block ? bits : 0x1400)
+                        : x->type == TENON_TYPE_Q4_K ? (at % block >= 4 ? bits : 0x1400)
+                        : x->type == TENON_TYPE_F16  ? 0x3400 + (bits & 0x87ff)
+                        : at % block                 ? 0x3e80 + (bits & 0x80ff)
+                                                     : bits;
         memcpy(to + at, &half, sizeof half);
     }
 }

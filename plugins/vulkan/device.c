@@ -39,8 +39,8 @@ void device_name_tier(vulkan_device *device) {
     int length = snprintf(device->tier, sizeof device->tier, "subgroup %u%s", can->subgroup_size,
                           can->integer_dot ? ", integer dot" : "");
     if (can->matrix.m) {
-        snprintf(device->tier + length, sizeof device->tier - length, ", matrix %ux%ux%u",
-                 can->matrix.m, can->matrix.n, can->matrix.k);
+        snprintf(device->tier + length, sizeof device->tier - length, ", matrix %ux%ux%u%s",
+                 can->matrix.m, can->matrix.n, can->matrix.k, can->matrix2 ? " and version 2" : "");
     }
 }
 

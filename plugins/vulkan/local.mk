@@ -14,6 +14,7 @@ vulkan_includes = \
 	shaders/functions.glsl \
 	shaders/gemv.glsl \
 	shaders/matrices.glsl \
+	shaders/matrix2.glsl \
 	shaders/moves.glsl \
 	shaders/operators.glsl \
 	shaders/products.glsl \
@@ -57,8 +58,11 @@ vulkan_dot_shaders = \
 vulkan_matrix_shaders = \
 	shaders/attention_matrix.comp \
 	shaders/gemm_matrix.comp
+vulkan_matrix2_shaders = \
+	shaders/matrix2_elements.comp \
+	shaders/matrix2_tensors.comp
 EXTRA_DIST += $(vulkan_includes) $(vulkan_shaders) $(vulkan_dot_shaders) $(vulkan_matrix_shaders) \
-	shaders/numbers.awk
+	$(vulkan_matrix2_shaders) shaders/numbers.awk
 
 if BUILD_VULKAN
 plugin_modules += plugins/tenon-vulkan.la
@@ -78,6 +82,8 @@ plugins_tenon_vulkan_la_SOURCES = \
 	plugins/vulkan/formats.h \
 	plugins/vulkan/instance.c \
 	plugins/vulkan/instance.h \
+	plugins/vulkan/matrix2.c \
+	plugins/vulkan/matrix2.h \
 	plugins/vulkan/memory.c \
 	plugins/vulkan/memory.h \
 	plugins/vulkan/ops/attention.c \
@@ -118,6 +124,9 @@ endif
 if GLSL_COOPERATIVE_MATRIX
 vulkan_spirv += $(vulkan_matrix_shaders:.comp=.spirv)
 endif
+if GLSL_COOPERATIVE_MATRIX2
+vulkan_spirv += $(vulkan_matrix2_shaders:.comp=.spirv)
+endif
 CLEANFILES += $(vulkan_spirv) shaders/numbers.glsl
 $(vulkan_spirv): $(vulkan_includes) shaders/numbers.glsl
 shader_number_sources = $(srcdir)/abi/tenon/base.h $(srcdir)/abi/tenon/ops.h $(srcdir)/abi/tenon/types.h \
@@ -132,5 +141,6 @@ $(vulkan_spirv_object): $(vulkan_spirv)
 # Not optimised: that would inline every format's decoder before the driver knows which one it is.
 SUFFIXES += .comp .spirv
 .comp.spirv:
-	$(AM_V_GEN)$(MKDIR_P) $(@D) && $(GLSLC) --target-env=vulkan1.2 -I. -Werror -mfmt=num -o $@ $<
+	$(AM_V_GEN)$(MKDIR_P) $(@D) && $(GLSLC) -I. -Werror -mfmt=num -o $@ $< \
+		--target-env=vulkan$$(case $(@F) in matrix2_*) echo 1.3 ;; *) echo 1.2 ;; esac)
 endif

@@ -8,4 +8,6 @@
 /* `action` completes "cannot ...". */
 tenon_status status_of(VkResult result, const char *action, tenon_error *error);
 
+#define STRUCT(name) .sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_##name
+
 #endif

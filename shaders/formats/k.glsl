@@ -35,12 +35,20 @@ group decode_crumbs(block b, uint number, uint type) {
     return g;
 }
 
+/* A group's scale and minimum are these factors times the block's units. */
+vec2 k_factors(uvec4 header, uint number) {
+    uvec3 bytes = header.yzw >> number % 4 * 8;
+    return vec2(number < 4 ? bytes.xy & 63 : bytes.xy >> 2 & 48 | uvec2(bytes.z, bytes.z >> 4) & 15);
+}
+
+vec2 k_units(uvec4 header) {
+    return vec2(from_f16(header.x), from_f16(header.x >> 16));
+}
+
 /* q4_K and q5_K. */
 group decode_k_header(block b, uint number, bool has_fifth_bit) {
     uvec4 header = body_quad(b, 0);
-    uvec3 bytes = header.yzw >> number % 4 * 8;
-    uvec2 factors = number < 4 ? bytes.xy & 63 : bytes.xy >> 2 & 48 | uvec2(bytes.z, bytes.z >> 4) & 15;
-    vec2 scales = vec2(from_f16(header.x), from_f16(header.x >> 16)) * vec2(factors);
+    vec2 scales = k_units(header) * k_factors(header, number);
     group g = no_codes(0, scales.xx);
     g.offset = -scales.yy;
     add_plane(g, b, (has_fifth_bit ? q5_K_low : q4_K_codes) + number / 2 * 32, number % 2 * 4, 4, 0);
