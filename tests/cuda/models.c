@@ -74,23 +74,27 @@ START_TEST(a_model_spreads_over_two_small_cards) {
 }
 END_TEST
 
-/* Beside its two layers, the model looks up the token and has its logits' product. */
+/* Beside its two layers, the model looks up the token and has its logits' product. The norms of
+ * Qwen3's heads take one more for the queries and one for the keys. */
 START_TEST(a_token_takes_five_launches_a_layer) {
-    enum { LAUNCHES = 2 + 2 * 5, LAYER_BYTES = 589824 / 256 * 144 };
+    enum { LAYER_BYTES = 589824 / 256 * 144 };
+    static const char *const architectures[] = {"llama", "qwen2", "qwen3"};
+    int launches = 2 + 2 * (_i == 2 ? 7 : 5);
     tenon_sequence_config config = {sizeof config, .context = 512};
     tenon_sequence *sequence;
     tiny t;
     stand_in.multiprocessors = 4;
-    tiny_make(_i ? "qwen2" : "llama", "q4_K_M");
+    tiny_make(architectures[_i], "q4_K_M");
     ASSERT_OK(tiny_load(&t, "cuda", NULL));
     ASSERT_OK(tenon_sequence_create(t.model, &config, &sequence, &test_error));
     for (int32_t token = 0; token < 3; token++) {
         ASSERT_OK(tiny_feed(sequence, &token, 1, got, 1));
     }
-    ck_assert_int_eq(stand_in.launches, LAUNCHES);
-    ck_assert_int_eq(stand_in.graph_nodes, LAUNCHES);
-    if (NEWEST_CUDA_TARGET >= 90) { /* both replays ask ahead for each layer's weights, once */
-        ck_assert_int_eq(stand_in.early_edges, LAUNCHES - 1);
+    ck_assert_int_eq(stand_in.launches, launches);
+    ck_assert_int_eq(stand_in.graph_nodes, launches);
+    if (NEWEST_CUDA_TARGET >= 90 &&
+        _i < 2) { /* both replays ask ahead for each layer's weights, once */
+        ck_assert_int_eq(stand_in.early_edges, launches - 1);
         ck_assert_int_gt(stand_in.prefetched_bytes, (int64_t)2 * 2 * LAYER_BYTES);
         ck_assert_int_lt(stand_in.prefetched_bytes,
                          2 * tenon_model_describe(t.model)->weight_bytes);
@@ -104,7 +108,7 @@ static TCase *models(void) {
     TCase *tests = scratch_case("models");
     tcase_add_loop_test(tests, a_weight_type_agrees_with_the_reference, 0, NUMERIC_TYPES);
     tcase_add_loop_test(tests, an_architecture_agrees_on_the_oldest_card, 0, COUNT(others));
-    tcase_add_loop_test(tests, a_token_takes_five_launches_a_layer, 0, 2);
+    tcase_add_loop_test(tests, a_token_takes_five_launches_a_layer, 0, 3);
     tcase_add_test(tests, a_model_spreads_over_two_small_cards);
     return tests;
 }
