@@ -201,8 +201,9 @@ typedef struct product_parameters {
      */
     kernel_operand partial;
     uint32_t routing, skips, row_tiles, column_tiles;
-    uint32_t parts;                /* the warps of a GEMV that share a dot product */
-    uint32_t width, summed_values; /* of `tiles` */
+    uint32_t parts;         /* the warps of a GEMV that share a dot product */
+    uint32_t width;         /* of a GEMM's tile */
+    uint32_t summed_values; /* of `tiles` */
     uint32_t takes_turns;
     tile_schedule schedule;
 } product_parameters;

@@ -105,7 +105,6 @@ static bool is_outside(const search *s, const tenon_operand *x) {
 
 /* Sets the link's fields, and whether the op works on whole rows. */
 static bool take_op(search *s, const tenon_node *node, chain_link *link, bool *needs_rows) {
-    const tenon_operand *x = node->inputs[0];
     switch (node->op) {
     case TENON_OP_RMS_NORM:
     case TENON_OP_L2_NORM:
@@ -136,8 +135,8 @@ static bool take_op(search *s, const tenon_node *node, chain_link *link, bool *n
     default:
         return false;
     }
-    link->fields[0] = (uint32_t)x->shape[1];
-    link->fields[1] = (uint32_t)x->shape[2];
+    link->fields[0] = (uint32_t)node->inputs[0]->shape[1];
+    link->fields[1] = (uint32_t)node->inputs[0]->shape[2];
     return true;
 }
 

@@ -34,8 +34,7 @@ static bool is_depthwise(const tenon_node *node, const tenon_operand *window) {
 static bool take_copy(sliding_step *it, const tenon_node *const *nodes, uint32_t n) {
     const tenon_operand *from = nodes[n]->inputs[0], *to = nodes[n]->output;
     tenon_operand *window = &it->operands[SLID_WINDOW];
-    if (nodes[n]->op != TENON_OP_COPY || from->type != TENON_TYPE_F32 ||
-        to->type != TENON_TYPE_F32) {
+    if (from->type != TENON_TYPE_F32 || to->type != TENON_TYPE_F32) {
         return false;
     }
     if (n == COPY_EARLIER) {
@@ -57,7 +56,7 @@ static bool take(sliding_step *it, const tenon_node *const *nodes, uint32_t n) {
     const tenon_node *node = nodes[n];
     const tenon_operand *window = &it->operands[SLID_WINDOW];
     if (n < CONVOLVE) {
-        return n == GATHER ? is_gather(node) : take_copy(it, nodes, n);
+        return n == GATHER ? is_gather(node) : node->op == TENON_OP_COPY && take_copy(it, nodes, n);
     }
     if (n == CONVOLVE) {
         if (!is_depthwise(node, window)) {

@@ -3,10 +3,13 @@
 enum { STATES = 5 }; /* gated_delta's input */
 
 bool is_gather(const tenon_node *node) {
+    if (node->op != TENON_OP_GET_ROWS) {
+        return false;
+    }
     const tenon_operand *cache = node->inputs[0];
-    return node->op == TENON_OP_GET_ROWS && !tenon_index_skips(node->params) &&
-           cache->type == TENON_TYPE_F32 && tenon_has_dense_rows(cache) &&
-           cache->shape[2] * cache->shape[3] == 1 && tenon_elements(node->inputs[1]) == 1;
+    return !tenon_index_skips(node->params) && cache->type == TENON_TYPE_F32 &&
+           tenon_has_dense_rows(cache) && cache->shape[2] * cache->shape[3] == 1 &&
+           tenon_elements(node->inputs[1]) == 1;
 }
 
 static bool is_step(const tenon_node *node, const tenon_node *gather) {

@@ -92,7 +92,7 @@ KERNEL(route, route_parameters, 1024, 1) {
 /* Adds up a shared tile's sums in the order of their depths. A warp has a column. */
 KERNEL(join_tiles, product_parameters, THREADS, 1) {
     const tile_schedule &s = p.schedule;
-    u32 width = p.partial.shape[1], blocks = width / (THREADS / WARP);
+    u32 width = p.width, blocks = width / (THREADS / WARP);
     u32 number = blockIdx.x / blocks, place = blockIdx.x % blocks * (THREADS / WARP) + warp();
     Tile tile(p, width, whole_tile(p, s.whole_tiles + number));
     if (tile.matrix[0] == NONE) {

@@ -115,6 +115,7 @@ static void add_tiles(product *it, launch_shape launch, uint32_t width, int64_t 
     int64_t shares = given->schedule.shares,
             shared_tiles = wanted.tiles - given->schedule.whole_tiles;
     given->row_tiles = (uint32_t)row_tiles;
+    given->width = width;
     it->main.launch = launch;
     it->main.launch.blocks = wanted.tiles - shared_tiles + shares + late_blocks;
     it->main.operations /= TENSOR_SPEED;
@@ -123,10 +124,10 @@ static void add_tiles(product *it, launch_shape launch, uint32_t width, int64_t 
         program_add(p, &it->main);
         return;
     }
-    tenon_operand partial =
-        program_workspace(p, &it->workspace_end,
-                          tenon_dense(TENON_TYPE_F32, GEMM_SIDE, width,
-                                      shares + (late_blocks ? shared_tiles : 0), 1));
+    tenon_operand partial = program_workspace(
+        p, &it->workspace_end,
+        tenon_dense(TENON_TYPE_F32, MIN(GEMM_SIDE, roundup(it->weights->shape[1], 4)),
+                    MIN(width, it->column_count), shares + (late_blocks ? shared_tiles : 0), 1));
     work each = it->main;
     each.operands[PARTIAL] = &partial;
     each.written = 1 | 1 << PARTIAL;
