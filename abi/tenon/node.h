@@ -42,8 +42,12 @@ enum {
 };
 
 enum {
-    TENON_DEVICE_SOFTWARE = 1,     /* emulated on the CPU: opened only when named */
-    TENON_DEVICE_SHARED_MEMORY = 2 /* its memory comes out of the host's */
+    TENON_DEVICE_SOFTWARE = 1,      /* emulated on the CPU: opened only when named */
+    TENON_DEVICE_SHARED_MEMORY = 2, /* its memory comes out of the host's */
+    /* 1.1. A row of a result has the same bits whatever other rows, columns or queries its node
+     * has, fused or not and on any number of threads; and a query's, whatever hidden cells follow
+     * its own. It need not hold for attention over values whose rows are not dense. */
+    TENON_DEVICE_SAME_BITS = 4
 };
 
 #endif

@@ -56,6 +56,10 @@ typedef struct check_tensor {
     int64_t filled_rows; /* unless 0, the rest of dimension 1 holds NaN */
     /* The right result of a case of one node, which then takes the place of the reference's. */
     check_value_filler *known;
+    /* Unless 0, this result is that one from index `part_start` of dimension `part_axis` on,
+     * computed by itself. A device with TENON_DEVICE_SAME_BITS must give both the same bits. */
+    int part_of, part_axis;
+    int64_t part_start;
 } check_tensor;
 
 typedef union check_params {
@@ -167,6 +171,7 @@ void check_list_windows(check_list *list);
 void check_list_recurrent(check_list *list);
 void check_list_chains(check_list *list);
 void check_list_glue(check_list *list);
+void check_list_batches(check_list *list);
 
 /* fillers.c and blocks.c */
 

@@ -7,6 +7,7 @@ clients_check_libconformance_la_SOURCES = \
 	clients/check/case.c \
 	clients/check/case.h \
 	clients/check/cases/attention.c \
+	clients/check/cases/batches.c \
 	clients/check/cases/chains.c \
 	clients/check/cases/elementwise.c \
 	clients/check/cases/glue.c \

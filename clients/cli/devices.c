@@ -36,6 +36,7 @@ static void print_plugin(const tenon_context *context, uint32_t index,
         }
         printf(", %.1f GiB", (double)device.memory_bytes / (1 << 30));
         fputs(device.flags & TENON_DEVICE_SHARED_MEMORY ? " shared with the host" : "", stdout);
+        fputs(device.flags & TENON_DEVICE_SAME_BITS ? ", the same bits for any batch" : "", stdout);
         fputs(device.flags & TENON_DEVICE_SOFTWARE ? ", software: used only if named" : "", stdout);
     }
     print_field("\n  skipped  ", plugin->skipped);
@@ -48,13 +49,14 @@ static json_t *plugin_json(const tenon_context *context, uint32_t index,
     tenon_device_report device;
     for (uint32_t next = 0; next_device(context, index, &next, &device);) {
         cli_json_append(&devices,
-                        json_pack("{so so so so sI sb sb}", "name", cli_json_text(device.name),
+                        json_pack("{so so so so sI sb sb sb}", "name", cli_json_text(device.name),
                                   "description", cli_json_text(device.description), "role",
                                   cli_json_text(tenon_role_name(device.role)), "tier",
                                   cli_json_text(device.tier), "memory_bytes",
                                   (json_int_t)device.memory_bytes, "shared_memory",
                                   (device.flags & TENON_DEVICE_SHARED_MEMORY) != 0, "software",
-                                  (device.flags & TENON_DEVICE_SOFTWARE) != 0));
+                                  (device.flags & TENON_DEVICE_SOFTWARE) != 0, "same_bits",
+                                  (device.flags & TENON_DEVICE_SAME_BITS) != 0));
     }
     return json_pack("{so so so so so so}", "name", cli_json_text(plugin->name), "path",
                      cli_json_text(plugin->path), "description", cli_json_text(plugin->description),

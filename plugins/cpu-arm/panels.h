@@ -33,7 +33,8 @@ struct panel_span {
 
 enum {
     PANEL_SPAN_BYTES = TILE_VECTORS * sizeof(panel_span),
-    PANEL_STRIP_BYTES = sizeof(panel_span)
+    PANEL_STRIP_BYTES = sizeof(panel_span),
+    PANELS_ROUND_AS_STRIPS = false
 };
 
 INLINE vfloat for_cell(vfloat rows, int which) {

@@ -3,6 +3,7 @@
 
 enum { LANES = 8, INTEGER_COLUMNS = 5, FLOAT_COLUMNS = 6, GEMV_STREAMS = 2, DOT_IN_HALVES = 1 };
 enum { WIDE_OFFSET = 0 };
+#define PREFETCHES_NEAR true
 
 #include "ymm.h"
 

@@ -200,8 +200,7 @@ static attention describe(const cpu_kernels *kernels, const tenon_node *node) {
     };
 }
 
-/* Few tiles over a long cache would leave most cores idle. Only shapes decide, so that the bits do
- * not depend on the threads. */
+/* Few tiles over a long cache would leave most cores idle. */
 static bool is_tiled(const attention *a) {
     enum { LONG_CACHE = 1024, MOST_SPLIT_ROWS = 64, FEW_TILES = 8 };
     int64_t tile_rows = a->kernels->attention.tile_rows;

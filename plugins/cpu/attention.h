@@ -45,6 +45,9 @@ typedef struct attention_reach {
 attention_reach attention_mask_reach(const attention *a, const attention_row *row, int64_t first,
                                      int64_t count);
 
+/* Both drivers cut a sequence's keys into parts at the multiples of this, give each part a softmax
+ * of its own, and merge them in order. So a row's bits depend neither on the driver nor on other
+ * rows. */
 enum { ATTENTION_MOST_CELLS = 256 };
 
 /* Where some consecutive cells of a lane are. */
@@ -76,7 +79,7 @@ static inline bool attention_is_transposed(const attention *a, const tenon_opera
 cpu_cells attention_decode_cells(const attention *a, const tenon_operand *cache, cpu_cells cells,
                                  int64_t length, float *spare);
 
-/* For many rows: tiles of queries pass over the keys with an online softmax. */
+/* For many rows: tiles of queries pass over the parts. */
 void attention_tiled_reserve(const attention *a, tenon_bid *bid);
 void attention_tiled_run(cpu_job *job);
 

@@ -1,18 +1,12 @@
 /* Each part of the keys gets a softmax of its own; a row's parts are then merged in order. */
 #include "attention.h"
 
-#include <float.h>
 #include <math.h>
 
 enum {
     PART_KEYS = ATTENTION_MOST_CELLS,
     DECODED_KEYS = 32 /* at a time, of a cache that the tier cannot read in place */
 };
-
-/* A part's result in the shared workspace. */
-typedef struct part {
-    float *peak, *total, *sums;
-} part;
 
 typedef struct split_space {
     float *queries, *scores, *cells, *row;
@@ -26,11 +20,12 @@ static int64_t part_bytes(const attention *a) {
     return cpu_round_up(a->rows * (padded(a, a->v) + 2) * (int64_t)sizeof(float), 64);
 }
 
-static part part_at(const cpu_job *job, int64_t index) {
+/* One row of a part's result, in the shared workspace. The other rows follow it. */
+static cpu_softmax part_at(const cpu_job *job, int64_t index, int64_t r) {
     const attention *a = job->state;
     float *sums = (float *)((char *)job->launch->workspace + index * part_bytes(a));
     float *peak = sums + a->rows * padded(a, a->v);
-    return (part){peak, peak + a->rows, sums};
+    return (cpu_softmax){peak + r, peak + a->rows + r, sums + r * padded(a, a->v)};
 }
 
 static split_space carve(cpu_carver *carver, const attention *a) {
@@ -51,7 +46,7 @@ void attention_split_reserve(const attention *a, tenon_bid *bid) {
 }
 
 static int64_t first_key(const attention *a) {
-    return a->lengths ? 0 : attention_row_of(a, 0, 0).first;
+    return a->lengths ? 0 : attention_row_of(a, 0, 0).first / PART_KEYS * PART_KEYS;
 }
 
 static int64_t lane_parts(const attention *a) {
@@ -121,7 +116,7 @@ static bool weigh_transposed(const attention *a, const attention_span *span, flo
     return true;
 }
 
-static void attend_part(const attention *a, int64_t lane, int64_t first, const part *p,
+static void attend_part(const attention *a, int64_t lane, int64_t first, const cpu_softmax *p,
                         const split_space *space) {
     attention_span span;
     attention_locate(a, lane, first, part_length(a, lane, first), &span);
@@ -142,8 +137,8 @@ static void attend_part(const attention *a, int64_t lane, int64_t first, const p
         float *scores = space->scores + r * PART_KEYS;
         weigh_row(a, &row, first, count, scores, space->row);
         attention_hide_holes(a, &span, count, scores, 1);
-        p->peak[r] = a->kernels->peak(scores, -FLT_MAX, count);
-        p->total[r] = a->kernels->exponentiate(scores, p->peak[r], count);
+        a->kernels->attention.soften_row(scores, count,
+                                         &(cpu_softmax){p->peak + r, p->total + r, NULL});
     }
     if (weigh_transposed(a, &span, space->scores, p->sums)) {
         return;
@@ -161,7 +156,7 @@ static void run_parts(cpu_job *job, int64_t begin, int64_t end, void *scratch) {
     split_space space = carve(&(cpu_carver){scratch, 0}, a);
     int64_t parts = lane_parts(a);
     for (int64_t i = begin; i < end; i++) {
-        part p = part_at(job, i);
+        cpu_softmax p = part_at(job, i, 0);
         attend_part(a, i / parts, first_key(a) + i % parts * PART_KEYS, &p, &space);
     }
 }
@@ -173,19 +168,12 @@ static void merge_rows(cpu_job *job, int64_t begin, int64_t end, void *scratch) 
     for (int64_t i = begin; i < end; i++) {
         int64_t lane = i / a->rows, r = i % a->rows;
         attention_row row = attention_row_of(a, lane, r);
-        float sink_peak, total;
-        attention_start_row(a, &row, &sink_peak, &total);
-        float peak = sink_peak;
-        for (int64_t k = 0; k < parts; k++) {
-            peak = fmaxf(peak, part_at(job, lane * parts + k).peak[r]);
-        }
-        total = a->sinks ? total * expf(sink_peak - peak) : 0;
+        float peak, total;
+        attention_start_row(a, &row, &peak, &total);
         memset(sums, 0, dv * sizeof(float));
         for (int64_t k = 0; k < parts; k++) {
-            part p = part_at(job, lane * parts + k);
-            float weight = expf(p.peak[r] - peak);
-            total += weight * p.total[r];
-            a->kernels->add_scaled(sums, p.sums + r * dv, weight, dv);
+            cpu_softmax part = part_at(job, lane * parts + k, r);
+            a->kernels->attention.merge_row(&(cpu_softmax){&peak, &total, sums}, &part, dv);
         }
         attention_finish_row(job, &row, sums, total);
     }

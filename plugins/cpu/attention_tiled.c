@@ -4,33 +4,40 @@
 #include <math.h>
 
 enum {
-    CHUNK_KEYS = 64, /* chunks start at its multiples, so a row's sums never depend on its task */
-    TASK_TILES = 8   /* at most; they share the decoding of each chunk */
+    CHUNK_KEYS = ATTENTION_MOST_CELLS,
+    WEIGHED_KEYS = 64, /* at a time, so that their values stay in the first-level cache */
+    TASK_TILES = 8     /* at most; they share the decoding of each chunk */
 };
 
 /* Arrays are [index][row of the tile]. */
 typedef struct tile {
-    float *queries, *sums, *peak, *total;
+    float *queries; /* as score_tile takes them */
+    cpu_softmax all;
     attention_row *rows;
     int64_t row_count;
 } tile;
 
 typedef struct tiled_space {
     tile tiles[TASK_TILES];
+    cpu_softmax part;
     float *keys, *values, *scores, *mask, *row;
     attention_reach *reaches; /* of the current tile's rows in the current chunk */
 } tiled_space;
+
+static cpu_softmax carve_softmax(cpu_carver *carver, int64_t length, int64_t width) {
+    float *peak = cpu_carve_floats(carver, (2 + length) * width);
+    return peak ? (cpu_softmax){peak, peak + width, peak + 2 * width} : (cpu_softmax){0};
+}
 
 static tiled_space carve(cpu_carver *carver, const attention *a) {
     int64_t width = a->kernels->attention.tile_rows, d = a->k->shape[0], dv = a->v->shape[0];
     tiled_space space = {0};
     for (tile *t = space.tiles; t < space.tiles + TASK_TILES; t++) {
-        t->queries = cpu_carve_floats(carver, d * width);
-        t->sums = cpu_carve_floats(carver, dv * width);
-        t->peak = cpu_carve_floats(carver, width);
-        t->total = cpu_carve_floats(carver, width);
+        t->queries = cpu_carve_floats(carver, cpu_round_up(d, a->kernels->attention.lanes) * width);
+        t->all = carve_softmax(carver, dv, width);
         t->rows = cpu_carve(carver, width * (int64_t)sizeof(attention_row));
     }
+    space.part = carve_softmax(carver, dv, width);
     space.keys = cpu_carve_floats(carver, CHUNK_KEYS * d);
     space.values = cpu_carve_floats(carver, CHUNK_KEYS * dv);
     space.scores = cpu_carve_floats(carver, CHUNK_KEYS * width);
@@ -48,14 +55,18 @@ void attention_tiled_reserve(const attention *a, tenon_bid *bid) {
 
 static void start_tile(const attention *a, tile *t, int64_t lane, int64_t first_row, float *spare) {
     int64_t width = a->kernels->attention.tile_rows, d = a->k->shape[0];
+    int64_t lanes = a->kernels->attention.lanes, room = cpu_divide_up(d, lanes);
     t->row_count = cpu_min(width, a->rows - first_row);
-    memset(t->sums, 0, a->v->shape[0] * width * sizeof(float));
+    memset(t->all.sums, 0, a->v->shape[0] * width * sizeof(float));
     for (int64_t r = 0; r < width; r++) { /* spare lanes repeat the last row */
         t->rows[r] = attention_row_of(a, lane, first_row + cpu_min(r, t->row_count - 1));
-        attention_start_row(a, &t->rows[r], &t->peak[r], &t->total[r]);
+        attention_start_row(a, &t->rows[r], &t->all.peak[r], &t->all.total[r]);
         attention_load_query(a, &t->rows[r], spare);
-        for (int64_t i = 0; i < d; i++) {
-            t->queries[i * width + r] = spare[i];
+        for (int64_t lane_start = 0; lane_start < lanes; lane_start++) {
+            float *to = t->queries + lane_start * room * width + r;
+            for (int64_t i = lane_start; i < d; i += lanes, to += width) {
+                *to = spare[i];
+            }
         }
     }
 }
@@ -65,9 +76,9 @@ static void finish_tile(cpu_job *job, const tile *t, float *spare) {
     int64_t width = a->kernels->attention.tile_rows, dv = a->v->shape[0];
     for (int64_t r = 0; r < t->row_count; r++) {
         for (int64_t i = 0; i < dv; i++) {
-            spare[i] = t->sums[i * width + r];
+            spare[i] = t->all.sums[i * width + r];
         }
-        attention_finish_row(job, &t->rows[r], spare, t->total[r]);
+        attention_finish_row(job, &t->rows[r], spare, t->all.total[r]);
     }
 }
 
@@ -129,15 +140,19 @@ static void attend_chunk(const attention *a, const tile *t, const attention_span
                          int64_t count, const cpu_cells *keys, const cpu_cells *values,
                          const tiled_space *space) {
     const cpu_attention_kernels *kernels = &a->kernels->attention;
-    kernels->multiply(&(cpu_tile_product){space->scores, t->queries, (const float *)keys->first,
-                                          keys->stride / sizeof(float), 1, keys->length, count,
-                                          false});
+    kernels->score_tile(&(cpu_tile_product){space->scores, t->queries, (const float *)keys->first,
+                                            keys->stride / sizeof(float), 1, keys->length, count,
+                                            false});
     adjust_scores(a, t, span->first, count, space);
     attention_hide_holes(a, span, count, space->scores, kernels->tile_rows);
-    kernels->advance(space->scores, count, t->peak, t->total, t->sums, values->length);
-    kernels->multiply(&(cpu_tile_product){t->sums, space->scores, (const float *)values->first, 1,
-                                          values->stride / sizeof(float), count, values->length,
-                                          true});
+    kernels->soften_tile(space->scores, count, &space->part);
+    for (int64_t key = 0; key < count; key += WEIGHED_KEYS) {
+        kernels->multiply(&(cpu_tile_product){
+            space->part.sums, space->scores + key * kernels->tile_rows,
+            (const float *)cpu_cell(values, key), 1, values->stride / sizeof(float),
+            cpu_min(WEIGHED_KEYS, count - key), values->length, key > 0});
+    }
+    kernels->merge_tile(&t->all, &space->part, values->length);
 }
 
 static cpu_cells load_cells(const attention *a, const tenon_operand *cache,

@@ -79,8 +79,8 @@ typedef struct cpu_weight_kernels {
     void (*gemm)(const cpu_gemm *call);
 } cpu_weight_kernels;
 
-/* sums[c][r] = (or +=) the sum over k of panel[k][r] * x[c * column_step + k * depth_step], for r
- * below the attention tile's rows. */
+/* sums[c][r] = the sum over k of panel[k][r] * x[c * column_step + k * depth_step], for r below the
+ * attention tile's rows. It is one chain, which starts from the old sums if `accumulate`. */
 typedef struct cpu_tile_product {
     float *sums;
     const float *panel;
@@ -117,14 +117,27 @@ typedef struct cpu_cell_kernels {
                   const cpu_cells *values);
 } cpu_cell_kernels;
 
+/* Of some keys, for one row or for a tile: the highest score, the total of the weights at that
+ * peak, and the weighted values. */
+typedef struct cpu_softmax {
+    float *peak, *total, *sums;
+} cpu_softmax;
+
+/* A row has the same bits from the kernels for a tile and from those for a few rows. */
 typedef struct cpu_attention_kernels {
     uint32_t lanes;
     uint32_t tile_rows;
     void (*multiply)(const cpu_tile_product *product);
-    /* One step of the online softmax, for a tile: turns scores[key][row] into weights, updates
-     * each row's finite `peak` and its `total`, and rescales sums[length][row] to match. */
-    void (*advance)(float *scores, int64_t keys, float *peak, float *total, float *sums,
-                    int64_t length);
+    /* The same with the bits of `score`, for a `depth_step` of 1. The panel has every `lanes`th k
+     * together, in runs of equal room. */
+    void (*score_tile)(const cpu_tile_product *product);
+    /* These turn a part's scores into weights, and give their finite peak and their total: of
+     * scores[key][row] for a tile, or of one row with room for whole vectors. */
+    void (*soften_tile)(float *scores, int64_t keys, const cpu_softmax *part);
+    void (*soften_row)(float *scores, int64_t keys, const cpu_softmax *part);
+    /* Add a part to the earlier ones. A tile has sums[length][row], and a row whole vectors. */
+    void (*merge_tile)(const cpu_softmax *all, const cpu_softmax *part, int64_t length);
+    void (*merge_row)(const cpu_softmax *all, const cpu_softmax *part, int64_t length);
     /* to[row] += the sum over columns c of weights[c] * max(sums[c][row], 0) */
     void (*add_rectified)(float *to, const float *sums, const float *weights, int64_t columns);
     cpu_cell_kernels cells[TENON_TYPE_LIMIT];       /* f32 is required */
@@ -219,6 +232,8 @@ typedef struct cpu_kernels {
     /* results += r * state; then state = state * decay + k * v */
     void (*mix_row)(float *results, float *state, const float *v, float r, float k, float decay,
                     int64_t count);
+
+    bool has_same_bits; /* its quantized GEMMs round as its GEMVs do, as all its other kernels do */
 } cpu_kernels;
 
 #endif

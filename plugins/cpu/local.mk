@@ -79,6 +79,7 @@ plugins_libcpu_la_SOURCES = \
 	plugins/cpu/vector/short_panels.h \
 	plugins/cpu/vector/shuffling_kernels.h \
 	plugins/cpu/vector/small_blocks.h \
+	plugins/cpu/vector/softmax_parts.h \
 	plugins/cpu/vector/streams.h \
 	plugins/cpu/vector/strips.h \
 	plugins/cpu/vector/table_blocks.h \

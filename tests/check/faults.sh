@@ -34,6 +34,7 @@ expect 1 'is nan, not' with_fault tail --op mul
 expect 1 'has a write outside it' with_fault overrun --op scale
 expect 1 '^FAIL wrong case [0-9]*: scale(' with_fault parameter --op scale
 expect 1 'is an input, and has changed' with_fault input --op scale
+expect 1 'has other bits in a smaller batch' with_fault batch --op scale
 expect 1 'starts a block whose rms error' with_fault truncation --op copy
 expect 1 'it was not refused' with_fault greed --op custom
 expect 1 ' 1 failed' with_fault fusion --op mul

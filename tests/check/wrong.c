@@ -39,6 +39,7 @@ static void compute(const void *device, const tenon_node *node) {
         if (node->op == TENON_OP_SCALE) {
             const tenon_scale_params *params = node->params;
             x = x * params->scale + (has(device, "parameter") ? 0 : params->bias);
+            x = has(device, "batch") && count == shape[0] ? nextafterf(x, 0) : x;
         } else {
             float y = *value_at(node->inputs[1], shape, i);
             x = node->op == TENON_OP_ADD ? x + y : x * y;
@@ -220,6 +221,7 @@ static tenon_status open_device(const tenon_host *host, uint32_t index, tenon_de
     const char *fault = host->option(host, "fault");
     *device = (void *)(fault ? fault : "");
     traits->memory_bytes = 1 << 30;
+    traits->flags = TENON_DEVICE_SAME_BITS;
     if (has(*device, "open")) {
         raise(SIGABRT);
     }

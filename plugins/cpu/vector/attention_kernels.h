@@ -1,59 +1,98 @@
-/* Attention's products and its online softmax. */
+/* Attention's products and its softmax. */
 #ifndef CPU_VECTOR_ATTENTION_KERNELS_H
 #define CPU_VECTOR_ATTENTION_KERNELS_H
 
 #include "float_matmul.h"
-#include "functions.h"
+#include "softmax_parts.h"
 
 INLINE void product_tile(const void *argument, int64_t first, int columns,
                          UNUSED const void *kind) {
     const cpu_tile_product *p = argument;
     const float *x = p->x + first * p->column_step;
     float_tile tile;
+    float *sums = p->sums + first * TILE_ROWS;
     clear_tile(tile, columns);
+    if (p->accumulate) {
+        UNROLLED for (int64_t i = 0; i < (int64_t)columns * TILE_VECTORS; i++) {
+            tile[i / TILE_VECTORS][i % TILE_VECTORS] = load(sums + i * LANES);
+        }
+    }
     if (p->column_step == 1) { /* constant offsets leave the address registers free */
         accumulate_tile(tile, columns, p->panel, x, 1, p->depth_step, p->depth, multiply_add_at);
     } else {
         accumulate_tile(tile, columns, p->panel, x, p->column_step, p->depth_step, p->depth,
                         multiply_add_at);
     }
-    write_tile(tile, columns, p->sums + first * TILE_ROWS, TILE_ROWS, p->accumulate);
+    write_tile(tile, columns, sums, TILE_ROWS, false);
+}
+
+INLINE void for_tile_columns(const cpu_tile_product *p, int64_t first, tile_function *function) {
+    for (; first + FLOAT_COLUMNS <= p->column_count; first += FLOAT_COLUMNS) {
+        function(p, first, FLOAT_COLUMNS, NULL);
+    }
+    narrow_tile(p, first, p->column_count - first, FLOAT_COLUMNS, function, NULL);
 }
 
 static void multiply_tile(const cpu_tile_product *p) {
-    int64_t first = 0;
-    for (; first + FLOAT_COLUMNS <= p->column_count; first += FLOAT_COLUMNS) {
-        product_tile(p, first, FLOAT_COLUMNS, NULL);
-    }
-    narrow_tile(p, first, p->column_count - first, FLOAT_COLUMNS, product_tile, NULL);
+    for_tile_columns(p, 0, product_tile);
 }
 
-static void advance_softmax(float *scores, int64_t keys, float *peak, float *total, float *sums,
-                            int64_t length) {
-    vfloat peaks[TILE_VECTORS], fades[TILE_VECTORS], added[TILE_VECTORS] = {{0}};
-    memcpy(peaks, peak, sizeof peaks);
-    for (const float *s = scores; s < scores + keys * TILE_ROWS; s += TILE_ROWS) {
+/* Term `k` of a lane's chain. The first starts it. */
+INLINE void add_term(float_tile tile, int columns, const float *panel, const float *x,
+                     size_t column_step, int64_t k, bool is_first) {
+    UNROLLED for (int c = 0; c < columns; c++) {
+        const float *value = &x[c * column_step + k * LANES];
         UNROLLED for (int64_t v = 0; v < TILE_VECTORS; v++) {
-            peaks[v] = larger(load(s + v * LANES), peaks[v]);
+            vfloat queries = load(panel + k * TILE_ROWS + v * LANES);
+            tile[c][v] = is_first ? queries * *value : multiply_add_at(queries, value, tile[c][v]);
         }
     }
-    for (float *s = scores; s < scores + keys * TILE_ROWS; s += TILE_ROWS) {
-        UNROLLED for (int64_t v = 0; v < TILE_VECTORS; v++) {
-            vfloat weight = exp_of(load(s + v * LANES) - peaks[v]);
-            store(s + v * LANES, weight);
-            added[v] += weight;
+}
+
+/* A chain for each lane of score_rows, joined in the tree that `fold` makes. Chains are short, so
+ * the usual heads get code with no loop in one. `head` points to that length, or is null. */
+INLINE void score_columns(const void *argument, int64_t first, int columns, const void *head) {
+    const cpu_tile_product *p = argument;
+    const int64_t depth = head ? *(const int *)head : p->depth, room = (depth + LANES - 1) / LANES;
+    const size_t column_step = head ? (size_t)depth : p->column_step;
+    const float *panel = p->panel, *x = p->x + first * column_step;
+    float waiting[LANE_LEVELS][FLOAT_COLUMNS * TILE_ROWS];
+    _Pragma("GCC unroll 1") for (int lane = 0; lane < LANES;
+                                 lane++, panel += room * TILE_ROWS, x++) {
+        float_tile tile;
+        clear_tile(tile, columns);
+        if (head) {
+            UNROLLED for (int64_t k = 0; k < room; k++) {
+                add_term(tile, columns, panel, x, column_step, k, k == 0);
+            }
+        } else {
+            accumulate_tile(tile, columns, panel, x, column_step, LANES,
+                            (int64_t)((uint64_t)(depth - lane + LANES - 1) / LANES),
+                            multiply_add_at);
+        }
+        int level = 0;
+        _Pragma("GCC unroll 1") for (; lane >> level & 1; level++) {
+            UNROLLED for (int64_t i = 0; i < (int64_t)columns * TILE_VECTORS; i++) {
+                tile[i / TILE_VECTORS][i % TILE_VECTORS] += load(waiting[level] + i * LANES);
+            }
+        }
+        write_tile(tile, columns,
+                   level < LANE_LEVELS ? waiting[level] : p->sums + first * TILE_ROWS, TILE_ROWS,
+                   false);
+    }
+}
+
+static void score_tile(const cpu_tile_product *p) {
+    static const int heads[] = {64, 80, 96, 128};
+    int64_t first = 0;
+    UNROLLED for (size_t i = 0; i < sizeof heads / sizeof *heads; i++) {
+        for (; p->depth == heads[i] && p->column_step == (size_t)heads[i] &&
+               first + FLOAT_COLUMNS <= p->column_count;
+             first += FLOAT_COLUMNS) {
+            score_columns(p, first, FLOAT_COLUMNS, &heads[i]);
         }
     }
-    UNROLLED for (int64_t v = 0; v < TILE_VECTORS; v++) {
-        fades[v] = exp_of(load(peak + v * LANES) - peaks[v]);
-        store(peak + v * LANES, peaks[v]);
-        store(total + v * LANES, multiply_add(load(total + v * LANES), fades[v], added[v]));
-    }
-    for (float *s = sums; s < sums + length * TILE_ROWS; s += TILE_ROWS) {
-        UNROLLED for (int64_t v = 0; v < TILE_VECTORS; v++) {
-            store(s + v * LANES, load(s + v * LANES) * fades[v]);
-        }
-    }
+    for_tile_columns(p, first, score_columns);
 }
 
 static void add_rectified(float *to, const float *sums, const float *weights, int64_t columns) {
@@ -219,7 +258,11 @@ static void install_attention(cpu_kernels *kernels) {
         .lanes = LANES,
         .tile_rows = TILE_ROWS,
         .multiply = multiply_tile,
-        .advance = advance_softmax,
+        .score_tile = score_tile,
+        .soften_tile = soften_tile,
+        .soften_row = soften_row,
+        .merge_tile = merge_tile,
+        .merge_row = merge_row,
         .add_rectified = add_rectified,
         .cells[TENON_TYPE_F32] = {score_f32, weigh_f32},
         .cells[TENON_TYPE_F16] = {score_f16, weigh_f16},

@@ -27,32 +27,6 @@ static void prepare_pairs(void *to, size_t span_stride, const float *x, int64_t 
     }
 }
 
-INLINE void multiply_pairs(const cpu_gemv *call, float *sums, const char *strip, const char *x,
-                           int64_t count, UNUSED const void *kind) {
-    enum { CHAINS = 4, STEP = 2 * CHAINS };
-    for (int64_t c = 0; c < call->column_count;
-         c++, sums += call->sums_stride, x += FLOAT_SPAN_BYTES) {
-        vfloat parts[CHAINS] = {{0}};
-        int64_t k = 0;
-        for (; k + STEP <= count; k += STEP) {
-            prefetch_after(strip + k * VALUE_BYTES, 0, STEP * VALUE_BYTES);
-            UNROLLED for (int64_t i = 0; i < CHAINS; i++) {
-                parts[i] = add_pairs(pair_at(strip, k + 2 * i, true),
-                                     (vfloat)splat_word(x + 2 * k + 4 * i), parts[i]);
-            }
-        }
-        for (; k < count; k += 2) {
-            parts[0] = add_pairs(pair_at(strip, k, k + 1 < count), (vfloat)splat_word(x + 2 * k),
-                                 parts[0]);
-        }
-        store(sums, load(sums) + ((parts[0] + parts[1]) + (parts[2] + parts[3])));
-    }
-}
-
-static void gemv_bf16_pairs(const cpu_gemv *call) {
-    gemv_by_spans(call, TENON_TYPE_BF16, PAIRED_SPAN, multiply_pairs, NULL);
-}
-
 static void unpack_bf16_pairs(void *panel, const char *strip, int64_t depth) {
     for (int64_t k = 0; k < depth; k += 2) {
         store((float *)panel + k / 2 * TILE_ROWS, pair_at(strip, k, k + 1 < depth));
@@ -61,6 +35,15 @@ static void unpack_bf16_pairs(void *panel, const char *strip, int64_t depth) {
 
 INLINE vfloat add_pairs_at(vfloat a, const float *b, vfloat sum) {
     return add_pairs(a, (vfloat)splat_word(b), sum);
+}
+
+INLINE vfloat word_of_pairs(const char *strip, int64_t word, bool is_whole) {
+    return pair_at(strip, 2 * word, is_whole);
+}
+
+static void gemv_bf16_pairs(const cpu_gemv *call) {
+    static const word_format kind = {TENON_TYPE_BF16, 2, word_of_pairs, add_pairs_at};
+    gemv_words(call, &kind);
 }
 
 INLINE void pair_tile(const void *call, int64_t first, int columns, UNUSED const void *kind) {
@@ -76,7 +59,7 @@ static void install_bf16_pairs(cpu_kernels *kernels) {
         .strip_rows = LANES,
         .tile_rows = TILE_ROWS,
         .tile_columns = FLOAT_COLUMNS,
-        .gemv_columns = 4,
+        .gemv_columns = FLOAT_GEMV_COLUMNS,
         .panel_depth = 2 * FLOAT_PANEL_DEPTH,
         .panel_strip_bytes = VECTOR_BYTES,
         .form = {prepare_pairs, 0, PAIRED_SPAN, FLOAT_SPAN_BYTES, NULL},

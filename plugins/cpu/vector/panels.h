@@ -2,7 +2,8 @@
  * lane_panels.h, short_panels.h or its own. That also defines
  *
  *   PANEL_SPAN_BYTES   from one span of a panel to the next
- *   PANEL_STRIP_BYTES  from a span's first strip to its second */
+ *   PANEL_STRIP_BYTES  from a span's first strip to its second
+ *   PANELS_ROUND_AS_STRIPS  whether its GEMM gives the GEMV's bits */
 #ifndef CPU_VECTOR_PANELS_H
 #define CPU_VECTOR_PANELS_H
 

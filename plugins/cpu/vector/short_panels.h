@@ -19,7 +19,11 @@ struct panel_span {
     uint16_t scales[SPAN / 16][2][TILE_ROWS], mins[SPAN / 16][2][TILE_ROWS];
 };
 
-enum { PANEL_SPAN_BYTES = sizeof(panel_span), PANEL_STRIP_BYTES = 2 * LANES };
+enum {
+    PANEL_SPAN_BYTES = sizeof(panel_span),
+    PANEL_STRIP_BYTES = 2 * LANES,
+    PANELS_ROUND_AS_STRIPS = false
+};
 
 /* These loops are short, and keep the tile in registers even where nothing else is unrolled. */
 #define EACH_COLUMN _Pragma("GCC unroll 8") for (int c = 0; c < columns; c++)

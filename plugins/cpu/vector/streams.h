@@ -4,15 +4,18 @@
 
 #include "primitives.h"
 
-enum { PREFETCH_BYTES = 4096, LINE_BYTES = 64 };
+enum { FAR_BYTES = 4096, NEAR_BYTES = 512, LINE_BYTES = 64 };
 
 /* Fetches the lines that start in a range of bytes, some way after `base`; the address may be past
- * any array. They go to the second-level cache: fetching into the first halves a K format's speed
- * on Zen 4. */
-INLINE void prefetch_after(const char *base, int from, int to) {
+ * any array. Far ones go to the second-level cache, and near ones to the first. */
+INLINE void prefetch_after(const char *base, int from, int to, bool is_near) {
     const int first = (from + LINE_BYTES - 1) / LINE_BYTES * LINE_BYTES;
     UNROLLED for (int line = first; line < to; line += LINE_BYTES) {
-        __builtin_prefetch(base + PREFETCH_BYTES + line, 0, 2);
+        if (is_near) {
+            __builtin_prefetch(base + NEAR_BYTES + line, 0, 3);
+        } else {
+            __builtin_prefetch(base + FAR_BYTES + line, 0, 2);
+        }
     }
 }
 

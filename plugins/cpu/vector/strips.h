@@ -23,10 +23,16 @@ INLINE int pass_columns(const strip_format *kind) {
     return is_common && LANES > 4 ? PASS_COLUMNS : 1;
 }
 
+/* A tier sets this if its GEMV is faster so. On Zen 4, fetching into the first-level cache has
+ * halved a K format's speed. */
+#ifndef PREFETCHES_NEAR
+#define PREFETCHES_NEAR false
+#endif
+
 /* Each group prefetches its share of a later block. */
-INLINE void prefetch_for(const char *block, int g, const strip_format *kind) {
+INLINE void prefetch_for(const char *block, int g, const strip_format *kind, bool is_near) {
     const int bytes = bytes_in(kind), groups = groups_in(kind);
-    prefetch_after(block + bytes, g * bytes / groups, (g + 1) * bytes / groups);
+    prefetch_after(block + bytes, g * bytes / groups, (g + 1) * bytes / groups, is_near);
 }
 
 INLINE vint add_run(vint sum, const vint quads[2], const integer_tile *t, const block_reader *read,
@@ -78,7 +84,7 @@ INLINE void multiply_columns(float *sums, size_t sums_stride, const char *block,
     do {
         t.blocks[0] = block;
         UNROLLED for (int g = 0; g < groups; g++) {
-            prefetch_for(block, g, kind);
+            prefetch_for(block, g, kind, PREFETCHES_NEAR);
             if (kind->read.run) {
                 add_runs(&t, *kind->shape, &kind->read, g);
             } else {
@@ -150,7 +156,7 @@ INLINE void unpack_strip(char *panel, const char *block, int64_t depth, const st
         panel_span *to = (panel_span *)(panel + start / SPAN * PANEL_SPAN_BYTES);
         const int first = length < SPAN ? (int)(start % SPAN) / shape.group : 0;
         UNROLLED for (int g = 0; g < groups; g++) {
-            prefetch_for(block, g, kind);
+            prefetch_for(block, g, kind, false);
             unpack_group(to, first + g, block, g, kind);
         }
         if (!shape.float_scales) {
