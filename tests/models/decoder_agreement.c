@@ -4,6 +4,8 @@
 #include "support/tiers.h"
 #include "tiny_model.h"
 
+#include <stdbool.h>
+
 #define F32_BOUND 1e-4
 #define F16_BOUND 3e-3
 #define QUANTIZED_BOUND 0.04

@@ -14,7 +14,13 @@ from pydoc_data.topics import topics
 
 import numpy as np
 import pytest
-from adapter import ON_TENON, assert_ran_on_tenon, assert_reported, run_logged, tenon_exec
+from adapter import (
+    ON_TENON,
+    assert_ran_on_tenon,
+    assert_reported,
+    run_logged,
+    tenon_exec,
+)
 from foreign_models import write_foreign_model
 from gguf import GGUFReader
 

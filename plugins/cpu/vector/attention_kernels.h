@@ -70,14 +70,14 @@ INLINE void score_columns(const void *argument, int64_t first, int columns, cons
                             (int64_t)((uint64_t)(depth - lane + LANES - 1) / LANES),
                             multiply_add_at);
         }
-        int level = 0;
-        _Pragma("GCC unroll 1") for (; lane >> level & 1; level++) {
+        const int levels = __builtin_ctz(~(unsigned)lane);
+        _Pragma("GCC unroll 1") for (int level = 0; level < levels; level++) {
             UNROLLED for (int64_t i = 0; i < (int64_t)columns * TILE_VECTORS; i++) {
                 tile[i / TILE_VECTORS][i % TILE_VECTORS] += load(waiting[level] + i * LANES);
             }
         }
         write_tile(tile, columns,
-                   level < LANE_LEVELS ? waiting[level] : p->sums + first * TILE_ROWS, TILE_ROWS,
+                   levels < LANE_LEVELS ? waiting[levels] : p->sums + first * TILE_ROWS, TILE_ROWS,
                    false);
     }
 }
