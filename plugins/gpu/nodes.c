@@ -42,7 +42,7 @@ op_family family_of(uint32_t op) {
 }
 
 static bool is_same_or_apart(const tenon_operand *a, const tenon_operand *b) {
-    return !meets(a, b) || is_same(a, b);
+    return !tenon_overlap(a, b) || is_same(a, b);
 }
 
 /* If `next` is the only reader of the node's result, and joins whole rows of an operand to it by
