@@ -1,5 +1,4 @@
 /* Quantized data, made without an encoder: any bytes are a valid block once its scales are set. */
-#include "plugins/formats/blocks.h"
 #include "case.h"
 
 typedef enum scale_form {
@@ -18,8 +17,6 @@ typedef struct block_facts {
     int factors_start, factors_end; /* the bytes that scale parts of the block */
 } block_facts;
 
-#define FROM(type, field) AT(type, field), sizeof(struct block_##type)
-
 static const block_facts formats[TENON_TYPE_LIMIT] = {
     [TENON_TYPE_Q4_0] = {HALVES, 0, 1, 3, 0, 0},
     [TENON_TYPE_Q4_1] = {HALVES, 0, 2, 4, 0, 0},
@@ -27,23 +24,23 @@ static const block_facts formats[TENON_TYPE_LIMIT] = {
     [TENON_TYPE_Q5_1] = {HALVES, 0, 2, 5, 0, 0},
     [TENON_TYPE_Q8_0] = {HALVES, 0, 1, 7, 0, 0},
     [TENON_TYPE_Q8_1] = {HALVES, 0, 2, 7, 0, 0},
-    [TENON_TYPE_Q2_K] = {HALVES, AT(q2_K, scale), 2, 5, 0, AT(q2_K, codes)},
-    [TENON_TYPE_Q3_K] = {HALVES, AT(q3_K, scale), 1, 6, AT(q3_K, groups_low), AT(q3_K, scale)},
-    [TENON_TYPE_Q4_K] = {HALVES, 0, 2, 9, AT(q4_K, header.groups), AT(q4_K, codes)},
-    [TENON_TYPE_Q5_K] = {HALVES, 0, 2, 10, AT(q5_K, header.groups), AT(q5_K, high)},
-    [TENON_TYPE_Q6_K] = {HALVES, AT(q6_K, scale), 1, 11, AT(q6_K, groups), AT(q6_K, scale)},
+    [TENON_TYPE_Q2_K] = {HALVES, 80, 2, 5, 0, 16},
+    [TENON_TYPE_Q3_K] = {HALVES, 108, 1, 6, 96, 108},
+    [TENON_TYPE_Q4_K] = {HALVES, 0, 2, 9, 4, 16},
+    [TENON_TYPE_Q5_K] = {HALVES, 0, 2, 10, 4, 16},
+    [TENON_TYPE_Q6_K] = {HALVES, 208, 1, 11, 192, 208},
     [TENON_TYPE_Q8_K] = {SINGLE, 0, 1, 7, 0, 0},
     [TENON_TYPE_IQ2_XXS] = {HALVES, 0, 1, 6, 0, 0},
-    [TENON_TYPE_IQ2_XS] = {HALVES, 0, 1, 6, FROM(iq2_xs, groups)},
-    [TENON_TYPE_IQ2_S] = {HALVES, 0, 1, 6, FROM(iq2_s, groups)},
-    [TENON_TYPE_IQ3_XXS] = {HALVES, 0, 1, 8, FROM(iq3_xxs, words)},
-    [TENON_TYPE_IQ3_S] = {HALVES, 0, 1, 8, FROM(iq3_s, groups)},
-    [TENON_TYPE_IQ1_S] = {HALVES, 0, 1, 3, FROM(iq1_s, groups)},
-    [TENON_TYPE_IQ1_M] = {NIBBLES, AT(iq1_m, words), 1, 3, FROM(iq1_m, words)},
+    [TENON_TYPE_IQ2_XS] = {HALVES, 0, 1, 6, 66, 74},
+    [TENON_TYPE_IQ2_S] = {HALVES, 0, 1, 6, 74, 82},
+    [TENON_TYPE_IQ3_XXS] = {HALVES, 0, 1, 8, 66, 98},
+    [TENON_TYPE_IQ3_S] = {HALVES, 0, 1, 8, 106, 110},
+    [TENON_TYPE_IQ1_S] = {HALVES, 0, 1, 3, 34, 50},
+    [TENON_TYPE_IQ1_M] = {NIBBLES, 48, 1, 3, 48, 56},
     [TENON_TYPE_IQ4_NL] = {HALVES, 0, 1, 7, 0, 0},
-    [TENON_TYPE_IQ4_XS] = {HALVES, 0, 1, 11, AT(iq4_xs, groups_high), AT(iq4_xs, codes)},
-    [TENON_TYPE_TQ1_0] = {HALVES, AT(tq1_0, scale), 1, 1, 0, 0},
-    [TENON_TYPE_TQ2_0] = {HALVES, AT(tq2_0, scale), 1, 1, 0, 0},
+    [TENON_TYPE_IQ4_XS] = {HALVES, 0, 1, 11, 2, 8},
+    [TENON_TYPE_TQ1_0] = {HALVES, 52, 1, 1, 0, 0},
+    [TENON_TYPE_TQ2_0] = {HALVES, 64, 1, 1, 0, 0},
     [TENON_TYPE_MXFP4] = {E8M0, 0, 1, 3, 0, 0},
     [TENON_TYPE_NVFP4] = {E4M3, 0, 4, 3, 0, 0},
     [TENON_TYPE_Q1_0] = {HALVES, 0, 1, 0, 0, 0},

@@ -46,6 +46,12 @@ int check_add_like(check_case *c, int model, check_role role) {
     return TENSOR(c, c->tensors[model].type, SHAPE(n[0], n[1], n[2], n[3]), .role = role);
 }
 
+int check_add_binary(check_case *c, uint32_t op, int a, int b, check_role role) {
+    int out = check_add_like(c, a, role);
+    NODE(c, op, out, a, b);
+    return out;
+}
+
 check_tensor *check_result(check_case *c) {
     return &c->tensors[c->nodes[c->node_count - 1].output];
 }

@@ -133,6 +133,8 @@ int check_add_tensor(check_case *c, const check_tensor *tensor);
 check_params *check_add_node(check_case *c, const check_node *node);
 /* A dense tensor of the same type and shape as tensor `model`. */
 int check_add_like(check_case *c, int model, check_role role);
+/* Adds the node op(a, b), and gives its result, which is like `a`. */
+int check_add_binary(check_case *c, uint32_t op, int a, int b, check_role role);
 /* The result of the last node. */
 check_tensor *check_result(check_case *c);
 

@@ -1,8 +1,6 @@
 /* Encoding is slow, so a large tensor is drawn from a pool of encoded pieces. */
 #include "random_weights.h"
 
-#include "plugins/formats/blocks.h"
-
 #include <stdbool.h>
 #include <stdlib.h>
 
@@ -58,16 +56,16 @@ static const float random_block_deviations[TENON_TYPE_LIMIT] = {
 };
 
 static void set_scales(uint32_t type, uint8_t *block, const uint16_t halves[2]) {
+    uint8_t *end = block + tenon_type(type)->block_bytes;
     if (type == TENON_TYPE_IQ1_M) { /* the top nibbles of its last four 16-bit words */
         uint16_t words[4];
-        memcpy(words, block + AT(iq1_m, words), sizeof words);
+        memcpy(words, end - sizeof words, sizeof words);
         for (int i = 0; i < 4; i++) {
             words[i] = (uint16_t)((words[i] & 0xfff) | (halves[0] >> 4 * i & 15) << 12);
         }
-        memcpy(block + AT(iq1_m, words), words, sizeof words);
+        memcpy(end - sizeof words, words, sizeof words);
     } else {
-        memcpy(block + (type == TENON_TYPE_Q6_K ? AT(q6_K, scale) : 0), halves,
-               type == TENON_TYPE_Q4_K ? 4 : 2);
+        memcpy(type == TENON_TYPE_Q6_K ? end - 2 : block, halves, type == TENON_TYPE_Q4_K ? 4 : 2);
     }
 }
 

@@ -7,7 +7,7 @@ libraries = libpcre2-8 jansson libutf8proc check
 
 flags := -std=c11 -pthread -gline-tables-only -ffp-contract=off -D_GNU_SOURCE \
 	-DPACKAGE_VERSION='""' $(shell pkg-config --cflags $(libraries)) \
-	$(addprefix -I$(root)/,. abi plugins clients clients/models clients/models/include tests)
+	$(addprefix -I$(root)/,abi plugins clients clients/models clients/models/include tests)
 sanitizers = -fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all
 wrapped = -Wl,--wrap=mmap,--wrap=munmap,--wrap=arena_array,--wrap=arena_string \
 	-Wl,--wrap=calloc,--wrap=free

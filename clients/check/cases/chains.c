@@ -19,15 +19,9 @@ static int product(check_case *c, uint32_t type, int x, int64_t rows, check_role
     return out;
 }
 
-static int combine(check_case *c, uint32_t op, int a, int b, check_role role) {
-    int out = check_add_like(c, a, role);
-    NODE(c, op, out, a, b);
-    return out;
-}
-
 static int with_vector(check_case *c, uint32_t op, int x, check_role role) {
     int vector = TENSOR(c, F32, SHAPE(c->tensors[x].shape[0]), .role = WEIGHT);
-    return combine(c, op, x, vector, role);
+    return check_add_binary(c, op, x, vector, role);
 }
 
 static int normalised(check_case *c, uint32_t op, int x, check_role role) {
@@ -80,7 +74,7 @@ static check_case gate_and_up(chain it, uint32_t op) {
     int x = columns_of(&c, it);
     int gate = product(&c, it.type, x, ROWS, it.between);
     int up = product(&c, it.type, x, ROWS, TRANSIENT);
-    combine(&c, op, gate, up, OUTPUT);
+    check_add_binary(&c, op, gate, up, OUTPUT);
     return c;
 }
 
@@ -90,7 +84,7 @@ static check_case feed_forward(chain it) {
     int x = columns_of(&c, it);
     int gate = product(&c, it.type, x, WIDTH, it.between);
     int up = product(&c, it.type, x, WIDTH, TRANSIENT);
-    product(&c, it.type, combine(&c, TENON_OP_SWIGLU, gate, up, TRANSIENT), ROWS, OUTPUT);
+    product(&c, it.type, check_add_binary(&c, TENON_OP_SWIGLU, gate, up, TRANSIENT), ROWS, OUTPUT);
     return c;
 }
 
@@ -137,7 +131,7 @@ static check_case elementwise_chain(uint32_t type, check_role between) {
 static check_case residual_and_norm(int64_t columns, check_role between) {
     check_case c = {0};
     int x = TENSOR(&c, F32, SHAPE(WIDTH + 3, columns));
-    x = combine(&c, TENON_OP_ADD, x, check_add_like(&c, x, INPUT), between);
+    x = check_add_binary(&c, TENON_OP_ADD, x, check_add_like(&c, x, INPUT), between);
     with_vector(&c, TENON_OP_MUL, normalised(&c, TENON_OP_RMS_NORM, x, TRANSIENT), OUTPUT);
     return c;
 }
@@ -245,7 +239,8 @@ static check_case gate_and_up_of_experts(uint32_t op) {
         factors[i] = TENSOR(&c, F32, SHAPE(ROWS, 3), .role = TRANSIENT);
         NODE(&c, TENON_OP_MATMUL_ID, factors[i], w, x, ids);
     }
-    combine(&c, op, factors[1], with_vector(&c, TENON_OP_ADD, factors[0], TRANSIENT), OUTPUT);
+    check_add_binary(&c, op, factors[1], with_vector(&c, TENON_OP_ADD, factors[0], TRANSIENT),
+                     OUTPUT);
     if (op == TENON_OP_CLAMPED_SWIGLU) {
         c.nodes[3].params.clamped_swiglu =
             PARAMS(tenon_clamped_swiglu_params, .alpha = 1.702f, .limit = 7);

@@ -18,12 +18,6 @@ static int unary(check_case *c, uint32_t op, int x, check_role role) {
     return out;
 }
 
-static int binary(check_case *c, uint32_t op, int a, int b, check_role role) {
-    int out = check_add_like(c, a, role);
-    NODE(c, op, out, a, b);
-    return out;
-}
-
 static int vector_for(check_case *c, int x) {
     return TENSOR(c, F32, SHAPE(c->tensors[x].shape[0]), .role = WEIGHT);
 }
@@ -51,7 +45,8 @@ static check_case router(uint32_t gating, int64_t experts, int64_t tokens, bool 
     if (gating) {
         int sum = TENSOR(&c, F32, SHAPE(1, tokens), .role = TRANSIENT);
         NODE(&c, TENON_OP_SUM_ROWS, sum, weights);
-        binary(&c, TENON_OP_DIV, weights, unary(&c, TENON_OP_CLAMP, sum, TRANSIENT), OUTPUT);
+        check_add_binary(&c, TENON_OP_DIV, weights, unary(&c, TENON_OP_CLAMP, sum, TRANSIENT),
+                         OUTPUT);
     } else {
         unary(&c, TENON_OP_SOFTMAX, weights, OUTPUT);
     }
@@ -65,12 +60,14 @@ static check_case sum_of_experts(int64_t used, int64_t tokens, residual kind) {
     enum { LENGTH = 70 };
     check_case c = {0};
     int x = TENSOR(&c, F32, SHAPE(LENGTH, used, tokens));
-    int all = binary(&c, TENON_OP_MUL, x, TENSOR(&c, F32, SHAPE(1, used, tokens)), TRANSIENT),
+    int all = check_add_binary(&c, TENON_OP_MUL, x, TENSOR(&c, F32, SHAPE(1, used, tokens)),
+                               TRANSIENT),
         sum = 0;
     for (int64_t i = 0; i < used; i++) {
         int term = TENSOR(&c, F32, SHAPE(LENGTH, tokens), .reshaped = all, .first = i * LENGTH,
                           .pitch = used * LENGTH);
-        sum = i ? binary(&c, TENON_OP_ADD, sum, term, i + 1 < used || kind ? TRANSIENT : OUTPUT)
+        sum = i ? check_add_binary(&c, TENON_OP_ADD, sum, term,
+                                   i + 1 < used || kind ? TRANSIENT : OUTPUT)
                 : term;
     }
     if (kind) {
@@ -90,7 +87,7 @@ static check_case normed_keys(uint32_t pairing, int64_t tokens, uint32_t cache_t
     check_case c = {.status = cell < CACHE_CELLS ? TENON_OK : TENON_OUT_OF_RANGE};
     int x = unary(&c, TENON_OP_RMS_NORM,
                   TENSOR(&c, F32, SHAPE(HEAD, HEADS, tokens), .view = PADDED), TRANSIENT);
-    x = binary(&c, TENON_OP_MUL, x, vector_for(&c, x), TRANSIENT);
+    x = check_add_binary(&c, TENON_OP_MUL, x, vector_for(&c, x), TRANSIENT);
     int turned = check_add_like(&c, x, TRANSIENT);
     int positions = TENSOR(&c, I32, SHAPE(tokens), .value = fill_whole, .high = 50);
     NODE(&c, TENON_OP_ROPE, turned, x, positions)->rope = PARAMS(
@@ -107,8 +104,8 @@ static check_case normed_keys(uint32_t pairing, int64_t tokens, uint32_t cache_t
 static check_case gated_norm(uint32_t norm, int64_t length, check_role between) {
     check_case c = {0};
     int x = unary(&c, norm, TENSOR(&c, F32, SHAPE(length, 5, 2)), TRANSIENT);
-    x = binary(&c, TENON_OP_MUL, x, vector_for(&c, x), between);
-    binary(&c, TENON_OP_SWIGLU, check_add_like(&c, x, INPUT), x, OUTPUT);
+    x = check_add_binary(&c, TENON_OP_MUL, x, vector_for(&c, x), between);
+    check_add_binary(&c, TENON_OP_SWIGLU, check_add_like(&c, x, INPUT), x, OUTPUT);
     return c;
 }
 
@@ -116,8 +113,9 @@ static check_case gated_norm(uint32_t norm, int64_t length, check_role between) 
 static check_case decay(int64_t heads, int64_t tokens, bool in_place) {
     check_case c = {0};
     int x = TENSOR(&c, F32, SHAPE(heads, tokens), .low = -9, .high = 9);
-    int rate = unary(&c, TENON_OP_SOFTPLUS,
-                     binary(&c, TENON_OP_ADD, x, vector_for(&c, x), TRANSIENT), TRANSIENT);
+    int rate =
+        unary(&c, TENON_OP_SOFTPLUS,
+              check_add_binary(&c, TENON_OP_ADD, x, vector_for(&c, x), TRANSIENT), TRANSIENT);
     int factors = vector_for(&c, x);
     NODE(&c, TENON_OP_MUL, in_place ? x : check_add_like(&c, x, OUTPUT), rate, factors);
     return c;
@@ -183,7 +181,8 @@ static check_case sliding_window(int64_t taps, int64_t cells, double cell, bool 
     NODE(&c, TENON_OP_CONV_2D, x, filters, window)->window =
         PARAMS(tenon_window_params, .stride = {1, 1}, .dilation = {1, 1}, .groups = CHANNELS);
     unary(&c, TENON_OP_SILU,
-          has_bias ? binary(&c, TENON_OP_ADD, x, check_add_like(&c, x, WEIGHT), TRANSIENT) : x,
+          has_bias ? check_add_binary(&c, TENON_OP_ADD, x, check_add_like(&c, x, WEIGHT), TRANSIENT)
+                   : x,
           OUTPUT);
     if (cells == 1) {
         unary(&c, TENON_OP_NEG, cache, OUTPUT);
