@@ -54,7 +54,9 @@ TENON_PLUGIN([reference], [BUILD_REFERENCE], [:])
 cpu_plugin=
 TENON_CHECK_INLINING
 AC_SUBST([AVX2_CFLAGS], ['-mavx2 -mfma -mf16c'])
-AC_SUBST([AVX512_CFLAGS], ['-mavx512f -mavx512bw -mavx512dq -mavx512vl -mavx512vnni -mfma -mf16c'])
+AC_SUBST([AVX512_BW_CFLAGS], ['-mavx512f -mavx512bw -mavx512dq -mavx512vl -mfma -mf16c'])
+AC_SUBST([AVX512_CFLAGS], ["$AVX512_BW_CFLAGS -mavx512vnni"])
+AC_SUBST([AVX512_VBMI_CFLAGS], ["$AVX512_CFLAGS -mavx512vbmi -mgfni"])
 AC_SUBST([AVX_VNNI_CFLAGS], ["$AVX2_CFLAGS -mavxvnni"])
 AC_SUBST([AVX512_BF16_CFLAGS], ["$AVX512_CFLAGS -mavx512bf16"])
 TENON_PLUGIN([cpu-x86], [BUILD_CPU_X86], [

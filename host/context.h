@@ -4,6 +4,7 @@
 
 #include "settings.h"
 #include "space.h"
+#include "topology.h"
 
 #include <pthread.h>
 #include <stdatomic.h>
@@ -71,6 +72,7 @@ struct tenon_context {
     void *log_user;
     void (*announce)(const char *stage); /* null outside tenon-probe */
 
+    struct topology topology;
     struct pool *pool;
     uint32_t cpus;
     uint32_t threads;

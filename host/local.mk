@@ -117,6 +117,8 @@ host_libcore_la_SOURCES = \
 	host/survey.h \
 	host/text.c \
 	host/text.h \
+	host/topology.c \
+	host/topology.h \
 	host/trial.c \
 	host/trial.h \
 	host/verdict.c \

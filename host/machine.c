@@ -98,13 +98,14 @@ uint32_t machine_big_cpus(const cpu_set_t *mask, size_t mask_bytes, const char *
 }
 
 struct machine_limits machine_limits(void) {
-    cpu_set_t mask[8]; /* the kernel refuses a mask narrower than its own */
-    bool masked = sched_getaffinity(0, sizeof mask, mask) == 0;
-    long cpus = masked ? CPU_COUNT_S(sizeof mask, mask) : sysconf(_SC_NPROCESSORS_ONLN);
+    struct cpu_mask mask = {0};
+    bool masked = sched_getaffinity(0, sizeof mask, mask.sets) == 0;
+    long cpus = masked ? CPU_COUNT_S(sizeof mask, mask.sets) : sysconf(_SC_NPROCESSORS_ONLN);
     struct machine_limits limits = {
         .cpus = cpus > 0 ? (uint32_t)cpus : 1,
         .memory_bytes = (uint64_t)sysconf(_SC_PHYS_PAGES) * (uint64_t)sysconf(_SC_PAGESIZE),
-        .big_cpus = masked ? machine_big_cpus(mask, sizeof mask, "/sys/devices/system/cpu") : 0,
+        .big_cpus = machine_big_cpus(mask.sets, sizeof mask, "/sys/devices/system/cpu"),
+        .usable = mask,
     };
     apply_memory(&limits, SIZE_MAX); /* a 32-bit process may see more than it can address */
     machine_apply_cgroups(&limits, "/proc/self/cgroup", "/sys/fs/cgroup");

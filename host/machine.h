@@ -5,10 +5,16 @@
 #include <sched.h>
 #include <stdint.h>
 
+/* The kernel refuses a mask narrower than its own. */
+struct cpu_mask {
+    cpu_set_t sets[8];
+};
+
 struct machine_limits {
     uint32_t cpus;
     uint64_t memory_bytes;
-    uint32_t big_cpus; /* in the mask and not little; 0 unless some are little */
+    uint32_t big_cpus;      /* in the mask and not little; 0 unless some are little */
+    struct cpu_mask usable; /* empty if unknown */
 };
 
 /* From the affinity mask, the physical memory and the process's control groups. */

@@ -167,6 +167,9 @@ tenon_status buffer_write_out(const tenon_buffer *buffer, struct location to,
     struct rearrangement job = packer ? rearrangement(packer, weight) : (struct rearrangement){0};
     const struct rearrangement *packing = packer ? &job : NULL;
     uint64_t piece = min_u64(total, packer ? whole_units(&job, PIECE_BYTES) : PIECE_BYTES);
+    if (packer && space_is_host(to.space)) {
+        topology_place(&packer->plugin->context->topology, to.memory, packed_length(&job, total));
+    }
     bool is_direct = plain_on_host(buffer) && (!packer || space_is_host(to.space));
     char *bounce = is_direct ? NULL : allocate_pieces(packing, piece);
     tenon_status status = is_direct || bounce ? TENON_OK : OUT_OF_MEMORY(error);

@@ -6,8 +6,6 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-enum { MAPPED_FROM = 256 << 10, HUGE_PAGE = 2 << 20 };
-
 /* Starts the block on a huge page, since streaming weights is otherwise bound by TLB misses. It
  * ends on a small page, so no memory is wasted. */
 static void *map_aligned(size_t bytes) {

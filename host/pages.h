@@ -4,6 +4,9 @@
 
 #include <stdint.h>
 
+/* A block of MAPPED_FROM bytes or more starts on a huge page, and shares no page with another. */
+enum { MAPPED_FROM = 256 << 10, HUGE_PAGE = 2 << 20 };
+
 enum { HOST_ALIGNMENT = 64 };
 
 /* Zeroed and aligned; null when out of memory. Large blocks take no room until they are touched. */

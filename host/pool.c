@@ -7,7 +7,6 @@
 #include <sched.h>
 #include <signal.h>
 #include <stdatomic.h>
-#include <unistd.h>
 
 /* Longer than the serial gaps inside a token, and short enough to cost an idle program nothing. */
 enum { SPIN_NANOSECONDS = 500 * 1000, PAUSES_PER_ROUND = 64, MOST_CALLS = 32 };
@@ -15,23 +14,31 @@ enum { SPIN_NANOSECONDS = 500 * 1000, PAUSES_PER_ROUND = 64, MOST_CALLS = 32 };
 /* Longer than it takes to sample a token. */
 enum { RETURN_NANOSECONDS = 5 * 1000 * 1000 };
 
+/* An offer has, from the top, the call's number, the first of its workers, their count and a bit
+ * that is clear. */
+enum { IS_WORKING = 1, COUNT_SHIFT = 1, FIRST_SHIFT = 14, NUMBER_SHIFT = 27, MOST_WORKERS = 8191 };
+
+/* Workers only read a call's offer, and answer in cache lines of their own. */
 struct worker {
+    /* For each place, the last offer that it has finished, that the caller has withdrawn, or with
+     * IS_WORKING that it has taken. Only in that last state may it read the rest of the call. */
+    _Alignas(HOST_ALIGNMENT) _Atomic uint64_t answers[MOST_CALLS];
     struct pool *pool;
     pthread_t handle;
     uint32_t number;
     atomic_bool is_asleep;
 };
 
-/* A call is over when its tasks are, so a worker that is asleep or descheduled delays nobody. */
+/* The caller withdraws its offer from a worker that is asleep or descheduled, which so delays
+ * nobody. */
 struct call {
-    /* From the top: the first of its workers and their number, in 16 bits each, and its unclaimed
-     * tasks. Claiming one keeps the call alive, so only then may a worker read the next three. */
     _Alignas(HOST_ALIGNMENT) _Atomic uint64_t offer;
     tenon_task *task;
     void *argument;
     uint32_t count;
+    bool has_task_each; /* thread i has task i, and no thread touches `next_task` */
 
-    _Alignas(HOST_ALIGNMENT) _Atomic uint32_t finished;
+    _Alignas(HOST_ALIGNMENT) _Atomic uint64_t next_task;
 };
 
 struct pool {
@@ -42,13 +49,15 @@ struct pool {
     _Atomic int32_t crowd; /* the runners before one left, who may soon be back; or 0 */
     _Atomic uint64_t crowd_deadline;
     /* The process whose thread is starting workers, or 0. Another's number is left by fork. */
-    _Atomic pid_t starter;
-    _Atomic pid_t workers_process;
+    _Atomic uint32_t starter;
+    _Atomic uint32_t workers_process;
     _Atomic uint32_t worker_count;
     uint32_t thread_limit;
+    const struct topology *topology;
 
     _Alignas(HOST_ALIGNMENT) atomic_bool stopping;
     _Atomic uint32_t used_calls; /* every one that has had workers, so that they watch no others */
+    _Atomic uint32_t sleepers;
     pthread_mutex_t sleep_lock;
     pthread_cond_t wake;
     struct worker workers[];
@@ -62,46 +71,54 @@ static void relax(void) {
 #endif
 }
 
-enum { CALLER = UINT16_MAX };
+/* A number that differs from those of the process's ancestors, and takes no system call. */
+static uint32_t this_process = 1;
+
+static void count_fork(void) {
+    this_process++;
+}
+
+static void watch_forks(void) {
+    pthread_atfork(NULL, NULL, count_fork);
+}
 
 /* The thread that a worker is in a call, or 0 if it is not one of the call's. */
 static uint32_t thread_in(uint64_t offer, uint32_t worker) {
-    uint32_t place = worker - (uint32_t)(offer >> 48);
-    return place < (uint16_t)(offer >> 32) ? place + 1 : 0;
+    uint32_t place = worker - (uint32_t)(offer >> FIRST_SHIFT & MOST_WORKERS);
+    return place < (offer >> COUNT_SHIFT & MOST_WORKERS) ? place + 1 : 0;
 }
 
-static bool is_open_to(uint64_t offer, uint32_t worker) {
-    return (uint32_t)offer != 0 && (worker == CALLER || thread_in(offer, worker));
-}
-
-static void run_tasks(struct call *call, uint32_t worker) {
-    uint32_t done = 0;
-    uint64_t offer = atomic_load(&call->offer);
-    while (is_open_to(offer, worker)) {
-        if (atomic_compare_exchange_weak(&call->offer, &offer, offer - 1)) {
-            call->task(call->argument, call->count - (uint32_t)offer, thread_in(offer, worker));
-            done++;
-            offer = atomic_load(&call->offer);
-        }
+static void run_tasks(struct call *call, uint32_t thread) {
+    if (call->has_task_each) {
+        call->task(call->argument, thread, thread);
+        return;
     }
-    if (done) {
-        atomic_fetch_add(&call->finished, done);
+    for (uint64_t index; (index = atomic_fetch_add(&call->next_task, 1)) < call->count;) {
+        call->task(call->argument, (uint32_t)index, thread);
     }
 }
 
-/* A call that has tasks for the worker, or null. */
-static struct call *call_for(struct pool *pool, uint32_t worker) {
+/* Whether a call waits for the worker's answer. With `takes_part`, the worker gives it. */
+static bool find_offer(struct pool *pool, uint32_t worker, bool takes_part) {
     for (uint32_t left = atomic_load(&pool->used_calls); left; left &= left - 1) {
         struct call *call = &pool->calls[__builtin_ctz(left)];
-        if (is_open_to(atomic_load(&call->offer), worker)) {
-            return call;
+        _Atomic uint64_t *answer = &pool->workers[worker].answers[__builtin_ctz(left)];
+        uint64_t last = atomic_load(answer); /* first, so that the offer is no older */
+        uint64_t offer = atomic_load(&call->offer);
+        if (offer == last || !thread_in(offer, worker)) {
+            continue;
         }
+        if (takes_part && atomic_compare_exchange_strong(answer, &last, offer | IS_WORKING)) {
+            run_tasks(call, thread_in(offer, worker));
+            atomic_store(answer, offer);
+        }
+        return true;
     }
-    return NULL;
+    return false;
 }
 
 static bool is_called(struct pool *pool, uint32_t worker) {
-    return call_for(pool, worker) || atomic_load(&pool->stopping);
+    return find_offer(pool, worker, false) || atomic_load(&pool->stopping);
 }
 
 /* Whether the latest call in some place counted on it. */
@@ -116,9 +133,11 @@ static bool is_wanted(struct pool *pool, uint32_t worker) {
 static void sleep_until_woken(struct pool *pool, uint32_t worker) {
     pthread_mutex_lock(&pool->sleep_lock);
     atomic_store(&pool->workers[worker].is_asleep, true);
+    pool->sleepers++;
     if (!is_called(pool, worker)) {
         pthread_cond_wait(&pool->wake, &pool->sleep_lock);
     }
+    pool->sleepers--;
     atomic_store(&pool->workers[worker].is_asleep, false);
     pthread_mutex_unlock(&pool->sleep_lock);
 }
@@ -143,11 +162,9 @@ static void wait_for_call(struct pool *pool, uint32_t worker) {
 
 static void *work(void *argument) {
     struct worker *worker = argument;
+    topology_pin(worker->pool->topology, worker->number + 1);
     while (!atomic_load(&worker->pool->stopping)) {
-        struct call *call = call_for(worker->pool, worker->number);
-        if (call) {
-            run_tasks(call, worker->number);
-        }
+        find_offer(worker->pool, worker->number, true);
         wait_for_call(worker->pool, worker->number);
     }
     return NULL;
@@ -155,7 +172,7 @@ static void *work(void *argument) {
 
 /* Workers outside the range are not worth a system call. */
 static void wake_sleepers(struct pool *pool, uint32_t first, uint32_t end) {
-    for (uint32_t i = first; i < min_u64(end, atomic_load(&pool->worker_count)); i++) {
+    for (uint32_t i = first; pool->sleepers && i < min_u64(end, pool->worker_count); i++) {
         if (atomic_load(&pool->workers[i].is_asleep)) {
             pthread_mutex_lock(&pool->sleep_lock);
             pthread_cond_broadcast(&pool->wake);
@@ -166,8 +183,10 @@ static void wake_sleepers(struct pool *pool, uint32_t first, uint32_t end) {
 }
 
 /* A child of fork has none of the workers, and may have their lock in any state. */
-static void adopt(struct pool *pool, pid_t process) {
+static void adopt(struct pool *pool, uint32_t process) {
+    memset(pool->workers, 0, pool->thread_limit * sizeof *pool->workers);
     pool->worker_count = 0;
+    pool->sleepers = 0;
     for (int i = 0; i < MOST_CALLS; i++) {
         atomic_store(&pool->calls[i].offer, 0);
     }
@@ -185,7 +204,8 @@ static void start_workers(struct pool *pool, uint32_t count) {
     pthread_sigmask(SIG_SETMASK, &blocked, &previous);
     while (pool->worker_count < count) {
         struct worker *worker = &pool->workers[pool->worker_count];
-        *worker = (struct worker){.pool = pool, .number = pool->worker_count};
+        worker->pool = pool;
+        worker->number = pool->worker_count;
         if (pthread_create(&worker->handle, NULL, work, worker) != 0) {
             break;
         }
@@ -196,7 +216,7 @@ static void start_workers(struct pool *pool, uint32_t count) {
 
 /* False if another thread is still making the pool this process's own. */
 static bool have_workers(struct pool *pool, uint32_t count) {
-    pid_t process = getpid();
+    uint32_t process = this_process;
     if ((pool->workers_process != process || pool->worker_count < count) &&
         atomic_exchange(&pool->starter, process) != process) {
         if (pool->workers_process != process) {
@@ -233,23 +253,40 @@ static uint32_t take_call(struct pool *pool, uint32_t *callers) {
     return ~taken ? (uint32_t)__builtin_ctz(~taken) : MOST_CALLS;
 }
 
-static void run_with_workers(struct pool *pool, uint32_t place, uint32_t first, uint32_t helpers,
-                             uint32_t count) {
-    struct call *call = &pool->calls[place];
-    call->count = count;
-    atomic_store(&call->finished, 0);
-    if (!(atomic_load(&pool->used_calls) >> place & 1)) {
-        atomic_fetch_or(&pool->used_calls, 1u << place);
-    }
-    atomic_store(&call->offer, (uint64_t)first << 48 | (uint64_t)helpers << 32 | count);
-    wake_sleepers(pool, first, first + helpers);
-    run_tasks(call, CALLER);
-    for (uint32_t spins = 1; atomic_load(&call->finished) != count; spins++) {
+static void wait_for_answer(const _Atomic uint64_t *answer, uint64_t offer) {
+    for (uint32_t spins = 1; atomic_load(answer) != offer; spins++) {
         if (spins % (4 * PAUSES_PER_ROUND) != 0) {
             relax();
         } else {
             sched_yield();
         }
+    }
+}
+
+static void run_with_workers(struct pool *pool, uint32_t place, uint32_t first, uint32_t helpers,
+                             uint32_t count) {
+    struct call *call = &pool->calls[place];
+    call->count = count;
+    call->has_task_each = count == helpers + 1;
+    atomic_store_explicit(&call->next_task, 0, memory_order_relaxed);
+    if (!(atomic_load(&pool->used_calls) >> place & 1)) {
+        atomic_fetch_or(&pool->used_calls, 1u << place);
+    }
+    uint64_t offer = ((atomic_load(&call->offer) >> NUMBER_SHIFT) + 1) << NUMBER_SHIFT |
+                     (uint64_t)first << FIRST_SHIFT | (uint64_t)helpers << COUNT_SHIFT;
+    atomic_store(&call->offer, offer);
+    wake_sleepers(pool, first, first + helpers);
+    run_tasks(call, 0);
+    for (uint32_t i = 0; i < helpers; i++) {
+        _Atomic uint64_t *answer = &pool->workers[first + i].answers[place];
+        uint64_t last = atomic_load(answer);
+        if ((last & ~(uint64_t)IS_WORKING) != offer &&
+            atomic_compare_exchange_strong(answer, &last, offer) && call->has_task_each) {
+            call->task(call->argument, i + 1, 0);
+        }
+    }
+    for (uint32_t i = 0; i < helpers; i++) {
+        wait_for_answer(&pool->workers[first + i].answers[place], offer);
     }
 }
 
@@ -261,8 +298,8 @@ void pool_run(struct pool *pool, uint32_t threads, uint32_t count, tenon_task *t
         callers = (uint32_t)max_u64(max_u64(callers, place + 1), count_runners(pool));
         uint32_t spare = pool->thread_limit - (uint32_t)min_u64(pool->thread_limit, callers);
         first = (place * spare + callers - 1) / callers;
-        helpers =
-            (uint32_t)min_u64(((place + 1) * spare + callers - 1) / callers - first, threads - 1);
+        helpers = (uint32_t)min_u64(((place + 1) * spare + callers - 1) / callers - first,
+                                    min_u64(threads, count) - 1);
     }
     if (helpers > 0 && have_workers(pool, first + helpers)) {
         pool->calls[place].task = task;
@@ -282,10 +319,14 @@ static size_t pool_bytes(uint32_t thread_limit) {
     return sizeof(struct pool) + thread_limit * sizeof(struct worker);
 }
 
-struct pool *pool_create(uint32_t thread_limit) {
+struct pool *pool_create(uint32_t thread_limit, const struct topology *topology) {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, watch_forks);
+    thread_limit = (uint32_t)min_u64(thread_limit, MOST_WORKERS);
     struct pool *pool = pages_allocate(pool_bytes(thread_limit));
     if (pool) {
         pool->thread_limit = thread_limit;
+        pool->topology = topology;
     }
     return pool;
 }
@@ -294,7 +335,7 @@ void pool_destroy(struct pool *pool) {
     if (!pool) {
         return;
     }
-    if (pool->workers_process == getpid()) {
+    if (pool->workers_process == this_process) {
         atomic_store(&pool->stopping, true);
         wake_sleepers(pool, 0, pool->worker_count);
         for (uint32_t i = 0; i < pool->worker_count; i++) {

@@ -18,6 +18,8 @@ static tenon_status size_to_machine(tenon_context *context, tenon_error *error) 
     TRY(settings_count(settings, "host", "cpus", &limits.cpus, error));
     TRY(settings_count(settings, "host", "cpus", &usual_threads, error));
     TRY(settings_size(settings, "host", "memory", &memory_bytes, error));
+    uint32_t pins = 1;
+    TRY(settings_number(settings, "pin", 1, &pins, error));
 
     /* Threads beyond the CPUs would only wait for each other. */
     context->cpus = limits.cpus;
@@ -28,7 +30,11 @@ static tenon_status size_to_machine(tenon_context *context, tenon_error *error) 
                                    .alignment = HOST_ALIGNMENT,
                                    .largest_buffer = UINT64_MAX};
     context->spaces[context->space_count++] = &context->host;
-    context->pool = pool_create(limits.cpus);
+    if (pins && !topology_read(&context->topology, &limits.usable, "/sys/devices/system/node",
+                               context->threads)) {
+        return OUT_OF_MEMORY(error);
+    }
+    context->pool = pool_create(limits.cpus, &context->topology);
     return context->pool ? TENON_OK : OUT_OF_MEMORY(error);
 }
 
@@ -96,6 +102,7 @@ void tenon_context_destroy(tenon_context *context) {
     if (context) {
         close_devices(context);
         pool_destroy(context->pool);
+        topology_free(&context->topology);
         unload_plugins(context);
         pthread_rwlock_destroy(&context->storage_lock);
         pthread_mutex_destroy(&context->storage_turnstile);

@@ -40,12 +40,11 @@ int main(int argc, char **argv) {
         {"vocabulary", 'v', .doc = "add a made-up tokenizer, which tenon run needs"},
         {0},
     };
-    static const struct argp argp = {
-        options, handle, "SHAPE TYPE OUT.gguf",
-        .doc =
-            "Write a model with seeded random weights.\v"
-            "SHAPE is tiny, llama-250m, llama-1b or llama-8b. TYPE is a weight type, or q4_K_M."};
-    arguments a = {.model = {.architecture = "llama", .seed = 1}};
+    static const struct argp argp = {options, handle, "SHAPE TYPE OUT.gguf",
+                                     .doc = "Write a model with seeded random weights.\v"
+                                            "The shapes are " RANDOM_SHAPES
+                                            ". TYPE is a weight type, or q4_K_M."};
+    arguments a = {.model = {.seed = 1}};
     argp_err_exit_status = 2;
     argp_parse(&argp, argc, argv, 0, NULL, &a);
 

@@ -6,10 +6,12 @@
 #include <stdbool.h>
 #include <tenon/tenon.h>
 
+#define RANDOM_SHAPES "tiny, deep, llama-250m, llama-1b, llama-8b, moe-1b and hybrid-1b"
+
 typedef struct random_model {
-    const char *shape;        /* tiny, llama-250m, llama-1b or llama-8b */
+    const char *shape;        /* one of those */
     const char *type;         /* of the matrices, or q4_K_M */
-    const char *architecture; /* llama, qwen2, qwen3 or gpt2 */
+    const char *architecture; /* llama, qwen2, qwen3 or gpt2; null for the shape's own */
     bool has_vocabulary;      /* of bytes and made-up words */
     uint32_t seed;
 } random_model;

@@ -11,28 +11,15 @@ INLINE vint dot_join(vint sum, vint other) {
     return (vint)_mm256_add_epi16((__m256i)sum, (__m256i)other);
 }
 
-INLINE vint dot_add(vint sum, vint codes, vint x) {
-    return in_order(dot_join(sum, (vint)_mm256_maddubs_epi16((__m256i)codes, (__m256i)x)));
+INLINE vint dot_halves(vint codes, vint x) {
+    return (vint)_mm256_maddubs_epi16((__m256i)codes, (__m256i)x);
 }
 
-INLINE vint dot_total(vint sum) {
-    return dot_pairs(sum, splat_int(0x00010001));
+INLINE vint magnitudes_of(vint bytes) {
+    return (vint)_mm256_abs_epi8((__m256i)bytes);
 }
 
-INLINE vint dot_factor(vint bytes, int index) {
-    return (vint)_mm256_srai_epi16((__m256i)spread_byte(bytes, index), 8);
-}
-
-INLINE vint dot_scaled(vint sum, vint factor) {
-    return dot_pairs(sum, factor);
-}
-
-/* The codes' signs move to x, so that two products fit in 16 bits. */
-INLINE vint dot_add_wide(vint sum, vint codes, vint x) {
-    __m256i halves = _mm256_maddubs_epi16(_mm256_abs_epi8((__m256i)codes),
-                                          _mm256_sign_epi8((__m256i)x, (__m256i)codes));
-    return in_order(sum + dot_total((vint)halves));
-}
+#include "half_sums.h"
 
 #include "cpu/vector/lane_panels.h"
 

@@ -1,6 +1,6 @@
 /* AVX-512 BF16. */
 #include "tiers.h"
-#include "zmm.h"
+#include "zmm_vnni.h"
 
 #include "cpu/vector/bf16_pairs.h"
 

@@ -23,9 +23,14 @@ uint32_t x86_usable_tiers(const x86_probe *probe) {
     if (has(newer, bit_AVXVNNI)) {
         tiers |= 1 << X86_AVX_VNNI;
     }
-    if (has(probe->xcr0(), XCR0_ZMM) && has(extended.ecx, bit_AVX512VNNI) &&
-        has(extended.ebx, bit_AVX512F | bit_AVX512BW | bit_AVX512DQ | (uint32_t)bit_AVX512VL)) {
-        tiers |= 1 << X86_AVX512 | has(newer, bit_AVX512BF16) << X86_AVX512_BF16;
+    if (!has(probe->xcr0(), XCR0_ZMM) ||
+        !has(extended.ebx, bit_AVX512F | bit_AVX512BW | bit_AVX512DQ | (uint32_t)bit_AVX512VL)) {
+        return tiers;
+    }
+    tiers |= 1 << X86_AVX512_BW;
+    if (has(extended.ecx, bit_AVX512VNNI)) {
+        tiers |= 1 << X86_AVX512 | has(extended.ecx, bit_AVX512VBMI | bit_GFNI) << X86_AVX512_VBMI |
+                 has(newer, bit_AVX512BF16) << X86_AVX512_BF16;
     }
     return tiers;
 }

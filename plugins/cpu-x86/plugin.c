@@ -8,7 +8,9 @@ static const cpu_tier tiers[X86_TIER_COUNT] = {
     [X86_BASELINE] = {"baseline", x86_install_baseline, 12, false},
     [X86_AVX2] = {"avx2", x86_install_avx2, 40, false},
     [X86_AVX_VNNI] = {"avx-vnni", x86_install_avx_vnni, 40, false},
+    [X86_AVX512_BW] = {"avx512-bw", x86_install_avx512_bw, 60, false},
     [X86_AVX512] = {"avx512", x86_install_avx512, 60, false},
+    [X86_AVX512_VBMI] = {"avx512-vbmi", x86_install_avx512_vbmi, 60, false},
     [X86_AVX512_BF16] = {"avx512-bf16", x86_install_avx512_bf16, 60, true},
 };
 

@@ -1,11 +1,10 @@
-/* The primitives of the 512-bit tiers. */
+/* The primitives of the 512-bit tiers, but for their dot products of bytes. */
 #ifndef CPU_X86_ZMM_H
 #define CPU_X86_ZMM_H
 
 #include <immintrin.h>
 
-enum { LANES = 16, INTEGER_COLUMNS = 6, FLOAT_COLUMNS = 8, GEMV_STREAMS = 1, DOT_IN_HALVES = 0 };
-enum { WIDE_OFFSET = 128 };
+enum { LANES = 16, INTEGER_COLUMNS = 6, FLOAT_COLUMNS = 8, GEMV_STREAMS = 1 };
 
 #include "cpu/vector/primitives.h"
 
@@ -106,11 +105,5 @@ INLINE vint spread_byte(vint bytes, int index) {
 INLINE vint dot_pairs(vint a, vint b) {
     return (vint)_mm512_madd_epi16((__m512i)a, (__m512i)b);
 }
-
-INLINE vint dot_add(vint sum, vint codes, vint x) {
-    return (vint)_mm512_dpbusd_epi32((__m512i)sum, (__m512i)codes, (__m512i)x);
-}
-
-#include "cpu/vector/whole_sums.h"
 
 #endif

@@ -5,10 +5,10 @@
 enum {
     LEAST_TASK_VALUES = 8192, /* less is done sooner than it is handed to another thread */
     TASKS_PER_THREAD = 8,
-    MOST_PORTIONS = 64,
+    MOST_PORTIONS = 256,
     MOST_TASKS = 1 << 30,
     BYTES_PER_NANOSECOND = 12, /* of one thread */
-    SATURATING_THREADS = 5,    /* more add no memory bandwidth */
+    SATURATING_THREADS = 5,    /* with more, bandwidth grows as their square root */
     CALL_NANOSECONDS = 100
 };
 
@@ -125,7 +125,8 @@ static double bytes_moved(const tenon_node *node) {
 
 uint64_t cpu_estimate(const cpu_device *device, const tenon_node *node, double multiply_adds) {
     double threads = device->host->threads;
-    double moving = bytes_moved(node) / (BYTES_PER_NANOSECOND * fmin(threads, SATURATING_THREADS));
+    double moving = bytes_moved(node) /
+                    (BYTES_PER_NANOSECOND * fmin(threads, sqrt(threads * SATURATING_THREADS)));
     double computing = multiply_adds / (device->tier->float_rate * threads);
     return CALL_NANOSECONDS + (uint64_t)fmin(fmax(moving, computing), 1e18);
 }

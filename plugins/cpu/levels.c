@@ -6,22 +6,41 @@
 #include <stddef.h>
 
 cpu_level_tables cpu_levels;
+cpu_level_planes cpu_planes;
 
-static void rank(uint32_t *to, const uint64_t *codebook, size_t bytes, int middle) {
-    for (size_t entry = 0; entry < bytes / sizeof *codebook; entry++) {
+/* The values are three, around `middle`. */
+static void rank_eights(uint32_t *words, uint8_t *planes, const uint64_t *codebook, size_t bytes,
+                        int middle) {
+    size_t entries = bytes / sizeof *codebook;
+    for (size_t entry = 0; entry < entries; entry++) {
         for (int i = 0; i < 8; i++) {
             int8_t value = (int8_t)(codebook[entry] >> 8 * i);
-            to[entry] |= (uint32_t)((value >= middle) + (value > middle))
-                         << (i % 4 * 8 + i / 4 * 4);
+            uint32_t level = (value >= middle) + (value > middle);
+            words[entry] |= level << (i % 4 * 8 + i / 4 * 4);
+            planes[i / 4 * entries + entry] |= level << i % 4 * 2;
+        }
+    }
+}
+
+/* The values are eight, one in each run of `step`. */
+static void rank_fours(uint8_t *planes, const uint32_t *codebook, size_t bytes, int step) {
+    size_t entries = bytes / sizeof *codebook;
+    for (size_t entry = 0; entry < entries; entry++) {
+        for (int i = 0; i < 4; i++) {
+            planes[i / 2 * entries + entry] |= (uint8_t)(codebook[entry] >> 8 * i) / step
+                                               << i % 2 * 4;
         }
     }
 }
 
 static void derive(void) {
-    rank(cpu_levels.iq1, iq1_codebook, sizeof iq1_codebook, 0);
-    rank(cpu_levels.iq2_xxs, iq2_xxs_codebook, sizeof iq2_xxs_codebook, 25);
-    rank(cpu_levels.iq2_xs, iq2_xs_codebook, sizeof iq2_xs_codebook, 25);
-    rank(cpu_levels.iq2_s, iq2_s_codebook, sizeof iq2_s_codebook, 25);
+    rank_eights(cpu_levels.iq1, cpu_planes.iq1, iq1_codebook, sizeof iq1_codebook, 0);
+    rank_eights(cpu_levels.iq2_xxs, cpu_planes.iq2_xxs, iq2_xxs_codebook, sizeof iq2_xxs_codebook,
+                25);
+    rank_eights(cpu_levels.iq2_xs, cpu_planes.iq2_xs, iq2_xs_codebook, sizeof iq2_xs_codebook, 25);
+    rank_eights(cpu_levels.iq2_s, cpu_planes.iq2_s, iq2_s_codebook, sizeof iq2_s_codebook, 25);
+    rank_fours(cpu_planes.iq3_xxs, iq3_xxs_codebook, sizeof iq3_xxs_codebook, 8);
+    rank_fours(cpu_planes.iq3_s, iq3_s_codebook, sizeof iq3_s_codebook, 2);
 }
 
 void cpu_derive_levels(void) {

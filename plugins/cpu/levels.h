@@ -1,17 +1,25 @@
-/* The codebooks of eight values an entry, halved so that one gather fetches a whole entry. */
+/* The codebooks with each value replaced by its rank, or level, which takes fewer bits. */
 #ifndef CPU_LEVELS_H
 #define CPU_LEVELS_H
 
 #include <stdint.h>
 
-/* Each value is one of three, and becomes its rank: value i in the low nibble of byte i, and value
- * i + 4 in the high. */
+/* For gathers, which fetch a whole entry of eight: value i is in the low nibble of byte i, and
+ * value i + 4 in the high. */
 typedef struct cpu_level_tables {
     uint32_t iq1[2048], iq2_xxs[256], iq2_xs[512], iq2_s[1024];
 } cpu_level_tables;
 
+/* For permutes of bytes. An entry is 16 bits: eight levels of two bits or four of four, the first
+ * lowest. A table has the low bytes of all its entries, and then the high. */
+typedef struct cpu_level_planes {
+    _Alignas(64) uint8_t iq1[2 * 2048], iq2_xxs[2 * 256], iq2_xs[2 * 512], iq2_s[2 * 1024],
+        iq3_xxs[2 * 256], iq3_s[2 * 512];
+} cpu_level_planes;
+
 /* Constant once cpu_derive_levels has returned; any thread may call that. */
 extern cpu_level_tables cpu_levels;
+extern cpu_level_planes cpu_planes;
 void cpu_derive_levels(void);
 
 #endif

@@ -54,6 +54,7 @@ plugins_libcpu_la_SOURCES = \
 	plugins/cpu/vector/attention_kernels.h \
 	plugins/cpu/vector/bf16_pairs.h \
 	plugins/cpu/vector/codebook_blocks.h \
+	plugins/cpu/vector/codebook_scales.h \
 	plugins/cpu/vector/codecs.h \
 	plugins/cpu/vector/decoded_matmul.h \
 	plugins/cpu/vector/elementwise_kernels.h \

@@ -181,11 +181,19 @@ typedef struct block {
     int64_t first_row, rows;
 } block;
 
+/* The products' blocks are interleaved evenly, so that each thread reads the same share of every
+ * weight: the one that the host has put on its NUMA node. */
 static block block_of(const matmul_state *s, int64_t index) {
     int64_t row_block = index % s->all_row_blocks;
     block b = {.run = &s->columns.runs[index / s->all_row_blocks]};
-    while (row_block >= s->row_blocks[b.product]) {
-        row_block -= s->row_blocks[b.product++];
+    for (int64_t left = s->all_row_blocks; left > s->row_blocks[b.product];
+         left -= s->row_blocks[b.product++]) {
+        int64_t earlier = row_block * s->row_blocks[b.product] / left;
+        if ((row_block + 1) * s->row_blocks[b.product] / left > earlier) {
+            row_block = earlier;
+            break;
+        }
+        row_block -= earlier;
     }
     b.first_row = row_block * s->block_rows;
     b.rows = cpu_min(s->block_rows, weight_of(s->group, b.product)->shape[1] - b.first_row);

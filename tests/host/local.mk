@@ -33,6 +33,7 @@ tests_host_host_SOURCES = \
 	tests/host/rig.h \
 	tests/host/running.c \
 	tests/host/selection.c \
+	tests/host/topology.c \
 	tests/host/validation.c
 
 # Files for the loader. Libtool makes a shared library only when given an -rpath.

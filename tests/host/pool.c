@@ -25,7 +25,8 @@ enum { FORK_VARIANTS = 2 };
 static struct pool *pool;
 
 static void create_pool(void) {
-    pool = pool_create(LIMIT);
+    static const struct topology anywhere;
+    pool = pool_create(LIMIT, &anywhere);
     ck_assert_ptr_nonnull(pool);
 }
 
@@ -193,6 +194,32 @@ START_TEST(a_child_of_fork_gets_new_workers) {
 }
 END_TEST
 
+struct census {
+    struct meeting meeting;
+    int cpus[2]; /* that each thread may run on */
+};
+
+static void count_cpus(void *argument, uint32_t index, uint32_t thread) {
+    struct census *census = argument;
+    meet(&census->meeting, index, thread);
+    struct cpu_mask mask;
+    sched_getaffinity(0, sizeof mask, mask.sets);
+    census->cpus[thread] = CPU_COUNT_S(sizeof mask, mask.sets);
+}
+
+START_TEST(workers_are_pinned_and_the_caller_is_not) {
+    struct machine_limits limits = machine_limits();
+    struct cpu_place places[2] = {{0}, {.cpu = sched_getcpu()}};
+    struct topology topology = {2, 2, places};
+    struct pool *pinned = pool_create(2, &topology);
+    struct census census = {.meeting.expected = 2};
+    pool_run(pinned, 2, 2, count_cpus, &census);
+    pool_destroy(pinned);
+    ck_assert_int_eq(census.cpus[0], CPU_COUNT_S(sizeof limits.usable, limits.usable.sets));
+    ck_assert_int_eq(census.cpus[1], 1);
+}
+END_TEST
+
 static TCase *pool_tests(void) {
     TCase *tests = tcase_create("pool");
     tcase_add_checked_fixture(tests, create_pool, destroy_pool);
@@ -202,6 +229,7 @@ static TCase *pool_tests(void) {
     tcase_add_test(tests, several_callers_share_the_pool);
     tcase_add_test(tests, two_runners_halve_the_pool);
     tcase_add_test(tests, a_task_may_call_the_pool);
+    tcase_add_test(tests, workers_are_pinned_and_the_caller_is_not);
     tcase_add_loop_test(tests, a_child_of_fork_gets_new_workers, 0, FORK_VARIANTS);
     return tests;
 }

@@ -66,6 +66,7 @@ TCase *claim_tests(void);
 TCase *copy_tests(void);
 TCase *loader_tests(void);
 TCase *machine_tests(void);
+TCase *topology_tests(void);
 TCase *packing_tests(void);
 TCase *placement_tests(void);
 TCase *random_graph_tests(void);

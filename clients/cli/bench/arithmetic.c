@@ -89,6 +89,18 @@ __attribute__((target("avx512f"))) static double f32_avx512(void) {
     return operations(16);
 }
 
+__attribute__((target("avx512f,avx512bw"))) static double int8_avx512_bw(void) {
+    __m512i sums[CHAINS] = {0}, x = _mm512_set1_epi32(0x03030303);
+    for (int round = 0; round < ROUNDS; round++) {
+        UNROLLED for (int i = 0; i < CHAINS; i++) {
+            OPAQUE(x);
+            sums[i] = _mm512_add_epi16(sums[i], _mm512_maddubs_epi16(x, x));
+            OPAQUE(sums[i]);
+        }
+    }
+    return operations(64);
+}
+
 __attribute__((target("avx512f,avx512vnni"))) static double int8_avx512(void) {
     __m512i sums[CHAINS] = {0}, x = _mm512_set1_epi32(0x03030303);
     for (int round = 0; round < ROUNDS; round++) {
@@ -107,7 +119,9 @@ const bench_tier *bench_find_tier(const char *name) {
         {"baseline", f32_sse2, int8_sse2},
         {"avx2", f32_avx2, int8_avx2},
         {"avx-vnni", f32_avx2, int8_avx_vnni},
+        {"avx512-bw", f32_avx512, int8_avx512_bw},
         {"avx512", f32_avx512, int8_avx512},
+        {"avx512-vbmi", f32_avx512, int8_avx512},
         {"avx512-bf16", f32_avx512, int8_avx512},
 #endif
         {0},

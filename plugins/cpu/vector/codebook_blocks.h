@@ -2,12 +2,10 @@
 #ifndef CPU_VECTOR_CODEBOOK_BLOCKS_H
 #define CPU_VECTOR_CODEBOOK_BLOCKS_H
 
+#include "codebook_scales.h"
 #include "cpu/levels.h"
-#include "fields.h"
 #include "formats/codebooks.h"
 #include "layouts.h"
-
-enum { IQ1_OFFSET = 9, IQ3_S_OFFSET = 16 };
 
 /* Gives bytes of seven signs the eighth, which makes their number even. */
 INLINE vint with_parity(vint signs) {
@@ -26,14 +24,6 @@ INLINE vint spread_signs(vint word) {
  * 4 * `half` of each lane's byte `index`. */
 INLINE vint signs_in(vint bytes, int index, int half) {
     return plus_bytes(spread_byte(bytes, index) & (int32_t)(0x08040201u << 4 * half), 127);
-}
-
-INLINE vint odd_number(vint half) {
-    return half + half + 1;
-}
-
-INLINE vfloat eighth_of_leading_scale(const char *block, int group) {
-    return leading_scale(block, group) * 0.125f;
 }
 
 /* For an index that is byte `number` of the words at `offset`. */
@@ -57,10 +47,6 @@ INLINE vint iq2_xxs_signs(const char *block, int quad) {
                     quad / 2 % 4, quad % 2);
 }
 
-INLINE vint iq2_xxs_factor(const char *block, int group) {
-    return odd_number(bits_at(block, AT(iq2_xxs, groups[0].word) + 8 * group, 28, 4));
-}
-
 INLINE void iq2_xs_run(vint quads[2], const char *block, int run) {
     iq2_magnitudes(quads,
                    gather(cpu_levels.iq2_xs, bits_at(block, AT(iq2_xs, entries), 16 * run, 9)));
@@ -72,10 +58,6 @@ INLINE vint iq2_xs_signs(const char *block, int quad) {
     return signs_in(signs, quad / 2 % 2 * 2 + 1, quad % 2);
 }
 
-INLINE vint iq2_xs_factor(const char *block, int group) {
-    return odd_number(bits_at(block, AT(iq2_xs, groups), 4 * group, 4));
-}
-
 INLINE void iq2_s_run(vint quads[2], const char *block, int run) {
     vint index = bits_at(block, AT(iq2_s, low), 8 * run, 8) |
                  bits_at(block, AT(iq2_s, high), 2 * run, 2) << 8;
@@ -84,10 +66,6 @@ INLINE void iq2_s_run(vint quads[2], const char *block, int run) {
 
 INLINE vint iq2_s_signs(const char *block, int quad) {
     return signs_in(word_at(block, AT(iq2_s, signs) + quad / 8 * 4), quad / 2 % 4, quad % 2);
-}
-
-INLINE vint iq2_s_factor(const char *block, int group) {
-    return odd_number(bits_at(block, AT(iq2_s, groups), 4 * group, 4));
 }
 
 INLINE void iq3_xxs_run(vint quads[2], const char *block, int run) {
@@ -101,14 +79,6 @@ INLINE vint iq3_xxs_signs(const char *block, int quad) {
                     quad % 2);
 }
 
-INLINE vint iq3_xxs_factor(const char *block, int group) {
-    return odd_number(bits_at(block, AT(iq3_xxs, words) + 4 * group, 28, 4));
-}
-
-INLINE vfloat iq3_xxs_scale(const char *block, int group) {
-    return leading_scale(block, group) * 0.25f;
-}
-
 INLINE void iq3_s_run(vint quads[2], const char *block, int run) {
     UNROLLED for (int i = 0; i < 2; i++) {
         int quad = 2 * run + i;
@@ -120,10 +90,6 @@ INLINE void iq3_s_run(vint quads[2], const char *block, int run) {
 
 INLINE vint iq3_s_signs(const char *block, int quad) {
     return signs_in(word_at(block, AT(iq3_s, signs) + quad / 8 * 4), quad / 2 % 4, quad % 2);
-}
-
-INLINE vint iq3_s_factor(const char *block, int group) {
-    return dot_factor(odd_number(bits_at(block, AT(iq3_s, groups), 4 * group, 4)), 0);
 }
 
 /* In eighths, a value is -8, 0 or 8, plus 1, or less 1 if bit `shift_bit` of `word` is set. */
@@ -142,27 +108,10 @@ INLINE void iq1_s_run(vint quads[2], const char *block, int run) {
     iq1_codes(quads, index, word, first + 15);
 }
 
-INLINE vint iq1_s_factor(const char *block, int group) {
-    return dot_factor(odd_number(bits_at(block, AT(iq1_s, groups), 16 * group + 12, 3)), 0);
-}
-
 INLINE void iq1_m_run(vint quads[2], const char *block, int run) {
     int first = run % 8 * 4;
     vint word = word_at(block, AT(iq1_m, nibbles) + run / 8 * 4);
     iq1_codes(quads, bits_at(block, 0, 8 * run, 8) | bits_of(word, first, 3) << 8, word, first + 3);
-}
-
-INLINE vint iq1_m_factor(const char *block, int group) {
-    return dot_factor(
-        odd_number(bits_at(block, AT(iq1_m, words), group / 4 * 16 + group % 4 * 3, 3)), 0);
-}
-
-INLINE vfloat iq1_m_scale(const char *block, UNUSED int group) {
-    vint bits = splat_int(0);
-    UNROLLED for (int i = 0; i < 4; i++) {
-        bits |= shift_left(bits_at(block, AT(iq1_m, words), 16 * i + 12, 4), 4 * i);
-    }
-    return from_f16_bits(bits) * 0.125f;
 }
 
 static const strip_format iq1_s = {
@@ -207,61 +156,13 @@ static const strip_format iq3_s = {
     &by_32,
     {.scale = leading_scale, iq3_s_factor, .run = iq3_s_run, iq3_s_signs}};
 
-static void unpack_iq1_s(void *panel, const char *strip, int64_t depth) {
-    unpack_strip(panel, strip, depth, &iq1_s);
-}
-
-static void unpack_iq1_m(void *panel, const char *strip, int64_t depth) {
-    unpack_strip(panel, strip, depth, &iq1_m);
-}
-
-static void unpack_iq2_xxs(void *panel, const char *strip, int64_t depth) {
-    unpack_strip(panel, strip, depth, &iq2_xxs);
-}
-
-static void unpack_iq2_xs(void *panel, const char *strip, int64_t depth) {
-    unpack_strip(panel, strip, depth, &iq2_xs);
-}
-
-static void unpack_iq2_s(void *panel, const char *strip, int64_t depth) {
-    unpack_strip(panel, strip, depth, &iq2_s);
-}
-
-static void unpack_iq3_xxs(void *panel, const char *strip, int64_t depth) {
-    unpack_strip(panel, strip, depth, &iq3_xxs);
-}
-
-static void unpack_iq3_s(void *panel, const char *strip, int64_t depth) {
-    unpack_strip(panel, strip, depth, &iq3_s);
-}
-
-static void gemv_iq1_s(const cpu_gemv *call) {
-    gemv_strips(call, &iq1_s);
-}
-
-static void gemv_iq1_m(const cpu_gemv *call) {
-    gemv_strips(call, &iq1_m);
-}
-
-static void gemv_iq2_xxs(const cpu_gemv *call) {
-    gemv_strips(call, &iq2_xxs);
-}
-
-static void gemv_iq2_xs(const cpu_gemv *call) {
-    gemv_strips(call, &iq2_xs);
-}
-
-static void gemv_iq2_s(const cpu_gemv *call) {
-    gemv_strips(call, &iq2_s);
-}
-
-static void gemv_iq3_xxs(const cpu_gemv *call) {
-    gemv_strips(call, &iq3_xxs);
-}
-
-static void gemv_iq3_s(const cpu_gemv *call) {
-    gemv_strips(call, &iq3_s);
-}
+STRIP_KERNELS(iq1_s)
+STRIP_KERNELS(iq1_m)
+STRIP_KERNELS(iq2_xxs)
+STRIP_KERNELS(iq2_xs)
+STRIP_KERNELS(iq2_s)
+STRIP_KERNELS(iq3_xxs)
+STRIP_KERNELS(iq3_s)
 
 static void install_codebook_blocks(cpu_kernels *kernels) {
     install_format(kernels, &iq1_s, gemv_iq1_s, unpack_iq1_s);

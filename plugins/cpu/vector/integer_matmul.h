@@ -18,6 +18,8 @@ typedef struct block_reader {
      * positive or negative, it gives magnitudes below 64. */
     void (*run)(vint quads[2], const char *block, int run);
     vint (*signs)(const char *block, int quad);
+    /* In place of `codes`, where those of 32 values share most of their work. */
+    void (*together)(vint quads[8], const char *block, int index);
 } block_reader;
 
 /* Only float scales allow a block shorter than a span. */
@@ -34,21 +36,33 @@ typedef struct integer_tile {
     int vectors, columns;
     const char *blocks[TILE_VECTORS];
     const column_span *x; /* the first column's; the others follow it */
+    vint held[8];         /* what `together` gave last, for a tile of one vector */
     vfloat sums[INTEGER_COLUMNS][TILE_VECTORS];
     vint scaled[INTEGER_COLUMNS][TILE_VECTORS]; /* the span's groups so far, with their factors */
 } integer_tile;
 
 typedef vint tile_dots[INTEGER_COLUMNS][TILE_VECTORS];
 
+/* Readers are asked for a block's quads in order. */
+INLINE vint codes_at(vint held[8], const block_reader *read, const char *block, int quad) {
+    if (!read->together) {
+        return read->codes(block, quad);
+    }
+    if (quad % 8 == 0) {
+        read->together(held, block, quad / 8);
+    }
+    return held[quad % 8];
+}
+
 /* The running sums of group `g` of the blocks, which is group `x_group` of the columns' span. */
-INLINE void find_dots(tile_dots dots, const integer_tile *t, layout shape, const block_reader *read,
+INLINE void find_dots(tile_dots dots, integer_tile *t, layout shape, const block_reader *read,
                       int g, int x_group) {
     const int quads = shape.group / 4;
 #ifdef HAS_DOT_ADD_GROUP
     UNROLLED for (int v = 0; v < t->vectors; v++) {
         vint codes[8];
         UNROLLED for (int q = 0; q < quads; q++) {
-            codes[q] = read->codes(t->blocks[v], g * quads + q);
+            codes[q] = codes_at(t->held, read, t->blocks[v], g * quads + q);
         }
         UNROLLED for (int c = 0; c < t->columns; c++) {
             dots[c][v] =
@@ -60,7 +74,7 @@ INLINE void find_dots(tile_dots dots, const integer_tile *t, layout shape, const
     UNROLLED for (int q = 0; q < quads; q++) {
         vint codes[TILE_VECTORS];
         UNROLLED for (int v = 0; v < t->vectors; v++) {
-            codes[v] = read->codes(t->blocks[v], g * quads + q);
+            codes[v] = codes_at(t->held, read, t->blocks[v], g * quads + q);
         }
         UNROLLED for (int c = 0; c < t->columns; c++) {
             const int8_t *x = &t->x[c].codes[(ptrdiff_t)4 * (x_group * quads + q / 2 * 2)];

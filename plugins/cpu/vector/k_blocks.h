@@ -122,45 +122,11 @@ static const strip_format q5_K = {
 static const strip_format q6_K = {
     TENON_TYPE_Q6_K, 0, 32, &by_16, {.codes = q6_K_codes, q6_K_scale, q6_K_factor}};
 
-static void gemv_q2_K(const cpu_gemv *call) {
-    gemv_strips(call, &q2_K);
-}
-
-static void unpack_q2_K(void *panel, const char *strip, int64_t depth) {
-    unpack_strip(panel, strip, depth, &q2_K);
-}
-
-static void gemv_q3_K(const cpu_gemv *call) {
-    gemv_strips(call, &q3_K);
-}
-
-static void unpack_q3_K(void *panel, const char *strip, int64_t depth) {
-    unpack_strip(panel, strip, depth, &q3_K);
-}
-
-static void gemv_q4_K(const cpu_gemv *call) {
-    gemv_strips(call, &q4_K);
-}
-
-static void unpack_q4_K(void *panel, const char *strip, int64_t depth) {
-    unpack_strip(panel, strip, depth, &q4_K);
-}
-
-static void gemv_q5_K(const cpu_gemv *call) {
-    gemv_strips(call, &q5_K);
-}
-
-static void unpack_q5_K(void *panel, const char *strip, int64_t depth) {
-    unpack_strip(panel, strip, depth, &q5_K);
-}
-
-static void gemv_q6_K(const cpu_gemv *call) {
-    gemv_strips(call, &q6_K);
-}
-
-static void unpack_q6_K(void *panel, const char *strip, int64_t depth) {
-    unpack_strip(panel, strip, depth, &q6_K);
-}
+STRIP_KERNELS(q2_K)
+STRIP_KERNELS(q3_K)
+STRIP_KERNELS(q4_K)
+STRIP_KERNELS(q5_K)
+STRIP_KERNELS(q6_K)
 
 static void install_k_blocks(cpu_kernels *kernels) {
     install_format(kernels, &q2_K, gemv_q2_K, unpack_q2_K);

@@ -33,6 +33,15 @@ LAYOUT(scaled_wide, quantize_scaled, .group = 32, .float_scales = true, .wide = 
 LAYOUT(by_32_wide, quantize_by_32, .group = 32, .wide = true, .offset = WIDE_OFFSET != 0)
 LAYOUT(by_16_wide, quantize_by_16, .group = 16, .wide = true, .offset = WIDE_OFFSET != 0)
 
+/* Defines gemv_NAME and unpack_NAME for the strip_format NAME. */
+#define STRIP_KERNELS(name)                                                                        \
+    static void gemv_##name(const cpu_gemv *call) {                                                \
+        gemv_strips(call, &(name));                                                                \
+    }                                                                                              \
+    static void unpack_##name(void *panel, const char *strip, int64_t depth) {                     \
+        unpack_strip(panel, strip, depth, &(name));                                                \
+    }
+
 /* A tier that sets this has the strips and columns of the one before it, and only a better GEMM. */
 #ifndef KEEPS_GEMV
 #define KEEPS_GEMV false

@@ -81,77 +81,15 @@ static const strip_format q8_1 = {
 static const strip_format q8_K = {
     TENON_TYPE_Q8_K, 0, WIDE_OFFSET, &scaled_wide, {.codes = bytes_after_a_word, q8_K_scale}};
 
-static void gemv_q1_0(const cpu_gemv *call) {
-    gemv_strips(call, &q1_0);
-}
-
-static void unpack_q1_0(void *panel, const char *strip, int64_t depth) {
-    unpack_strip(panel, strip, depth, &q1_0);
-}
-
-static void gemv_q2_0(const cpu_gemv *call) {
-    gemv_strips(call, &q2_0);
-}
-
-static void unpack_q2_0(void *panel, const char *strip, int64_t depth) {
-    unpack_strip(panel, strip, depth, &q2_0);
-}
-
-static void gemv_q4_0(const cpu_gemv *call) {
-    gemv_strips(call, &q4_0);
-}
-
-static void unpack_q4_0(void *panel, const char *strip, int64_t depth) {
-    unpack_strip(panel, strip, depth, &q4_0);
-}
-
-static void gemv_q4_1(const cpu_gemv *call) {
-    gemv_strips(call, &q4_1);
-}
-
-static void unpack_q4_1(void *panel, const char *strip, int64_t depth) {
-    unpack_strip(panel, strip, depth, &q4_1);
-}
-
-static void gemv_q5_0(const cpu_gemv *call) {
-    gemv_strips(call, &q5_0);
-}
-
-static void unpack_q5_0(void *panel, const char *strip, int64_t depth) {
-    unpack_strip(panel, strip, depth, &q5_0);
-}
-
-static void gemv_q5_1(const cpu_gemv *call) {
-    gemv_strips(call, &q5_1);
-}
-
-static void unpack_q5_1(void *panel, const char *strip, int64_t depth) {
-    unpack_strip(panel, strip, depth, &q5_1);
-}
-
-static void gemv_q8_0(const cpu_gemv *call) {
-    gemv_strips(call, &q8_0);
-}
-
-static void unpack_q8_0(void *panel, const char *strip, int64_t depth) {
-    unpack_strip(panel, strip, depth, &q8_0);
-}
-
-static void gemv_q8_1(const cpu_gemv *call) {
-    gemv_strips(call, &q8_1);
-}
-
-static void unpack_q8_1(void *panel, const char *strip, int64_t depth) {
-    unpack_strip(panel, strip, depth, &q8_1);
-}
-
-static void gemv_q8_K(const cpu_gemv *call) {
-    gemv_strips(call, &q8_K);
-}
-
-static void unpack_q8_K(void *panel, const char *strip, int64_t depth) {
-    unpack_strip(panel, strip, depth, &q8_K);
-}
+STRIP_KERNELS(q1_0)
+STRIP_KERNELS(q2_0)
+STRIP_KERNELS(q4_0)
+STRIP_KERNELS(q4_1)
+STRIP_KERNELS(q5_0)
+STRIP_KERNELS(q5_1)
+STRIP_KERNELS(q8_0)
+STRIP_KERNELS(q8_1)
+STRIP_KERNELS(q8_K)
 
 static void install_small_blocks(cpu_kernels *kernels) {
     install_format(kernels, &q1_0, gemv_q1_0, unpack_q1_0);

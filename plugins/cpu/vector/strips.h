@@ -129,7 +129,7 @@ INLINE void gemv_strips(const cpu_gemv *call, const strip_format *kind) {
 }
 
 /* Unpacks group `g` of a block to a place in a span. */
-INLINE void unpack_group(panel_span *to, int place, const char *block, int g,
+INLINE void unpack_group(panel_span *to, int place, vint held[8], const char *block, int g,
                          const strip_format *kind) {
     const layout shape = *kind->shape;
     const block_reader *read = &kind->read;
@@ -137,7 +137,7 @@ INLINE void unpack_group(panel_span *to, int place, const char *block, int g,
     vint codes[8]; /* read before any is stored, so that they share their work */
     UNROLLED for (int q = 0; q < quads; q++) {
         if (!read->run) {
-            codes[q] = read->codes(block, g * quads + q);
+            codes[q] = codes_at(held, read, block, g * quads + q);
         } else if (q % 2 == 0) {
             read->run(&codes[q], block, (g * quads + q) / 2);
         }
@@ -155,9 +155,10 @@ INLINE void unpack_strip(char *panel, const char *block, int64_t depth, const st
     for (uint64_t start = 0; start < (uint64_t)depth; start += length, block += bytes_in(kind)) {
         panel_span *to = (panel_span *)(panel + start / SPAN * PANEL_SPAN_BYTES);
         const int first = length < SPAN ? (int)(start % SPAN) / shape.group : 0;
+        vint held[8];
         UNROLLED for (int g = 0; g < groups; g++) {
             prefetch_for(block, g, kind, false);
-            unpack_group(to, first + g, block, g, kind);
+            unpack_group(to, first + g, held, block, g, kind);
         }
         if (!shape.float_scales) {
             put_span(to, block, kind);

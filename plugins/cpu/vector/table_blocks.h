@@ -95,53 +95,12 @@ static const strip_format tq1_0 = {
 static const strip_format tq2_0 = {
     TENON_TYPE_TQ2_0, 0, 1, &by_32, {.codes = tq2_0_codes, tq2_0_scale, unit_factor}};
 
-static void gemv_iq4_nl(const cpu_gemv *call) {
-    gemv_strips(call, &iq4_nl);
-}
-
-static void unpack_iq4_nl(void *panel, const char *strip, int64_t depth) {
-    unpack_strip(panel, strip, depth, &iq4_nl);
-}
-
-static void gemv_iq4_xs(const cpu_gemv *call) {
-    gemv_strips(call, &iq4_xs);
-}
-
-static void unpack_iq4_xs(void *panel, const char *strip, int64_t depth) {
-    unpack_strip(panel, strip, depth, &iq4_xs);
-}
-
-static void gemv_mxfp4(const cpu_gemv *call) {
-    gemv_strips(call, &mxfp4);
-}
-
-static void unpack_mxfp4(void *panel, const char *strip, int64_t depth) {
-    unpack_strip(panel, strip, depth, &mxfp4);
-}
-
-static void gemv_nvfp4(const cpu_gemv *call) {
-    gemv_strips(call, &nvfp4);
-}
-
-static void unpack_nvfp4(void *panel, const char *strip, int64_t depth) {
-    unpack_strip(panel, strip, depth, &nvfp4);
-}
-
-static void gemv_tq1_0(const cpu_gemv *call) {
-    gemv_strips(call, &tq1_0);
-}
-
-static void unpack_tq1_0(void *panel, const char *strip, int64_t depth) {
-    unpack_strip(panel, strip, depth, &tq1_0);
-}
-
-static void gemv_tq2_0(const cpu_gemv *call) {
-    gemv_strips(call, &tq2_0);
-}
-
-static void unpack_tq2_0(void *panel, const char *strip, int64_t depth) {
-    unpack_strip(panel, strip, depth, &tq2_0);
-}
+STRIP_KERNELS(iq4_nl)
+STRIP_KERNELS(iq4_xs)
+STRIP_KERNELS(mxfp4)
+STRIP_KERNELS(nvfp4)
+STRIP_KERNELS(tq1_0)
+STRIP_KERNELS(tq2_0)
 
 static void install_table_blocks(cpu_kernels *kernels) {
     install_format(kernels, &iq4_nl, gemv_iq4_nl, unpack_iq4_nl);
