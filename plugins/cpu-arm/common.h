@@ -6,6 +6,7 @@ enum { FLOAT_COLUMNS = 8, GEMV_STREAMS = 2, DOT_IN_HALVES = 0, WIDE_OFFSET = 0 }
 #define HAS_BYTE_SHIFTS
 #define HAS_MULTIPLY_ADD_AT /* GCC would spend a vector pipe on a broadcast that is used twice */
 #define COLUMN_EXTRA_WORDS 96
+#define SUM_UNIT 0x1p-23f /* panels.h says why */
 
 #include "cpu/vector/primitives.h"
 
@@ -17,6 +18,13 @@ INLINE vint transposed(vint a, vint b, int which);
 #ifdef HAS_MATRICES
 INLINE vint matrix_add(vint sums, vint a, const void *x);
 #endif
+
+/* The integers times SUM_UNIT. */
+INLINE vfloat in_sum_units(vint x);
+
+INLINE vfloat add_scaled_dot(vfloat sum, vint dot, vfloat scale, float x_scale) {
+    return multiply_add(in_sum_units(dot) * scale, splat(x_scale), sum);
+}
 
 INLINE vint with_signs(vint bytes, vint signs) {
     return negated_where_negative(bytes, signs);

@@ -37,6 +37,10 @@ INLINE vint nearest_int(vfloat x) {
     return vcvtnq_s32_f32(x);
 }
 
+INLINE vfloat in_sum_units(vint x) {
+    return vcvtq_n_f32_s32(x, 23);
+}
+
 INLINE vint in_order(vint x) {
     __asm__ volatile("" : "+w"(x));
     return x;

@@ -1,5 +1,6 @@
 /* The GEMM of every tier. Dot products share their pipes with all other vector work, while the load
- * pipes have time to spare, so a group's sum costs only two multiply-adds more.
+ * pipes have time to spare, so a group's sum costs only two multiply-adds more, or one with a
+ * factor.
  *
  * A cell is one vector of results. For SDOT, that is a strip's rows by a column, and a step is two
  * vectors of four bytes a row. For SMMLA, it is a strip's even or odd rows by a pair of columns,
@@ -8,7 +9,7 @@
 #define CPU_ARM_PANELS_H
 
 #include "common.h"
-#include "cpu/vector/float_groups.h"
+#include "cpu/vector/signed_groups.h"
 
 #ifdef HAS_MATRICES
 enum { TOGETHER = 2 }; /* the columns of a cell, and so the cells of a strip */
@@ -17,24 +18,24 @@ enum { TOGETHER = 1 };
 #endif
 enum { CELLS = TILE_VECTORS * TOGETHER, UNITS = INTEGER_COLUMNS / TOGETHER };
 
-/* Integer sums start at the bits of SUM_BASE, and so end as floats without a conversion: that, plus
- * the sum in units of its last place. The tile's floats are in those units too. */
+/* Under float scales, integer sums start at the bits of SUM_BASE, and so end as floats without a
+ * conversion: that, plus the sum in units of its last place, which is SUM_UNIT. */
 #define SUM_BASE 1.5f
-#define SUM_UNIT 0x1p-23f
 
-typedef struct group_floats {
-    vfloat scale, start, min; /* the second cancels SUM_BASE times the first */
-} group_floats;
+typedef struct group_terms {
+    vint multiplier;
+    vfloat start, min; /* the start cancels SUM_BASE times a float scale */
+} group_terms;
 
 struct panel_span {
     vint steps[SPAN / 8][2];
-    group_floats floats[SPAN / 16][TOGETHER];
+    group_terms terms[SPAN / 16][TOGETHER];
+    vfloat scale[TOGETHER], min_scale[TOGETHER];
 };
 
 enum {
     PANEL_SPAN_BYTES = TILE_VECTORS * sizeof(panel_span),
-    PANEL_STRIP_BYTES = sizeof(panel_span),
-    PANELS_ROUND_AS_STRIPS = false
+    PANEL_STRIP_BYTES = sizeof(panel_span)
 };
 
 INLINE vfloat for_cell(vfloat rows, int which) {
@@ -50,14 +51,23 @@ INLINE void put_group(panel_span *to, int place, const vint *codes, const char *
                                                   : i % 2       ? second
                                                                 : first;
     }
-    /* Three times the scale must be exact, as it is already unless that was stored in f32. */
-    vint scale = (vint)group_scale(block, g, kind) & (kind->type == TENON_TYPE_Q8_K ? ~3 : ~0);
     UNROLLED for (int i = 0; i < TOGETHER; i++) {
-        group_floats *own = &to->floats[place][i];
-        own->scale = for_cell((vfloat)scale, i);
-        own->start = own->scale * -SUM_BASE;
+        group_terms *own = &to->terms[place][i];
+        own->multiplier = (vint)for_cell((vfloat)group_multiplier(block, g, kind), i);
+        if (kind->shape->float_scales) {
+            own->start = (vfloat)own->multiplier * -SUM_BASE;
+        }
         if (kind->shape->mins) {
             own->min = for_cell(group_min(block, g, kind), i);
+        }
+    }
+}
+
+INLINE void put_span(panel_span *to, const char *block, const strip_format *kind) {
+    UNROLLED for (int i = 0; i < TOGETHER; i++) {
+        to->scale[i] = for_cell(kind->read.scale(block, 0), i);
+        if (kind->shape->mins) {
+            to->min_scale[i] = for_cell(kind->read.min_scale(block, 0), i);
         }
     }
 }
@@ -91,7 +101,10 @@ INLINE void arrange_span(column_span *x, int side, layout shape) {
     for (int g = 0; g < SPAN / shape.group; g++) {
         float *notes = (float *)(unit + notes_offset(g, shape.group)) + own;
         notes[0] = column_scale(x, g, shape);
-        notes[TOGETHER] = column_sum(x, g, shape) * SUM_UNIT;
+        if (shape.mins && shape.float_scales) {
+            x->sums.values[g] *= SUM_UNIT;
+        }
+        notes[TOGETHER] = shape.mins ? column_sum(x, g, shape) : 0;
     }
 }
 
@@ -121,64 +134,152 @@ INLINE void add_step(vint dots[CELLS], const panel_span *panel, size_t step, con
     }
 }
 
-INLINE void add_cells(vfloat sums[UNITS][CELLS], int units, const panel_span *panel, const char *x,
-                      const vfloat *base, size_t g, layout shape) {
-    enum { UNIT_BYTES = TOGETHER * sizeof(column_span) };
+enum { UNIT_BYTES = TOGETHER * sizeof(column_span) };
+
+INLINE void find_cells(vint dots[UNITS][CELLS], int units, const panel_span *panel, const char *x,
+                       size_t g, layout shape) {
+    static const union {
+        float lanes[LANES];
+        vfloat all;
+    } starts[2] = {{{0}}, {{[0 ... LANES - 1] = SUM_BASE}}};
     const size_t steps = shape.group / 8;
-    const char *x_codes = x + codes_offset(g * steps), *notes = x + notes_offset(g, shape.group);
-    vint dots[UNITS][CELLS];
+    x += codes_offset(g * steps);
     UNROLLED for (int i = 0; i < units * CELLS; i++) {
-        dots[i / CELLS][i % CELLS] = (vint)reloaded(base);
+        dots[i / CELLS][i % CELLS] = (vint)reloaded(&starts[shape.float_scales].all);
     }
     UNROLLED for (size_t s = 0; s < steps; s++) {
         UNROLLED for (size_t u = 0; u < (size_t)units; u++) {
-            add_step(dots[u], panel, g * steps + s, x_codes + u * UNIT_BYTES + 8 * s * TOGETHER);
-        }
-    }
-    UNROLLED for (size_t u = 0; u < (size_t)units; u++) {
-        UNROLLED for (int i = 0; i < CELLS; i++) {
-            const group_floats *own = &panel[i / TOGETHER].floats[g][i % TOGETHER];
-            vfloat product = multiply_add((vfloat)dots[u][i], own->scale, reloaded(&own->start));
-            sums[u][i] = add_times_note(sums[u][i], product, notes + u * UNIT_BYTES);
-            if (shape.mins) {
-                sums[u][i] = add_times_note(sums[u][i], own->min,
-                                            notes + u * UNIT_BYTES + TOGETHER * sizeof(float));
-            }
-            sums[u][i] = (vfloat)in_order((vint)sums[u][i]);
+            add_step(dots[u], panel, g * steps + s, x + u * UNIT_BYTES + 8 * s * TOGETHER);
         }
     }
 }
 
+INLINE const group_terms *terms_of(const panel_span *panel, size_t g, int cell) {
+    return &panel[cell / TOGETHER].terms[g][cell % TOGETHER];
+}
+
+INLINE void add_mins(vfloat sums[UNITS][CELLS], int units, const panel_span *panel, const char *x,
+                     size_t g, layout shape) {
+    const char *notes = x + notes_offset(g, shape.group) + TOGETHER * sizeof(float);
+    UNROLLED for (size_t u = 0; u < (size_t)units; u++) {
+        UNROLLED for (int i = 0; i < CELLS; i++) {
+            sums[u][i] = (vfloat)in_order((vint)add_times_note(
+                sums[u][i], terms_of(panel, g, i)->min, notes + u * UNIT_BYTES));
+        }
+    }
+}
+
+/* A strip's cells of a unit become its rows for each column, or the reverse. */
+INLINE vfloat crossed(const vfloat *vectors, int which) {
+    return TOGETHER == 1 ? vectors[0]
+                         : (vfloat)transposed((vint)vectors[0], (vint)vectors[TOGETHER - 1], which);
+}
+
 /* A last column's partner is computed too, from whatever its room holds, and dropped. */
-INLINE void gemm_tile(const void *argument, int64_t first_unit, int units, const void *kind) {
+INLINE bool is_dropped(const cpu_gemm *call, int64_t first, int c) {
+    return c % TOGETHER == 1 && first + c >= call->column_count;
+}
+
+INLINE float *sums_at(const cpu_gemm *call, int64_t column, ptrdiff_t v) {
+    return call->sums + column * call->sums_stride + v * LANES;
+}
+
+INLINE void scaled_tile(const void *argument, int64_t first_unit, int units, const void *kind) {
     const cpu_gemm *call = argument;
     const layout shape = *(const layout *)kind;
     const int64_t first = first_unit * TOGETHER;
-    static const union {
-        float lanes[LANES];
-        vfloat all;
-    } base = {{[0 ... LANES - 1] = SUM_BASE}};
     vfloat sums[UNITS][CELLS];
     UNROLLED for (int i = 0; i < units * CELLS; i++) {
-        sums[i / CELLS][i % CELLS] = splat(0);
+        const int c = i / CELLS * TOGETHER, partner = c + TOGETHER - 1, v = i % CELLS / TOGETHER;
+        vfloat rows[2] = {
+            load(sums_at(call, first + c, v)),
+            load(sums_at(call, first + partner - is_dropped(call, first, partner), v))};
+        sums[i / CELLS][i % CELLS] = crossed(rows, i % TOGETHER) * SUM_UNIT;
     }
     for (int64_t span = 0; span * SPAN < call->depth; span++) {
         const panel_span *panel = (const panel_span *)call->panel + span * TILE_VECTORS;
         const char *x = call->columns + span * call->span_stride + first * sizeof(column_span);
         const size_t groups = groups_in_span(call, span, shape.group);
         _Pragma("GCC unroll 1") for (size_t g = 0; g < groups; g++) {
-            add_cells(sums, units, panel, x, &base.all, g, shape);
+            const char *notes = x + notes_offset(g, shape.group);
+            vint dots[UNITS][CELLS];
+            find_cells(dots, units, panel, x, g, shape);
+            UNROLLED for (size_t u = 0; u < (size_t)units; u++) {
+                UNROLLED for (int i = 0; i < CELLS; i++) {
+                    const group_terms *own = terms_of(panel, g, i);
+                    vfloat product = multiply_add((vfloat)dots[u][i], (vfloat)own->multiplier,
+                                                  reloaded(&own->start));
+                    sums[u][i] = (vfloat)in_order(
+                        (vint)add_times_note(sums[u][i], product, notes + u * UNIT_BYTES));
+                }
+            }
+            if (shape.mins) {
+                add_mins(sums, units, panel, x, g, shape);
+            }
         }
     }
-    UNROLLED for (int c = 0; c < units * TOGETHER; c++) {
-        UNROLLED for (ptrdiff_t v = 0; v < TILE_VECTORS; v++) {
-            const vfloat *cells = &sums[c / TOGETHER][v * TOGETHER];
-            vfloat own = TOGETHER == 1
-                             ? cells[0]
-                             : (vfloat)transposed((vint)cells[0], (vint)cells[TOGETHER - 1], c % 2);
-            float *to = call->sums + (first + c) * call->sums_stride + v * LANES;
-            if (c % TOGETHER == 0 || first + c < call->column_count) {
-                store(to, multiply_add(own, splat(1 / SUM_UNIT), load(to)));
+    UNROLLED for (int i = 0; i < units * CELLS; i++) {
+        const int c = i / TILE_VECTORS;
+        const ptrdiff_t v = i % TILE_VECTORS;
+        if (!is_dropped(call, first, c)) {
+            store(sums_at(call, first + c, v),
+                  crossed(&sums[c / TOGETHER][v * TOGETHER], c % TOGETHER) * (1 / SUM_UNIT));
+        }
+    }
+}
+
+/* A span's totals, but for the columns' scales. */
+INLINE void total_span(vfloat totals[UNITS][CELLS], int units, const panel_span *panel,
+                       const char *x, layout shape) {
+    const size_t groups = SPAN / shape.group;
+    vint scaled[UNITS][CELLS];
+    vfloat mins[UNITS][CELLS];
+    UNROLLED for (int i = 0; i < units * CELLS; i++) {
+        scaled[i / CELLS][i % CELLS] = splat_int(0);
+        mins[i / CELLS][i % CELLS] = splat(0);
+    }
+    _Pragma("GCC unroll 1") for (size_t g = 0; g < groups; g++) {
+        vint dots[UNITS][CELLS];
+        find_cells(dots, units, panel, x, g, shape);
+        UNROLLED for (int i = 0; i < units * CELLS; i++) {
+            vint *own = &scaled[i / CELLS][i % CELLS];
+            *own = in_order(*own +
+                            dots[i / CELLS][i % CELLS] * terms_of(panel, g, i % CELLS)->multiplier);
+        }
+    }
+    UNROLLED for (int i = 0; i < units * CELLS; i++) {
+        totals[i / CELLS][i % CELLS] = to_float(scaled[i / CELLS][i % CELLS]) *
+                                       panel[i % CELLS / TOGETHER].scale[i % TOGETHER];
+    }
+    if (shape.mins) {
+        _Pragma("GCC unroll 1") for (size_t g = 0; g < groups; g++) {
+            add_mins(mins, units, panel, x, g, shape);
+        }
+        UNROLLED for (int i = 0; i < units * CELLS; i++) {
+            vfloat *own = &totals[i / CELLS][i % CELLS];
+            *own = multiply_add(mins[i / CELLS][i % CELLS],
+                                panel[i % CELLS / TOGETHER].min_scale[i % TOGETHER], *own);
+        }
+    }
+}
+
+INLINE void factored_tile(const void *argument, int64_t first_unit, int units, const void *kind) {
+    const cpu_gemm *call = argument;
+    const int64_t first = first_unit * TOGETHER;
+    for (int64_t span = 0; span * SPAN < call->depth; span++) {
+        const column_span *x =
+            (const column_span *)(call->columns + span * call->span_stride) + first;
+        vfloat totals[UNITS][CELLS];
+        total_span(totals, units, (const panel_span *)call->panel + span * TILE_VECTORS,
+                   (const char *)x, *(const layout *)kind);
+        UNROLLED for (int i = 0; i < units * CELLS; i++) {
+            const int c = i / TILE_VECTORS;
+            const ptrdiff_t v = i % TILE_VECTORS;
+            if (!is_dropped(call, first, c)) {
+                float *to = sums_at(call, first + c, v);
+                store(to,
+                      multiply_add_at(crossed(&totals[c / TOGETHER][v * TOGETHER], c % TOGETHER),
+                                      x[c].scales, load(to)));
             }
         }
     }
@@ -188,32 +289,27 @@ INLINE int tile_columns(UNUSED const layout *shape) {
     return INTEGER_COLUMNS;
 }
 
-/* The ten layouts differ here only by these two fields. */
-INLINE void gemm_groups(const cpu_gemm *call, int group, bool mins) {
-    gemm_by_units(call, (call->column_count + TOGETHER - 1) / TOGETHER, UNITS, gemm_tile,
-                  &(const layout){.group = group, .mins = mins});
-}
+/* The ten layouts need five GEMMs. */
+#define GEMM(name, tile, ...)                                                                      \
+    __attribute__((noinline)) static void gemm_of_##name(const cpu_gemm *call, UNUSED bool mins) { \
+        gemm_by_units(call, (call->column_count + TOGETHER - 1) / TOGETHER, UNITS, tile,           \
+                      &(const layout){__VA_ARGS__});                                               \
+    }
 
-__attribute__((noinline)) static void gemm_of_32(const cpu_gemm *call) {
-    gemm_groups(call, 32, false);
-}
-
-__attribute__((noinline)) static void gemm_of_32_mins(const cpu_gemm *call) {
-    gemm_groups(call, 32, true);
-}
-
-__attribute__((noinline)) static void gemm_of_16(const cpu_gemm *call) {
-    gemm_groups(call, 16, false);
-}
-
-__attribute__((noinline)) static void gemm_of_16_mins(const cpu_gemm *call) {
-    gemm_groups(call, 16, true);
-}
+GEMM(scales, scaled_tile, .group = 32, .float_scales = true)
+GEMM(scales_and_mins, scaled_tile, .group = 32, .float_scales = true, .mins = true)
+GEMM(scales_of_16, scaled_tile, .group = 16, .float_scales = true)
+GEMM(factors, factored_tile, .group = 32, .mins = mins)
+GEMM(factors_of_16, factored_tile, .group = 16, .mins = mins)
 
 INLINE void gemm_panel(const cpu_gemm *call, const layout *shape) {
-    (shape->group == 32 ? shape->mins ? gemm_of_32_mins : gemm_of_32
-     : shape->mins      ? gemm_of_16_mins
-                        : gemm_of_16)(call);
+    if (!shape->float_scales) {
+        (shape->group == 32 ? gemm_of_factors : gemm_of_factors_of_16)(call, shape->mins);
+    } else if (shape->mins) {
+        gemm_of_scales_and_mins(call, true);
+    } else {
+        (shape->group == 32 ? gemm_of_scales : gemm_of_scales_of_16)(call, false);
+    }
 }
 
 #endif

@@ -71,6 +71,10 @@ INLINE vint odds(vint a, vint b) {
     return svuzp2_s32(a, b);
 }
 
+INLINE vfloat in_sum_units(vint x) {
+    return to_float(x) * SUM_UNIT;
+}
+
 INLINE vint transposed(vint a, vint b, int which) {
     return which ? svtrn2_s32(a, b) : svtrn1_s32(a, b);
 }

@@ -29,8 +29,10 @@ enum {
 
 #include "cpu/vector/portable.h"
 
+#define MULTIPLY_ADD __builtin_elementwise_fma
+
 INLINE vfloat multiply_add(vfloat a, vfloat b, vfloat c) {
-    return __builtin_elementwise_fma(a, b, c);
+    return MULTIPLY_ADD(a, b, c);
 }
 
 INLINE vfloat square_root(vfloat x) {

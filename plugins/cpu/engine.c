@@ -104,7 +104,7 @@ tenon_status cpu_open(const tenon_host *host, const cpu_processor *processor,
     }
     traits->description = cpu->description;
     traits->tier = cpu->tier->name;
-    traits->flags |= cpu->kernels.has_same_bits ? TENON_DEVICE_SAME_BITS : 0;
+    traits->flags |= TENON_DEVICE_SAME_BITS;
     *device = cpu;
     return TENON_OK;
 }

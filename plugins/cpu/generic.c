@@ -9,8 +9,10 @@ enum { WIDE_OFFSET = 0 };
 
 #include "vector/portable.h"
 
+#define MULTIPLY_ADD(a, b, c) ((a) * (b) + (c))
+
 INLINE vfloat multiply_add(vfloat a, vfloat b, vfloat c) {
-    return a * b + c;
+    return MULTIPLY_ADD(a, b, c);
 }
 
 INLINE vfloat square_root(vfloat x) {

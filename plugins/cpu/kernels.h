@@ -232,8 +232,6 @@ typedef struct cpu_kernels {
     /* results += r * state; then state = state * decay + k * v */
     void (*mix_row)(float *results, float *state, const float *v, float r, float k, float decay,
                     int64_t count);
-
-    bool has_same_bits; /* its quantized GEMMs round as its GEMVs do, as all its other kernels do */
 } cpu_kernels;
 
 #endif

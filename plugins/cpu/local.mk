@@ -59,7 +59,7 @@ plugins_libcpu_la_SOURCES = \
 	plugins/cpu/vector/decoded_matmul.h \
 	plugins/cpu/vector/elementwise_kernels.h \
 	plugins/cpu/vector/fields.h \
-	plugins/cpu/vector/float_groups.h \
+	plugins/cpu/vector/signed_groups.h \
 	plugins/cpu/vector/float_matmul.h \
 	plugins/cpu/vector/float_tiles.h \
 	plugins/cpu/vector/floats.h \

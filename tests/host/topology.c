@@ -11,9 +11,9 @@ enum { MIB = 1 << 20, ANYWHERE = 0 };
 
 static struct topology machine_of(uint64_t usable, uint32_t threads) {
     struct cpu_mask mask = {0};
-    for (int cpu = 0; cpu < 64; cpu++) {
-        if (usable >> cpu & 1) {
-            CPU_SET(cpu, mask.sets);
+    for (int number = 0; number < 64; number++) {
+        if (usable >> number & 1) {
+            CPU_SET(number, mask.sets);
         }
     }
     struct topology topology;
@@ -32,8 +32,8 @@ static void save_two_sockets(void) {
 static uint64_t cpus_of(const struct topology *topology, uint32_t thread) {
     struct cpu_mask mask;
     uint64_t bits = ANYWHERE;
-    for (int cpu = 0; cpu < 64 && topology_cpus(topology, thread, &mask); cpu++) {
-        bits |= (uint64_t)(CPU_ISSET(cpu, mask.sets) != 0) << cpu;
+    for (int number = 0; number < 64 && topology_cpus(topology, thread, &mask); number++) {
+        bits |= (uint64_t)(CPU_ISSET(number, mask.sets) != 0) << number;
     }
     return bits;
 }

@@ -33,15 +33,12 @@ static const uint32_t more_threads[] = {2, 3, 8};
 
 static float wanted[LOGIT_COUNT], on_one_thread[LOGIT_COUNT], got[LOGIT_COUNT];
 
-static bool has_same_bits(const tiny *t) {
+static void assert_claims_same_bits(const tiny *t) {
     tenon_device_report device = TENON_INIT(tenon_device_report);
     for (uint32_t i = 0; device.role != TENON_ROLE_CPU; i++) {
         ck_assert_int_eq(tenon_context_device(t->context, i, &device), TENON_OK);
     }
-#ifdef __x86_64__
-    ck_assert(device.flags & TENON_DEVICE_SAME_BITS || strcmp(device.tier, "generic") == 0);
-#endif
-    return device.flags & TENON_DEVICE_SAME_BITS;
+    ck_assert(device.flags & TENON_DEVICE_SAME_BITS);
 }
 
 static void check_tier(const char *tier, tenon_sequence_config config, double bound) {
@@ -58,7 +55,8 @@ static void check_tier(const char *tier, tenon_sequence_config config, double bo
         ck_assert_msg(have_same_bits(got, on_one_thread, PROMPT_LENGTH),
                       "%s, batch %u: %u threads differ from 1", tier, config.batch, config.threads);
     }
-    if (has_same_bits(&t) && config.batch > 1) {
+    assert_claims_same_bits(&t);
+    if (config.batch > 1) {
         for (config.batch = 1; config.batch < 20; config.batch = 4 * config.batch - 1) {
             tiny_logits(&t, config, 1, got);
             ck_assert_msg(have_same_bits(got, on_one_thread, PROMPT_LENGTH),

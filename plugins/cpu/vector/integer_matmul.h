@@ -90,6 +90,14 @@ INLINE void find_dots(tile_dots dots, integer_tile *t, layout shape, const block
 #endif
 }
 
+#ifndef SUM_UNIT
+#define SUM_UNIT 1.0f
+
+INLINE vfloat add_scaled_dot(vfloat sum, vint dot, vfloat scale, float x_scale) {
+    return multiply_add(to_float(dot), scale * x_scale, sum);
+}
+#endif
+
 INLINE void add_group(integer_tile *t, layout shape, const block_reader *read, int g, int x_group) {
     tile_dots dots = {{{0}}};
     find_dots(dots, t, shape, read, g, x_group);
@@ -101,10 +109,9 @@ INLINE void add_group(integer_tile *t, layout shape, const block_reader *read, i
                     shape.wide ? dots[c][v] * factor : dot_scaled(dots[c][v], factor);
                 continue;
             }
-            vfloat scale =
-                read->scale(t->blocks[v], g) * t->x[c].scales[x_group * shape.group / 32];
-            vfloat dot = to_float(shape.wide ? dots[c][v] : dot_total(dots[c][v]));
-            t->sums[c][v] = multiply_add(dot, scale, t->sums[c][v]);
+            t->sums[c][v] = add_scaled_dot(
+                t->sums[c][v], shape.wide ? dots[c][v] : dot_total(dots[c][v]),
+                read->scale(t->blocks[v], g), t->x[c].scales[x_group * shape.group / 32]);
             if (shape.mins) {
                 t->sums[c][v] = multiply_add(read->min_scale(t->blocks[v], g),
                                              splat(t->x[c].sums.values[x_group]), t->sums[c][v]);

@@ -15,8 +15,7 @@ struct panel_span {
 
 enum {
     PANEL_SPAN_BYTES = TILE_VECTORS * sizeof(panel_span),
-    PANEL_STRIP_BYTES = sizeof(panel_span),
-    PANELS_ROUND_AS_STRIPS = true
+    PANEL_STRIP_BYTES = sizeof(panel_span)
 };
 
 INLINE void put_group(panel_span *to, int place, const vint *codes, const char *block, int g,

@@ -3,7 +3,9 @@
  *
  *   PANEL_SPAN_BYTES   from one span of a panel to the next
  *   PANEL_STRIP_BYTES  from a span's first strip to its second
- *   PANELS_ROUND_AS_STRIPS  whether its GEMM gives the GEMV's bits */
+ *
+ * Its integer sums may run in any order. Its float steps must be those of integer_matmul.h, in the
+ * same order, so that it gives the GEMV's bits. */
 #ifndef CPU_VECTOR_PANELS_H
 #define CPU_VECTOR_PANELS_H
 

@@ -16,6 +16,7 @@
  *   HAS_MULTIPLY_ADD_AT likewise
  *   HAS_FROM_F16_BITS   likewise
  *   HAS_DOT_ADD_GROUP   it has dot_add_group(sum, codes, x, quads, is_wide), for a whole group
+ *   SUM_UNIT            it has its own add_scaled_dot, whose sums are this many times the true ones
  *   COLUMN_EXTRA_WORDS  the room that its panels need in each span of a column */
 #ifndef CPU_VECTOR_PRIMITIVES_H
 #define CPU_VECTOR_PRIMITIVES_H

@@ -8,7 +8,6 @@
 #include "table_blocks.h"
 
 static void install_quantized(cpu_kernels *kernels) {
-    kernels->has_same_bits = PANELS_ROUND_AS_STRIPS;
     install_small_blocks(kernels);
     install_k_blocks(kernels);
     install_table_blocks(kernels);

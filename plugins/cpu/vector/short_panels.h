@@ -1,9 +1,10 @@
 /* Panels for processors that have no dot product of bytes. A vector of 16-bit lanes has one value
- * of all the tile's rows, and is multiplied by one code of a column. */
+ * of all the tile's rows, and is multiplied by one code of a column. The tier defines
+ * MULTIPLY_ADD, which is multiply_add for vectors of any length. */
 #ifndef CPU_VECTOR_SHORT_PANELS_H
 #define CPU_VECTOR_SHORT_PANELS_H
 
-#include "float_groups.h"
+#include "signed_groups.h"
 
 /* These span the tile's rows, and so two strips. */
 typedef int16_t tile_shorts __attribute__((vector_size(2 * TILE_ROWS)));
@@ -12,28 +13,26 @@ typedef int32_t tile_ints __attribute__((vector_size(4 * TILE_ROWS)));
 typedef uint32_t tile_words __attribute__((vector_size(4 * TILE_ROWS)));
 typedef float tile_floats __attribute__((vector_size(4 * TILE_ROWS)));
 
-/* A float is stored as two halves, so that the second strip is the same distance on in each field.
+/* A word is stored as two halves, so that the second strip is the same distance on in each field.
  */
+typedef uint16_t split_words[2][TILE_ROWS];
+
 struct panel_span {
     uint16_t codes[SPAN][TILE_ROWS];
-    uint16_t scales[SPAN / 16][2][TILE_ROWS], mins[SPAN / 16][2][TILE_ROWS];
+    split_words multipliers[SPAN / 16], mins[SPAN / 16], scale, min_scale;
 };
 
-enum {
-    PANEL_SPAN_BYTES = sizeof(panel_span),
-    PANEL_STRIP_BYTES = 2 * LANES,
-    PANELS_ROUND_AS_STRIPS = false
-};
+enum { PANEL_SPAN_BYTES = sizeof(panel_span), PANEL_STRIP_BYTES = 2 * LANES };
 
 /* These loops are short, and keep the tile in registers even where nothing else is unrolled. */
 #define EACH_COLUMN _Pragma("GCC unroll 8") for (int c = 0; c < columns; c++)
 
-INLINE void put_floats(uint16_t to[2][TILE_ROWS], vfloat x) {
-    store_u16(to[0], (vint)x & 0xffff);
-    store_u16(to[1], shift_right((vint)x, 16));
+INLINE void put_words(split_words to, vint x) {
+    store_u16(to[0], x & 0xffff);
+    store_u16(to[1], shift_right(x, 16));
 }
 
-INLINE void get_floats(tile_floats *x, const uint16_t from[2][TILE_ROWS]) {
+INLINE void get_floats(tile_floats *x, const split_words from) {
     tile_halves low, high;
     memcpy(&low, from[0], sizeof low);
     memcpy(&high, from[1], sizeof high);
@@ -56,9 +55,16 @@ INLINE void put_group(panel_span *to, int place, const vint *codes, const char *
                       const strip_format *kind) {
     put_codes(&to->codes[(ptrdiff_t)place * kind->shape->group], codes, kind->shape->group / 4,
               kind->offset);
-    put_floats(to->scales[place], group_scale(block, g, kind));
+    put_words(to->multipliers[place], group_multiplier(block, g, kind));
     if (kind->shape->mins) {
-        put_floats(to->mins[place], group_min(block, g, kind));
+        put_words(to->mins[place], (vint)group_min(block, g, kind));
+    }
+}
+
+INLINE void put_span(panel_span *to, const char *block, const strip_format *kind) {
+    put_words(to->scale, (vint)kind->read.scale(block, 0));
+    if (kind->shape->mins) {
+        put_words(to->min_scale, (vint)kind->read.min_scale(block, 0));
     }
 }
 
@@ -69,59 +75,110 @@ INLINE int tile_columns(UNUSED const layout *shape) {
     return INTEGER_COLUMNS;
 }
 
-/* Adds `count` products of each column, from value `first`. Unless the codes are wide, those of
- * half a group fit in 16 bits. */
-INLINE void add_products(tile_floats *sums, int columns, const panel_span *panel,
-                         const column_span *x, int first, int count, layout shape) {
-    tile_shorts shorts[INTEGER_COLUMNS] = {{0}};
-    tile_ints ints[INTEGER_COLUMNS] = {{0}};
-    _Pragma("GCC unroll 2") for (int k = first; k < first + count; k++) {
-        tile_shorts codes;
-        memcpy(&codes, panel->codes[k], sizeof codes);
-        EACH_COLUMN {
-            if (shape.wide) {
-                ints[c] += __builtin_convertvector(codes, tile_ints) * (int32_t)x[c].codes[k];
-            } else {
-                shorts[c] += codes * (int16_t)x[c].codes[k];
+/* Unless the codes are wide, the products of half a group fit in 16 bits. */
+INLINE void find_tile_dots(tile_ints *dots, int columns, const panel_span *panel,
+                           const column_span *x, int g, layout shape) {
+    tile_shorts halves[INTEGER_COLUMNS][2] = {{{0}}};
+    EACH_COLUMN {
+        dots[c] = (tile_ints){0};
+    }
+    _Pragma("GCC unroll 1") for (int k = g * shape.group; k < (g + 1) * shape.group; k += 2) {
+        _Pragma("GCC unroll 2") for (int i = 0; i < 2; i++) {
+            tile_shorts codes;
+            memcpy(&codes, panel->codes[k + i], sizeof codes);
+            EACH_COLUMN {
+                if (shape.wide) {
+                    dots[c] +=
+                        __builtin_convertvector(codes, tile_ints) * (int32_t)x[c].codes[k + i];
+                } else {
+                    halves[c][i] += codes * (int16_t)x[c].codes[k + i];
+                }
             }
         }
     }
-    tile_floats scales;
-    get_floats(&scales, panel->scales[first / shape.group]);
     EACH_COLUMN {
-        tile_floats dots = shape.wide ? __builtin_convertvector(ints[c], tile_floats)
-                                      : __builtin_convertvector(shorts[c], tile_floats);
-        sums[c] += dots * column_scale(&x[c], first / shape.group, shape) * scales;
+        dots[c] += __builtin_convertvector(halves[c][0], tile_ints) +
+                   __builtin_convertvector(halves[c][1], tile_ints);
+    }
+}
+
+INLINE void add_mins(tile_floats *sums, int columns, const panel_span *panel, const column_span *x,
+                     int g, layout shape) {
+    tile_floats mins;
+    get_floats(&mins, panel->mins[g]);
+    EACH_COLUMN {
+        sums[c] = MULTIPLY_ADD(mins, column_sum(&x[c], g, shape) - (tile_floats){0}, sums[c]);
+    }
+}
+
+INLINE void add_scaled_span(float *to, size_t stride, int columns, const panel_span *panel,
+                            const column_span *x, int groups, layout shape) {
+    tile_floats sums[INTEGER_COLUMNS] = {{0}};
+    EACH_COLUMN {
+        memcpy(&sums[c], to + c * stride, sizeof sums[c]);
+    }
+    _Pragma("GCC unroll 1") for (int g = 0; g < groups; g++) {
+        tile_ints dots[INTEGER_COLUMNS];
+        tile_floats scales;
+        find_tile_dots(dots, columns, panel, x, g, shape);
+        get_floats(&scales, panel->multipliers[g]);
+        EACH_COLUMN {
+            sums[c] = MULTIPLY_ADD(__builtin_convertvector(dots[c], tile_floats),
+                                   scales * column_scale(&x[c], g, shape), sums[c]);
+        }
+        if (shape.mins) {
+            add_mins(sums, columns, panel, x, g, shape);
+        }
+    }
+    EACH_COLUMN {
+        memcpy(to + c * stride, &sums[c], sizeof sums[c]);
+    }
+}
+
+INLINE void add_factored_span(float *to, size_t stride, int columns, const panel_span *panel,
+                              const column_span *x, layout shape) {
+    tile_ints scaled[INTEGER_COLUMNS] = {{0}};
+    _Pragma("GCC unroll 1") for (int g = 0; g < SPAN / shape.group; g++) {
+        tile_ints dots[INTEGER_COLUMNS];
+        tile_shorts factors;
+        find_tile_dots(dots, columns, panel, x, g, shape);
+        memcpy(&factors, panel->multipliers[g], sizeof factors);
+        EACH_COLUMN {
+            scaled[c] += dots[c] * __builtin_convertvector(factors, tile_ints);
+        }
+    }
+    tile_floats mins[INTEGER_COLUMNS] = {{0}}, scale, sums;
+    const int with_mins = shape.mins ? SPAN / shape.group : 0;
+    _Pragma("GCC unroll 1") for (int g = 0; g < with_mins; g++) {
+        add_mins(mins, columns, panel, x, g, shape);
+    }
+    EACH_COLUMN {
+        get_floats(&scale, panel->scale);
+        tile_floats total = __builtin_convertvector(scaled[c], tile_floats) * scale;
+        if (shape.mins) {
+            get_floats(&scale, panel->min_scale);
+            total = MULTIPLY_ADD(mins[c], scale, total);
+        }
+        memcpy(&sums, to + c * stride, sizeof sums);
+        sums = MULTIPLY_ADD(total, x[c].scales[0] - (tile_floats){0}, sums);
+        memcpy(to + c * stride, &sums, sizeof sums);
     }
 }
 
 INLINE void gemm_tile(const void *argument, int64_t first, int columns, const void *kind) {
     const cpu_gemm *call = argument;
     const layout shape = *(const layout *)kind;
-    const int summed = shape.wide ? shape.group : shape.group / 2;
-    tile_floats sums[INTEGER_COLUMNS] = {{0}};
-    EACH_COLUMN {
-        memcpy(&sums[c], call->sums + (first + c) * call->sums_stride, sizeof sums[c]);
-    }
+    float *to = call->sums + first * call->sums_stride;
     for (int64_t span = 0; span * SPAN < call->depth; span++) {
         const panel_span *panel = (const panel_span *)call->panel + span;
         const column_span *x =
             (const column_span *)(call->columns + span * call->span_stride) + first;
-        const int groups = groups_in_span(call, span, shape.group);
-        _Pragma("GCC unroll 1") for (int k = 0; k < groups * shape.group; k += summed) {
-            add_products(sums, columns, panel, x, k, summed, shape);
+        if (shape.float_scales) {
+            add_scaled_span(to, call->sums_stride, columns, panel, x,
+                            groups_in_span(call, span, shape.group), shape);
+        } else {
+            add_factored_span(to, call->sums_stride, columns, panel, x, shape);
         }
-        const int with_mins = shape.mins ? groups : 0;
-        _Pragma("GCC unroll 1") for (int g = 0; g < with_mins; g++) {
-            tile_floats mins;
-            get_floats(&mins, panel->mins[g]);
-            EACH_COLUMN {
-                sums[c] += mins * column_sum(&x[c], g, shape);
-            }
-        }
-    }
-    EACH_COLUMN {
-        memcpy(call->sums + (first + c) * call->sums_stride, &sums[c], sizeof sums[c]);
     }
 }
 

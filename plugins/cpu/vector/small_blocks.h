@@ -39,8 +39,10 @@ INLINE vint bytes_after_a_word(const char *block, int quad) {
     return plus_bytes(word_at(block, 4 + 4 * quad), WIDE_OFFSET);
 }
 
+/* A tier with a unit needs three times a scale to be exact, as it is for the narrower ones. */
 INLINE vfloat q8_K_scale(const char *block, UNUSED int group) {
-    return (vfloat)in_order(word_at(block, 0)); /* or every group's scale is made at once */
+    vint bits = in_order(word_at(block, 0)); /* or every group's scale is made at once */
+    return (vfloat)(SUM_UNIT == 1 ? bits : bits & ~3);
 }
 
 INLINE vint q1_0_codes(const char *block, int quad) {

@@ -72,12 +72,13 @@ INLINE void multiply_columns(float *sums, size_t sums_stride, const char *block,
                              const column_span *x, int columns, int64_t count,
                              const strip_format *kind) {
     const int groups = groups_in(kind), group = kind->shape->group;
+    const float unit = kind->shape->float_scales ? SUM_UNIT : 1;
     integer_tile t;
     t.vectors = 1;
     t.columns = columns;
     t.x = x;
     UNROLLED for (int c = 0; c < columns; c++) {
-        t.sums[c][0] = load(sums + c * sums_stride);
+        t.sums[c][0] = load(sums + c * sums_stride) * unit;
     }
     start_span(&t);
     int first = 0;
@@ -103,7 +104,7 @@ INLINE void multiply_columns(float *sums, size_t sums_stride, const char *block,
     } while (groups * group < SPAN && first < count / group);
     finish_span(&t, *kind->shape, &kind->read);
     UNROLLED for (int c = 0; c < columns; c++) {
-        store(sums + c * sums_stride, t.sums[c][0]);
+        store(sums + c * sums_stride, t.sums[c][0] * (1 / unit));
     }
 }
 
