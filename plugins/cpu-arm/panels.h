@@ -158,21 +158,15 @@ INLINE const group_terms *terms_of(const panel_span *panel, size_t g, int cell) 
     return &panel[cell / TOGETHER].terms[g][cell % TOGETHER];
 }
 
-INLINE void add_mins(vfloat sums[UNITS][CELLS], int units, const panel_span *panel, const char *x,
-                     size_t g, layout shape) {
-    const char *notes = x + notes_offset(g, shape.group) + TOGETHER * sizeof(float);
-    UNROLLED for (size_t u = 0; u < (size_t)units; u++) {
-        UNROLLED for (int i = 0; i < CELLS; i++) {
-            sums[u][i] = (vfloat)in_order((vint)add_times_note(
-                sums[u][i], terms_of(panel, g, i)->min, notes + u * UNIT_BYTES));
-        }
-    }
+/* `notes` are those of the cell's unit, for the group. */
+INLINE vfloat add_min(vfloat sums, const group_terms *terms, const char *notes) {
+    return add_times_note(sums, terms->min, notes + TOGETHER * sizeof(float));
 }
 
 /* A strip's cells of a unit become its rows for each column, or the reverse. */
-INLINE vfloat crossed(const vfloat *vectors, int which) {
-    return TOGETHER == 1 ? vectors[0]
-                         : (vfloat)transposed((vint)vectors[0], (vint)vectors[TOGETHER - 1], which);
+INLINE vfloat crossed(const vint *vectors, int which) {
+    return (vfloat)(TOGETHER == 1 ? vectors[0]
+                                  : transposed(vectors[0], vectors[TOGETHER - 1], which));
 }
 
 /* A last column's partner is computed too, from whatever its room holds, and dropped. */
@@ -188,13 +182,13 @@ INLINE void scaled_tile(const void *argument, int64_t first_unit, int units, con
     const cpu_gemm *call = argument;
     const layout shape = *(const layout *)kind;
     const int64_t first = first_unit * TOGETHER;
-    vfloat sums[UNITS][CELLS];
+    vint sums[UNITS][CELLS]; /* the bits of floats */
     UNROLLED for (int i = 0; i < units * CELLS; i++) {
         const int c = i / CELLS * TOGETHER, partner = c + TOGETHER - 1, v = i % CELLS / TOGETHER;
-        vfloat rows[2] = {
-            load(sums_at(call, first + c, v)),
-            load(sums_at(call, first + partner - is_dropped(call, first, partner), v))};
-        sums[i / CELLS][i % CELLS] = crossed(rows, i % TOGETHER) * SUM_UNIT;
+        vint rows[2] = {
+            load_int(sums_at(call, first + c, v)),
+            load_int(sums_at(call, first + partner - is_dropped(call, first, partner), v))};
+        sums[i / CELLS][i % CELLS] = (vint)(crossed(rows, i % TOGETHER) * SUM_UNIT);
     }
     for (int64_t span = 0; span * SPAN < call->depth; span++) {
         const panel_span *panel = (const panel_span *)call->panel + span * TILE_VECTORS;
@@ -209,12 +203,11 @@ INLINE void scaled_tile(const void *argument, int64_t first_unit, int units, con
                     const group_terms *own = terms_of(panel, g, i);
                     vfloat product = multiply_add((vfloat)dots[u][i], (vfloat)own->multiplier,
                                                   reloaded(&own->start));
-                    sums[u][i] = (vfloat)in_order(
-                        (vint)add_times_note(sums[u][i], product, notes + u * UNIT_BYTES));
+                    vfloat sum =
+                        add_times_note((vfloat)sums[u][i], product, notes + u * UNIT_BYTES);
+                    sum = shape.mins ? add_min(sum, own, notes + u * UNIT_BYTES) : sum;
+                    sums[u][i] = in_order((vint)sum);
                 }
-            }
-            if (shape.mins) {
-                add_mins(sums, units, panel, x, g, shape);
             }
         }
     }
@@ -228,9 +221,9 @@ INLINE void scaled_tile(const void *argument, int64_t first_unit, int units, con
     }
 }
 
-/* A span's totals, but for the columns' scales. */
-INLINE void total_span(vfloat totals[UNITS][CELLS], int units, const panel_span *panel,
-                       const char *x, layout shape) {
+/* The bits of a span's totals, but for the columns' scales. */
+INLINE void total_span(vint totals[UNITS][CELLS], int units, const panel_span *panel, const char *x,
+                       layout shape) {
     const size_t groups = SPAN / shape.group;
     vint scaled[UNITS][CELLS];
     vfloat mins[UNITS][CELLS];
@@ -247,19 +240,21 @@ INLINE void total_span(vfloat totals[UNITS][CELLS], int units, const panel_span 
                             dots[i / CELLS][i % CELLS] * terms_of(panel, g, i % CELLS)->multiplier);
         }
     }
-    UNROLLED for (int i = 0; i < units * CELLS; i++) {
-        totals[i / CELLS][i % CELLS] = to_float(scaled[i / CELLS][i % CELLS]) *
-                                       panel[i % CELLS / TOGETHER].scale[i % TOGETHER];
+    _Pragma("GCC unroll 1") for (size_t g = 0; g < (shape.mins ? groups : 0); g++) {
+        const char *notes = x + notes_offset(g, shape.group);
+        UNROLLED for (size_t u = 0; u < (size_t)units; u++) {
+            UNROLLED for (int i = 0; i < CELLS; i++) {
+                mins[u][i] = add_min(mins[u][i], terms_of(panel, g, i), notes + u * UNIT_BYTES);
+            }
+        }
     }
-    if (shape.mins) {
-        _Pragma("GCC unroll 1") for (size_t g = 0; g < groups; g++) {
-            add_mins(mins, units, panel, x, g, shape);
+    UNROLLED for (int i = 0; i < units * CELLS; i++) {
+        const panel_span *own = &panel[i % CELLS / TOGETHER];
+        vfloat total = to_float(scaled[i / CELLS][i % CELLS]) * own->scale[i % TOGETHER];
+        if (shape.mins) {
+            total = multiply_add(mins[i / CELLS][i % CELLS], own->min_scale[i % TOGETHER], total);
         }
-        UNROLLED for (int i = 0; i < units * CELLS; i++) {
-            vfloat *own = &totals[i / CELLS][i % CELLS];
-            *own = multiply_add(mins[i / CELLS][i % CELLS],
-                                panel[i % CELLS / TOGETHER].min_scale[i % TOGETHER], *own);
-        }
+        totals[i / CELLS][i % CELLS] = (vint)total;
     }
 }
 
@@ -269,7 +264,7 @@ INLINE void factored_tile(const void *argument, int64_t first_unit, int units, c
     for (int64_t span = 0; span * SPAN < call->depth; span++) {
         const column_span *x =
             (const column_span *)(call->columns + span * call->span_stride) + first;
-        vfloat totals[UNITS][CELLS];
+        vint totals[UNITS][CELLS];
         total_span(totals, units, (const panel_span *)call->panel + span * TILE_VECTORS,
                    (const char *)x, *(const layout *)kind);
         UNROLLED for (int i = 0; i < units * CELLS; i++) {
