@@ -33,10 +33,13 @@ struct panel_span {
     vfloat scale[TOGETHER], min_scale[TOGETHER];
 };
 
-enum {
-    PANEL_SPAN_BYTES = TILE_VECTORS * sizeof(panel_span),
-    PANEL_STRIP_BYTES = sizeof(panel_span)
-};
+INLINE size_t panel_span_bytes(UNUSED const layout *shape) {
+    return TILE_VECTORS * sizeof(panel_span);
+}
+
+INLINE size_t panel_strip_bytes(UNUSED const layout *shape) {
+    return sizeof(panel_span);
+}
 
 INLINE vfloat for_cell(vfloat rows, int which) {
     return TOGETHER == 1 ? rows : (vfloat)transposed((vint)rows, (vint)rows, which);

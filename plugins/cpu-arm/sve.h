@@ -117,8 +117,14 @@ INLINE vint gather(const uint32_t *table, vint indices) {
     return svreinterpret_s32_u32(svld1_gather_s32index_u32(ALL, table, indices));
 }
 
-INLINE vint gather_by_byte(const uint32_t *table, const void *lanes, int byte) {
-    return gather(table, shift_right(load_int(lanes), 8 * byte) & 0xff);
+INLINE void gather_pairs(vint found[2], const uint64_t *table, const uint16_t *lanes, int half) {
+    svuint32_t indices = svreinterpret_u32_s32(shift_right(load_int(lanes), 16 * half) & 0xffff);
+    vint first =
+             svreinterpret_s32_u64(svld1_gather_u64index_u64(ALL, table, svunpklo_u64(indices))),
+         second =
+             svreinterpret_s32_u64(svld1_gather_u64index_u64(ALL, table, svunpkhi_u64(indices)));
+    found[0] = evens(first, second);
+    found[1] = odds(first, second);
 }
 
 INLINE vint spread_byte(vint bytes, int index) {

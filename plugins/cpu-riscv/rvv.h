@@ -9,11 +9,13 @@
 enum { LANES = 16 };
 typedef vuint8mf2_t byte_register;
 typedef vuint32mf2_t word_register;
+typedef vuint64m1_t pair_register;
 #define load_byte_register __riscv_vle8_v_u8mf2
 #else
 enum { LANES = __riscv_v_fixed_vlen / 32 };
 typedef vuint8m1_t byte_register;
 typedef vuint32m1_t word_register;
+typedef vuint64m2_t pair_register;
 #define load_byte_register __riscv_vle8_v_u8m1
 #endif
 
@@ -57,6 +59,14 @@ INLINE vint gather(const uint32_t *table, vint indices) {
     word_register offsets = (vuint)indices * 4;
     vuint found = __riscv_vluxei32(table, offsets, LANES);
     return (vint)found;
+}
+
+INLINE void gather_pairs(vint found[2], const uint64_t *table, const uint16_t *lanes, int half) {
+    word_register offsets = (vuint)(shift_right(load_int(lanes), 16 * half) & 0xffff) * 8;
+    pair_register entries = __riscv_vluxei32(table, offsets, LANES);
+    vuint low = __riscv_vnsrl(entries, 0, LANES), high = __riscv_vnsrl(entries, 32, LANES);
+    found[0] = (vint)low;
+    found[1] = (vint)high;
 }
 
 /* These have an element for each byte of a vector, and so span two or four registers. */

@@ -93,8 +93,8 @@ INLINE vint gather(const uint32_t *table, vint indices) {
     return gather_each(table, indices);
 }
 
-INLINE vint gather_by_byte(const uint32_t *table, const void *lanes, int byte) {
-    return gather_each_by_byte(table, lanes, byte);
+INLINE void gather_pairs(vint found[2], const uint64_t *table, const uint16_t *lanes, int half) {
+    gather_each_pair(found, table, lanes + half);
 }
 
 INLINE vint with_signs(vint bytes, vint signs) {

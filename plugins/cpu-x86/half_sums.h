@@ -4,6 +4,8 @@
 
 #include "cpu/vector/primitives.h"
 
+#define HAS_SIGNS_APART
+
 INLINE vint dot_add(vint sum, vint codes, vint x) {
     return in_order(dot_join(sum, dot_halves(codes, x)));
 }

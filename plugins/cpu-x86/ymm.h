@@ -2,6 +2,8 @@
 #ifndef CPU_X86_YMM_H
 #define CPU_X86_YMM_H
 
+#define HAS_GATHER_BOTH
+#define HAS_SUM_EACH
 #include "cpu/vector/primitives.h"
 
 #include <immintrin.h>
@@ -45,6 +47,21 @@ INLINE vint odds(vint a, vint b) {
                                           0xd8);
 }
 
+INLINE vfloat sum_neighbours(vfloat a, vfloat b) {
+    return _mm256_shuffle_ps(a, b, 0x88) + _mm256_shuffle_ps(a, b, 0xdd);
+}
+
+/* Only the last step crosses the halves of a register. */
+INLINE vfloat sum_each(vint x[LANES]) {
+    vfloat fours[2];
+    UNROLLED for (ptrdiff_t i = 0; i < 2; i++) {
+        fours[i] = sum_neighbours(sum_neighbours((vfloat)x[4 * i], (vfloat)x[4 * i + 1]),
+                                  sum_neighbours((vfloat)x[4 * i + 2], (vfloat)x[4 * i + 3]));
+    }
+    return _mm256_blend_ps(fours[0], fours[1], 0xf0) +
+           _mm256_permute2f128_ps(fours[0], fours[1], 0x21);
+}
+
 INLINE vint load_i8(const void *from) {
     return (vint)_mm256_cvtepi8_epi32(_mm_loadl_epi64(from));
 }
@@ -77,34 +94,54 @@ INLINE vint look_up(const int8_t table[16], vint nibbles) {
     return (vint)_mm256_shuffle_epi8(both, (__m256i)nibbles);
 }
 
-/* In place of vpgatherdd, which is slower on Zen 5 and Ice Lake: a broadcast is only a load, and a
- * blend has any port. */
-INLINE vint blend_lanes(const vint x[LANES]) {
-    __m256i halves[2];
-    UNROLLED for (ptrdiff_t i = 0; i < 2; i++) {
-        __m256i low = _mm256_blend_epi32((__m256i)x[4 * i], (__m256i)x[4 * i + 1], 0xaa);
-        __m256i high = _mm256_blend_epi32((__m256i)x[4 * i + 2], (__m256i)x[4 * i + 3], 0xaa);
-        halves[i] = _mm256_blend_epi32(low, high, 0xcc);
-    }
-    return (vint)_mm256_blend_epi32(halves[0], halves[1], 0xf0);
+/* These are in place of vpgatherdd, which is slower on Zen and Ice Lake: a broadcast is only a
+ * load, and a blend has any port. */
+
+INLINE vint two_entries(const uint32_t *table, size_t even, size_t odd) {
+    return in_order((vint)_mm256_blend_epi32((__m256i)splat_word(&table[even]),
+                                             (__m256i)splat_word(&table[odd]), 0xaa));
+}
+
+INLINE vint blend_twos(const vint x[LANES / 2]) {
+    return (vint)_mm256_blend_epi32(_mm256_blend_epi32((__m256i)x[0], (__m256i)x[1], 0xcc),
+                                    _mm256_blend_epi32((__m256i)x[2], (__m256i)x[3], 0xcc), 0xf0);
 }
 
 INLINE vint gather(const uint32_t *table, vint indices) {
     vuint stored = (vuint)indices;
     __asm__("" : "+m"(stored)); /* a load is cheaper than an extraction */
-    vint entries[LANES];
-    UNROLLED for (int lane = 0; lane < LANES; lane++) {
-        entries[lane] = splat_word(&table[stored[lane]]);
+    vint twos[LANES / 2];
+    UNROLLED for (int lane = 0; lane < LANES; lane += 2) {
+        twos[lane / 2] = two_entries(table, stored[lane], stored[lane + 1]);
     }
-    return blend_lanes(entries);
+    return blend_twos(twos);
 }
 
-INLINE vint gather_by_byte(const uint32_t *table, const void *lanes, int byte) {
-    vint entries[LANES];
-    UNROLLED for (int lane = 0; lane < LANES; lane++) {
-        entries[lane] = splat_word(&table[((const uint8_t *)lanes)[4 * lane + byte]]);
+INLINE void gather_both(vint *low, vint *high, const uint32_t *table, const vint *indices) {
+    vint twos[2][LANES / 2];
+    UNROLLED for (int lane = 0; lane < LANES; lane += 2) {
+        size_t even = (uint32_t)(*indices)[lane], odd = (uint32_t)(*indices)[lane + 1];
+        __asm__ volatile("" : "+r"(even), "+r"(odd)); /* one load for both halves */
+        twos[0][lane / 2] = two_entries(table, even & 0xffff, odd & 0xffff);
+        twos[1][lane / 2] = two_entries(table, even >> 16, odd >> 16);
     }
-    return blend_lanes(entries);
+    *low = blend_twos(twos[0]);
+    *high = blend_twos(twos[1]);
+}
+
+INLINE void gather_pairs(vint found[2], const uint64_t *table, const uint16_t *lanes, int half) {
+    vfloat rows[2]; /* 0, 1, 4 and 5; and the others */
+    UNROLLED for (int k = 0; k < 2; k++) {
+        __m256i x[4];
+        UNROLLED for (int i = 0; i < 4; i++) {
+            const int lane = 2 * k + i % 2 + i / 2 * 4;
+            x[i] = _mm256_set1_epi64x((int64_t)table[lanes[2 * lane + half]]);
+        }
+        rows[k] = (vfloat)_mm256_blend_epi32(_mm256_blend_epi32(x[0], x[1], 0xcc),
+                                             _mm256_blend_epi32(x[2], x[3], 0xcc), 0xf0);
+    }
+    found[0] = (vint)_mm256_shuffle_ps(rows[0], rows[1], 0x88);
+    found[1] = (vint)_mm256_shuffle_ps(rows[0], rows[1], 0xdd);
 }
 
 INLINE vint with_signs(vint bytes, vint signs) {

@@ -88,8 +88,16 @@ INLINE vint gather(const uint32_t *table, vint indices) {
     return (vint)_mm512_i32gather_epi32((__m512i)indices, table, 4);
 }
 
-INLINE vint gather_by_byte(const uint32_t *table, const void *lanes, int byte) {
-    return gather(table, shift_right(load_int(lanes), 8 * byte) & 0xff);
+INLINE void gather_pairs(vint found[2], const uint64_t *table, const uint16_t *lanes, int half) {
+    vint entries[2];
+    UNROLLED for (ptrdiff_t i = 0; i < 2; i++) {
+        __m256i both = _mm256_loadu_si256((const void *)(lanes + i * LANES));
+        __m256i indices =
+            half ? _mm256_srli_epi32(both, 16) : _mm256_and_si256(both, _mm256_set1_epi32(0xffff));
+        entries[i] = (vint)_mm512_i32gather_epi64(indices, table, 8);
+    }
+    found[0] = evens(entries[0], entries[1]);
+    found[1] = odds(entries[0], entries[1]);
 }
 
 INLINE vint with_signs(vint bytes, vint signs) {

@@ -35,6 +35,10 @@ INLINE vint gather(const uint32_t *table, vint indices) {
     return gather_each(table, indices);
 }
 
+INLINE void gather_pairs(vint found[2], const uint64_t *table, const uint16_t *lanes, int half) {
+    gather_each_pair(found, table, lanes + half);
+}
+
 #if __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__
 #include "vector/short_panels.h"
 

@@ -4,12 +4,6 @@
 
 #include <stdint.h>
 
-/* For gathers, which fetch a whole entry of eight: value i is in the low nibble of byte i, and
- * value i + 4 in the high. */
-typedef struct cpu_level_tables {
-    uint32_t iq1[2048], iq2_xxs[256], iq2_xs[512], iq2_s[1024];
-} cpu_level_tables;
-
 /* For permutes of bytes. An entry is 16 bits: eight levels of two bits or four of four, the first
  * lowest. A table has the low bytes of all its entries, and then the high. */
 typedef struct cpu_level_planes {
@@ -18,7 +12,7 @@ typedef struct cpu_level_planes {
 } cpu_level_planes;
 
 /* Constant once cpu_derive_levels has returned; any thread may call that. */
-extern cpu_level_tables cpu_levels;
+extern uint64_t cpu_iq1_codes[2048]; /* for gathers: 8 times each level, in a byte */
 extern cpu_level_planes cpu_planes;
 void cpu_derive_levels(void);
 

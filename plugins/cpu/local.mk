@@ -53,6 +53,7 @@ plugins_libcpu_la_SOURCES = \
 	plugins/cpu/vector/all.h \
 	plugins/cpu/vector/attention_kernels.h \
 	plugins/cpu/vector/bf16_pairs.h \
+	plugins/cpu/vector/cell_kernels.h \
 	plugins/cpu/vector/codebook_blocks.h \
 	plugins/cpu/vector/codebook_scales.h \
 	plugins/cpu/vector/codecs.h \
@@ -64,6 +65,7 @@ plugins_libcpu_la_SOURCES = \
 	plugins/cpu/vector/float_tiles.h \
 	plugins/cpu/vector/floats.h \
 	plugins/cpu/vector/functions.h \
+	plugins/cpu/vector/gathered_strips.h \
 	plugins/cpu/vector/integer_matmul.h \
 	plugins/cpu/vector/k_blocks.h \
 	plugins/cpu/vector/lane_panels.h \
@@ -79,6 +81,7 @@ plugins_libcpu_la_SOURCES = \
 	plugins/cpu/vector/row_kernels.h \
 	plugins/cpu/vector/short_panels.h \
 	plugins/cpu/vector/shuffling_kernels.h \
+	plugins/cpu/vector/signs_apart.h \
 	plugins/cpu/vector/small_blocks.h \
 	plugins/cpu/vector/softmax_parts.h \
 	plugins/cpu/vector/streams.h \

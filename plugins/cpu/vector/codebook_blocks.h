@@ -5,6 +5,7 @@
 #include "codebook_scales.h"
 #include "cpu/levels.h"
 #include "formats/codebooks.h"
+#include "gathered_strips.h"
 #include "layouts.h"
 
 /* Gives bytes of seven signs the eighth, which makes their number even. */
@@ -20,158 +21,172 @@ INLINE vint spread_signs(vint word) {
     return with_parity((pairs & 0x007f007f) | (shift_left(pairs, 1) & 0x7f007f00));
 }
 
-/* Bytes that are negative where a bit is set and positive elsewhere: for the four values from bit
- * 4 * `half` of each lane's byte `index`. */
-INLINE vint signs_in(vint bytes, int index, int half) {
-    return plus_bytes(spread_byte(bytes, index) & (int32_t)(0x08040201u << 4 * half), 127);
+/* Indices `number` and `number + 2` of four, which are the bytes of a word. */
+INLINE vint low_indices(const char *block, int offset, int number) {
+    return shift_right(word_at(block, offset), 8 * number) & 0x00ff00ff;
 }
 
-/* For an index that is byte `number` of the words at `offset`. */
-INLINE vint entries_by_byte(const uint32_t *table, const char *block, int offset, int number) {
-    return gather_by_byte(table, block + (ptrdiff_t)(offset + number / 4 * 4) * LANES, number % 4);
-}
-
-INLINE void iq2_magnitudes(vint quads[2], vint levels) {
-    static const int8_t magnitudes[16] = {8, 25, 43};
-    quads[0] = look_up(magnitudes, byte_bits(levels, 0, 2, 0));
-    quads[1] = look_up(magnitudes, byte_bits(levels, 4, 2, 0));
-}
-
-INLINE void iq2_xxs_run(vint quads[2], const char *block, int run) {
-    iq2_magnitudes(quads, entries_by_byte(cpu_levels.iq2_xxs, block,
-                                          AT(iq2_xxs, groups) + run / 4 * 8, run % 4));
-}
-
-INLINE vint iq2_xxs_signs(const char *block, int quad) {
-    return signs_in(spread_signs(word_at(block, AT(iq2_xxs, groups[0].word) + quad / 8 * 8)),
-                    quad / 2 % 4, quad % 2);
-}
-
-INLINE void iq2_xs_run(vint quads[2], const char *block, int run) {
-    iq2_magnitudes(quads,
-                   gather(cpu_levels.iq2_xs, bits_at(block, AT(iq2_xs, entries), 16 * run, 9)));
-}
-
-INLINE vint iq2_xs_signs(const char *block, int quad) {
-    vint signs =
-        with_parity(byte_bits(word_at(block, AT(iq2_xs, entries) + quad / 4 * 4), 1, 7, 0));
-    return signs_in(signs, quad / 2 % 2 * 2 + 1, quad % 2);
-}
-
-INLINE void iq2_s_run(vint quads[2], const char *block, int run) {
-    vint index = bits_at(block, AT(iq2_s, low), 8 * run, 8) |
-                 bits_at(block, AT(iq2_s, high), 2 * run, 2) << 8;
-    iq2_magnitudes(quads, gather(cpu_levels.iq2_s, index));
-}
-
-INLINE vint iq2_s_signs(const char *block, int quad) {
-    return signs_in(word_at(block, AT(iq2_s, signs) + quad / 8 * 4), quad / 2 % 4, quad % 2);
-}
-
-INLINE void iq3_xxs_run(vint quads[2], const char *block, int run) {
+/* Their further bits: fields of `width` bits, which lie `step` apart from bit `first` of a word. */
+INLINE vint high_indices(vint word, int first, int step, int width, int number) {
+    vint indices = splat_int(0);
     UNROLLED for (int i = 0; i < 2; i++) {
-        quads[i] = entries_by_byte(iq3_xxs_codebook, block, AT(iq3_xxs, indices), 2 * run + i);
+        const int from = first + (number + 2 * i) * step, to = 8 + 16 * i;
+        vint moved = from > to ? shift_right(word, from - to) : shift_left(word, to - from);
+        indices |= moved & ((1 << width) - 1) << to;
     }
+    return indices;
 }
 
-INLINE vint iq3_xxs_signs(const char *block, int quad) {
-    return signs_in(spread_signs(word_at(block, AT(iq3_xxs, words) + quad / 8 * 4)), quad / 2 % 4,
-                    quad % 2);
+INLINE vint iq2_xxs_indices(const char *block, int four, int number) {
+    return low_indices(block, AT(iq2_xxs, groups) + 8 * four, number);
 }
 
-INLINE void iq3_s_run(vint quads[2], const char *block, int run) {
-    UNROLLED for (int i = 0; i < 2; i++) {
-        int quad = 2 * run + i;
-        vint index = bits_at(block, AT(iq3_s, low), 8 * quad, 8) |
-                     bits_at(block, AT(iq3_s, high), quad, 1) << 8;
-        quads[i] = gather(iq3_s_codebook, index);
+INLINE vint iq2_xxs_signs(const char *block, int part, int run) {
+    return spread_byte(spread_signs(word_at(block, AT(iq2_xxs, groups[0].word) + 8 * part)), run);
+}
+
+INLINE vint iq2_xs_indices(const char *block, int four, int number) {
+    const int offset = AT(iq2_xs, entries) + 8 * four;
+    return bits_at(block, offset, 16 * number, 9) |
+           (shift_left(word_at(block, offset + 4), 16 - 16 * number) & 0x01ff0000);
+}
+
+INLINE vint iq2_xs_signs(const char *block, int part, int run) {
+    const int offset = AT(iq2_xs, entries) + 8 * part;
+    vint signs = (shift_right(word_at(block, offset), 9) & 0x007f007f) |
+                 (shift_right(word_at(block, offset + 4), 1) & 0x7f007f00);
+    return spread_byte(with_parity(signs), run % 2 * 2 + run / 2);
+}
+
+INLINE vint iq2_s_indices(const char *block, int four, int number) {
+    return low_indices(block, AT(iq2_s, low) + 4 * four, number) |
+           high_indices(word_at(block, AT(iq2_s, high) + four / 4 * 4), four % 4 * 8, 2, 2, number);
+}
+
+INLINE vint iq2_s_signs(const char *block, int part, int run) {
+    return spread_byte(word_at(block, AT(iq2_s, signs) + 4 * part), run);
+}
+
+INLINE vint iq3_xxs_indices(const char *block, int four, int number) {
+    return low_indices(block, AT(iq3_xxs, indices) + 4 * four, number);
+}
+
+INLINE vint iq3_xxs_signs(const char *block, int part, int run) {
+    return spread_byte(spread_signs(word_at(block, AT(iq3_xxs, words) + 4 * part)), run);
+}
+
+INLINE vint iq3_s_indices(const char *block, int four, int number) {
+    return low_indices(block, AT(iq3_s, low) + 4 * four, number) |
+           high_indices(word_at(block, AT(iq3_s, high) + four / 8 * 4), four % 8 * 4, 1, 1, number);
+}
+
+INLINE vint iq3_s_signs(const char *block, int part, int run) {
+    return spread_byte(word_at(block, AT(iq3_s, signs) + 4 * part), run);
+}
+
+/* In eighths, a value is -8, 0 or 8, plus 1, or less 1 if a bit of its part's u16 is set. */
+INLINE vint iq1_shift(const char *block, int offset, int part, int bit) {
+    vint half = shift_right(word_at(block, offset + part / 2 * 4), part % 2 * 16);
+    return spread_byte(~shift_right(half, bit % 8 - 1) & 0x0202, bit / 8);
+}
+
+INLINE vint iq1_s_indices(const char *block, int four, int number) {
+    return low_indices(block, AT(iq1_s, low) + 4 * four, number) |
+           high_indices(word_at(block, AT(iq1_s, groups) + four / 2 * 4), four % 2 * 16, 3, 3,
+                        number);
+}
+
+INLINE vint iq1_s_shift(const char *block, int part, UNUSED int run) {
+    return iq1_shift(block, AT(iq1_s, groups), part, 15);
+}
+
+INLINE vint iq1_m_indices(const char *block, int four, int number) {
+    return low_indices(block, 4 * four, number) |
+           high_indices(word_at(block, AT(iq1_m, nibbles) + four / 2 * 4), four % 2 * 16, 4, 3,
+                        number);
+}
+
+INLINE vint iq1_m_shift(const char *block, int part, int run) {
+    return iq1_shift(block, AT(iq1_m, nibbles), part, 4 * run + 3);
+}
+
+/* The offset and the layout of magnitudes below 64, whose factors are for `group` values each. */
+#ifdef HAS_SIGNS_APART
+#define BELOW_64(group) 64, &by_8
+#define FACTORS_BY_GROUP(name, group)                                                              \
+    INLINE vint name##_factor_by_group(const char *block, int g) {                                 \
+        return dot_factor(name##_factor(block, (int)((unsigned)g / ((group) / 8))), 0);            \
     }
-}
+#else
+#define BELOW_64(group) WIDE_OFFSET, &by_##group##_wide
+#define FACTORS_BY_GROUP(name, group)                                                              \
+    INLINE vint name##_factor_by_group(const char *block, int g) {                                 \
+        return name##_factor(block, g);                                                            \
+    }
+#endif
 
-INLINE vint iq3_s_signs(const char *block, int quad) {
-    return signs_in(word_at(block, AT(iq3_s, signs) + quad / 8 * 4), quad / 2 % 4, quad % 2);
-}
+FACTORS_BY_GROUP(iq2_xxs, 32)
+FACTORS_BY_GROUP(iq2_xs, 16)
+FACTORS_BY_GROUP(iq2_s, 16)
+FACTORS_BY_GROUP(iq3_xxs, 32)
 
-/* In eighths, a value is -8, 0 or 8, plus 1, or less 1 if bit `shift_bit` of `word` is set. */
-INLINE void iq1_codes(vint quads[2], vint index, vint word, int shift_bit) {
-    vint shift = byte_bits(spread_byte(~word, shift_bit / 8), shift_bit % 8, 1, 1);
-    vint levels = gather(cpu_levels.iq1, index);
-    quads[0] = byte_bits(levels, 0, 2, 3) | shift;
-    quads[1] = byte_bits(levels, 4, 2, 3) | shift;
-}
+static const gathered_format iq1_s = {
+    {TENON_TYPE_IQ1_S, 2, IQ1_OFFSET, &by_32, {.scale = eighth_of_leading_scale, iq1_s_factor}},
+    .indices = iq1_s_indices,
+    .eights = cpu_iq1_codes,
+    .shift = iq1_s_shift};
+static const gathered_format iq1_m = {
+    {TENON_TYPE_IQ1_M, 0, IQ1_OFFSET, &by_16, {.scale = iq1_m_scale, iq1_m_factor}},
+    .indices = iq1_m_indices,
+    .eights = cpu_iq1_codes,
+    .shift = iq1_m_shift};
+static const gathered_format iq2_xxs = {
+    {TENON_TYPE_IQ2_XXS,
+     2,
+     BELOW_64(32),
+     {.scale = eighth_of_leading_scale, iq2_xxs_factor_by_group}},
+    .indices = iq2_xxs_indices,
+    .eights = iq2_xxs_codebook,
+    .signs = iq2_xxs_signs};
+static const gathered_format iq2_xs = {{TENON_TYPE_IQ2_XS,
+                                        2,
+                                        BELOW_64(16),
+                                        {.scale = eighth_of_leading_scale, iq2_xs_factor_by_group}},
+                                       .indices = iq2_xs_indices,
+                                       .eights = iq2_xs_codebook,
+                                       .signs = iq2_xs_signs};
+static const gathered_format iq2_s = {
+    {TENON_TYPE_IQ2_S, 2, BELOW_64(16), {.scale = eighth_of_leading_scale, iq2_s_factor_by_group}},
+    .indices = iq2_s_indices,
+    .eights = iq2_s_codebook,
+    .signs = iq2_s_signs};
+static const gathered_format iq3_xxs = {
+    {TENON_TYPE_IQ3_XXS, 2, BELOW_64(32), {.scale = iq3_xxs_scale, iq3_xxs_factor_by_group}},
+    .indices = iq3_xxs_indices,
+    .fours = iq3_xxs_codebook,
+    .signs = iq3_xxs_signs};
+static const gathered_format iq3_s = {
+    {TENON_TYPE_IQ3_S, 2, IQ3_S_OFFSET, &by_32, {.scale = leading_scale, iq3_s_factor}},
+    .indices = iq3_s_indices,
+    .fours = iq3_s_codebook,
+    .signs = iq3_s_signs};
 
-INLINE void iq1_s_run(vint quads[2], const char *block, int run) {
-    int first = run / 4 % 2 * 16;
-    vint word = word_at(block, AT(iq1_s, groups) + run / 8 * 4);
-    vint index = bits_at(block, AT(iq1_s, low), 8 * run, 8) | bits_of(word, first + run % 4 * 3, 3)
-                                                                  << 8;
-    iq1_codes(quads, index, word, first + 15);
-}
-
-INLINE void iq1_m_run(vint quads[2], const char *block, int run) {
-    int first = run % 8 * 4;
-    vint word = word_at(block, AT(iq1_m, nibbles) + run / 8 * 4);
-    iq1_codes(quads, bits_at(block, 0, 8 * run, 8) | bits_of(word, first, 3) << 8, word, first + 3);
-}
-
-static const strip_format iq1_s = {
-    TENON_TYPE_IQ1_S,
-    2,
-    IQ1_OFFSET,
-    &by_32,
-    {.scale = eighth_of_leading_scale, iq1_s_factor, .run = iq1_s_run}};
-static const strip_format iq1_m = {TENON_TYPE_IQ1_M,
-                                   0,
-                                   IQ1_OFFSET,
-                                   &by_16,
-                                   {.scale = iq1_m_scale, iq1_m_factor, .run = iq1_m_run}};
-static const strip_format iq2_xxs = {
-    TENON_TYPE_IQ2_XXS,
-    2,
-    WIDE_OFFSET,
-    &by_32_wide,
-    {.scale = eighth_of_leading_scale, iq2_xxs_factor, .run = iq2_xxs_run, iq2_xxs_signs}};
-static const strip_format iq2_xs = {
-    TENON_TYPE_IQ2_XS,
-    2,
-    WIDE_OFFSET,
-    &by_16_wide,
-    {.scale = eighth_of_leading_scale, iq2_xs_factor, .run = iq2_xs_run, iq2_xs_signs}};
-static const strip_format iq2_s = {
-    TENON_TYPE_IQ2_S,
-    2,
-    WIDE_OFFSET,
-    &by_16_wide,
-    {.scale = eighth_of_leading_scale, iq2_s_factor, .run = iq2_s_run, iq2_s_signs}};
-static const strip_format iq3_xxs = {
-    TENON_TYPE_IQ3_XXS,
-    2,
-    WIDE_OFFSET,
-    &by_32_wide,
-    {.scale = iq3_xxs_scale, iq3_xxs_factor, .run = iq3_xxs_run, iq3_xxs_signs}};
-static const strip_format iq3_s = {
-    TENON_TYPE_IQ3_S,
-    2,
-    IQ3_S_OFFSET,
-    &by_32,
-    {.scale = leading_scale, iq3_s_factor, .run = iq3_s_run, iq3_s_signs}};
-
-STRIP_KERNELS(iq1_s)
-STRIP_KERNELS(iq1_m)
-STRIP_KERNELS(iq2_xxs)
-STRIP_KERNELS(iq2_xs)
-STRIP_KERNELS(iq2_s)
-STRIP_KERNELS(iq3_xxs)
-STRIP_KERNELS(iq3_s)
+GATHERED_KERNELS(iq1_s)
+GATHERED_KERNELS(iq1_m)
+GATHERED_KERNELS(iq2_xxs)
+GATHERED_KERNELS(iq2_xs)
+GATHERED_KERNELS(iq2_s)
+GATHERED_KERNELS(iq3_xxs)
+GATHERED_KERNELS(iq3_s)
 
 static void install_codebook_blocks(cpu_kernels *kernels) {
-    install_format(kernels, &iq1_s, gemv_iq1_s, unpack_iq1_s);
-    install_format(kernels, &iq1_m, gemv_iq1_m, unpack_iq1_m);
-    install_format(kernels, &iq2_xxs, gemv_iq2_xxs, unpack_iq2_xxs);
-    install_format(kernels, &iq2_xs, gemv_iq2_xs, unpack_iq2_xs);
-    install_format(kernels, &iq2_s, gemv_iq2_s, unpack_iq2_s);
-    install_format(kernels, &iq3_xxs, gemv_iq3_xxs, unpack_iq3_xxs);
-    install_format(kernels, &iq3_s, gemv_iq3_s, unpack_iq3_s);
+    install_format(kernels, &iq1_s.strips, gemv_iq1_s, unpack_iq1_s);
+    install_format(kernels, &iq1_m.strips, gemv_iq1_m, unpack_iq1_m);
+    install_format(kernels, &iq2_xxs.strips, gemv_iq2_xxs, unpack_iq2_xxs);
+    install_format(kernels, &iq2_xs.strips, gemv_iq2_xs, unpack_iq2_xs);
+    install_format(kernels, &iq2_s.strips, gemv_iq2_s, unpack_iq2_s);
+    install_format(kernels, &iq3_xxs.strips, gemv_iq3_xxs, unpack_iq3_xxs);
+    install_format(kernels, &iq3_s.strips, gemv_iq3_s, unpack_iq3_s);
 }
 
 #endif

@@ -14,10 +14,6 @@ typedef struct block_reader {
     vint (*factor)(const char *block, int group); /* from dot_factor, or an i32 if wide */
     vfloat (*min_scale)(const char *block, int group);
     vint (*mins)(const char *block, int pair); /* of groups 2 * pair and the next, as i16 */
-    /* In place of `codes`, where eight values share a codebook entry. With `signs`, whose bytes are
-     * positive or negative, it gives magnitudes below 64. */
-    void (*run)(vint quads[2], const char *block, int run);
-    vint (*signs)(const char *block, int quad);
     /* In place of `codes`, where those of 32 values share most of their work. */
     void (*together)(vint quads[8], const char *block, int index);
 } block_reader;

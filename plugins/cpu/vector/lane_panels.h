@@ -8,20 +8,41 @@
 /* One span of one strip, unpacked. A panel is [span][strip]. */
 struct panel_span {
     vint codes[SPAN / 4];
-    vint multipliers[SPAN / 16]; /* factors, or float scales */
-    vint mins[SPAN / 32];        /* pairs, or float min scales */
+    vint multipliers[SPAN / LEAST_GROUP]; /* factors, or float scales */
+    vint mins[SPAN / 32];                 /* pairs, or float min scales */
     vfloat scale, min_scale;
+#ifdef HAS_SIGNS_APART
+    vint signs[SPAN / 4]; /* only a panel of wide codes has room for these */
+#endif
 };
 
-enum {
-    PANEL_SPAN_BYTES = TILE_VECTORS * sizeof(panel_span),
-    PANEL_STRIP_BYTES = sizeof(panel_span)
-};
+#ifdef HAS_SIGNS_APART
+#include "signs_apart.h"
+#endif
+
+INLINE size_t panel_strip_bytes(UNUSED const layout *shape) {
+#ifdef HAS_SIGNS_APART
+    if (!shape->wide) {
+        return offsetof(panel_span, signs);
+    }
+#endif
+    return sizeof(panel_span);
+}
+
+INLINE size_t panel_span_bytes(const layout *shape) {
+    return TILE_VECTORS * panel_strip_bytes(shape);
+}
 
 INLINE void put_group(panel_span *to, int place, const vint *codes, const char *block, int g,
                       const strip_format *kind) {
     const layout shape = *kind->shape;
     const int quads = shape.group / 4;
+#ifdef HAS_SIGNS_APART
+    if (shape.wide) {
+        put_signs_apart(to, place, codes, block, g, kind);
+        return;
+    }
+#endif
     UNROLLED for (int q = 0; q < quads; q++) {
         to->codes[place * quads + q] = codes[q];
     }
@@ -88,11 +109,19 @@ INLINE int tile_columns(const layout *shape) {
     return INTEGER_COLUMNS - (shape->wide ? DOT_IN_HALVES : 0);
 }
 
+INLINE void add_panel_group(integer_tile *t, layout shape, int g) {
+#ifdef HAS_SIGNS_APART
+    if (shape.wide) {
+        add_signs_apart(t, shape, g);
+        return;
+    }
+#endif
+    add_group(t, shape, panel_reader(shape), g, g);
+}
+
 INLINE void gemm_tile(const void *argument, int64_t first, int columns, const void *kind) {
     const cpu_gemm *call = argument;
     const layout shape = *(const layout *)kind;
-    const block_reader *read = panel_reader(shape);
-    const panel_span *panel = call->panel;
     float *sums = call->sums + first * call->sums_stride;
     integer_tile t;
     t.vectors = TILE_VECTORS;
@@ -107,13 +136,17 @@ INLINE void gemm_tile(const void *argument, int64_t first, int columns, const vo
         int groups = (shape.float_scales && left < SPAN ? (int)left : SPAN) / shape.group;
         t.x = (const column_span *)(call->columns + span * call->span_stride) + first;
         UNROLLED for (int v = 0; v < TILE_VECTORS; v++) {
-            t.blocks[v] = (const char *)&panel[span * TILE_VECTORS + v];
+            t.blocks[v] =
+                (const char *)call->panel + (span * TILE_VECTORS + v) * panel_strip_bytes(&shape);
         }
         start_span(&t);
+#ifdef HAS_SIGNS_APART
+        start_signs_apart(&t, shape);
+#endif
         _Pragma("GCC unroll 1") for (int g = 0; g < groups; g++) {
-            add_group(&t, shape, read, g, g);
+            add_panel_group(&t, shape, g);
         }
-        finish_span(&t, shape, read);
+        finish_span(&t, shape, panel_reader(shape));
     }
     UNROLLED for (int c = 0; c < columns; c++) {
         UNROLLED for (int64_t v = 0; v < TILE_VECTORS; v++) {

@@ -31,7 +31,11 @@ LAYOUT_AND_QUANTIZER(by_16_mins, .group = 16, .mins = true)
 LAYOUT(scaled_wide, quantize_scaled, .group = 32, .float_scales = true, .wide = true,
        .offset = WIDE_OFFSET != 0)
 LAYOUT(by_32_wide, quantize_by_32, .group = 32, .wide = true, .offset = WIDE_OFFSET != 0)
+#ifdef HAS_SIGNS_APART
+LAYOUT_AND_QUANTIZER(by_8, .group = 8, .offset = true)
+#else
 LAYOUT(by_16_wide, quantize_by_16, .group = 16, .wide = true, .offset = WIDE_OFFSET != 0)
+#endif
 
 /* Defines gemv_NAME and unpack_NAME for the strip_format NAME. */
 #define STRIP_KERNELS(name)                                                                        \
@@ -54,9 +58,10 @@ INLINE void install_format(cpu_kernels *kernels, const strip_format *kind, cpu_g
         .lead_bytes = kind->lead_bytes,
         .tile_rows = TILE_ROWS,
         .tile_columns = tile_columns(kind->shape),
-        .gemv_columns = kind->read.run ? 1 : MOST_PASSES * pass_columns(kind),
-        .panel_depth = CPU_PANEL_BYTES / PANEL_SPAN_BYTES * SPAN,
-        .panel_strip_bytes = PANEL_STRIP_BYTES,
+        .gemv_columns =
+            kind->read.codes || kind->read.together ? MOST_PASSES * pass_columns(kind) : 1,
+        .panel_depth = CPU_PANEL_BYTES / panel_span_bytes(kind->shape) * SPAN,
+        .panel_strip_bytes = panel_strip_bytes(kind->shape),
         .form = {kind->shape->quantize, kind->offset, SPAN, sizeof(column_span),
                  kind->shape->float_scales ? split_by_32 : split_by_span},
         .gemv = KEEPS_GEMV ? kernels->weights[kind->type].gemv : gemv,

@@ -1,8 +1,5 @@
 /* What the quantized kernels need of a GEMM. A tier includes one implementation before them:
- * lane_panels.h, short_panels.h or its own. That also defines
- *
- *   PANEL_SPAN_BYTES   from one span of a panel to the next
- *   PANEL_STRIP_BYTES  from a span's first strip to its second
+ * lane_panels.h, short_panels.h or its own.
  *
  * Its integer sums may run in any order. Its float steps must be those of integer_matmul.h, in the
  * same order, so that it gives the GEMV's bits. */
@@ -13,6 +10,10 @@
 
 /* Where one strip's part of a span starts. */
 typedef struct panel_span panel_span;
+
+/* From one span of a panel to the next, and from a span's first strip to its second. */
+INLINE size_t panel_span_bytes(const layout *shape);
+INLINE size_t panel_strip_bytes(const layout *shape);
 
 /* Stores group `g` of a block, whose codes have been read, at a place in a span. */
 INLINE void put_group(panel_span *to, int place, const vint *codes, const char *block, int g,

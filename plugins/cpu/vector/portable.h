@@ -1,6 +1,6 @@
 /* The primitives in GNU C alone, for a tier whose DOT_IN_HALVES is 1 and whose WIDE_OFFSET is 0.
- * It leaves out multiply_add, square_root, in_order, look_up and gather, which a compiler does not
- * find by itself. On a big-endian machine, only the float kernels may use it. */
+ * It leaves out multiply_add, square_root, in_order, look_up and the gathers, which a compiler does
+ * not find by itself. On a big-endian machine, only the float kernels may use it. */
 #ifndef CPU_VECTOR_PORTABLE_H
 #define CPU_VECTOR_PORTABLE_H
 
@@ -85,10 +85,6 @@ INLINE vint to_bytes(const vint x[4]) {
         parts[i] = __builtin_convertvector(x[i], lane_bytes);
     }
     return load_int(parts);
-}
-
-INLINE vint gather_by_byte(const uint32_t *table, const void *lanes, int byte) {
-    return gather(table, shift_right(load_int(lanes), 8 * byte) & 0xff);
 }
 
 INLINE vint with_signs(vint bytes, vint signs) {

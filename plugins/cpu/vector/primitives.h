@@ -15,7 +15,10 @@
  *   HAS_DOT_ADD_AT      it has its own dot_add_at
  *   HAS_MULTIPLY_ADD_AT likewise
  *   HAS_FROM_F16_BITS   likewise
+ *   HAS_GATHER_BOTH     likewise
+ *   HAS_SUM_EACH        likewise
  *   HAS_DOT_ADD_GROUP   it has dot_add_group(sum, codes, x, quads, is_wide), for a whole group
+ *   HAS_SIGNS_APART     it has dot_halves and magnitudes_of, for signs_apart.h
  *   SUM_UNIT            it has its own add_scaled_dot, whose sums are this many times the true ones
  *   COLUMN_EXTRA_WORDS  the room that its panels need in each span of a column */
 #ifndef CPU_VECTOR_PRIMITIVES_H
@@ -75,9 +78,10 @@ INLINE vint to_bytes(const vint x[4]);
 
 /* table[byte] for each byte, which is below 16. */
 INLINE vint look_up(const int8_t table[16], vint nibbles);
-/* table[lane] for each lane; and the same for one byte of each lane of a vector in memory. */
+/* table[lane] for each lane. */
 INLINE vint gather(const uint32_t *table, vint indices);
-INLINE vint gather_by_byte(const uint32_t *table, const void *lanes, int byte);
+/* The same for entries of two words, by one u16 of each lane of a vector in memory. */
+INLINE void gather_pairs(vint found[2], const uint64_t *table, const uint16_t *lanes, int half);
 /* Each byte, negated where that of `signs`, which is not 0, is negative. */
 INLINE vint with_signs(vint bytes, vint signs);
 /* One byte of each lane, in all four. */
@@ -169,15 +173,27 @@ INLINE vint gather_each(const uint32_t *table, vint indices) {
                          table[indices[3]]};
 }
 
-INLINE vint gather_each_by_byte(const uint32_t *table, const void *lanes, int byte) {
-    const uint8_t *at = (const uint8_t *)lanes + byte;
-    return (vint)(vuint){table[at[0]], table[at[4]], table[at[8]], table[at[12]]};
+INLINE void gather_each_pair(vint found[2], const uint64_t *table, const uint16_t *at) {
+    vint first = (vint)(vpair){table[at[0]], table[at[2]]},
+         second = (vint)(vpair){table[at[4]], table[at[6]]};
+    found[0] = evens(first, second);
+    found[1] = odds(first, second);
 }
 
 INLINE vint negated_where_negative(vint bytes, vint signs) {
     vbyte masks = (vbyte)((vbyte)signs > 127);
     return (vint)(((vbyte)bytes ^ masks) - masks);
 }
+
+/* gather, by the low and by the high u16 of each lane. */
+#ifdef HAS_GATHER_BOTH
+INLINE void gather_both(vint *low, vint *high, const uint32_t *table, const vint *indices);
+#else
+INLINE void gather_both(vint *low, vint *high, const uint32_t *table, const vint *indices) {
+    *low = gather(table, *indices & 0xffff);
+    *high = gather(table, shift_right(*indices, 16));
+}
+#endif
 
 /* multiply_add with `*b` in every lane. */
 #ifdef HAS_MULTIPLY_ADD_AT
@@ -217,6 +233,16 @@ INLINE void fold(vint *x, int vectors, int levels, vint (*join)(vint, vint)) {
 }
 
 enum { LANE_LEVELS = LANES == 4 ? 2 : LANES == 8 ? 3 : 4 };
+
+/* Lane i gets the total of x[i], which may be overwritten. The sums are those of `fold`. */
+#ifdef HAS_SUM_EACH
+INLINE vfloat sum_each(vint x[LANES]);
+#else
+INLINE vfloat sum_each(vint x[LANES]) {
+    fold(x, LANES, LANE_LEVELS, add_as_floats);
+    return (vfloat)x[0];
+}
+#endif
 
 INLINE float fold_lanes(vfloat x, vint (*join)(vint, vint)) {
     vint lanes[2] = {(vint)x};

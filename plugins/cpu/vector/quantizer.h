@@ -6,9 +6,16 @@
 
 enum { SPAN = 256 };
 
+/* Where wide codes are slow, those below 64 do better as narrow ones in short groups. */
+#ifdef HAS_SIGNS_APART
+enum { LEAST_GROUP = 8 };
+#else
+enum { LEAST_GROUP = 16 };
+#endif
+
 /* How weights meet a column. A group is the run of values that one integer sum covers. */
 typedef struct layout {
-    int group;         /* 16 or 32 */
+    int group;         /* from LEAST_GROUP to 32 */
     bool float_scales; /* each group has a float scale; otherwise a small integer factor */
     bool wide;         /* the codes are for dot_add_wide. Others, less their offset, are within
                           ±512 / group: a half of a sum cannot overflow */
@@ -21,7 +28,8 @@ typedef struct layout {
 /* With float scales, each 32 values have a scale of their own; otherwise the span has one. */
 typedef struct column_span {
     int8_t codes[SPAN];
-    int32_t starts[SPAN / 16]; /* for each group, the running sum that cancels the offset */
+    int32_t
+        starts[SPAN / LEAST_GROUP]; /* for each group, the running sum that cancels the offset */
     float scales[SPAN / 32];
     union { /* of each group, for the mins */
         float values[SPAN / 32];
@@ -72,7 +80,7 @@ INLINE void sum_groups(vint sums[SPAN_VECTORS], const vint *codes, int32_t weigh
     UNROLLED for (int i = 0; i < SPAN_VECTORS; i++) {
         sums[i] = dot_add(splat_int(0), (vint)((vbyte){0} + (uint8_t)weight), codes[i]);
     }
-    fold(sums, SPAN_VECTORS, group == 16 ? 2 : 3, dot_join);
+    fold(sums, SPAN_VECTORS, __builtin_ctz(group / 4), dot_join);
 }
 
 /* Each half of a start must cancel the offset in its own half of the sum, or that half overflows.

@@ -22,7 +22,13 @@ struct panel_span {
     split_words multipliers[SPAN / 16], mins[SPAN / 16], scale, min_scale;
 };
 
-enum { PANEL_SPAN_BYTES = sizeof(panel_span), PANEL_STRIP_BYTES = 2 * LANES };
+INLINE size_t panel_span_bytes(UNUSED const layout *shape) {
+    return sizeof(panel_span);
+}
+
+INLINE size_t panel_strip_bytes(UNUSED const layout *shape) {
+    return sizeof(uint16_t) * LANES;
+}
 
 /* These loops are short, and keep the tile in registers even where nothing else is unrolled. */
 #define EACH_COLUMN _Pragma("GCC unroll 8") for (int c = 0; c < columns; c++)

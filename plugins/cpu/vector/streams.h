@@ -4,7 +4,7 @@
 
 #include "primitives.h"
 
-enum { FAR_BYTES = 4096, NEAR_BYTES = 512, LINE_BYTES = 64 };
+enum { FAR_BYTES = 4096, NEAR_BYTES = 1024, LINE_BYTES = 64 };
 
 /* Fetches the lines that start in a range of bytes, some way after `base`; the address may be past
  * any array. Far ones go to the second-level cache, and near ones to the first. */

@@ -35,39 +35,6 @@ INLINE void prefetch_for(const char *block, int g, const strip_format *kind, boo
     prefetch_after(block + bytes, g * bytes / groups, (g + 1) * bytes / groups, is_near);
 }
 
-INLINE vint add_run(vint sum, const vint quads[2], const integer_tile *t, const block_reader *read,
-                    int run) {
-    const int8_t *codes = &t->x->codes[(ptrdiff_t)8 * run];
-#ifdef HAS_DOT_ADD_GROUP
-    if (!read->signs) { /* the sum has a start, whose halves are paired for this */
-        return dot_add_group(sum, quads, codes, 2, false);
-    }
-#endif
-    UNROLLED for (int i = 0; i < 2; i++) {
-        vint x = splat_aligned_word(codes + (ptrdiff_t)4 * i);
-        x = read->signs ? with_signs(x, read->signs(t->blocks[0], 2 * run + i)) : x;
-        sum = dot_add(sum, quads[i], x);
-    }
-    return sum;
-}
-
-/* add_group for one column and a reader of runs. Signs go to the column, which leaves the
- * magnitudes unsigned; wide ones fill a sum in halves after one run. */
-INLINE void add_runs(integer_tile *t, layout shape, const block_reader *read, int g) {
-    const int runs = shape.group / 8, summed = shape.wide && DOT_IN_HALVES ? 1 : runs;
-    vint factor = read->factor(t->blocks[0], g), sum = splat_int(read->signs ? 0 : t->x->starts[g]);
-    factor = shape.wide ? dot_factor(factor, 0) : factor;
-    UNROLLED for (int run = g * runs; run < (g + 1) * runs; run++) {
-        vint quads[2];
-        read->run(quads, t->blocks[0], run);
-        sum = add_run(sum, quads, t, read, run);
-        if ((run + 1) % summed == 0) {
-            t->scaled[0][0] += dot_scaled(sum, factor);
-            sum = splat_int(0);
-        }
-    }
-}
-
 INLINE void multiply_columns(float *sums, size_t sums_stride, const char *block,
                              const column_span *x, int columns, int64_t count,
                              const strip_format *kind) {
@@ -86,11 +53,7 @@ INLINE void multiply_columns(float *sums, size_t sums_stride, const char *block,
         t.blocks[0] = block;
         UNROLLED for (int g = 0; g < groups; g++) {
             prefetch_for(block, g, kind, PREFETCHES_NEAR);
-            if (kind->read.run) {
-                add_runs(&t, *kind->shape, &kind->read, g);
-            } else {
-                add_group(&t, *kind->shape, &kind->read, g, first + g);
-            }
+            add_group(&t, *kind->shape, &kind->read, g, first + g);
             UNROLLED for (int c = 0; c < columns; c++) { /* or the prefetches come in one burst */
                 t.scaled[c][0] = in_order(t.scaled[c][0]);
                 if (kind->shape->float_scales &&
@@ -137,15 +100,7 @@ INLINE void unpack_group(panel_span *to, int place, vint held[8], const char *bl
     const int quads = shape.group / 4;
     vint codes[8]; /* read before any is stored, so that they share their work */
     UNROLLED for (int q = 0; q < quads; q++) {
-        if (!read->run) {
-            codes[q] = codes_at(held, read, block, g * quads + q);
-        } else if (q % 2 == 0) {
-            read->run(&codes[q], block, (g * quads + q) / 2);
-        }
-        if (read->signs) {
-            vint values = with_signs(codes[q], read->signs(block, g * quads + q));
-            codes[q] = plus_bytes(values, kind->offset);
-        }
+        codes[q] = codes_at(held, read, block, g * quads + q);
     }
     put_group(to, place, codes, block, g, kind);
 }
@@ -154,7 +109,7 @@ INLINE void unpack_strip(char *panel, const char *block, int64_t depth, const st
     const layout shape = *kind->shape;
     const int groups = groups_in(kind), length = groups * shape.group;
     for (uint64_t start = 0; start < (uint64_t)depth; start += length, block += bytes_in(kind)) {
-        panel_span *to = (panel_span *)(panel + start / SPAN * PANEL_SPAN_BYTES);
+        panel_span *to = (panel_span *)(panel + start / SPAN * panel_span_bytes(&shape));
         const int first = length < SPAN ? (int)(start % SPAN) / shape.group : 0;
         vint held[8];
         UNROLLED for (int g = 0; g < groups; g++) {
