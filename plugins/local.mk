@@ -6,6 +6,7 @@ plugin_modules =
 plugin_manifests =
 
 include plugins/formats/local.mk
+include plugins/runs/local.mk
 include plugins/reference/local.mk
 include plugins/cpu/local.mk
 include plugins/cpu-x86/local.mk

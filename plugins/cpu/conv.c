@@ -1,6 +1,7 @@
 /* conv_2d, in f32. A block of im2col plays the weight of the tile GEMM and the filters play its
  * columns, so that lanes run along the image both when it is read and when the result is written.
  * The workspace is the filters as f32, and a fixed amount for each thread. */
+#include "conv_channels.h"
 #include "conv_taps.h"
 #include "ops.h"
 #include "tiles.h"
@@ -193,6 +194,11 @@ static void convolve_blocks(cpu_job *job, int64_t begin, int64_t end, void *scra
 static const char *query_conv(const cpu_device *device, const tenon_node *node, tenon_bid *bid) {
     convolution c = describe(&device->kernels, node);
     double products = (double)tenon_elements(node->output) * (double)c.depth;
+    if (cpu_is_by_channels(node)) {
+        bid->thread_workspace_bytes = cpu_by_channels_scratch_bytes();
+        bid->nanoseconds = cpu_estimate(device, node, products);
+        return NULL;
+    }
     if (is_direct(&c)) {
         bid->thread_workspace_bytes = (2 * CPU_PIECE + BLOCK_DEPTH) * sizeof(float);
         bid->nanoseconds = cpu_estimate(device, node, products * CPU_TAP_COST);
@@ -208,6 +214,10 @@ static const char *query_conv(const cpu_device *device, const tenon_node *node, 
 }
 
 static void run_conv(cpu_job *job) {
+    if (cpu_is_by_channels(job->node)) {
+        cpu_convolve_by_channels(job);
+        return;
+    }
     convolution c = describe(job->kernels, job->node);
     job->state = &c;
     if (is_direct(&c)) {

@@ -1,5 +1,7 @@
 /* gated_delta and rwkv_wkv7. The rows of a head's state never meet, so a task takes as many as stay
  * in the first-level cache through all of a sequence's tokens. */
+#include "delta_rule.h"
+
 #include "ops.h"
 #include "rows.h"
 
@@ -9,8 +11,9 @@ enum { TASK_ROWS = 32, VECTORS = 5 };
 
 typedef struct rule {
     const tenon_operand *states, *values;
-    int64_t size, padded; /* of a state's row, and with zeros to whole vectors */
-    int64_t blocks;       /* of rows, in a head */
+    const tenon_operand *kept; /* gets the last state too; may be null */
+    int64_t size, padded;      /* of a state's row, and with zeros to whole vectors */
+    int64_t blocks;            /* of rows, in a head */
     int64_t sequences, tokens, snapshots;
 } rule;
 
@@ -103,9 +106,9 @@ static void advance(cpu_job *job, const rule_space *s, int64_t head, int64_t tok
     step->from_stride = step->length;
 }
 
-static void store_state(cpu_job *job, int64_t start, const cpu_delta_step *step) {
+static void store_state(cpu_job *job, const tenon_operand *out, int64_t start,
+                        const cpu_delta_step *step) {
     const rule *r = job->state;
-    const tenon_operand *out = job->node->output;
     for (int64_t i = 0; i < step->rows; i++) {
         cpu_store(job, out, tenon_row_at(out, 0, 0, 0), start + i * r->size, r->size,
                   step->from + i * step->from_stride);
@@ -136,14 +139,17 @@ static void run_block(cpu_job *job, const rule_space *s, cpu_place first) {
     }
     for (int64_t age = r->tokens; age > 0; age--) {
         if (age <= r->snapshots) {
-            store_state(job, final + age * tenon_elements(states), &step);
+            store_state(job, out, final + age * tenon_elements(states), &step);
         }
         if (age == 1 && r->size == r->padded) {
             step.to = cpu_target(out, tenon_row_at(out, 0, 0, 0), final, s->state);
         }
         advance(job, s, first.i2, (first.i3 + 1) * r->tokens - age, first.i1, &step);
     }
-    store_state(job, final, &step);
+    store_state(job, out, final, &step);
+    if (r->kept) {
+        store_state(job, r->kept, final - tenon_elements(r->values), &step);
+    }
 }
 
 static void run_range(cpu_job *job, int64_t begin, int64_t end, void *scratch) {
@@ -166,12 +172,37 @@ static const char *query(const cpu_device *device, const tenon_node *node, tenon
     return NULL;
 }
 
-static void run(cpu_job *job) {
-    rule r = rule_of(job->kernels, job->node);
-    job->state = &r;
-    cpu_for_ranges(job, r.blocks * r.states->shape[2] * r.sequences,
-                   (r.tokens + 1) * TASK_ROWS * r.padded, run_range);
+static void run_rule(cpu_job *job, const rule *r) {
+    job->state = r;
+    cpu_for_ranges(job, r->blocks * r->states->shape[2] * r->sequences,
+                   (r->tokens + 1) * TASK_ROWS * r->padded, run_range);
     job->state = NULL;
 }
 
+static void run(cpu_job *job) {
+    rule r = rule_of(job->kernels, job->node);
+    run_rule(job, &r);
+}
+
 const cpu_op cpu_delta_rule = {query, run};
+
+tenon_status cpu_state_trip_run(const cpu_device *device, const state_trip *trip,
+                                const tenon_launch *launch) {
+    rule r = rule_of(&device->kernels, trip->node);
+    tenon_operand cached = *r.states;
+    if (trip->gather) {
+        const tenon_operand *cache = trip->gather->inputs[0], *cells = trip->gather->inputs[1];
+        int64_t cell = cpu_index(cells, tenon_row_at(cells, 0, 0, 0), 0);
+        if (cell < 0 || cell >= cache->shape[1]) {
+            return TENON_OUT_OF_RANGE;
+        }
+        cached.memory = cache->memory;
+        cached.offset = cache->offset + cell * cache->strides[1];
+    }
+    r.states = &cached;
+    r.kept = trip->kept.shape[0] ? &trip->kept : NULL;
+    cpu_job job = {
+        .device = device, .kernels = &device->kernels, .launch = launch, .node = trip->node};
+    run_rule(&job, &r);
+    return job.status;
+}

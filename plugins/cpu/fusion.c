@@ -1,5 +1,7 @@
 #include "fusion.h"
 
+#include "runs/states.h"
+
 typedef struct matcher {
     const cpu_kernels *kernels;
     const tenon_node *const *nodes;
@@ -12,8 +14,8 @@ static const tenon_node *next(const matcher *m) {
 }
 
 /* Whether a result may stay unwritten, as f32, once `readers` nodes are fused with its writer. */
-static bool is_private(const tenon_operand *x, uint32_t readers) {
-    return x->flags & TENON_OPERAND_INTERNAL && x->readers == readers && x->type == TENON_TYPE_F32;
+static bool is_private_f32(const tenon_operand *x, uint32_t readers) {
+    return is_private(x, readers) && x->type == TENON_TYPE_F32;
 }
 
 static bool is_taken_result(const matcher *m, const tenon_operand *x) {
@@ -28,7 +30,7 @@ static bool is_taken_result(const matcher *m, const tenon_operand *x) {
 /* Takes the next node if it is elementwise on `result`, with any other input from outside. */
 static bool take_link(matcher *m, const tenon_operand *result, cpu_chain *chain) {
     const tenon_node *node = next(m);
-    if (!node || chain->count == CPU_MOST_LINKS || !is_private(result, 1) ||
+    if (!node || chain->count == CPU_MOST_LINKS || !is_private_f32(result, 1) ||
         !m->kernels->maps[node->op] || node->inputs[0] != result ||
         (node->input_count > 1 && is_taken_result(m, node->inputs[1]))) {
         return false;
@@ -83,8 +85,8 @@ static void take_join(matcher *m, cpu_matmul_group *group) {
     const tenon_operand *a = cpu_product_result(&group->products[0]);
     const tenon_operand *b = cpu_product_result(&group->products[1]);
     bool is_swapped = node->inputs[0] == b && node->inputs[1] == a;
-    if ((is_swapped || (node->inputs[0] == a && node->inputs[1] == b)) && is_private(a, 1) &&
-        is_private(b, 1) && tenon_same_shape(a, b)) {
+    if ((is_swapped || (node->inputs[0] == a && node->inputs[1] == b)) && is_private_f32(a, 1) &&
+        is_private_f32(b, 1) && tenon_same_shape(a, b)) {
         cpu_product first = group->products[is_swapped];
         group->products[1] = group->products[!is_swapped];
         group->products[0] = first;
@@ -146,7 +148,7 @@ static bool take_group(matcher *m, cpu_matmul_group *group) {
     while (take_product(m, group) || take_any_link(m, group)) {
     }
     take_join(m, group);
-    return group->count > 0 && (!columns || is_private(columns, group->count)) &&
+    return group->count > 0 && (!columns || is_private_f32(columns, group->count)) &&
            (m->taken == 1 || is_safe(group));
 }
 
@@ -165,6 +167,11 @@ static bool is_written(const cpu_matmul_group *group, const tenon_operand *resul
 }
 
 static uint32_t match(void *device, const tenon_segment *claim, uint64_t *inner) {
+    node_run trip = find_state_trip(claim->nodes, claim->node_count).run;
+    if (trip.fitting == claim->node_count) {
+        *inner = trip.taken ? trip.inner : 0;
+        return (trip.taken ? TENON_CLAIM_WHOLE : 0) | (trip.is_full ? 0 : TENON_CLAIM_OPEN);
+    }
     const cpu_device *cpu = device;
     matcher m = {&cpu->kernels, claim->nodes, claim->node_count, 0};
     cpu_matmul_group group;
@@ -182,7 +189,8 @@ static uint32_t match(void *device, const tenon_segment *claim, uint64_t *inner)
 static const char *query(void *device, const tenon_segment *claim, tenon_bid *bid) {
     for (uint32_t i = 0; i < claim->node_count; i++) {
         const tenon_node *node = claim->nodes[i];
-        if (node->op != TENON_OP_MATMUL && node->op != TENON_OP_MATMUL_ID) {
+        if (node->op != TENON_OP_MATMUL && node->op != TENON_OP_MATMUL_ID &&
+            node->op != TENON_OP_GATED_DELTA) {
             uint64_t saved = cpu_estimate(device, node, 0) / 2;
             bid->nanoseconds -= saved < bid->nanoseconds ? saved : 0;
         }

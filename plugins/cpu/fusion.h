@@ -1,4 +1,4 @@
-/* The nodes that can run as one group of matmuls. */
+/* The nodes that can run as one group of matmuls, and the claims of those and of state trips. */
 #ifndef CPU_FUSION_H
 #define CPU_FUSION_H
 

@@ -150,7 +150,7 @@ typedef struct cpu_attention_kernels {
 typedef void cpu_map_kernel(float *to, const float *a, const float *b, int64_t count,
                             const void *params);
 
-enum { CPU_SCAN_HEADS = 64 };
+enum { CPU_SCAN_HEADS = 64, CPU_TAP_CHANNELS = 64 };
 
 /* One token of a scan, for heads of one channel. The results replace x. */
 typedef struct cpu_scan_block {
@@ -223,6 +223,8 @@ typedef struct cpu_kernels {
     void (*transpose)(char *to, size_t to_stride, const char *from, size_t from_stride,
                       int64_t rows, int64_t columns, int bytes);
 
+    /* to[c] = the sum over taps k, in order, of filters[k][c] * x[k][c], for CPU_TAP_CHANNELS */
+    void (*sum_taps)(float *to, const float *filters, const float *x, int64_t taps);
     void (*delta_step)(const cpu_delta_step *step);
     void (*scan_lanes)(const cpu_scan_block *block);
     /* The counts of these two are whole vectors. */

@@ -1,7 +1,7 @@
 EXTRA_LTLIBRARIES += plugins/libcpu.la
 
 plugins_libcpu_la_CPPFLAGS = $(PLUGIN_CPPFLAGS)
-plugins_libcpu_la_LIBADD = plugins/libformats.la
+plugins_libcpu_la_LIBADD = plugins/libformats.la plugins/libruns.la
 plugins_libcpu_la_SOURCES = \
 	plugins/cpu/attention.c \
 	plugins/cpu/attention.h \
@@ -10,12 +10,15 @@ plugins_libcpu_la_SOURCES = \
 	plugins/cpu/columns.c \
 	plugins/cpu/columns.h \
 	plugins/cpu/conv.c \
+	plugins/cpu/conv_channels.c \
+	plugins/cpu/conv_channels.h \
 	plugins/cpu/conv_im2col.c \
 	plugins/cpu/conv_im2col_back.c \
 	plugins/cpu/conv_taps.c \
 	plugins/cpu/conv_taps.h \
 	plugins/cpu/conv_transpose.c \
 	plugins/cpu/delta_rule.c \
+	plugins/cpu/delta_rule.h \
 	plugins/cpu/elementwise.c \
 	plugins/cpu/engine.c \
 	plugins/cpu/engine.h \

@@ -116,16 +116,16 @@ void cpu_matmul_reserve(const cpu_device *device, const cpu_matmul_group *group,
     bid->thread_workspace_bytes = cpu_max(bid->thread_workspace_bytes, thread_bytes);
 }
 
-static void apply_chain(const cpu_kernels *kernels, const cpu_chain *chain, cpu_piece piece,
-                        float *values, float *spare) {
+static void apply_chain(const cpu_kernels *kernels, const cpu_chain *chain, const cpu_place *at,
+                        int64_t start, int64_t count, float *values, float *spare) {
     for (uint32_t i = 0; i < chain->count; i++) {
         const tenon_node *link = chain->links[i];
         const float *second = values;
         if (link->input_count > 1) {
             const tenon_operand *b = link->inputs[1];
-            second = cpu_load(kernels, b, cpu_row(b, piece.at), piece.start, piece.count, spare);
+            second = cpu_load(kernels, b, cpu_row(b, *at), start, count, spare);
         }
-        kernels->maps[link->op](values, values, second, piece.count, link->params);
+        kernels->maps[link->op](values, values, second, count, link->params);
     }
 }
 
@@ -160,11 +160,11 @@ static void prepare_range(cpu_job *job, int64_t begin, int64_t end, void *scratc
     float *spare = scratch;
     for (int64_t column = begin; column < end; column++) {
         run += column == run->first + run->count;
-        cpu_piece piece = {s->columns.places[column], 0, depth};
-        const float *x = cpu_load(job->kernels, source, cpu_row(source, piece.at), 0, depth, spare);
+        const cpu_place *at = &s->columns.places[column];
+        const float *x = cpu_load(job->kernels, source, cpu_row(source, *at), 0, depth, spare);
         if (group->norm) {
             cpu_normalize(job->kernels, group->norm, spare, x);
-            apply_chain(job->kernels, &group->before, piece, spare, spare + depth);
+            apply_chain(job->kernels, &group->before, at, 0, depth, spare, spare + depth);
             x = spare;
         }
         for (const prepared_columns *to = s->prepared; to < s->prepared + group->count; to++) {
@@ -242,15 +242,16 @@ static void run_block(cpu_job *job, const block *b, const block_space *space) {
         multiply(job, b, 1, space->sums[1], space->tiles);
     }
     for (int64_t i = 0; i < b->run->count; i++) {
-        cpu_piece piece = {s->columns.places[b->run->first + i], b->first_row, b->rows};
+        const cpu_place *at = &s->columns.places[b->run->first + i];
         float *values = space->sums[0] + i * s->block_rows;
-        apply_chain(job->kernels, &product->after, piece, values, space->spare);
+        apply_chain(job->kernels, &product->after, at, b->first_row, b->rows, values, space->spare);
         if (join) {
             float *second = space->sums[1] + i * s->block_rows;
-            apply_chain(job->kernels, &group->products[1].after, piece, second, space->spare);
-            job->kernels->maps[join->op](values, values, second, piece.count, join->params);
+            apply_chain(job->kernels, &group->products[1].after, at, b->first_row, b->rows, second,
+                        space->spare);
+            job->kernels->maps[join->op](values, values, second, b->rows, join->params);
         }
-        cpu_store(job, out, cpu_row(out, piece.at), piece.start, piece.count, values);
+        cpu_store(job, out, cpu_row(out, *at), b->first_row, b->rows, values);
     }
 }
 

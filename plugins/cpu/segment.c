@@ -1,20 +1,41 @@
 #include "segment.h"
 
+#include "delta_rule.h"
 #include "fusion.h"
 
 #include <stdlib.h>
 
 typedef struct step {
-    const tenon_node *node; /* or the group's first matmul */
+    const tenon_node *node; /* or the group's first matmul, or the trip's recurrence */
     uint32_t node_count;
-    bool is_group;
-    cpu_matmul_group group;
+    enum { ONE_NODE, MATMUL_GROUP, STATE_TRIP } kind;
+    union {
+        cpu_matmul_group group;
+        state_trip trip;
+    };
 } step;
 
 typedef struct program {
     uint32_t count;
     step steps[];
 } program;
+
+/* The step of all the `claimed` nodes, or else of the first. */
+static step step_at(const cpu_device *cpu, const tenon_node *const *nodes, uint32_t claimed,
+                    tenon_bid *bid) {
+    cpu_matmul_group group;
+    if (claimed > 1 && cpu_fuse(&cpu->kernels, nodes, claimed, &group)) {
+        cpu_matmul_reserve(cpu, &group, bid);
+        return (step){group.products[0].matmul, claimed, MATMUL_GROUP, .group = group};
+    }
+    if (claimed > 1) {
+        state_trip trip = find_state_trip(nodes, claimed);
+        if (trip.run.taken == claimed) {
+            return (step){trip.node, claimed, STATE_TRIP, .trip = trip};
+        }
+    }
+    return (step){nodes[0], 1, .kind = ONE_NODE};
+}
 
 static tenon_status prepare(void *device, const tenon_segment *segment, tenon_bid *bid,
                             void **prepared, tenon_error *error) {
@@ -28,19 +49,21 @@ static tenon_status prepare(void *device, const tenon_segment *segment, tenon_bi
     tenon_read_sized(&full, sizeof full, segment);
     for (uint32_t i = 0; i < segment->node_count;) {
         step *s = &p->steps[p->count++];
-        uint32_t fused = full.claim_lengths ? full.claim_lengths[i] : 0;
-        fused =
-            fused > 1 && cpu_fuse(&cpu->kernels, segment->nodes + i, fused, &s->group) ? fused : 0;
-        s->is_group = fused > 0;
-        s->node = fused ? s->group.products[0].matmul : segment->nodes[i];
-        if (fused) {
-            cpu_matmul_reserve(cpu, &s->group, bid);
-        }
-        s->node_count = fused ? fused : 1;
+        *s = step_at(cpu, segment->nodes + i, full.claim_lengths ? full.claim_lengths[i] : 0, bid);
         i += s->node_count;
     }
     *prepared = p;
     return TENON_OK;
+}
+
+static tenon_status run_step(void *device, const step *s, const tenon_launch *launch,
+                             tenon_error *error) {
+    if (s->kind == ONE_NODE) {
+        return cpu_run(device, s->node, launch, error);
+    }
+    return cpu_report(s->kind == MATMUL_GROUP ? cpu_matmul_run(device, &s->group, launch)
+                                              : cpu_state_trip_run(device, &s->trip, launch),
+                      error);
 }
 
 static tenon_status run(void *device, void *prepared, const tenon_launch *launch,
@@ -50,9 +73,7 @@ static tenon_status run(void *device, void *prepared, const tenon_launch *launch
         if (s > p->steps && launch->should_abort && launch->should_abort(launch->abort_user)) {
             return TENON_FAIL(error, TENON_CANCELLED, "the run was cancelled");
         }
-        tenon_status status = s->is_group
-                                  ? cpu_report(cpu_matmul_run(device, &s->group, launch), error)
-                                  : cpu_run(device, s->node, launch, error);
+        tenon_status status = run_step(device, s, launch, error);
         if (status != TENON_OK) {
             return TENON_FAIL(error, status, "%s: %s", s->node->name, error->message);
         }

@@ -7,7 +7,7 @@
 #include "gpu/nodes.h"
 #include "gpu/program.h"
 #include "gpu/sliding.h"
-#include "gpu/states.h"
+#include "runs/states.h"
 
 #include <tenon/plugin.h>
 

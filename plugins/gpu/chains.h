@@ -5,8 +5,8 @@
 #ifndef GPU_CHAINS_H
 #define GPU_CHAINS_H
 
-#include "gpu/runs.h"
 #include "gpu/steps.h"
+#include "runs/runs.h"
 
 typedef struct chain {
     node_run run;

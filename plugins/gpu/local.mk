@@ -1,5 +1,6 @@
 EXTRA_LTLIBRARIES += plugins/libgpu.la
 plugins_libgpu_la_CPPFLAGS = $(PLUGIN_CPPFLAGS)
+plugins_libgpu_la_LIBADD = plugins/libruns.la
 plugins_libgpu_la_SOURCES = \
 	plugins/gpu/backend.h \
 	plugins/gpu/blocks.c \
@@ -22,13 +23,10 @@ plugins_libgpu_la_SOURCES = \
 	plugins/gpu/projections.h \
 	plugins/gpu/proof.c \
 	plugins/gpu/proof.h \
-	plugins/gpu/runs.h \
 	plugins/gpu/segment.c \
 	plugins/gpu/segment.h \
 	plugins/gpu/sliding.c \
 	plugins/gpu/sliding.h \
 	plugins/gpu/specimen.c \
 	plugins/gpu/specimen.h \
-	plugins/gpu/states.c \
-	plugins/gpu/states.h \
 	plugins/gpu/steps.h

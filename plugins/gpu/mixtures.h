@@ -3,7 +3,7 @@
 #ifndef GPU_MIXTURES_H
 #define GPU_MIXTURES_H
 
-#include "gpu/runs.h"
+#include "runs/runs.h"
 
 typedef struct mixture {
     node_run run;

@@ -2,7 +2,7 @@
 #ifndef GPU_NODES_H
 #define GPU_NODES_H
 
-#include "gpu/states.h"
+#include "runs/states.h"
 
 /* Ops that share their kernels. */
 typedef enum op_family {

@@ -1,7 +1,7 @@
 #include "gpu/projections.h"
 
 #include "gpu/common.h"
-#include "gpu/runs.h"
+#include "runs/runs.h"
 
 #include <math.h>
 

@@ -4,8 +4,8 @@
 #ifndef GPU_SLIDING_H
 #define GPU_SLIDING_H
 
-#include "gpu/runs.h"
 #include "gpu/steps.h"
+#include "runs/runs.h"
 
 /* In the order of both kernels' operands. The first three are written. Each has its channels along
  * dimension 1, but for the cache [values, cells] and its one index. */

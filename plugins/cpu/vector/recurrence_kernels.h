@@ -38,6 +38,20 @@ static void mix_row(float *results, float *state, const float *v, float r, float
     }
 }
 
+static void sum_taps(float *to, const float *filters, const float *x, int64_t taps) {
+    enum { VECTORS = CPU_TAP_CHANNELS / LANES };
+    vfloat sums[VECTORS] = {{0}};
+    for (int64_t at = 0; at < taps * CPU_TAP_CHANNELS; at += CPU_TAP_CHANNELS) {
+        UNROLLED for (int64_t v = 0; v < VECTORS; v++) {
+            sums[v] =
+                multiply_add(load(x + at + v * LANES), load(filters + at + v * LANES), sums[v]);
+        }
+    }
+    UNROLLED for (int64_t v = 0; v < VECTORS; v++) {
+        store(to + v * LANES, sums[v]);
+    }
+}
+
 enum { DELTA_ROWS = 4 }; /* they share their loads, and the sums across their lanes */
 
 /* Leaves the total of sums[r] in totals[r]. */
@@ -98,6 +112,7 @@ static void delta_step(const cpu_delta_step *step) {
 }
 
 static void install_recurrences(cpu_kernels *kernels) {
+    kernels->sum_taps = sum_taps;
     kernels->delta_step = delta_step;
     kernels->scan_row = scan_row;
     kernels->scan_lanes = scan_lanes;

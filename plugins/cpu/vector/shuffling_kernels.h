@@ -138,8 +138,13 @@ INLINE void transpose_values(char *to, size_t to_stride, const char *from, size_
                              from + i * from_stride + j * bytes, from_stride, bytes);
         }
     }
-    for (int64_t i = 0; i < rows; i++) {
-        for (int64_t j = i < square_rows ? square_columns : 0; j < columns; j++) {
+    for (int64_t j = square_columns; j < columns; j++) {
+        for (int64_t i = 0; i < square_rows; i++) {
+            memcpy(to + j * to_stride + i * bytes, from + i * from_stride + j * bytes, bytes);
+        }
+    }
+    for (int64_t i = square_rows; i < rows; i++) {
+        for (int64_t j = 0; j < columns; j++) {
             memcpy(to + j * to_stride + i * bytes, from + i * from_stride + j * bytes, bytes);
         }
     }

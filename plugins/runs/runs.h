@@ -1,6 +1,6 @@
 /* What the searches for fused runs of nodes share. */
-#ifndef GPU_RUNS_H
-#define GPU_RUNS_H
+#ifndef RUNS_RUNS_H
+#define RUNS_RUNS_H
 
 #include <stdbool.h>
 #include <tenon/node.h>

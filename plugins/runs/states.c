@@ -1,4 +1,4 @@
-#include "gpu/states.h"
+#include "runs/states.h"
 
 enum { STATES = 5 }; /* gated_delta's input */
 

@@ -1,9 +1,9 @@
 /* A gated_delta of one sequence, with the get_rows that fetches its state from a cache and the copy
  * that puts the new one back. One kernel then reads and writes the cache itself. */
-#ifndef GPU_STATES_H
-#define GPU_STATES_H
+#ifndef RUNS_STATES_H
+#define RUNS_STATES_H
 
-#include "gpu/runs.h"
+#include "runs/runs.h"
 
 typedef struct state_trip {
     node_run run;
