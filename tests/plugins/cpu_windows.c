@@ -18,8 +18,6 @@ static const struct geometry {
     {{31, 6, 2, 1}, {5, 2}, {2, 1}, {2, 0}, {2, 1}, 2, 4},
     {{2100, 2, 2, 1}, {2099, 2}, {1, 1}, {1, 1}, {1, 1}, 1, 1}, /* a few wide windows */
     {{1, 1, 5, 3}, {1, 1}, {9, 9}, {0, 0}, {4, 4}, 1, 4},
-    {{4, 1, 150, 2}, {4, 1}, {1, 1}, {0, 0}, {1, 1}, 150, 150}, /* a lane for each channel */
-    {{17, 1, 70, 1}, {3, 1}, {1, 1}, {0, 0}, {1, 1}, 70, 70},
 };
 enum { GEOMETRIES = sizeof geometries / sizeof *geometries };
 
@@ -91,6 +89,36 @@ START_TEST(conv_2d_agrees) {
 }
 END_TEST
 
+/* One token, a few, and several blocks of them. */
+static const struct {
+    int64_t taps, pixels, channels;
+} short_convolutions[] = {{4, 1, 150}, {1, 15, 64}, {16, 7, 3}, {4, 131, 70}};
+
+static float *evaluate_by_channel(const void *argument) {
+    const struct window_call *call = argument;
+    const int64_t *n = call->shape.n;
+    tenon_operand output =
+        transposed(constant(call->type, SHAPE(n[2], n[1], n[0], n[3]), NAN), 0, 2);
+    ASSERT_OK(run_op(call->op, &call->window, call->inputs, output));
+    return values_of(output);
+}
+
+START_TEST(short_depthwise_convolutions_agree) {
+    int64_t taps = short_convolutions[_i].taps, pixels = short_convolutions[_i].pixels,
+            channels = short_convolutions[_i].channels;
+    struct window_call call = {TENON_OP_CONV_2D, TENON_INIT(tenon_window_params),
+                               INPUTS(as_weight(noise(F32, SHAPE(taps, 1, 1, channels), 2)),
+                                      noise(F32, SHAPE(pixels + taps - 1, 1, channels, 2), 1)),
+                               SHAPE(pixels, 1, channels, 2), .type = F32};
+    for (int axis = 0; axis < 2; axis++) {
+        call.window.stride[axis] = call.window.dilation[axis] = 1;
+    }
+    call.window.groups = channels;
+    assert_call_agrees(&call, 5e-6);
+    assert_agrees(evaluate_by_channel, &call, pixels * channels * 2, 5e-6);
+}
+END_TEST
+
 START_TEST(im2col_is_exact) {
     struct window_call call = call_for(_i, TENON_OP_IM2COL);
     const int64_t *n = call.shape.n;
@@ -150,6 +178,8 @@ END_TEST
 TCase *cpu_window_tests(void) {
     TCase *tests = rig_case("windows");
     tcase_add_loop_test(tests, conv_2d_agrees, 0, 2 * GEOMETRIES);
+    tcase_add_loop_test(tests, short_depthwise_convolutions_agree, 0,
+                        sizeof short_convolutions / sizeof *short_convolutions);
     tcase_add_loop_test(tests, im2col_is_exact, 0, 2 * GEOMETRIES);
     tcase_add_loop_test(tests, pools_agree, 0, 2 * GEOMETRIES);
     tcase_add_loop_test(tests, max_pool_keeps_a_nan, 0, 2);

@@ -52,29 +52,41 @@ static void sum_taps(float *to, const float *filters, const float *x, int64_t ta
     }
 }
 
-enum { DELTA_ROWS = 4 }; /* they share their loads, and the sums across their lanes */
+/* So many rows share their loads, and the sums across their lanes. */
+enum { DELTA_ROWS = 8, UPDATED_ROWS = 4 };
 
 /* Leaves the total of sums[r] in totals[r]. */
 INLINE void total_rows(float *totals, const vfloat *sums, int rows) {
-    vint lanes[DELTA_ROWS + 1];
+    vint lanes[DELTA_ROWS + LANES];
     UNROLLED for (int r = 0; r < rows; r++) {
         lanes[r] = (vint)sums[r];
+    }
+    if (rows == LANES) {
+        store(totals, sum_each(lanes));
+        return;
     }
     fold(lanes, rows, LANE_LEVELS, add_as_floats);
     memcpy(totals, lanes, rows * sizeof(float));
 }
 
-INLINE void delta_rows(const cpu_delta_step *s, int64_t first, int rows, bool erases) {
+INLINE void probe_rows(float *probed, const cpu_delta_step *s, int64_t first, int rows) {
     const float *from = s->from + first * s->from_stride;
-    float *to = s->to + first * s->length, probed[DELTA_ROWS];
-    vfloat sums[DELTA_ROWS] = {{0}}, written[DELTA_ROWS];
+    vfloat sums[DELTA_ROWS] = {{0}};
     for (int64_t i = 0; i < s->length; i += LANES) {
+        vfloat probe = load(s->probe + i);
         UNROLLED for (int r = 0; r < rows; r++) {
-            sums[r] =
-                multiply_add(load(from + r * s->from_stride + i), load(s->probe + i), sums[r]);
+            sums[r] = multiply_add(load(from + r * s->from_stride + i), probe, sums[r]);
         }
     }
     total_rows(probed, sums, rows);
+}
+
+/* Leaves each new row times the query in the lanes of its sum. */
+INLINE void update_rows(vfloat *sums, const float *probed, const cpu_delta_step *s, int64_t first,
+                        int rows, bool erases) {
+    const float *from = s->from + first * s->from_stride;
+    float *to = s->to + first * s->length;
+    vfloat written[UPDATED_ROWS];
     UNROLLED for (int r = 0; r < rows; r++) {
         float value = s->values[first + r];
         written[r] = splat(erases ? value : s->beta * (value - probed[r]));
@@ -89,6 +101,16 @@ INLINE void delta_rows(const cpu_delta_step *s, int64_t first, int rows, bool er
             store(to + r * s->length + i, next);
             sums[r] = multiply_add(next, query, sums[r]);
         }
+    }
+}
+
+INLINE void delta_rows(const cpu_delta_step *s, int64_t first, int rows, bool erases) {
+    const int updated = rows < UPDATED_ROWS ? rows : UPDATED_ROWS;
+    float probed[DELTA_ROWS];
+    vfloat sums[DELTA_ROWS];
+    probe_rows(probed, s, first, rows);
+    UNROLLED for (int r = 0; r < rows; r += updated) {
+        update_rows(&sums[r], &probed[r], s, first + r, updated, erases);
     }
     total_rows(s->values + first, sums, rows);
 }
