@@ -26,6 +26,7 @@ struct worker {
     struct pool *pool;
     pthread_t handle;
     uint32_t number;
+    uint32_t team; /* that it is placed for */
     atomic_bool is_asleep;
 };
 
@@ -36,6 +37,7 @@ struct call {
     tenon_task *task;
     void *argument;
     uint32_t count;
+    uint32_t team;      /* the threads that the caller may use; 0 if it shares the pool */
     bool has_task_each; /* thread i has task i, and no thread touches `next_task` */
 
     _Alignas(HOST_ALIGNMENT) _Atomic uint64_t next_task;
@@ -98,6 +100,13 @@ static void run_tasks(struct call *call, uint32_t thread) {
     }
 }
 
+static void join_team(struct worker *worker, uint32_t team) {
+    if (worker->team != team) {
+        topology_move(worker->pool->topology, worker->number + 1, worker->team, team);
+        worker->team = team;
+    }
+}
+
 /* Whether a call waits for the worker's answer. With `takes_part`, the worker gives it. */
 static bool find_offer(struct pool *pool, uint32_t worker, bool takes_part) {
     for (uint32_t left = atomic_load(&pool->used_calls); left; left &= left - 1) {
@@ -109,6 +118,7 @@ static bool find_offer(struct pool *pool, uint32_t worker, bool takes_part) {
             continue;
         }
         if (takes_part && atomic_compare_exchange_strong(answer, &last, offer | IS_WORKING)) {
+            join_team(&pool->workers[worker], call->team);
             run_tasks(call, thread_in(offer, worker));
             atomic_store(answer, offer);
         }
@@ -162,7 +172,6 @@ static void wait_for_call(struct pool *pool, uint32_t worker) {
 
 static void *work(void *argument) {
     struct worker *worker = argument;
-    topology_pin(worker->pool->topology, worker->number + 1);
     while (!atomic_load(&worker->pool->stopping)) {
         find_offer(worker->pool, worker->number, true);
         wait_for_call(worker->pool, worker->number);
@@ -304,6 +313,7 @@ void pool_run(struct pool *pool, uint32_t threads, uint32_t count, tenon_task *t
     if (helpers > 0 && have_workers(pool, first + helpers)) {
         pool->calls[place].task = task;
         pool->calls[place].argument = argument;
+        pool->calls[place].team = callers == 1 ? (uint32_t)min_u64(threads, pool->thread_limit) : 0;
         run_with_workers(pool, place, first, helpers, count);
     } else {
         for (uint32_t index = 0; index < count; index++) {

@@ -65,42 +65,44 @@ void topology_free(struct topology *topology) {
     free(topology->cpus);
 }
 
-static struct cpu_place place_of(const struct topology *topology, uint32_t thread) {
-    return topology->cpus[(uint64_t)thread * topology->cpu_count / topology->threads];
+static struct cpu_place place_of(const struct topology *topology, uint32_t team, uint32_t thread) {
+    return topology->cpus[(uint64_t)thread * topology->cpu_count / team];
 }
 
-static bool spans_nodes(const struct topology *topology) {
+static bool spans_nodes(const struct topology *topology, uint32_t team) {
     return topology->cpu_count &&
-           place_of(topology, 0).node != place_of(topology, topology->threads - 1).node;
+           place_of(topology, team, 0).node != place_of(topology, team, team - 1).node;
 }
 
-bool topology_cpus(const struct topology *topology, uint32_t thread, struct cpu_mask *cpus) {
-    bool fills = topology->threads == topology->cpu_count;
-    if (thread >= topology->threads || !(fills || spans_nodes(topology))) {
-        return false;
-    }
-    struct cpu_place own = place_of(topology, thread);
-    *cpus = (struct cpu_mask){0};
-    for (const struct cpu_place *at = topology->cpus; at < topology->cpus + topology->cpu_count;
-         at++) {
-        if (fills ? at->cpu == own.cpu : at->node == own.node) {
-            CPU_SET_S(at->cpu, sizeof *cpus, cpus->sets);
+struct cpu_mask topology_cpus(const struct topology *topology, uint32_t team, uint32_t thread) {
+    bool fills = team == topology->cpu_count;
+    bool is_free = thread >= team || !(fills || spans_nodes(topology, team));
+    struct cpu_place own = is_free ? (struct cpu_place){0} : place_of(topology, team, thread);
+    struct cpu_mask cpus = {0};
+    for (uint32_t i = 0; i < topology->cpu_count; i++) {
+        struct cpu_place at = topology->cpus[i];
+        if (is_free || (fills ? at.cpu == own.cpu : at.node == own.node)) {
+            CPU_SET_S(at.cpu, sizeof cpus, cpus.sets);
         }
     }
-    return true;
+    return cpus;
 }
 
-void topology_pin(const struct topology *topology, uint32_t thread) {
-    struct cpu_mask cpus;
-    if (topology_cpus(topology, thread, &cpus)) {
-        sched_setaffinity(0, sizeof cpus, cpus.sets);
+void topology_move(const struct topology *topology, uint32_t thread, uint32_t old_team,
+                   uint32_t team) {
+    struct cpu_mask old = topology_cpus(topology, old_team, thread),
+                    wanted = topology_cpus(topology, team, thread), now;
+    if (!CPU_EQUAL_S(sizeof old, old.sets, wanted.sets) &&
+        sched_getaffinity(0, sizeof now, now.sets) == 0 &&
+        CPU_EQUAL_S(sizeof old, old.sets, now.sets)) {
+        sched_setaffinity(0, sizeof wanted, wanted.sets);
     }
 }
 
 struct node_share topology_share(const struct topology *topology, uint32_t thread, uint64_t bytes) {
-    struct node_share share = {place_of(topology, thread).node, thread, bytes};
+    struct node_share share = {place_of(topology, topology->threads, thread).node, thread, bytes};
     while (share.end_thread < topology->threads &&
-           place_of(topology, share.end_thread).node == share.node) {
+           place_of(topology, topology->threads, share.end_thread).node == share.node) {
         share.end_thread++;
     }
     if (share.end_thread < topology->threads) { /* a boundary inside a huge page would split it */
@@ -113,7 +115,7 @@ struct node_share topology_share(const struct topology *topology, uint32_t threa
 
 void topology_place(const struct topology *topology, void *memory, uint64_t bytes) {
     int policy;
-    if (bytes < MAPPED_FROM || !spans_nodes(topology) ||
+    if (bytes < MAPPED_FROM || !spans_nodes(topology, topology->threads) ||
         syscall(SYS_get_mempolicy, &policy, NULL, 0UL, NULL, 0UL) != 0 ||
         policy != POLICY_DEFAULT) {
         return;

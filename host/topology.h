@@ -10,7 +10,7 @@
 
 /* All zeros leaves everything to the system. */
 struct topology {
-    uint32_t threads;
+    uint32_t threads; /* for whom weights are placed */
     uint32_t cpu_count;
     struct cpu_place {
         uint16_t cpu, node;
@@ -23,11 +23,13 @@ bool topology_read(struct topology *topology, const struct cpu_mask *usable, con
                    uint32_t threads);
 void topology_free(struct topology *topology);
 
-/* One CPU if the threads fill the mask, and else those of the thread's node, so that two programs
- * do not crowd onto the same few. False if the thread may run anywhere. */
-bool topology_cpus(const struct topology *topology, uint32_t thread, struct cpu_mask *cpus);
-/* Moves the calling thread there. */
-void topology_pin(const struct topology *topology, uint32_t thread);
+/* For one thread of a run's `team`: one CPU if they fill the mask, and else all of its node's, so
+ * that two programs do not crowd onto the same few. A thread outside the team gets every CPU. */
+struct cpu_mask topology_cpus(const struct topology *topology, uint32_t team, uint32_t thread);
+/* Moves the calling thread there from its place in another team, which is 0 at first. If it is not
+ * in that place, the program has put it elsewhere, and it stays. */
+void topology_move(const struct topology *topology, uint32_t thread, uint32_t old_team,
+                   uint32_t team);
 
 /* The part of a weight that is read on one node. */
 struct node_share {

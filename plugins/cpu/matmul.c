@@ -182,7 +182,7 @@ typedef struct block {
 } block;
 
 /* The products' blocks are interleaved evenly, so that each thread reads the same share of every
- * weight: the one that the host has put on its NUMA node. */
+ * matrix: the one that the host has put on its NUMA node. */
 static block block_of(const matmul_state *s, int64_t index) {
     int64_t row_block = index % s->all_row_blocks;
     block b = {.run = &s->columns.runs[index / s->all_row_blocks]};

@@ -8,8 +8,8 @@ bool is_gather(const tenon_node *node) {
     }
     const tenon_operand *cache = node->inputs[0];
     return !tenon_index_skips(node->params) && cache->type == TENON_TYPE_F32 &&
-           tenon_has_dense_rows(cache) && cache->shape[2] * cache->shape[3] == 1 &&
-           tenon_elements(node->inputs[1]) == 1;
+           !(cache->flags & TENON_OPERAND_CONSTANT) && tenon_has_dense_rows(cache) &&
+           cache->shape[2] * cache->shape[3] == 1 && tenon_elements(node->inputs[1]) == 1;
 }
 
 static bool is_step(const tenon_node *node, const tenon_node *gather) {

@@ -12,7 +12,8 @@ typedef struct state_trip {
     tenon_operand kept;       /* a row of f32 that gets the last state too, or all zeros */
 } state_trip;
 
-/* Whether it is a get_rows of one state of f32. */
+/* Whether it is a get_rows of one state of f32, from a table that is no weight and so never packed.
+ */
 bool is_gather(const tenon_node *node);
 /* Whether `kept` is one of the states in the gather's cache, or is apart from all that it reads. A
  * thread may then replace the values that it has read. */

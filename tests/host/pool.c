@@ -207,16 +207,55 @@ static void count_cpus(void *argument, uint32_t index, uint32_t thread) {
     census->cpus[thread] = CPU_COUNT_S(sizeof mask, mask.sets);
 }
 
-START_TEST(workers_are_pinned_and_the_caller_is_not) {
-    struct machine_limits limits = machine_limits();
-    struct cpu_place places[2] = {{0}, {.cpu = sched_getcpu()}};
-    struct topology topology = {2, 2, places};
-    struct pool *pinned = pool_create(2, &topology);
+/* The CPUs that the worker of a run may use. The caller keeps its own. */
+static int worker_cpus(struct pool *own, uint32_t threads, int callers_cpus) {
     struct census census = {.meeting.expected = 2};
-    pool_run(pinned, 2, 2, count_cpus, &census);
-    pool_destroy(pinned);
-    ck_assert_int_eq(census.cpus[0], CPU_COUNT_S(sizeof limits.usable, limits.usable.sets));
-    ck_assert_int_eq(census.cpus[1], 1);
+    pool_run(own, threads, 2, count_cpus, &census);
+    ck_assert_int_eq(census.cpus[0], callers_cpus);
+    return census.cpus[1];
+}
+
+/* This machine with one of its CPUs listed again, so that two threads never fill it. */
+static struct topology larger_machine(void) {
+    struct machine_limits limits = machine_limits();
+    struct topology topology;
+    ck_assert(topology_read(&topology, &limits.usable, "/no/nodes", 1));
+    topology.cpus[topology.cpu_count] = topology.cpus[0];
+    topology.cpu_count++;
+    return topology;
+}
+
+START_TEST(workers_are_pinned_only_while_a_run_fills_the_mask) {
+    struct topology topology = larger_machine();
+    int cpus = (int)topology.cpu_count - 1;
+    struct pool *own = pool_create(topology.cpu_count, &topology);
+    for (int round = 0; round < 2; round++) {
+        ck_assert_int_eq(worker_cpus(own, 2, cpus), cpus);
+        ck_assert_int_eq(worker_cpus(own, topology.cpu_count, cpus), 1);
+    }
+    pool_destroy(own);
+    topology_free(&topology);
+}
+END_TEST
+
+static void note_cpu(void *argument, uint32_t index, uint32_t thread) {
+    struct census *census = argument;
+    meet(&census->meeting, index, thread);
+    census->cpus[thread] = sched_getcpu();
+}
+
+START_TEST(workers_keep_a_mask_that_the_program_sets_later) {
+    struct topology topology = larger_machine();
+    struct pool *own = pool_create(topology.cpu_count, &topology);
+    struct cpu_mask all = machine_limits().usable,
+                    first = topology_cpus(&topology, topology.cpu_count, 0);
+    ck_assert_int_eq(sched_setaffinity(0, sizeof first, first.sets), 0);
+    struct census census = {.meeting.expected = 2};
+    pool_run(own, topology.cpu_count, 2, note_cpu, &census);
+    sched_setaffinity(0, sizeof all, all.sets);
+    ck_assert_int_eq(census.cpus[1], topology.cpus[0].cpu);
+    pool_destroy(own);
+    topology_free(&topology);
 }
 END_TEST
 
@@ -229,7 +268,8 @@ static TCase *pool_tests(void) {
     tcase_add_test(tests, several_callers_share_the_pool);
     tcase_add_test(tests, two_runners_halve_the_pool);
     tcase_add_test(tests, a_task_may_call_the_pool);
-    tcase_add_test(tests, workers_are_pinned_and_the_caller_is_not);
+    tcase_add_test(tests, workers_are_pinned_only_while_a_run_fills_the_mask);
+    tcase_add_test(tests, workers_keep_a_mask_that_the_program_sets_later);
     tcase_add_loop_test(tests, a_child_of_fork_gets_new_workers, 0, FORK_VARIANTS);
     return tests;
 }

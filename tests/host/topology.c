@@ -7,7 +7,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-enum { MIB = 1 << 20, ANYWHERE = 0 };
+enum { MIB = 1 << 20 };
 
 static struct topology machine_of(uint64_t usable, uint32_t threads) {
     struct cpu_mask mask = {0};
@@ -29,10 +29,10 @@ static void save_two_sockets(void) {
     save_text("nodes/online", "0-2\n");
 }
 
-static uint64_t cpus_of(const struct topology *topology, uint32_t thread) {
-    struct cpu_mask mask;
-    uint64_t bits = ANYWHERE;
-    for (int number = 0; number < 64 && topology_cpus(topology, thread, &mask); number++) {
+static uint64_t cpus_of(const struct topology *topology, uint32_t team, uint32_t thread) {
+    struct cpu_mask mask = topology_cpus(topology, team, thread);
+    uint64_t bits = 0;
+    for (int number = 0; number < 64; number++) {
         bits |= (uint64_t)(CPU_ISSET(number, mask.sets) != 0) << number;
     }
     return bits;
@@ -40,28 +40,29 @@ static uint64_t cpus_of(const struct topology *topology, uint32_t thread) {
 
 static const struct {
     uint64_t usable;
-    uint32_t threads, thread;
+    uint32_t team, thread;
     uint64_t cpus;
 } PINS[] = {
-    {0xffff, 16, 4, 0x0100},  {0xffff, 16, 8, 0x0010},  {0xffff, 16, 16, ANYWHERE},
-    {0xffff, 4, 1, 0x0f0f},   {0xffff, 4, 2, 0xf0f0},   {0x00fe, 3, 2, 0x00f0},
-    {0x0f0f, 4, 1, ANYWHERE}, {0xffff, 1, 0, ANYWHERE}, {0, 2, 1, ANYWHERE},
+    {0xffff, 16, 4, 0x0100},  {0xffff, 16, 8, 0x0010},
+    {0xffff, 16, 16, 0xffff}, {0xffff, 4, 1, 0x0f0f},
+    {0xffff, 4, 2, 0xf0f0},   {0x00fe, 3, 2, 0x00f0},
+    {0x0f0f, 4, 1, 0x0f0f},   {0xffff, 1, 0, 0xffff},
+    {0xffff, 0, 1, 0xffff},   {0, 2, 1, 0},
 };
 
 START_TEST(a_thread_gets_a_cpu_or_a_node) {
     save_two_sockets();
-    struct topology topology = machine_of(PINS[_i].usable, PINS[_i].threads);
-    ck_assert_uint_eq(cpus_of(&topology, PINS[_i].thread), PINS[_i].cpus);
+    struct topology topology = machine_of(PINS[_i].usable, 16);
+    ck_assert_uint_eq(cpus_of(&topology, PINS[_i].team, PINS[_i].thread), PINS[_i].cpus);
     topology_free(&topology);
 }
 END_TEST
 
 START_TEST(a_system_without_nodes_has_one) {
-    struct topology full = machine_of(0x35, 4), part = machine_of(0x35, 3);
-    ck_assert_uint_eq(cpus_of(&full, 2), 0x10);
-    ck_assert_uint_eq(cpus_of(&part, 2), ANYWHERE);
-    topology_free(&full);
-    topology_free(&part);
+    struct topology topology = machine_of(0x35, 4);
+    ck_assert_uint_eq(cpus_of(&topology, 4, 2), 0x10);
+    ck_assert_uint_eq(cpus_of(&topology, 3, 2), 0x35);
+    topology_free(&topology);
 }
 END_TEST
 

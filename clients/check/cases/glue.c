@@ -151,6 +151,17 @@ static check_case delta_step(int64_t length, int64_t tokens, int64_t cells, doub
     return c;
 }
 
+/* The states are rows of a weight, which a device may have packed for its product. */
+static check_case learned_state(void) {
+    enum { STATES = 64 };
+    check_case c = delta_step(16, 1, STATES, 5);
+    int table = c.nodes->inputs[0];
+    c.tensors[table].role = WEIGHT;
+    int x = TENSOR(&c, F32, SHAPE(c.tensors[table].shape[0]), .value = fill_exact);
+    NODE(&c, TENON_OP_MATMUL, TENSOR(&c, F32, SHAPE(STATES), .role = OUTPUT), table, x);
+    return c;
+}
+
 /* One token enters a window of each channel's last inputs, which a cache keeps as for delta_step.
  */
 static check_case sliding_window(int64_t taps, int64_t cells, double cell, bool has_bias) {
@@ -214,6 +225,7 @@ void check_list_glue(check_list *list) {
         }
     }
     check_add(list, delta_step(16, 1, 2, 2));
+    check_add(list, learned_state());
     check_add(list, sliding_window(4, 3, 2, false));
     check_add(list, sliding_window(4, 1, 0, true));
     check_add(list, sliding_window(2, 1, 0, false));
