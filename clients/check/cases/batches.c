@@ -26,7 +26,8 @@ static int part_of(check_case *c, int whole, int axis, tokens part) {
 
 /* One column in five has a value that is a thousand times the rest. */
 static double with_outliers(check_spot *spot) {
-    return fill_noise(spot) * (spot->at[0] == 9 && spot->at[1] % 5 == 2 ? 1000 : 1);
+    double noise = fill_noise(spot);
+    return spot->at[0] == 9 && spot->at[1] % 5 == 2 ? noise + (noise < 0 ? -1000 : 1000) : noise;
 }
 
 static check_case product(uint32_t type, int64_t depth, check_role weights) {
