@@ -243,7 +243,8 @@ INLINE void total_span(vint totals[UNITS][CELLS], int units, const panel_span *p
                             dots[i / CELLS][i % CELLS] * terms_of(panel, g, i % CELLS)->multiplier);
         }
     }
-    _Pragma("GCC unroll 1") for (size_t g = 0; g < (shape.mins ? groups : 0); g++) {
+    const size_t with_mins = shape.mins ? groups : 0;
+    _Pragma("GCC unroll 1") for (size_t g = 0; g < with_mins; g++) {
         const char *notes = x + notes_offset(g, shape.group);
         UNROLLED for (size_t u = 0; u < (size_t)units; u++) {
             UNROLLED for (int i = 0; i < CELLS; i++) {

@@ -82,12 +82,9 @@ INLINE int tile_columns(UNUSED const layout *shape) {
 }
 
 /* Unless the codes are wide, the products of half a group fit in 16 bits. */
-INLINE void find_tile_dots(tile_ints *dots, int columns, const panel_span *panel,
-                           const column_span *x, int g, layout shape) {
+INLINE void add_tile_dots(tile_ints *dots, int columns, const panel_span *panel,
+                          const column_span *x, int g, layout shape) {
     tile_shorts halves[INTEGER_COLUMNS][2] = {{{0}}};
-    EACH_COLUMN {
-        dots[c] = (tile_ints){0};
-    }
     _Pragma("GCC unroll 1") for (int k = g * shape.group; k < (g + 1) * shape.group; k += 2) {
         _Pragma("GCC unroll 2") for (int i = 0; i < 2; i++) {
             tile_shorts codes;
@@ -124,9 +121,9 @@ INLINE void add_scaled_span(float *to, size_t stride, int columns, const panel_s
         memcpy(&sums[c], to + c * stride, sizeof sums[c]);
     }
     _Pragma("GCC unroll 1") for (int g = 0; g < groups; g++) {
-        tile_ints dots[INTEGER_COLUMNS];
+        tile_ints dots[INTEGER_COLUMNS] = {{0}};
         tile_floats scales;
-        find_tile_dots(dots, columns, panel, x, g, shape);
+        add_tile_dots(dots, columns, panel, x, g, shape);
         get_floats(&scales, panel->multipliers[g]);
         EACH_COLUMN {
             sums[c] = MULTIPLY_ADD(__builtin_convertvector(dots[c], tile_floats),
@@ -145,9 +142,9 @@ INLINE void add_factored_span(float *to, size_t stride, int columns, const panel
                               const column_span *x, layout shape) {
     tile_ints scaled[INTEGER_COLUMNS] = {{0}};
     _Pragma("GCC unroll 1") for (int g = 0; g < SPAN / shape.group; g++) {
-        tile_ints dots[INTEGER_COLUMNS];
+        tile_ints dots[INTEGER_COLUMNS] = {{0}};
         tile_shorts factors;
-        find_tile_dots(dots, columns, panel, x, g, shape);
+        add_tile_dots(dots, columns, panel, x, g, shape);
         memcpy(&factors, panel->multipliers[g], sizeof factors);
         EACH_COLUMN {
             scaled[c] += dots[c] * __builtin_convertvector(factors, tile_ints);
