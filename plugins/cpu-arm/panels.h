@@ -167,9 +167,9 @@ INLINE vfloat add_min(vfloat sums, const group_terms *terms, const char *notes) 
 }
 
 /* A strip's cells of a unit become its rows for each column, or the reverse. */
-INLINE vfloat crossed(const vint *vectors, int which) {
-    return (vfloat)(TOGETHER == 1 ? vectors[0]
-                                  : transposed(vectors[0], vectors[TOGETHER - 1], which));
+INLINE vfloat crossed(const vfloat *vectors, int which) {
+    return TOGETHER == 1 ? vectors[0]
+                         : (vfloat)transposed((vint)vectors[0], (vint)vectors[TOGETHER - 1], which);
 }
 
 /* A last column's partner is computed too, from whatever its room holds, and dropped. */
@@ -185,13 +185,13 @@ INLINE void scaled_tile(const void *argument, int64_t first_unit, int units, con
     const cpu_gemm *call = argument;
     const layout shape = *(const layout *)kind;
     const int64_t first = first_unit * TOGETHER;
-    vint sums[UNITS][CELLS]; /* the bits of floats */
+    vfloat sums[UNITS][CELLS];
     UNROLLED for (int i = 0; i < units * CELLS; i++) {
         const int c = i / CELLS * TOGETHER, partner = c + TOGETHER - 1, v = i % CELLS / TOGETHER;
-        vint rows[2] = {
-            load_int(sums_at(call, first + c, v)),
-            load_int(sums_at(call, first + partner - is_dropped(call, first, partner), v))};
-        sums[i / CELLS][i % CELLS] = (vint)(crossed(rows, i % TOGETHER) * SUM_UNIT);
+        vfloat rows[2] = {
+            load(sums_at(call, first + c, v)),
+            load(sums_at(call, first + partner - is_dropped(call, first, partner), v))};
+        sums[i / CELLS][i % CELLS] = crossed(rows, i % TOGETHER) * SUM_UNIT;
     }
     for (int64_t span = 0; span * SPAN < call->depth; span++) {
         const panel_span *panel = (const panel_span *)call->panel + span * TILE_VECTORS;
@@ -206,10 +206,9 @@ INLINE void scaled_tile(const void *argument, int64_t first_unit, int units, con
                     const group_terms *own = terms_of(panel, g, i);
                     vfloat product = multiply_add((vfloat)dots[u][i], (vfloat)own->multiplier,
                                                   reloaded(&own->start));
-                    vfloat sum =
-                        add_times_note((vfloat)sums[u][i], product, notes + u * UNIT_BYTES);
+                    vfloat sum = add_times_note(sums[u][i], product, notes + u * UNIT_BYTES);
                     sum = shape.mins ? add_min(sum, own, notes + u * UNIT_BYTES) : sum;
-                    sums[u][i] = in_order((vint)sum);
+                    sums[u][i] = (vfloat)in_order((vint)sum);
                 }
             }
         }
@@ -224,9 +223,9 @@ INLINE void scaled_tile(const void *argument, int64_t first_unit, int units, con
     }
 }
 
-/* The bits of a span's totals, but for the columns' scales. */
-INLINE void total_span(vint totals[UNITS][CELLS], int units, const panel_span *panel, const char *x,
-                       layout shape) {
+/* A span's totals, but for the columns' scales. */
+INLINE void total_span(vfloat totals[UNITS][CELLS], int units, const panel_span *panel,
+                       const char *x, layout shape) {
     const size_t groups = SPAN / shape.group;
     vint scaled[UNITS][CELLS];
     vfloat mins[UNITS][CELLS];
@@ -258,7 +257,7 @@ INLINE void total_span(vint totals[UNITS][CELLS], int units, const panel_span *p
         if (shape.mins) {
             total = multiply_add(mins[i / CELLS][i % CELLS], own->min_scale[i % TOGETHER], total);
         }
-        totals[i / CELLS][i % CELLS] = (vint)total;
+        totals[i / CELLS][i % CELLS] = total;
     }
 }
 
@@ -268,7 +267,7 @@ INLINE void factored_tile(const void *argument, int64_t first_unit, int units, c
     for (int64_t span = 0; span * SPAN < call->depth; span++) {
         const column_span *x =
             (const column_span *)(call->columns + span * call->span_stride) + first;
-        vint totals[UNITS][CELLS];
+        vfloat totals[UNITS][CELLS];
         total_span(totals, units, (const panel_span *)call->panel + span * TILE_VECTORS,
                    (const char *)x, *(const layout *)kind);
         UNROLLED for (int i = 0; i < units * CELLS; i++) {

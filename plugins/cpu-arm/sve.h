@@ -4,7 +4,12 @@
 
 #include <arm_sve.h>
 
-enum { LANES = __ARM_FEATURE_SVE_BITS / 32, INTEGER_COLUMNS = 6 };
+enum { LANES = __ARM_FEATURE_SVE_BITS / 32 };
+#ifdef HAS_MATRICES
+enum { INTEGER_COLUMNS = 6 };
+#else
+enum { INTEGER_COLUMNS = 5 }; /* with a sixth, a sum is spilled */
+#endif
 
 #define HAS_DOT_ADD_AT
 #define HAS_FROM_F16_BITS

@@ -58,6 +58,7 @@ typedef struct cpu_gemv {
     size_t span_stride;
     int64_t depth;
     int64_t column_count;
+    void *scratch; /* of a panel's size */
 } cpu_gemv;
 
 typedef void cpu_gemv_kernel(const cpu_gemv *call);

@@ -77,7 +77,7 @@ static void multiply_tiles(const cpu_kernels *kernels, const cpu_tiles *t, void 
     }
     if (done > 0) {
         k->gemv(&(cpu_gemv){t->sums, t->sums_stride, strips_at(k, t, 0, 0), done / k->strip_rows,
-                            t->columns, t->span_stride, depth, t->column_count});
+                            t->columns, t->span_stride, depth, t->column_count, scratch});
     }
     /* Depth is the outer loop, so that a slice of the columns stays in the second-level cache. */
     for (int64_t start = 0; done < t->rows && start < depth; start += k->panel_depth) {

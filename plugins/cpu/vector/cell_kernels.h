@@ -60,7 +60,7 @@ INLINE void score_rows(const void *argument, int64_t first, int rows, UNUSED con
         vfloat sums[QUERY_ROWS][2] = {{{0}}};
         _Pragma("GCC unroll 1") for (; left >= CELL_BLOCK;
                                      left -= CELL_BLOCK, queries += CELL_BLOCK) {
-            UNROLLED for (int64_t i = 0; i < CELL_BLOCK; i += LANES) {
+            _Pragma("GCC unroll 4") for (int64_t i = 0; i < CELL_BLOCK; i += LANES) {
                 add_scores(sums, call, blocks, queries, rows, i);
             }
             UNROLLED for (int i = 0; i < 2; i++) {

@@ -28,7 +28,8 @@ typedef union block_indices {
     uint16_t halves[BLOCK_PARTS][4][2 * LANES];
 } block_indices;
 
-INLINE void find_indices(block_indices *to, const char *block, const gathered_format *kind) {
+INLINE void find_indices(block_indices *restrict to, const char *restrict block,
+                         const gathered_format *kind) {
     const int fours = kind->fours ? 2 : 1;
     UNROLLED for (int part = 0; part < BLOCK_PARTS; part++) {
         UNROLLED for (int i = 0; i < 2 * fours; i++) {
@@ -105,16 +106,16 @@ INLINE void prefetch_part(const char *block, int part, const strip_format *kind,
 }
 
 /* Of one column. */
-INLINE void multiply_gathered(UNUSED const cpu_gemv *call, float *sums, const char *block,
+INLINE void multiply_gathered(const cpu_gemv *call, float *sums, const char *block,
                               const char *column, UNUSED int64_t count, const void *argument) {
     const gathered_format *kind = argument;
     const column_span *x = (const column_span *)column;
-    block_indices all;
-    find_indices(&all, block, kind);
+    block_indices *all = call->scratch;
+    find_indices(all, block, kind);
     vint scaled = splat_int(0);
     _Pragma("GCC unroll 1") for (int part = 0; part < BLOCK_PARTS; part++) {
         prefetch_part(block, part, &kind->strips, PREFETCHES_NEAR);
-        scaled = add_part(scaled, &all, block, part, x, kind);
+        scaled = add_part(scaled, all, block, part, x, kind);
     }
     vfloat total = to_float(scaled) * kind->strips.read.scale(block, 0);
     store(sums, multiply_add(total, splat(x->scales[0]), load(sums)));
