@@ -117,16 +117,31 @@ INLINE vint gather(const uint32_t *table, vint indices) {
     return blend_twos(twos);
 }
 
+/* A blend's mask must be a constant expression. */
+#define PUT_ENTRY(to, index, lane)                                                                 \
+    (to) = in_order((lane) == 0 ? splat_word(&table[index])                                        \
+                                : (vint)_mm256_blend_epi32((__m256i)(to),                          \
+                                                           (__m256i)splat_word(&table[index]),     \
+                                                           1 << (lane)))
+#define GATHER_LANE(lane)                                                                          \
+    both = (uint32_t)(*indices)[lane];                                                             \
+    __asm__ volatile("" : "+r"(both)); /* one load for both halves */                              \
+    PUT_ENTRY(lows, both & 0xffff, lane);                                                          \
+    PUT_ENTRY(highs, both >> 16, lane)
+
 INLINE void gather_both(vint *low, vint *high, const uint32_t *table, const vint *indices) {
-    vint twos[2][LANES / 2];
-    UNROLLED for (int lane = 0; lane < LANES; lane += 2) {
-        size_t even = (uint32_t)(*indices)[lane], odd = (uint32_t)(*indices)[lane + 1];
-        __asm__ volatile("" : "+r"(even), "+r"(odd)); /* one load for both halves */
-        twos[0][lane / 2] = two_entries(table, even & 0xffff, odd & 0xffff);
-        twos[1][lane / 2] = two_entries(table, even >> 16, odd >> 16);
-    }
-    *low = blend_twos(twos[0]);
-    *high = blend_twos(twos[1]);
+    vint lows = {0}, highs = {0};
+    size_t both;
+    GATHER_LANE(0);
+    GATHER_LANE(1);
+    GATHER_LANE(2);
+    GATHER_LANE(3);
+    GATHER_LANE(4);
+    GATHER_LANE(5);
+    GATHER_LANE(6);
+    GATHER_LANE(7);
+    *low = lows;
+    *high = highs;
 }
 
 INLINE void gather_pairs(vint found[2], const uint64_t *table, const uint16_t *lanes, int half) {
