@@ -37,6 +37,14 @@ void *pages_allocate(uint64_t bytes) {
     return memset(memory, 0, bytes);
 }
 
+void pages_keep_small(void *memory, uint64_t bytes) {
+#ifdef MADV_NOHUGEPAGE
+    if (bytes >= MAPPED_FROM) {
+        madvise(memory, bytes, MADV_NOHUGEPAGE);
+    }
+#endif
+}
+
 void pages_release(void *memory, uint64_t bytes) {
     if (memory && bytes >= MAPPED_FROM) {
         munmap(memory, bytes);

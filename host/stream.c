@@ -1,5 +1,7 @@
 #include "stream.h"
 
+#include "pages.h"
+
 #include <inttypes.h>
 #include <stdlib.h>
 
@@ -107,7 +109,13 @@ tenon_status stream_reserve(tenon_stream *stream, struct space *space,
         TRY(provide(space, space->events->create, "event", &held->events[i], error));
     }
     TRY(grow(stream, &held->scratch, space, needs->scratch_bytes, error));
-    return grow(stream, &held->workspace, space, needs->workspace_bytes, error);
+    uint64_t old_bytes = held->workspace.bytes;
+    TRY(grow(stream, &held->workspace, space, needs->workspace_bytes, error));
+    if (space_is_host(space) && held->workspace.bytes != old_bytes) {
+        /* A bid is for the worst case, such as outliers in every column. */
+        pages_keep_small(held->workspace.memory, held->workspace.bytes);
+    }
+    return TENON_OK;
 }
 
 tenon_status stream_reserve_threads(tenon_stream *stream, uint64_t bytes, tenon_error *error) {
