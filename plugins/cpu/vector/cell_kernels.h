@@ -11,6 +11,9 @@ enum { QUERY_ROWS = 4, CELL_BATCH = 16, CELL_VECTORS = 2 };
 /* Cells are read by so many values, which share the decoding of a block's scale. */
 enum { CELL_BLOCK = 32 };
 
+/* Unrolled further, the narrowest vectors run out of registers. */
+enum { SCORED_VECTORS = LANES == 4 ? 2 : 4 };
+
 typedef struct cell_call {
     float *to;
     const float *from;
@@ -60,7 +63,7 @@ INLINE void score_rows(const void *argument, int64_t first, int rows, UNUSED con
         vfloat sums[QUERY_ROWS][2] = {{{0}}};
         _Pragma("GCC unroll 1") for (; left >= CELL_BLOCK;
                                      left -= CELL_BLOCK, queries += CELL_BLOCK) {
-            _Pragma("GCC unroll 4") for (int64_t i = 0; i < CELL_BLOCK; i += LANES) {
+            _Pragma("GCC unroll SCORED_VECTORS") for (int64_t i = 0; i < CELL_BLOCK; i += LANES) {
                 add_scores(sums, call, blocks, queries, rows, i);
             }
             UNROLLED for (int i = 0; i < 2; i++) {
