@@ -4,8 +4,10 @@
  *   cards    how many there are                 columns  the fewest that it takes; 1 by default
  *   column   nanoseconds for each of a node's   link     bytes for each microsecond
  *   events   0 for no event table               lose     the run of a node, from 1, that loses it
+ *   clock    1 to print on closing how long an infinitely fast host would have waited
  */
 #include <dlfcn.h>
+#include <inttypes.h>
 #include <pthread.h>
 #include <stdatomic.h>
 #include <stdbool.h>
@@ -19,6 +21,7 @@ typedef struct card card;
 typedef struct mark {
     struct queue *queue;
     uint64_t position;
+    uint64_t time; /* by the ideal clock, which the machine's load cannot change */
 } mark;
 
 typedef struct task {
@@ -41,7 +44,7 @@ typedef struct queue {
     struct queue *next;
     pthread_t thread;
     task *first, **last;
-    uint64_t added, done;
+    uint64_t added, done, end_time;
     bool is_closing;
     tenon_status status;
     tenon_error error;
@@ -50,7 +53,7 @@ typedef struct queue {
 struct card {
     void *library, *device;
     const tenon_plugin *inner;
-    uint64_t columns, column_nanoseconds, link, events, lose;
+    uint64_t columns, column_nanoseconds, link, events, lose, prints_clock;
     _Atomic uint64_t runs;
     queue *queues;
 };
@@ -59,6 +62,7 @@ struct card {
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static pthread_cond_t changed = PTHREAD_COND_INITIALIZER;
 static atomic_bool was_lost;
+static uint64_t host_time;
 
 static bool is_lost(const card *it) {
     return it->lose && it->runs >= it->lose;
@@ -72,9 +76,20 @@ static void reach(mark place) {
     pthread_mutex_unlock(&lock);
 }
 
+static uint64_t later(uint64_t a, uint64_t b) {
+    return a > b ? a : b;
+}
+
+static void make_host_wait(mark place) {
+    reach(place);
+    pthread_mutex_lock(&lock);
+    host_time = later(host_time, place.time);
+    pthread_mutex_unlock(&lock);
+}
+
 static mark end_of(queue *q) {
     pthread_mutex_lock(&lock);
-    mark place = {q, q->added};
+    mark place = {q, q->added, q->end_time};
     pthread_mutex_unlock(&lock);
     return place;
 }
@@ -84,7 +99,7 @@ static void finish_all(card *it) {
     queue *first = it->queues;
     pthread_mutex_unlock(&lock);
     for (queue *q = first; q; q = q->next) {
-        reach(end_of(q));
+        make_host_wait(end_of(q));
     }
 }
 
@@ -164,6 +179,7 @@ static tenon_status submit(card *it, queue *q, task *t, tenon_error *error) {
     *q->last = t;
     q->last = &t->next;
     q->added++;
+    q->end_time = later(later(q->end_time, host_time), t->after.time) + t->nanoseconds;
     pthread_cond_broadcast(&changed);
     pthread_mutex_unlock(&lock);
     return TENON_OK;
@@ -227,7 +243,7 @@ static void destroy_queue(void *it, void *given) {
 static tenon_status wait_for(void *it, void *given, tenon_error *error) {
     (void)it;
     queue *q = given;
-    reach(end_of(q));
+    make_host_wait(end_of(q));
     tenon_status status = q->status;
     q->status = TENON_OK;
     return status ? TENON_FAIL(error, status, "%s", q->error.message) : TENON_OK;
@@ -243,7 +259,7 @@ static tenon_status read_bytes(void *it, void *q, void *to, const tenon_address 
     tenon_status status =
         submit(it, q, new_task(over_link(it, to, resolve(from), bytes), 0), error);
     if (q) {
-        reach(end_of(q));
+        make_host_wait(end_of(q));
     }
     return status;
 }
@@ -281,7 +297,7 @@ static tenon_status follow(void *it, void *q, void *event, tenon_error *error) {
 
 static tenon_status finish(void *it, void *event, tenon_error *error) {
     (void)it, (void)error;
-    reach(*(mark *)event);
+    make_host_wait(*(mark *)event);
     return TENON_OK;
 }
 
@@ -357,7 +373,8 @@ static tenon_status open_card(const tenon_host *host, uint32_t index, tenon_devi
                  number(host, "column", 0),
                  number(host, "link", 8000),
                  number(host, "events", 1),
-                 .lose = number(host, "lose", 0) * !was_lost};
+                 .lose = number(host, "lose", 0) * !was_lost,
+                 number(host, "clock", 0)};
     traits->memory_bytes = UINT64_C(4) << 30;
     traits->link_bytes_per_second = it->link * 1000000;
     traits->switch_nanoseconds = 100;
@@ -370,6 +387,9 @@ static void close_card(void *opened) {
     card *it = opened;
     for (queue *q; (q = it->queues); free(q)) {
         it->queues = q->next;
+    }
+    if (it->prints_clock) {
+        fprintf(stderr, "waited %" PRIu64 " ns\n", host_time);
     }
     it->inner->close(it->device);
     dlclose(it->library);

@@ -53,16 +53,16 @@ for events in 0 1; do
     cmp one.npy streamed.npy
 done
 
-# speed CARDS: in tokens a second, for a long prompt.
-speed() {
-    cards "card.cards=$1,card.column=60000"
-    TENON_BACKEND=card tenon bench -m deep.gguf -p 512 -n 0 -b 16 -r 1 --json |
-        sed -n 's/.*"avg_ts": \([0-9]*\).*/\1/p'
+# waited CARDS: in nanoseconds, for a long prompt.
+waited() {
+    cards "card.cards=$1,card.column=60000,card.clock=1"
+    TENON_BACKEND=card tenon bench -m deep.gguf -p 512 -n 0 -b 16 -r 1 >out 2>err
+    sed -n 's/^waited \([0-9]*\) ns$/\1/p' err | tail -n 1
 }
-for tries_left in 2 1 0; do # a busy machine wakes the queues late
-    [ $(($(speed 2) * 10)) -lt $(($(speed 1) * 16)) ] || break
-    [ $tries_left -gt 0 ]
-done
+alone=$(waited 1)
+together=$(waited 2)
+[ "$together" -gt 0 ]
+[ $((alone * 10)) -ge $((together * 16)) ]
 
 # Tuning finds the fastest value.
 cards card.column=600000
