@@ -43,6 +43,19 @@ AS_IF([test -z "$why_not" && test "$enable_shared" = yes], [
     [AC_MSG_ERROR([the tenon command needs argp (argp-standalone); or give --disable-models])])])
 AM_CONDITIONAL([BUILD_COMMAND], [test "$has_command" = yes])
 
+AC_ARG_ENABLE([downloads],
+  [AS_HELP_STRING([--disable-downloads], [leave out the command's -hf, libcurl and libcrypto])])
+AS_IF([test "$has_command" = yes && test "$enable_downloads" != no], [
+  PKG_CHECK_MODULES([DOWNLOADS], [libcurl >= 7.85 libcrypto])
+  AC_DEFINE([HAVE_DOWNLOADS], [1], [Define if the command has -hf.])])
+AM_CONDITIONAL([BUILD_DOWNLOADS], [test "$enable_downloads" != no])
+
+AC_ARG_ENABLE([line-editing],
+  [AS_HELP_STRING([--disable-line-editing], [leave out the chat's line editing, and libedit])])
+AS_IF([test "$has_command" = yes && test "$enable_line_editing" != no], [
+  PKG_CHECK_MODULES([EDITLINE], [libedit])
+  AC_DEFINE([HAVE_LINE_EDITING], [1], [Define if the chat edits lines with libedit.])])
+
 AC_ARG_WITH([adapterdir],
   [AS_HELP_STRING([--with-adapterdir=DIR], [where the ggml adapter goes @<:@LIBDIR@:>@])],
   [], [with_adapterdir='${libdir}'])

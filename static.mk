@@ -22,7 +22,8 @@ archiveexec_DATA = $(archives)
 endif
 
 static/libtenon.a: host/libcore.la
-static/libtenon-models.a: $(clients_models_libtenon_models_la_OBJECTS)
+static/libtenon-models.a: $(clients_models_libtenon_models_la_OBJECTS) \
+	clients/models/libarchitectures.la
 static/libtenon-cpu.a: $(cpu_plugin_parts)
 static/libtenon-reference.a: $(plugins_tenon_reference_la_OBJECTS) \
 	$(plugins_tenon_reference_la_DEPENDENCIES)

@@ -29,6 +29,9 @@ pkg-config    pkgconf        pkgconf-pkg-config  pkgconf
 libpcre2-8    libpcre2-dev   pcre2-devel         pcre2
 jansson       libjansson-dev jansson-devel       jansson
 libutf8proc   libutf8proc-dev utf8proc-devel     libutf8proc
+libcurl       libcurl4-openssl-dev libcurl-devel curl
+libcrypto     libssl-dev     openssl-devel       openssl
+libedit       libedit-dev    libedit-devel       libedit
 check         check          check-devel         check
 curl          curl,ca-certificates curl          curl
 clang-format  clang-format   clang-tools-extra   clang
@@ -74,7 +77,7 @@ is_met() {
     cc) echo '#include <stdio.h>' | ${CC:-cc} -E - >/dev/null 2>&1 ;;
     libtool) has_program libtoolize ;;
     pkg-config) ${PKG_CONFIG:-pkg-config} --version >/dev/null 2>&1 ;;
-    libpcre2-8 | jansson | libutf8proc | check | vulkan | openblas) ${PKG_CONFIG:-pkg-config} --exists "$1" 2>/dev/null ;;
+    libpcre2-8 | jansson | libutf8proc | libcurl | libcrypto | libedit | check | vulkan | openblas) ${PKG_CONFIG:-pkg-config} --exists "$1" 2>/dev/null ;;
     *-linux-*-gcc) echo '#include <stdio.h>' | "$1" -E - >/dev/null 2>&1 && [ -d "/usr/${1%-gcc}/include" ] ;;
     libfuzzer)
         echo 'int LLVMFuzzerTestOneInput(void) { return 0; }' |
@@ -102,7 +105,8 @@ packages_for() {
 # Sets $missing to the needs that are not met, each after a space.
 find_missing() {
     missing=
-    for need in cc make autoconf automake libtool pkg-config libpcre2-8 jansson libutf8proc "$@"; do
+    for need in cc make autoconf automake libtool pkg-config libpcre2-8 jansson libutf8proc \
+        libcurl libcrypto libedit "$@"; do
         is_met "$need" || missing="$missing $need"
     done
 }

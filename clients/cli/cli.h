@@ -16,6 +16,7 @@ enum { CLI_OK = 0, CLI_FAILED = 1, CLI_USAGE = 2 };
 int cli_devices(int argc, char **argv);
 int cli_exec(int argc, char **argv);
 int cli_run(int argc, char **argv);
+int cli_embed(int argc, char **argv);
 int cli_logits(int argc, char **argv);
 int cli_perplexity(int argc, char **argv);
 int cli_explain(int argc, char **argv);
@@ -41,6 +42,7 @@ typedef struct cli_option {
     const char *value;   /* "FILE", for the help; null for a switch */
     const char *help;
     bool required;
+    const char *const *unless; /* may be null; another option's text, which serves in its place */
     bool *on;
     bool *off; /* an opposite switch, which this overrides if it comes later */
     const char **text;
@@ -158,6 +160,10 @@ tenon_status cli_chat_prompt(const tenon_chat *chat, const cli_chat_flags *flags
                              const char *system, const char *text, size_t length, int32_t **tokens,
                              uint64_t *count, tenon_error *error);
 
+/* convert.c: as tenon convert does it. */
+tenon_status cli_convert_folder(const char *folder, const char *output, const char *type,
+                                int64_t threads, tenon_error *error);
+
 /* interrupt.c */
 
 /* From now on SIGINT, SIGTERM, SIGHUP and SIGPIPE only make cli_interrupted non-zero, so that the
@@ -171,5 +177,11 @@ tenon_status cli_check_input(tenon_error *error);
 /* Has the form of an abort callback, and ignores `user`. */
 int32_t cli_interrupted(void *user);
 void cli_deliver_interrupt(void);
+/* Delivers any, and lets signals end the process at once again. */
+void cli_stop_deferring(void);
+/* Between these two SIGINT only makes cli_interrupted non-zero. The second says whether one came,
+ * and forgets it. */
+void cli_catch_interrupt(void);
+bool cli_forgive_interrupt(void);
 
 #endif

@@ -33,6 +33,19 @@ static bool is_same_file(const char *first, const char *second) {
            a.st_dev == b.st_dev && a.st_ino == b.st_ino;
 }
 
+static tenon_status write_model(const command *what, const tenon_convert_config *config,
+                                int64_t threads, tenon_error *error) {
+    tenon_context *context;
+    tenon_status status = cli_context_create(threads, &context, error);
+    if (status == TENON_OK) {
+        cli_defer_interrupts();
+        cli_guard_input(config->input);
+        status = what->write(context, config, error);
+        tenon_context_destroy(context);
+    }
+    return status;
+}
+
 static int run(int argc, char **argv, command *what) {
     tenon_convert_config config = {sizeof config, .type = what->default_type,
                                    .progress = show_progress, .notice = show_notice, .user = what};
@@ -62,15 +75,18 @@ static int run(int argc, char **argv, command *what) {
                         config.output);
     }
 
-    tenon_context *context;
-    tenon_status status = cli_context_create(threads, &context, &error);
-    if (status == TENON_OK) {
-        cli_defer_interrupts();
-        cli_guard_input(config.input);
-        status = what->write(context, &config, &error);
-        tenon_context_destroy(context);
-    }
-    return cli_report(status, &error);
+    return cli_report(write_model(what, &config, threads, &error), &error);
+}
+
+tenon_status cli_convert_folder(const char *folder, const char *output, const char *type,
+                                int64_t threads, tenon_error *error) {
+    command convert = {.activity = "converting", .write = tenon_convert};
+    const tenon_convert_config config = {sizeof config, type,        folder,          output,
+                                         show_progress, show_notice, .user = &convert};
+    tenon_status status = write_model(&convert, &config, threads, error);
+    cli_progress_end();
+    cli_stop_deferring();
+    return status;
 }
 
 int cli_convert(int argc, char **argv) {

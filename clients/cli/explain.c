@@ -54,7 +54,8 @@ int cli_explain(int argc, char **argv) {
     bool dot = false;
     const cli_option options[] = {
         CLI_RUNNER_OPTIONS(&runner),
-        cli_count_option("ctx-size", "c", "context (default: the model's, up to 4096)", 0,
+        CLI_SOURCE_OPTIONS(&runner),
+        cli_count_option("ctx-size", "c", "context (default: the model's)", 0,
                          &runner.context_length),
         cli_json_option(&json),
         {"dot", .help = "print a graph for Graphviz", .on = &dot},

@@ -16,15 +16,35 @@ static void remember(int number) {
     atomic_compare_exchange_strong(&pending, &(int){0}, number);
 }
 
-void cli_defer_interrupts(void) {
-    static const int numbers[] = {SIGINT, SIGTERM, SIGHUP, SIGPIPE};
-    const struct sigaction action = {.sa_handler = remember, .sa_flags = SA_RESTART};
-    for (size_t i = 0; i < CLI_COUNT(numbers); i++) {
+static const int deferred[] = {SIGINT, SIGTERM, SIGHUP, SIGPIPE};
+
+/* A signal that the parent had ignored stays so. */
+static void handle(size_t count, void (*handler)(int)) {
+    const struct sigaction action = {.sa_handler = handler, .sa_flags = SA_RESTART};
+    for (size_t i = 0; i < count; i++) {
         struct sigaction before;
-        if (sigaction(numbers[i], NULL, &before) == 0 && before.sa_handler != SIG_IGN) {
-            sigaction(numbers[i], &action, NULL);
+        if (sigaction(deferred[i], NULL, &before) == 0 && before.sa_handler != SIG_IGN) {
+            sigaction(deferred[i], &action, NULL);
         }
     }
+}
+
+void cli_defer_interrupts(void) {
+    handle(CLI_COUNT(deferred), remember);
+}
+
+void cli_stop_deferring(void) {
+    handle(CLI_COUNT(deferred), SIG_DFL);
+    cli_deliver_interrupt();
+}
+
+void cli_catch_interrupt(void) {
+    handle(1, remember);
+}
+
+bool cli_forgive_interrupt(void) {
+    handle(1, SIG_DFL);
+    return atomic_exchange(&pending, 0) != 0;
 }
 
 static void supply_zeros(int number, siginfo_t *fault, void *context) {

@@ -10,10 +10,11 @@ $(completion_DATA): clients/cli/completion.bash
 	$(AM_V_GEN)$(MKDIR_P) $(@D) && cat $(srcdir)/clients/cli/completion.bash >$@
 
 tenon_CPPFLAGS = $(AM_CPPFLAGS) $(MODELS_CPPFLAGS) -I$(srcdir)/clients/models $(JANSSON_CFLAGS) \
-	-DADAPTER_FOLDER='"$(adapterdir)"'
+	$(DOWNLOADS_CFLAGS) $(EDITLINE_CFLAGS) -DADAPTER_FOLDER='"$(adapterdir)"'
 tenon_LDFLAGS = $(PROGRAM_RUNPATH)
 tenon_LDADD = clients/check/libconformance.la clients/random-model/librandom-model.la \
-	clients/models/libtenon-models.la host/libtenon.la $(JANSSON_LIBS) -lm
+	clients/models/libtenon-models.la host/libtenon.la $(JANSSON_LIBS) $(DOWNLOADS_LIBS) \
+	$(EDITLINE_LIBS) -lm
 tenon_SOURCES = \
 	clients/cli/bench/arithmetic.c \
 	clients/cli/bench/cases.c \
@@ -31,8 +32,10 @@ tenon_SOURCES = \
 	clients/cli/bench/tune.c \
 	clients/cli/bench/tune.h \
 	clients/cli/cli.h \
+	clients/cli/conversation.c \
 	clients/cli/convert.c \
 	clients/cli/devices.c \
+	clients/cli/embed.c \
 	clients/cli/escape.c \
 	clients/cli/exec.c \
 	clients/cli/exec.h \
@@ -44,6 +47,9 @@ tenon_SOURCES = \
 	clients/cli/explain_json.c \
 	clients/cli/explain_text.c \
 	clients/cli/files.c \
+	clients/cli/generator.c \
+	clients/cli/generator.h \
+	clients/cli/hub/hub.h \
 	clients/cli/inspect.c \
 	clients/cli/interrupt.c \
 	clients/cli/logits.c \
@@ -59,3 +65,6 @@ tenon_SOURCES = \
 	clients/cli/stops.h \
 	clients/cli/tokenize.c \
 	clients/models/support/staged.c
+if BUILD_DOWNLOADS
+tenon_SOURCES += clients/cli/hub/model.c clients/cli/hub/repository.c clients/cli/hub/transfer.c
+endif

@@ -83,6 +83,7 @@ int cli_logits(int argc, char **argv) {
     const char *path = "";
     const cli_option options[] = {
         CLI_RUNNER_OPTIONS(&runner),
+        CLI_SOURCE_OPTIONS(&runner),
         {"tokens", NULL, "ID,...", "the token ids", .required = true, .text = &list},
         {"output", "o", "OUT.npy", "the file to write; - is stdout", .required = true,
          .text = &path},

@@ -18,7 +18,8 @@ static const struct {
 } commands[] = {
     {"devices", cli_devices, "list the plugins and their devices"},
     {"exec", cli_exec, "run llama.cpp, whisper.cpp or another ggml program on Tenon"},
-    {"run", cli_run, "generate text from a prompt"},
+    {"run", cli_run, "generate text from a prompt, or chat"},
+    {"embed", cli_embed, "print a vector for each text"},
     {"logits", cli_logits, "write the logits of token ids"},
     {"perplexity", cli_perplexity, "measure the perplexity of a text"},
     {"explain", cli_explain, "show where each op of a model runs, and why"},

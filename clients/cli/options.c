@@ -194,7 +194,7 @@ static int take_flag(parser *p, char **argv, const char *summary) {
 static void check_required(const parser *p) {
     for (size_t i = 0; i < p->count; i++) {
         const cli_option *option = &p->options[i];
-        if (option->required && !p->given[i]) {
+        if (option->required && !p->given[i] && !(option->unless && *option->unless)) {
             char spelling[LONGEST_NAME];
             exit(cli_usage("%s%s%s is required; see '%s --help'", spell(option, spelling),
                            option->name ? " " : "", option->name ? option->value : "", p->command));

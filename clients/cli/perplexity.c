@@ -136,6 +136,7 @@ int cli_perplexity(int argc, char **argv) {
     bool json = false;
     const cli_option options[] = {
         CLI_RUNNER_OPTIONS(&s.runner),
+        CLI_SOURCE_OPTIONS(&s.runner),
         {"file", "f", "FILE", "the text; - is stdin", .required = true, .text = &s.path},
         cli_count_option("ctx-size", "c", "tokens in a chunk (default: 512, or all if fewer)",
                          SHORTEST_CHUNK, &s.runner.context_length),

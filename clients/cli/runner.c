@@ -1,5 +1,6 @@
 #include "runner.h"
 
+#include "hub/hub.h"
 #include "support/failure.h"
 
 #include <inttypes.h>
@@ -17,8 +18,10 @@ cli_option cli_count_option(const char *name, const char *aliases, const char *h
 }
 
 cli_option cli_runner_option(cli_runner *runner, int index) {
+    cli_option model = cli_model_option(&runner->path);
+    model.unless = &runner->repository;
     const cli_option options[CLI_RUNNER_OPTION_COUNT] = {
-        cli_model_option(&runner->path),
+        model,
         cli_threads_option(&runner->threads),
         cli_count_option("batch-size", "b", "most tokens computed together (default: 512)", 1,
                          &runner->batch),
@@ -36,16 +39,68 @@ cli_option cli_runner_option(cli_runner *runner, int index) {
 
 #define ADAPTER_LINE "tenon exec llama-cli -m FILE"
 
+cli_option cli_source_option(cli_runner *runner, int index) {
+    const cli_option options[] = {
+        {"hf-repo", "hf hfr", "REPO", "OWNER/NAME[:TYPE] on Hugging Face, in place of -m",
+         .text = &runner->repository},
+        {"lora", NULL, "FILE", "a GGUF adapter; may be repeated", .list = &runner->adapters},
+        {"lora-scaled", NULL, "PAIR", "FILE:SCALE, an adapter at that strength",
+         .list = &runner->scaled_adapters},
+    };
+    return options[index];
+}
+
+static tenon_status fetch_model(cli_runner *runner, tenon_error *error) {
+    if (runner->path) {
+        return TENON_FAIL(error, TENON_INVALID, "give the model with either -m or -hf");
+    }
+#ifdef HAVE_DOWNLOADS
+    TRY(hub_get_model(runner->repository, runner->threads, &runner->fetched, error));
+    runner->path = runner->fetched;
+    return TENON_OK;
+#else
+    return TENON_FAIL(error, TENON_UNSUPPORTED, "this tenon was built with --disable-downloads");
+#endif
+}
+
+static tenon_status add_adapter(cli_runner *runner, const char *given, bool is_scaled,
+                                tenon_gguf **file, tenon_error *error) {
+    const char *colon = is_scaled ? strrchr(given, ':') : NULL;
+    char path[PATH_MAX], *end = NULL;
+    float scale = colon ? strtof(colon + 1, &end) : 1;
+    if (is_scaled && (!colon || end == colon + 1 || *end)) {
+        return TENON_FAIL(error, TENON_INVALID, "--lora-scaled takes FILE:SCALE, not '%s'", given);
+    }
+    snprintf(path, sizeof path, "%.*s", (int)(colon ? (size_t)(colon - given) : strlen(given)),
+             given);
+    TRY(tenon_gguf_open(path, file, error));
+    return tenon_model_adapt(runner->model, *file, scale, error);
+}
+
+/* The model refuses the one after its last, for whose file there is room. */
+static tenon_status add_adapters(cli_runner *runner, tenon_error *error) {
+    size_t plain = runner->adapters.count;
+    for (size_t i = 0; i < plain + runner->scaled_adapters.count; i++) {
+        TRY(add_adapter(runner,
+                        i < plain ? runner->adapters.items[i]
+                                  : runner->scaled_adapters.items[i - plain],
+                        i >= plain, &runner->adapter_files[i], error));
+    }
+    return TENON_OK;
+}
+
 tenon_status cli_runner_load(cli_runner *runner, tenon_error *error) {
     char limit[48] = "", options[1024];
     if (runner->gpu_layers >= 0) {
         snprintf(limit, sizeof limit, "host.offload=%" PRId64, runner->gpu_layers);
     }
     snprintf(options, sizeof options, "%s,%s", limit, runner->options ? runner->options : "");
+    TRY(runner->repository ? fetch_model(runner, error) : TENON_OK);
     cli_guard_input(runner->path);
     tenon_status status = tenon_gguf_open(runner->path, &runner->gguf, error);
-    status = status ? status
-                    : cli_context_create_with(runner->threads, options, &runner->context, error);
+    status = status || runner->borrows_context
+                 ? status
+                 : cli_context_create_with(runner->threads, options, &runner->context, error);
     if (status == TENON_OK) {
         status = tenon_model_create(runner->context, runner->gguf, &runner->model, error);
         if (status == TENON_UNSUPPORTED) {
@@ -55,6 +110,7 @@ tenon_status cli_runner_load(cli_runner *runner, tenon_error *error) {
     }
     if (status == TENON_OK) {
         runner->summary = tenon_model_describe(runner->model);
+        status = add_adapters(runner, error);
     }
     return status;
 }
@@ -85,8 +141,14 @@ tenon_status cli_runner_start(cli_runner *runner, tenon_error *error) {
 void cli_runner_close(cli_runner *runner) {
     tenon_sequence_destroy(runner->sequence);
     tenon_model_destroy(runner->model);
-    tenon_context_destroy(runner->context);
+    tenon_context_destroy(runner->borrows_context ? NULL : runner->context);
     tenon_gguf_close(runner->gguf);
+    for (size_t i = 0; i < CLI_COUNT(runner->adapter_files); i++) {
+        tenon_gguf_close(runner->adapter_files[i]);
+    }
+    free((void *)runner->adapters.items);
+    free((void *)runner->scaled_adapters.items);
+    free(runner->fetched);
 }
 
 tenon_status cli_runner_allocate_logits(const cli_runner *runner, int64_t rows, float **logits,

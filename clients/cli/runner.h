@@ -12,10 +12,14 @@ typedef struct cli_runner {
     int64_t threads, context_length, batch;
     int64_t gpu_layers; /* -1 is as many as fit */
     uint32_t key_type, value_type;
-    const char *options; /* after TENON_OPTIONS; may be null */
+    const char *options;                /* after TENON_OPTIONS; may be null */
+    const char *repository;             /* on Hugging Face, in place of `path`; may be null */
+    cli_list adapters, scaled_adapters; /* of FILE, and of FILE:SCALE */
 
-    tenon_gguf *gguf;
+    char *fetched; /* the path of the repository's file */
+    tenon_gguf *gguf, *adapter_files[TENON_MODEL_MAX_ADAPTERS + 1];
     tenon_context *context;
+    bool borrows_context; /* which is then set before loading */
     tenon_model *model;
     const tenon_model_summary *summary;
     tenon_sequence *sequence;
@@ -39,6 +43,10 @@ enum { CLI_RUNNER_OPTION_COUNT = 7 };
         cli_runner_option((runner), 4), cli_runner_option((runner), 5),                            \
         cli_runner_option((runner), 6)
 cli_option cli_runner_option(cli_runner *runner, int index);
+/* More rows: -hf, --lora and --lora-scaled. */
+#define CLI_SOURCE_OPTIONS(runner)                                                                 \
+    cli_source_option((runner), 0), cli_source_option((runner), 1), cli_source_option((runner), 2)
+cli_option cli_source_option(cli_runner *runner, int index);
 
 /* A number of tokens or repeats, from `low` up. */
 cli_option cli_count_option(const char *name, const char *aliases, const char *help, int64_t low,

@@ -5,6 +5,9 @@
 static void release(stop_filter *filter, size_t bytes) {
     if (bytes > 0) {
         cli_print_text(filter->held, bytes);
+        if (filter->copy) {
+            fwrite(filter->held, 1, bytes, filter->copy);
+        }
         filter->line_is_open = filter->held[bytes - 1] != '\n';
         filter->held_bytes -= bytes;
         memmove(filter->held, filter->held + bytes, filter->held_bytes);

@@ -4,9 +4,10 @@
 
 #include "cli.h"
 
-/* Zeroed but for `stops`, it is ready. */
+/* Zeroed but for its first two fields, it is ready. */
 typedef struct stop_filter {
     cli_list stops;
+    FILE *copy; /* may be null; gets the printed text too */
     char *held;
     size_t held_bytes;
     bool has_stopped, line_is_open;

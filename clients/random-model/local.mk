@@ -1,7 +1,8 @@
 noinst_LTLIBRARIES += clients/random-model/librandom-model.la
-clients_random_model_librandom_model_la_CPPFLAGS = $(AM_CPPFLAGS) $(MODELS_CPPFLAGS)
-clients_random_model_librandom_model_la_LIBADD = \
-	clients/models/libtenon-models.la host/libtenon.la -lm
+clients_random_model_librandom_model_la_CPPFLAGS = $(AM_CPPFLAGS) $(MODELS_CPPFLAGS) \
+	-I$(srcdir)/clients/models $(JANSSON_CFLAGS)
+clients_random_model_librandom_model_la_LIBADD = clients/models/libarchitectures.la \
+	clients/models/libtenon-models.la host/libtenon.la $(JANSSON_LIBS) -lm
 clients_random_model_librandom_model_la_SOURCES = \
 	clients/random-model/random_model.c \
 	clients/random-model/random_model.h \

@@ -35,7 +35,7 @@ static error_t handle(int key, char *text, struct argp_state *state) {
 
 int main(int argc, char **argv) {
     static const struct argp_option options[] = {
-        {"architecture", 'a', "NAME", .doc = "llama (the default), qwen2, qwen3 or gpt2"},
+        {"architecture", 'a', "NAME", .doc = "any that Tenon runs (default: llama)"},
         {"seed", 's', "N", .doc = "seed for the weights (default: 1)"},
         {"vocabulary", 'v', .doc = "add a made-up tokenizer, which tenon run needs"},
         {0},

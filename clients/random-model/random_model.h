@@ -11,7 +11,7 @@
 typedef struct random_model {
     const char *shape;        /* one of those */
     const char *type;         /* of the matrices, or q4_K_M */
-    const char *architecture; /* llama, qwen2, qwen3 or gpt2; null for the shape's own */
+    const char *architecture; /* null for the shape's own */
     bool has_vocabulary;      /* of bytes and made-up words */
     uint32_t seed;
 } random_model;

@@ -49,8 +49,8 @@ static const struct {
     tenon_status status;
     const char *message;
 } refused[] = {
-    {"{'model_type': 'bert'}", TENON_UNSUPPORTED,
-     "\"bert\", but convert knows only llama, mistral"},
+    {"{'model_type': 'mamba'}", TENON_UNSUPPORTED,
+     "\"mamba\", but convert knows only llama, mistral"},
     {"{'architectures': ['LlamaForTokenClassification']}", TENON_UNSUPPORTED, "TokenClass"},
     {"{'hidden_act': 'gelu'}", TENON_UNSUPPORTED, "hidden_act is \"gelu\""},
     {"{'quantization_config': {'bits': 4}}", TENON_UNSUPPORTED, "quantization_config"},
@@ -61,7 +61,11 @@ static const struct {
     {"{'rope_scaling': {'type': 'linear'}}", TENON_BAD_FILE, "rope_scaling.factor is missing"},
     {"{'rope_scaling': 2}", TENON_BAD_FILE, "must be an object"},
     {"{" YARN ", 'mscale': 0.7}}", TENON_UNSUPPORTED, "mscale"},
-    {"{" YARN ", 'truncate': false}}", TENON_UNSUPPORTED, "truncate"},
+    {"{'model_type': 'qwen3_moe'}", TENON_UNSUPPORTED, "norm_topk_prob is false"},
+    {"{'model_type': 'gemma3_text', 'query_pre_attn_scalar': 3}", TENON_UNSUPPORTED,
+     "query_pre_attn_scalar is 3"},
+    {"{'model_type': 'granitemoe', 'num_local_experts': 2, 'num_experts_per_tok': 3}",
+     TENON_BAD_FILE, "from one to all"},
     {"{'is_causal': false}", TENON_UNSUPPORTED, "is_causal"},
     {"{'transformers_weights': 'other.safetensors'}", TENON_UNSUPPORTED, "transformers_weights"},
     {"{'model_type': 'qwen2', 'use_sliding_window': true, 'max_window_layers': 0}",

@@ -229,7 +229,7 @@ static const char *const bad_headers[][2] = {
     {ENTRY("[1]", "[0,9223372036854775807]"), "past the end"},
     {ENTRY("[-1,-1]", "[0,4]"), "impossible shape"},
     {ENTRY("[4294967296,4294967296]", "[0,0]"), "impossible shape"},
-    {ENTRY("[1,1,1,1,1]", "[0,4]"), "4 dimensions"},
+    {ENTRY("1", "[0,4]"), "has no shape"},
     {"{\"t\":1,\"t\":2}", "duplicate"},
     {"{\"t\":", "bad JSON"},
 };

@@ -1,4 +1,5 @@
-decoder_tests = tests/models/decoder_loading tests/models/decoder_sequences
+decoder_tests = tests/models/decoder_loading tests/models/decoder_sequences \
+	tests/models/decoder_state
 if BUILD_REFERENCE
 if BUILD_CPU
 decoder_tests += tests/models/decoder_agreement
@@ -21,3 +22,5 @@ tests_models_decoder_loading_CPPFLAGS = $(DECODER_TEST_CPPFLAGS)
 tests_models_decoder_loading_LDADD = $(DECODER_TEST_LIBS)
 tests_models_decoder_sequences_CPPFLAGS = $(DECODER_TEST_CPPFLAGS)
 tests_models_decoder_sequences_LDADD = $(DECODER_TEST_LIBS)
+tests_models_decoder_state_CPPFLAGS = $(DECODER_TEST_CPPFLAGS)
+tests_models_decoder_state_LDADD = $(DECODER_TEST_LIBS)

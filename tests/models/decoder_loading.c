@@ -11,7 +11,7 @@ static const struct {
 } refused[] = {
     /* clang-format off */
     {"llama", {"general.architecture", .text = "mamba"}, TENON_UNSUPPORTED,
-     "unknown architecture 'mamba'; Tenon runs llama, qwen2, qwen3, gpt2"},
+     "unknown architecture 'mamba'; Tenon runs llama, qwen2, qwen3, qwen3moe"},
     {"llama", {.dropped = "general.architecture"}, TENON_BAD_FILE, "general.architecture"},
     {"llama", {"general.architecture", .text = "clip"}, TENON_BAD_FILE, "an mmproj file"},
     {"llama", {"general.type", .text = "adapter"}, TENON_BAD_FILE, "a LoRA adapter"},
@@ -32,6 +32,13 @@ static const struct {
     {"llama", {"llama.attention.head_count_kv", .number = 3}, TENON_BAD_FILE, "does not divide"},
     {"llama", {"llama.rope.dimension_count", .number = 66}, TENON_BAD_FILE, "than the head size"},
     {"llama", {"llama.rope.freq_base", .number = -1}, TENON_BAD_FILE, "freq_base is negative"},
+    {"qwen3moe", {"qwen3moe.expert_used_count", .number = 5}, TENON_BAD_FILE, "from one to all"},
+    {"qwen35", {"qwen35.ssm.group_count", .number = 3}, TENON_BAD_FILE, "no multiple of its key heads"},
+    {"qwen35", {"qwen35.nextn_predict_layers", .number = 2}, TENON_BAD_FILE, "leaves no layer"},
+    {"gemma4", {"gemma4.attention.shared_kv_layers", .number = 1}, TENON_BAD_FILE, "no earlier one"},
+    {"granite", {"granite.rope.scaling.finetuned", .number = 0}, TENON_UNSUPPORTED, "finetuned"},
+    {"bert", {"bert.pooling_type", .number = 4}, TENON_BAD_FILE, "the pooling is not"},
+    {"gpt-oss", {.dropped = "blk.1.ffn_up_exps.bias"}, TENON_BAD_FILE, "up_exps.bias is missing"},
 
     {"llama", {.added = "blk.0.attn_q_norm.weight", 64}, TENON_UNSUPPORTED, "attn_q_norm.weight is"},
     {"qwen2", {.added = "rope_freqs.weight", 32}, TENON_UNSUPPORTED, "rope_freqs.weight is no part"},
@@ -107,11 +114,11 @@ static tenon_status try_sequence(tenon_sequence_config config, uint32_t context)
     return status;
 }
 
-START_TEST(limits_the_default_context) {
+START_TEST(takes_the_trained_context_by_default) {
     tiny_make("llama", "q4_K");
     ASSERT_OK(tiny_load(&t, NULL, NULL));
     ck_assert_uint_eq(tenon_model_describe(t.model)->trained_context, 32768);
-    ASSERT_OK(try_sequence((tenon_sequence_config){0}, 4096));
+    ASSERT_OK(try_sequence((tenon_sequence_config){0}, 32768));
     ASSERT_OK(try_sequence((tenon_sequence_config){.context = 5000}, 5000));
     tiny_close(&t);
 }
@@ -135,7 +142,7 @@ static TCase *loading(void) {
     TCase *tests = scratch_case("loading");
     tcase_add_loop_test(tests, refuses_by_name, 0, COUNT(refused));
     tcase_add_loop_test(tests, uses_what_it_accepts, 0, COUNT(accepted));
-    tcase_add_test(tests, limits_the_default_context);
+    tcase_add_test(tests, takes_the_trained_context_by_default);
     tcase_add_test(tests, refuses_a_cache_that_cannot_be);
     return tests;
 }

@@ -4,7 +4,9 @@
 #include <math.h>
 #include <pthread.h>
 
-static const char *const architectures[] = {"llama", "qwen2", "qwen3", "gpt2"};
+static const char *const architectures[] = {"llama",    "qwen2",   "qwen3",     "gpt2",
+                                            "qwen3moe", "qwen35",  "qwen35moe", "gemma3",
+                                            "gemma4",   "gpt-oss", "granite",   "granitemoe"};
 static const tenon_sequence_config exact = {sizeof exact, PROMPT_LENGTH, .key_type = "f32",
                                             .value_type = "F32"};
 
@@ -43,7 +45,7 @@ static void assert_continues(void) {
 
 START_TEST(gives_the_last_rows_in_batches_of_any_size) {
     start(architectures[_i], 16);
-    /* More kinds of batch than a sequence keeps plans for, with rows from several batches. */
+    /* Some have rows from several batches. */
     static const size_t row_counts[] = {1, 5, 7, 23, 1};
     for (int i = 0; i < COUNT(row_counts); i++) {
         size_t rows = row_counts[i];

@@ -7,8 +7,12 @@
 static const char path[] = "tiny.gguf";
 
 void tiny_make(const char *architecture, const char *type) {
+    tiny_make_as("tiny", architecture, type, 1);
+}
+
+void tiny_make_as(const char *shape, const char *architecture, const char *type, uint32_t seed) {
     tenon_context *context;
-    const random_model model = {"tiny", type, architecture, .has_vocabulary = true, .seed = 1};
+    const random_model model = {shape, type, architecture, .has_vocabulary = true, .seed = seed};
     ASSERT_OK(tenon_context_create(NULL, &context, &test_error));
     ASSERT_OK(write_random_model(context, &model, path, &test_error));
     tenon_context_destroy(context);

@@ -11,6 +11,7 @@ enum { VOCABULARY = 512, PROMPT_LENGTH = 37, LOGIT_COUNT = PROMPT_LENGTH * VOCAB
 
 /* Writes tiny.gguf, which the functions below use. */
 void tiny_make(const char *architecture, const char *type);
+void tiny_make_as(const char *shape, const char *architecture, const char *type, uint32_t seed);
 
 /* Changes to the model. Each is left out if its first field is null. */
 typedef struct tiny_edit {

@@ -14,13 +14,16 @@
 /* The options that take lists come first: the runner's, and then these. */
 enum { DEPTHS = CLI_RUNNER_OPTION_COUNT, PROMPTS, GENERATIONS, LIST_COUNT };
 
+enum { MOST_PARALLEL = 256 };
+
 typedef struct bench {
     cli_runner runner;
     bench_list lists[LIST_COUNT];
-    int64_t prompt, generated, depth, repeats;
+    int64_t prompt, generated, depth, repeats, parallel;
     bool json, profiles, tunes;
-    int32_t *tokens; /* a context of them */
-    float *logits;
+    int32_t *tokens;                          /* a context of them */
+    float *logits;                            /* a row for each sequence */
+    tenon_sequence *sequences[MOST_PARALLEL]; /* the runner's, and then its forks */
     double *rates;         /* tokens a second, for each repeat of the latest test */
     bench_profile profile; /* of all those repeats */
 } bench;
@@ -55,7 +58,7 @@ static tenon_status prepare(bench *b, tenon_error *error) {
     runner->context_length = b->depth + longest_test(b);
     tenon_status status = cli_runner_load(runner, error);
     status = status ? status : cli_runner_start(runner, error);
-    status = status ? status : cli_runner_allocate_logits(runner, 1, &b->logits, error);
+    status = status ? status : cli_runner_allocate_logits(runner, b->parallel, &b->logits, error);
     if (status != TENON_OK) {
         return status;
     }
@@ -68,14 +71,47 @@ static tenon_status prepare(bench *b, tenon_error *error) {
     for (int64_t i = 0; i < runner->context_length; i++) {
         b->tokens[i] = (int32_t)(nrand48(seed) % runner->summary->token_count);
     }
-    return cli_runner_feed(runner, b->tokens, b->depth, NULL, 0, "filling the cache", error);
+    b->sequences[0] = runner->sequence;
+    for (int64_t i = 1; i < b->parallel && status == TENON_OK; i++) {
+        status = tenon_sequence_fork(runner->sequence, &b->sequences[i], error);
+    }
+    for (int64_t i = 0; i < b->parallel && status == TENON_OK; i++) {
+        cli_runner each = *runner;
+        each.sequence = b->sequences[i];
+        status = cli_runner_feed(&each, b->tokens, b->depth, NULL, 0, "filling the cache", error);
+    }
+    return status;
+}
+
+/* Each sequence gets other tokens, and so other experts. */
+static tenon_status feed_all(const bench *b, int64_t at, int64_t count, tenon_error *error) {
+    tenon_feed feeds[MOST_PARALLEL];
+    const tenon_feed *list[MOST_PARALLEL];
+    for (int64_t i = 0; i < b->parallel; i++) {
+        int64_t start = (at + i) % (b->runner.context_length - count + 1);
+        feeds[i] = (tenon_feed){sizeof *feeds,
+                                b->tokens + start,
+                                (uint64_t)count,
+                                b->logits + i * b->runner.summary->token_count,
+                                1,
+                                cli_interrupted,
+                                .timed = b->runner.timed,
+                                .timed_user = b->runner.timed_user};
+        list[i] = &feeds[i];
+    }
+    return tenon_sequence_feed_together(b->sequences, list, (uint32_t)b->parallel, error);
 }
 
 static tenon_status run_once(const bench *b, test t, tenon_error *error) {
     int64_t step = t.is_prompt ? t.count : 1;
-    tenon_status status = tenon_sequence_rewind(b->runner.sequence, (uint32_t)b->depth, error);
+    tenon_status status = TENON_OK;
+    for (int64_t i = 0; i < b->parallel && status == TENON_OK; i++) {
+        status = tenon_sequence_rewind(b->sequences[i], (uint32_t)b->depth, error);
+    }
     for (int64_t at = b->depth; at < b->depth + t.count && status == TENON_OK; at += step) {
-        status = cli_runner_feed(&b->runner, b->tokens + at, step, b->logits, 1, NULL, error);
+        status = b->parallel > 1
+                     ? feed_all(b, at, step, error)
+                     : cli_runner_feed(&b->runner, b->tokens + at, step, b->logits, 1, NULL, error);
     }
     return status;
 }
@@ -90,7 +126,7 @@ static tenon_status measure(bench *b, test t, const char *name, tenon_error *err
         double start = cli_seconds();
         status = run_once(b, t, error);
         double seconds = cli_seconds() - start;
-        b->rates[i] = (double)t.count / seconds;
+        b->rates[i] = (double)(t.count * b->parallel) / seconds;
         total += seconds;
     }
     cli_progress_end();
@@ -128,7 +164,7 @@ static json_t *row_json(const bench *b, test t) {
     json_t *profile =
         b->profiles ? bench_profile_json(&b->profile, profiled_runs(b, t)) : json_null();
     /* clang-format off */
-    return json_pack("{so sI sI si sI sI ss ss sI sI sI sf sf so so}",
+    return json_pack("{so sI sI si sI sI ss ss sI sI sI sI sf sf so so}",
                      "model_filename", cli_json_text(runner->path),
                      "model_size", (json_int_t)runner->summary->weight_bytes,
                      "model_n_params", (json_int_t)runner->summary->parameter_count,
@@ -140,6 +176,7 @@ static json_t *row_json(const bench *b, test t) {
                      "n_prompt", (json_int_t)(t.is_prompt ? t.count : 0),
                      "n_gen", (json_int_t)(t.is_prompt ? 0 : t.count),
                      "n_depth", (json_int_t)b->depth,
+                     "n_parallel", (json_int_t)b->parallel,
                      "avg_ts", mean_rate(b),
                      "stddev_ts", rate_deviation(b),
                      "samples_ts", samples,
@@ -168,6 +205,9 @@ static tenon_status run_test(bench *b, test t, json_t **rows, tenon_error *error
     }
     char name[64];
     int used = snprintf(name, sizeof name, "%s%" PRId64, t.is_prompt ? "pp" : "tg", t.count);
+    if (b->parallel > 1) {
+        used += snprintf(name + used, sizeof name - (size_t)used, " x %" PRId64, b->parallel);
+    }
     if (b->depth > 0) {
         snprintf(name + used, sizeof name - (size_t)used, " @ d%" PRId64, b->depth);
     }
@@ -193,6 +233,10 @@ static void close_model(bench *b, const cli_runner *settings) {
     b->rates = NULL;
     b->logits = NULL;
     b->tokens = NULL;
+    for (int64_t i = 1; i < b->parallel; i++) {
+        tenon_sequence_destroy(b->sequences[i]);
+        b->sequences[i] = NULL;
+    }
     cli_runner_close(&b->runner);
     b->runner = *settings;
 }
@@ -279,7 +323,7 @@ static int measure_models(bench *b) {
 }
 
 int cli_bench(int argc, char **argv) {
-    bench b = {CLI_RUNNER_INIT, .prompt = 512, .generated = 128, .repeats = 5};
+    bench b = {CLI_RUNNER_INIT, .prompt = 512, .generated = 128, .repeats = 5, .parallel = 1};
     bool times_ops = false;
     const char *only = NULL;
     int64_t span = (int64_t)(bench_uncached_bytes() >> 20);
@@ -289,6 +333,8 @@ int cli_bench(int argc, char **argv) {
         cli_count_option("n-prompt", "p", "prompt tokens; 0 skips (default: 512)", 0, &b.prompt),
         cli_count_option("n-gen", "n", "generated tokens; 0 skips (default: 128)", 0, &b.generated),
         cli_count_option("repetitions", "r", "timed runs of each (default: 5)", 1, &b.repeats),
+        {"parallel", "np npl", "N", "sequences that run together (default: 1)",
+         .integer = &b.parallel, .low = 1, .high = MOST_PARALLEL},
         {"profile", .help = "show the time of each op of the model", .on = &b.profiles},
         {"tune", .help = "time the values of a GPU's options, and print the best", .on = &b.tunes},
         {"ops", .help = "time single ops instead of a model", .on = &times_ops},

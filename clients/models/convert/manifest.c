@@ -1,99 +1,18 @@
 #include "manifest.h"
 
+#include "sources.h"
 #include "support/failure.h"
+#include "support/words.h"
 
-#include <inttypes.h>
+#include <fnmatch.h>
 #include <stdlib.h>
 
-typedef struct builder {
-    const model_settings *model;
-    const checkpoint *weights;
-    const char *folder;
-    model_output *out;
-    tenon_error *error;
-} builder;
+#define HEAD_NAME "lm_head.weight"
 
-/* Finds a tensor under the family's prefix or without it, and marks it as used. */
-static source_tensor *claim(const builder *b, const char *name) {
-    char full[TENON_GGUF_MAX_NAME + 1];
-    snprintf(full, sizeof full, "%s%s", b->model->family->dialect->prefix, name);
-    source_tensor *tensor = checkpoint_find(b->weights, full);
-    tensor = tensor ? tensor : checkpoint_find(b->weights, name);
-    if (tensor) {
-        tensor->claimed = true;
-    }
-    return tensor;
-}
-
-static tenon_status fail_missing(const builder *b, const char *name) {
-    return TENON_FAIL(b->error, TENON_BAD_FILE, "%s lacks the tensor %s, which config.json implies",
-                      b->folder, name);
-}
-
-typedef struct shape_text {
-    char text[TENON_RANK * 24];
-} shape_text;
-
-/* Outermost first, as PyTorch prints it. */
-static shape_text print_shape(const int64_t *shape, uint32_t rank) {
-    shape_text printed = {""};
-    for (uint32_t d = rank, used = 0; d-- > 0;) {
-        used += snprintf(printed.text + used, sizeof printed.text - used, "%" PRId64 "%s", shape[d],
-                         d ? ", " : "");
-    }
-    return printed;
-}
-
-static tenon_status check_source(const builder *b, const source_tensor *source,
-                                 const planned_tensor *entry) {
-    if (source->type == TENON_TYPE_LIMIT) {
-        return TENON_FAIL(b->error, TENON_UNSUPPORTED,
-                          "%s: tensor %s is %s, but only F32, F16 and BF16 can be converted",
-                          b->folder, source->name, source->dtype);
-    }
-    const int64_t wanted[] = {entry->shape[entry->transposed], entry->shape[!entry->transposed]};
-    if (source->rank != entry->rank || memcmp(source->shape, wanted, sizeof wanted) != 0) {
-        return TENON_FAIL(b->error, TENON_BAD_FILE,
-                          "%s: tensor %s has the shape [%s], but config.json implies [%s]",
-                          b->folder, source->name, print_shape(source->shape, source->rank).text,
-                          print_shape(wanted, entry->rank).text);
-    }
-    return TENON_OK;
-}
-
-static tenon_status add(builder *b, const source_tensor *source, const tensor_rule *rule,
-                        const char *target_prefix) {
-    const int64_t *extents = b->model->extents;
-    bool interleaved = rule->flags & RULE_ROTATED && b->model->traits & TRAIT_ADJACENT_ROPE;
-    planned_tensor entry = {
-        .source = {source->name, source->type, source->file, source->data, source->bytes,
-                   .is_little_endian = true},
-        .type = TENON_TYPE_F32,
-        .rank = rule->shape[1] == EXTENT_NONE ? 1 : 2,
-        .shape = {extents[rule->shape[0]], extents[rule->shape[1]], 1, 1},
-        .transposed = rule->flags & RULE_TRANSPOSED,
-        .interleaved_head = interleaved ? extents[EXTENT_HEAD] : 0,
-    };
-    snprintf(entry.name, sizeof entry.name, "%s%s", target_prefix, rule->target);
-    TRY(check_source(b, source, &entry));
-    b->out->tensors[b->out->count++] = entry;
-    return TENON_OK;
-}
-
-static tenon_status add_rules(builder *b, const tensor_rule *rule, const char *source_prefix,
-                              const char *target_prefix) {
-    for (; rule->source; rule++) {
-        if ((b->model->traits & rule->needs) != rule->needs) {
-            continue;
-        }
-        char name[128];
-        snprintf(name, sizeof name, "%s%s", source_prefix, rule->source);
-        const source_tensor *source = claim(b, name);
-        if (!(rule->flags & RULE_IGNORED)) {
-            TRY(source ? add(b, source, rule, target_prefix) : fail_missing(b, name));
-        }
-    }
-    return TENON_OK;
+/* A source fills two entries at most, and the list has room for one more that fails. */
+static tenon_status plan(const source_search *search, const listed_tensor *listed, bool is_bias,
+                         const char *hub_names, model_output *out) {
+    return plan_from_source(search, listed, is_bias, hub_names, &out->tensors[out->count++]);
 }
 
 static bool same_values(const source_tensor *a, const source_tensor *b) {
@@ -103,53 +22,85 @@ static bool same_values(const source_tensor *a, const source_tensor *b) {
     return same;
 }
 
-/* A checkpoint may store a tied matrix under either name, or under both. */
-static tenon_status add_embeddings(builder *b) {
-    static const tensor_rule input_rule = {.target = "token_embd.weight",
-                                           .shape = {EXTENT_EMBEDDING, EXTENT_VOCABULARY}};
-    static const tensor_rule output_rule = {.target = "output.weight",
-                                            .shape = {EXTENT_EMBEDDING, EXTENT_VOCABULARY}};
-    const char *input_name = b->model->family->dialect->token_embedding;
-    const source_tensor *input = claim(b, input_name);
-    const source_tensor *output = claim(b, "lm_head.weight");
-    if (b->model->traits & TRAIT_TIED && (input || output)) {
-        if (!input || !output || same_values(input, output)) {
-            return add(b, input ? input : output, &input_rule, "");
-        }
-        output_notice(b->out,
-                      "config.json ties the embeddings, but lm_head.weight differs and is kept");
+/* A checkpoint may store a tied matrix under either name, or under both. The embeddings are the
+ * first row of every table. */
+static tenon_status plan_tied(const source_search *search, const listed_tensor *listed,
+                              model_output *out) {
+    const tensor_row *table = search->model->kind->model_tensors;
+    const source_tensor *input = claim_source(search, table->hub_names);
+    const source_tensor *head = claim_source(search, HEAD_NAME);
+    if (listed->row == table) {
+        return plan(search, listed, false, head && !input ? HEAD_NAME : NULL, out);
     }
-    if (!input || !output) {
-        return fail_missing(b, input ? "lm_head.weight" : input_name);
+    if (input && head && !same_values(input, head)) {
+        output_notice(out,
+                      "config.json ties the embeddings, but " HEAD_NAME " differs and is kept");
+    } else if (listed->row->flags & OPTIONAL) {
+        return TENON_OK;
     }
-    TRY(add(b, input, &input_rule, ""));
-    return add(b, output, &output_rule, "");
+    return plan(search, listed, false, head ? NULL : table->hub_names, out);
 }
 
-tenon_status manifest_build(const model_settings *model, checkpoint *weights, model_output *out,
-                            tenon_error *error) {
-    const char *folder = out->config.input;
-    builder b = {model, weights, folder, out, error};
-    const dialect *names = model->family->dialect;
-    out->tensors = calloc(weights->tensor_count + 1, sizeof *out->tensors);
-    if (!out->tensors) {
-        return fail_memory(error, folder);
+static tenon_status plan_row(const source_search *search, const tensor_row *row,
+                             model_output *out) {
+    const hub_model *model = search->model;
+    listed_tensor listed;
+    if (!row->hub_names || !list_tensor(&model->settings, search->layer, row, &listed)) {
+        return TENON_OK;
     }
-    TRY(add_embeddings(&b));
-    TRY(add_rules(&b, names->model_tensors, "", ""));
-    for (uint32_t layer = 0; layer < model->layers; layer++) {
-        char source_prefix[32];
-        char target_prefix[32];
-        snprintf(source_prefix, sizeof source_prefix, "%s%u.", names->layer_prefix, layer);
-        snprintf(target_prefix, sizeof target_prefix, "blk.%u.", layer);
-        TRY(add_rules(&b, names->layer_tensors, source_prefix, target_prefix));
+    if (listed.is_ignored) {
+        claim_source(search, row->hub_names);
+        return TENON_OK;
     }
-    for (uint32_t i = 0; i < weights->tensor_count; i++) {
-        if (!weights->tensors[i].claimed) {
-            return TENON_FAIL(error, TENON_UNSUPPORTED,
-                              "%s: tensor %s would go unused in the %s model of config.json",
-                              folder, weights->tensors[i].name, model->family->model_type);
+    if (model->is_tied &&
+        (row == model->kind->model_tensors || !strcmp(row->hub_names, HEAD_NAME))) {
+        return plan_tied(search, &listed, out);
+    }
+    TRY(plan(search, &listed, false, NULL, out));
+    if (gets_bias(&model->settings, &listed)) {
+        listed_tensor bias = bias_of(&listed);
+        TRY(plan(search, &bias, true, NULL, out));
+    }
+    return TENON_OK;
+}
+
+static bool is_ignored(const hub_form *form, const char *name) {
+    word pattern;
+    for (const char *rest = form->ignored; next_word(&rest, &pattern);) {
+        if (fnmatch(pattern.text, name, 0) == 0) {
+            return true;
         }
+    }
+    return fnmatch("*rotary_emb.inv_freq", name, 0) == 0; /* old checkpoints carry it */
+}
+
+tenon_status manifest_build(const hub_model *model, checkpoint *weights, model_output *out,
+                            tenon_error *error) {
+    source_search search = {model, weights, out->config.input, NO_LAYER, error};
+    out->tensors = calloc(2 * (size_t)weights->tensor_count + 1, sizeof *out->tensors);
+    if (!out->tensors) {
+        return fail_memory(error, search.folder);
+    }
+    for (; search.layer < model->settings.layers; search.layer++) {
+        for (const tensor_row *row = search.layer == NO_LAYER ? model->kind->model_tensors
+                                                              : model->kind->layer_tensors;
+             row->name; row++) {
+            TRY(plan_row(&search, row, out));
+        }
+    }
+    bool has_senses = false;
+    for (const source_tensor *it = weights->tensors; it < weights->tensors + weights->tensor_count;
+         it++) {
+        has_senses |= strstr(it->name, "vision") || strstr(it->name, "visual");
+        if (!it->claimed && !is_ignored(model->form, it->name)) {
+            return TENON_FAIL(error, TENON_UNSUPPORTED,
+                              "%s: tensor %s would go unused in the %.*s model of config.json",
+                              search.folder, it->name, (int)strcspn(model->form->model_types, " "),
+                              model->form->model_types);
+        }
+    }
+    if (has_senses) {
+        output_notice(out, "only the text model is converted, without the image or audio encoder");
     }
     return TENON_OK;
 }

@@ -8,7 +8,7 @@
 
 /* Lists them in `out`, as f32. Fails if a tensor is missing, has another shape than the settings
  * give it, or would go unused. */
-tenon_status manifest_build(const model_settings *model, checkpoint *weights, model_output *out,
+tenon_status manifest_build(const hub_model *model, checkpoint *weights, model_output *out,
                             tenon_error *error);
 
 #endif

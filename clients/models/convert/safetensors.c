@@ -8,18 +8,23 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-static uint32_t float_type(const char *dtype) {
+static uint32_t known_type(const char *dtype) {
     return strcmp(dtype, "F32") == 0    ? TENON_TYPE_F32
            : strcmp(dtype, "F16") == 0  ? TENON_TYPE_F16
            : strcmp(dtype, "BF16") == 0 ? TENON_TYPE_BF16
+           : strcmp(dtype, "U8") == 0   ? TENON_TYPE_I8
                                         : TENON_TYPE_LIMIT;
 }
 
 /* The next two return a phrase that completes "tensor NAME ...", or null if all is well. */
 
 static const char *read_shape(const json_t *shape, source_tensor *tensor) {
-    if (!json_is_array(shape) || json_array_size(shape) > TENON_RANK) {
-        return "has no shape of up to 4 dimensions";
+    if (!json_is_array(shape)) {
+        return "has no shape";
+    }
+    if (json_array_size(shape) > TENON_RANK) { /* as in a video encoder, which is left out */
+        tensor->rank = TENON_RANK + 1;
+        return NULL;
     }
     tenon_gguf_tensor measured = {.type = tensor->type, .rank = json_array_size(shape)};
     for (uint32_t d = 0; d < measured.rank; d++) {
@@ -49,7 +54,7 @@ static const char *read_entry(json_t *entry, uint64_t data_start, source_tensor 
         return "runs past the end: the file is truncated";
     }
     snprintf(tensor->dtype, sizeof tensor->dtype, "%s", dtype);
-    tensor->type = float_type(dtype);
+    tensor->type = known_type(dtype);
     tensor->data = tensor->file->bytes + data_start + begin;
     tensor->bytes = end - begin;
     return read_shape(shape, tensor);

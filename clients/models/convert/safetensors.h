@@ -11,8 +11,9 @@
 typedef struct source_tensor {
     char *name;
     char dtype[16];
-    uint32_t type; /* TENON_TYPE_LIMIT unless it is f32, f16 or bf16; then the shape is unchecked */
-    uint32_t rank;
+    /* A float type, or I8 for unsigned bytes. With TENON_TYPE_LIMIT the shape is unchecked. */
+    uint32_t type;
+    uint32_t rank;             /* above TENON_RANK, there is no shape */
     int64_t shape[TENON_RANK]; /* innermost first, the reverse of the file's order */
     const mapping *file;
     const uint8_t *data; /* little-endian, and may be misaligned */

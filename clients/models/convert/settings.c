@@ -2,228 +2,233 @@
 
 #include "support/failure.h"
 #include "support/json.h"
+#include "support/words.h"
 
 #include <strings.h>
-#include <tenon/models/model.h>
 
-static const family *find_family(fields *config) {
-    const char *model_type = json_string_value(peek_field(config, "model_type"));
-    char known[256] = "but convert knows only";
-    for (const family *row = convert_families; row->model_type; row++) {
-        if (model_type && strcmp(model_type, row->model_type) == 0) {
-            return row;
+static bool lists(const char *words, const char *wanted) {
+    word it;
+    while (wanted && next_word(&words, &it)) {
+        if (strcasecmp(it.text, wanted) == 0) {
+            return true;
         }
-        size_t used = strlen(known);
-        snprintf(known + used, sizeof known - used, "%s %s", row == convert_families ? "" : ",",
-                 row->model_type);
     }
-    refuse_field(config, TENON_UNSUPPORTED, "model_type", known);
-    return NULL;
+    return false;
 }
 
-/* Refuses another head on the same body, and weights that another tool has quantized. */
-static void check_kind(fields *config, const family *kind) {
-    const json_t *classes = peek_field(config, "architectures");
-    const char *class_name = json_string_value(json_array_get(classes, 0));
-    if (class_name && strcasecmp(class_name, kind->class_name) != 0) {
+static void find_form(fields *config, hub_model *model) {
+    const char *model_type = json_string_value(peek_field(config, "model_type"));
+    char known[256] = "but convert knows only";
+    for (const architecture *const *kind = architectures; *kind; kind++) {
+        for (const hub_form *form = (*kind)->hubs; form < (*kind)->hubs + 2 && form->model_types;
+             form++) {
+            if (lists(form->model_types, model_type)) {
+                model->kind = *kind;
+                model->form = form;
+                return;
+            }
+            size_t used = strlen(known);
+            snprintf(known + used, sizeof known - used, "%s %.*s",
+                     form == architectures[0]->hubs ? "" : ",",
+                     (int)strcspn(form->model_types, " "), form->model_types);
+        }
+    }
+    refuse_field(config, TENON_UNSUPPORTED, "model_type", known);
+}
+
+/* Refuses another head on the same body. */
+static void check_class(fields *config, const hub_form *form) {
+    const char *name = json_string_value(json_array_get(peek_field(config, "architectures"), 0));
+    if (name && !lists(form->classes, name)) {
         char reason[128];
-        snprintf(reason, sizeof reason, "but only %s can be converted", kind->class_name);
+        snprintf(reason, sizeof reason, "but only %.*s can be converted",
+                 (int)strcspn(form->classes, " "), form->classes);
         refuse_field(config, TENON_UNSUPPORTED, "architectures", reason);
     }
+}
+
+/* A model that also sees or hears has its text model's settings inside its own. */
+static tenon_status complete(fields *config, const hub_form *form) {
+    json_t *defaults = json_loads(form->defaults, JSON_DECODE_INT_AS_REAL, NULL);
+    json_t *inner = json_incref(peek_field(config, "text_config"));
+    bool fits = (!json_is_object(inner) || json_object_update(config->object, inner) == 0) &&
+                json_object_update_missing(config->object, defaults) == 0;
+    json_decref(inner);
+    json_decref(defaults);
+    return fits ? TENON_OK : fail_memory(config->error, config->path);
+}
+
+static void take_fixed_settings(fields *config, const hub_form *form) {
+    json_t *fixed = json_loads(form->fixed, 0, NULL), *choices;
+    const char *key;
+    if (!fixed && config->status == TENON_OK) {
+        config->status = fail_memory(config->error, config->path);
+    }
+    json_object_foreach(fixed, key, choices) {
+        char allowed[96] = "";
+        json_dumpb(choices, allowed, sizeof allowed - 1, JSON_REAL_PRECISION(12));
+        take_fixed(config, key, allowed);
+    }
+    json_decref(fixed);
+    take_fixed(config, "is_causal", "[true]");
+}
+
+/* Weights that another tool has quantized, and what transformers obeys in any model. */
+static void refuse_leftovers(fields *config) {
+    static const char *const unsupported[] = {"per_layer_config", "transformers_weights",
+                                              "configuration_files", "attention_chunk_size"};
     if (peek_field(config, "quantization_config")) {
         refuse_field(config, TENON_UNSUPPORTED, "quantization_config",
                      "but convert needs the model's unquantized weights");
     }
-    /* transformers obeys these in any model. */
-    static const char *const unsupported[] = {"per_layer_config", "transformers_weights",
-                                              "configuration_files", "attention_chunk_size"};
     for (size_t i = 0; i < sizeof unsupported / sizeof *unsupported; i++) {
         const json_t *value = peek_field(config, unsupported[i]);
         if (value && !(json_is_object(value) && json_object_size(value) == 0)) {
             refuse_field(config, TENON_UNSUPPORTED, unsupported[i], "which cannot be converted");
         }
     }
-    take_fixed(config, "is_causal", "[true]");
-    for (const fixed_setting *fixed = kind->dialect->fixed; fixed->key; fixed++) {
-        take_fixed(config, fixed->key, fixed->allowed);
+}
+
+/* The first of these that is set, or else the first. */
+static word key_in_force(const fields *config, const char *keys) {
+    word first, it;
+    next_word(&keys, &first);
+    for (it = first; !peek_field(config, it.text);) {
+        if (!next_word(&keys, &it)) {
+            return first;
+        }
+    }
+    return it;
+}
+
+static uint32_t take_size(fields *config, const char *keys, uint32_t fallback) {
+    return take_count(config, key_in_force(config, keys).text, fallback);
+}
+
+static void take_rows(fields *config, hub_model *model) {
+    for (const setting_row *row = model->kind->settings; row && row->key; row++) {
+        if (!row->hub_keys) {
+            continue;
+        }
+        word key = key_in_force(config, row->hub_keys);
+        const json_t *value = peek_field(config, key.text);
+        bool is_none = !value || (json_is_number(value) && json_number_value(value) == 0);
+        void *field = setting_field(&model->settings, row);
+        if (row->kind == SETTING_REAL) {
+            *(float *)field = value ? (float)take_positive(config, key.text, NO_DEFAULT) : 0;
+        } else if (row->kind == SETTING_SIZE || !is_none) {
+            *(int64_t *)field = take_count(config, key.text, NO_DEFAULT);
+        }
     }
 }
 
-/* GPT-2's own name for a size gives way to the usual one. */
-static const char *key_in_force(const fields *config, const char *own, const char *usual) {
-    return peek_field(config, usual) ? usual : own;
-}
-
-/* The family's default is for a key that is absent; a null one asks for the size that is implied.
- */
-static uint32_t take_implied(fields *config, const char *key, uint32_t usual, uint32_t implied) {
-    return take_count(config, key,
-                      usual && !json_object_get(config->object, key) ? usual : implied);
-}
-
-static void take_heads(fields *config, model_settings *model) {
-    const char *heads_key =
-        key_in_force(config, model->family->dialect->heads, "num_attention_heads");
-    uint32_t embedding = model->extents[EXTENT_EMBEDDING];
-    model->heads = take_count(config, heads_key, REQUIRED);
-    model->key_heads = model->heads;
-    uint32_t head_size = embedding / model->heads;
+static void take_heads(fields *config, model_settings *s) {
+    word key = key_in_force(config, "num_attention_heads n_head");
+    s->kv_heads = s->heads = take_count(config, key.text, NO_DEFAULT);
+    s->key_size = s->width / s->heads;
     const char *fault = NULL;
-    if (model->traits & TRAIT_ROPE) {
-        model->key_heads = take_implied(config, "num_key_value_heads",
-                                        model->family->default_key_heads, model->heads);
-        head_size = take_implied(config, "head_dim", model->family->default_head_size, head_size);
-        fault = model->heads % model->key_heads ? "is not a multiple of num_key_value_heads"
-                : head_size % 2                 ? "gives heads an odd size, which RoPE cannot pair"
-                                                : NULL;
-    } else if (embedding % model->heads) {
+    if (s->has_rope) {
+        s->kv_heads = take_count(config, "num_key_value_heads", (uint32_t)s->heads);
+        s->key_size = take_count(config, "head_dim", (uint32_t)s->key_size);
+        fault = s->heads % s->kv_heads ? "is not a multiple of num_key_value_heads"
+                : s->key_size % 2      ? "gives heads an odd size, which RoPE cannot pair"
+                                       : NULL;
+    } else if (s->width % s->heads) {
         fault = "does not divide the embedding's length";
     }
+    s->value_size = s->key_size;
     if (fault && config->status == TENON_OK) {
         config->status = TENON_FAIL(config->error, TENON_BAD_FILE, "%s: %s, %u, %s", config->path,
-                                    heads_key, model->heads, fault);
+                                    key.text, (uint32_t)s->heads, fault);
     }
-    model->extents[EXTENT_HEAD] = head_size;
-    model->extents[EXTENT_QUERIES] = (int64_t)head_size * model->heads;
-    model->extents[EXTENT_KEYS] = (int64_t)head_size * model->key_heads;
-    model->extents[EXTENT_QKV] = 3 * (int64_t)embedding;
 }
 
-static void take_sizes(fields *config, model_settings *model) {
-    const dialect *names = model->family->dialect;
-    uint32_t embedding =
-        take_count(config, key_in_force(config, names->embedding, "hidden_size"), REQUIRED);
-    model->extents[EXTENT_NONE] = 1;
-    model->extents[EXTENT_EMBEDDING] = embedding;
-    model->extents[EXTENT_VOCABULARY] = take_count(config, "vocab_size", REQUIRED);
-    model->extents[EXTENT_CONTEXT] =
-        take_count(config, key_in_force(config, names->context, "max_position_embeddings"),
-                   model->family->default_context);
-    model->extents[EXTENT_FEED_FORWARD] =
-        take_count(config, names->feed_forward, names->default_widening * embedding);
-    model->layers = take_up_to(config, key_in_force(config, names->layers, "num_hidden_layers"),
-                               REQUIRED, TENON_MODEL_MAX_LAYERS);
-    model->epsilon = take_positive(config, names->epsilon, names->default_epsilon);
-    take_heads(config, model);
+/* GPT-2 has names of its own, which give way to the usual ones. */
+static void take_sizes(fields *config, model_settings *s) {
+    s->width = take_size(config, "hidden_size n_embd", NO_DEFAULT);
+    s->vocabulary = take_size(config, "vocab_size", NO_DEFAULT);
+    s->context = take_size(config, "max_position_embeddings n_positions", NO_DEFAULT);
+    uint32_t usual_width = s->has_rope ? (uint32_t)s->expert_width : 4 * (uint32_t)s->width;
+    s->ffn_width = take_size(config, s->has_rope || s->is_encoder ? "intermediate_size" : "n_inner",
+                             usual_width);
+    s->layers = take_up_to(config, key_in_force(config, "num_hidden_layers n_layer").text,
+                           NO_DEFAULT, TENON_MODEL_MAX_LAYERS);
+    const char *epsilon = s->norm_op == TENON_OP_RMS_NORM ? "rms_norm_eps"
+                          : s->is_encoder                 ? "layer_norm_eps"
+                                                          : "layer_norm_epsilon";
+    s->epsilon = (float)take_positive(config, epsilon, 1e-6);
+    take_heads(config, s);
 }
 
-static void take_bias(fields *config, model_settings *model, const char *key, uint32_t traits) {
-    if (model->family->optional_traits & traits) {
-        model->traits |= take_flag(config, key, false) ? traits : 0;
-    } else if (!(model->traits & traits)) {
+static void take_bias(fields *config, hub_model *model, const char *key, uint32_t biases) {
+    if (model->form->optional_biases & biases) {
+        model->settings.biases |= take_flag(config, key, false) ? biases : 0;
+    } else if (!(model->settings.biases & biases)) {
         take_fixed(config, key, "[false]");
     }
 }
 
-/* GGUF can give all of these models' layers a window, or none. */
-static void take_window(fields *config, model_settings *model) {
-    enum { DEFAULT_WINDOW = 4096, DEFAULT_FULL_LAYERS = 28 };
-    bool has_window = !json_is_null(json_object_get(config->object, "sliding_window"));
-    if (has_window && model->traits & TRAIT_WINDOW) {
-        model->window = take_up_to(config, "sliding_window", DEFAULT_WINDOW, INT32_MAX);
+/* Without a period, GGUF can give all of a model's layers a window, or none. */
+static void take_layer_kinds(fields *config, hub_model *model) {
+    static const char *const names[LAYER_KINDS] = {"full_attention", "sliding_attention",
+                                                   "linear_attention"};
+    const architecture *kind = model->kind;
+    model_settings *s = &model->settings;
+    if (model->form->has_window && peek_field(config, "sliding_window")) {
+        s->window = take_up_to(config, "sliding_window", NO_DEFAULT, INT32_MAX);
     }
-    const json_t *layer_types = peek_field(config, "layer_types");
-    const char *expected = model->window ? "sliding_attention" : "full_attention";
-    for (size_t i = 0; i < json_array_size(layer_types); i++) {
-        const char *type = json_string_value(json_array_get(layer_types, i));
-        if (!type || strcmp(type, expected) != 0) {
-            refuse_field(config, TENON_UNSUPPORTED, "layer_types",
-                         model->window ? "but every layer must be sliding_attention"
-                                       : "but every layer must be full_attention");
+    layer_kind other =
+        kind->other_kind == LAYER_WINDOW && !s->window ? LAYER_FULL : kind->other_kind;
+    const char *key = other == LAYER_WINDOW ? "sliding_window_pattern" : "full_attention_interval";
+    settings_spread(kind, kind->period ? take_count(config, key, kind->period) : 0, s);
+    const json_t *list = peek_field(config, "layer_types");
+    char reason[128];
+    snprintf(reason, sizeof reason, "but every layer must be %s%s", names[other],
+             kind->period ? " or full_attention" : "");
+    for (int64_t i = 0; list && i < s->layers; i++) {
+        span name = json_span(json_array_get(list, (size_t)i));
+        s->layer[i].kind = span_equals(name, span_of(names[other])) ? other : LAYER_FULL;
+        if (!span_equals(name, span_of(names[kind->period ? s->layer[i].kind : other]))) {
+            refuse_field(config, TENON_UNSUPPORTED, "layer_types", reason);
         }
     }
-    const json_t *full_layers = peek_field(config, "max_window_layers");
-    if (has_window && !layer_types && model->traits & TRAIT_OPTIONAL_WINDOW &&
-        (full_layers ? json_number_value(full_layers) : DEFAULT_FULL_LAYERS) < model->layers) {
-        take_fixed(config, "use_sliding_window", "[false]");
+}
+
+static void take_model(fields *config, hub_model *model) {
+    model_settings *s = &model->settings;
+    settings_start(model->kind, s);
+    s->biases = model->form->biases;
+    model->is_tied = take_flag(config, "tie_word_embeddings", false);
+    take_fixed_settings(config, model->form);
+    take_rows(config, model);
+    take_sizes(config, s);
+    take_layer_kinds(config, model);
+    if (model->form->take) {
+        model->form->take(config, s);
+    }
+    if (s->has_rope) {
+        take_bias(config, model, "attention_bias", QKV_BIAS | OUTPUT_BIAS);
+        take_bias(config, model, "mlp_bias", MLP_BIAS);
+        model->scaling = take_rope(config, model->kind, s);
+    }
+    refuse_leftovers(config);
+    const char *fault = config->status ? NULL : settings_settle(model->kind, s);
+    if (fault) {
+        config->status = TENON_FAIL(config->error, TENON_BAD_FILE, "%s: %s", config->path, fault);
     }
 }
 
-static void take_model(fields *config, model_settings *model) {
-    model->traits = model->family->traits & ~TRAIT_TIED;
-    if (take_flag(config, "tie_word_embeddings", model->family->traits & TRAIT_TIED)) {
-        model->traits |= TRAIT_TIED;
-    }
-    check_kind(config, model->family);
-    take_sizes(config, model);
-    take_window(config, model);
-    if (model->traits & TRAIT_ROPE) {
-        take_bias(config, model, "attention_bias", TRAIT_QKV_BIAS | TRAIT_OUTPUT_BIAS);
-        take_bias(config, model, "mlp_bias", TRAIT_FEED_FORWARD_BIAS);
-        model->rope =
-            take_rope(config, model->extents[EXTENT_CONTEXT], model->traits & TRAIT_ROPE_DIVISORS);
-    }
-}
-
-tenon_status model_settings_read(const char *folder, model_settings *model, tenon_error *error) {
+tenon_status hub_model_read(const char *folder, hub_model *model, tenon_error *error) {
     char path[PATH_MAX];
     fields config = {.path = path, .scope = "", .error = error};
     TRY(join_path(path, folder, "config.json", error));
     TRY(load_json_file(path, &config.object, error));
-    *model = (model_settings){.family = find_family(&config)};
-    if (model->family) {
+    find_form(&config, model);
+    if (model->form) {
+        check_class(&config, model->form);
+        config.status = config.status ? config.status : complete(&config, model->form);
         take_model(&config, model);
     }
     json_decref(config.object);
     return config.status;
-}
-
-typedef struct key_name {
-    char text[96];
-} key_name;
-
-static key_name key(const model_settings *model, const char *suffix) {
-    key_name name;
-    snprintf(name.text, sizeof name.text, "%s.%s", model->family->architecture, suffix);
-    return name;
-}
-
-/* Llama 3's scaling is not here: it is a tensor. */
-static void write_rope(const model_settings *model, tenon_gguf_writer *writer) {
-    const rope_settings *rope = &model->rope;
-    tenon_gguf_set_u32(writer, key(model, "rope.dimension_count").text,
-                       model->extents[EXTENT_HEAD]);
-    tenon_gguf_set_f32(writer, key(model, "rope.freq_base").text, (float)rope->base);
-    if (rope->scaling == SCALING_LINEAR || rope->scaling == SCALING_YARN) {
-        tenon_gguf_set_string(writer, key(model, "rope.scaling.type").text,
-                              rope->scaling == SCALING_YARN ? "yarn" : "linear");
-        tenon_gguf_set_f32(writer, key(model, "rope.scaling.factor").text, (float)rope->factor);
-    }
-    if (rope->scaling == SCALING_YARN) {
-        tenon_gguf_set_u32(writer, key(model, "rope.scaling.original_context_length").text,
-                           rope->original_context);
-    }
-    if (rope->yarn_gain != 1) {
-        tenon_gguf_set_f32(writer, key(model, "rope.scaling.attn_factor").text,
-                           (float)rope->yarn_gain);
-    }
-}
-
-void model_settings_write(const model_settings *model, tenon_gguf_writer *writer) {
-    bool rotary = model->traits & TRAIT_ROPE;
-    const struct {
-        const char *suffix;
-        int64_t count; /* 0 leaves it out */
-    } counts[] = {
-        {"vocab_size", model->extents[EXTENT_VOCABULARY]},
-        {"context_length", model->extents[EXTENT_CONTEXT]},
-        {"embedding_length", model->extents[EXTENT_EMBEDDING]},
-        {"feed_forward_length", model->extents[EXTENT_FEED_FORWARD]},
-        {"block_count", model->layers},
-        {"attention.head_count", model->heads},
-        {"attention.head_count_kv", rotary ? model->key_heads : 0},
-        {"attention.key_length", rotary ? model->extents[EXTENT_HEAD] : 0},
-        {"attention.value_length", rotary ? model->extents[EXTENT_HEAD] : 0},
-        {"attention.sliding_window", model->window},
-    };
-    for (size_t i = 0; i < sizeof counts / sizeof *counts; i++) {
-        if (counts[i].count) {
-            tenon_gguf_set_u32(writer, key(model, counts[i].suffix).text, counts[i].count);
-        }
-    }
-    tenon_gguf_set_f32(writer, key(model, model->family->dialect->epsilon_key).text,
-                       (float)model->epsilon);
-    if (rotary) {
-        write_rope(model, writer);
-    }
 }

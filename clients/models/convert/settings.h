@@ -1,26 +1,19 @@
-/* A model's config.json, and the GGUF metadata that says the same. */
+/* A model's config.json, as an architecture's settings. */
 #ifndef CONVERT_SETTINGS_H
 #define CONVERT_SETTINGS_H
 
-#include "families.h"
+#include "architectures/metadata.h"
 #include "rope.h"
 
-#include <tenon/models/gguf.h>
-
-typedef struct model_settings {
-    const family *family;
-    uint32_t traits;
-    int64_t extents[EXTENT_COUNT];
-    uint32_t layers;
-    uint32_t heads;
-    uint32_t key_heads;
-    uint32_t window; /* 0 for none */
-    double epsilon;
-    rope_settings rope;
-} model_settings;
+typedef struct hub_model {
+    const architecture *kind;
+    const hub_form *form;
+    model_settings settings;
+    rope_scaling scaling;
+    bool is_tied; /* the embedding is also the output matrix */
+} hub_model;
 
 /* A setting that changes the model's results and that GGUF cannot carry is TENON_UNSUPPORTED. */
-tenon_status model_settings_read(const char *folder, model_settings *model, tenon_error *error);
-void model_settings_write(const model_settings *model, tenon_gguf_writer *writer);
+tenon_status hub_model_read(const char *folder, hub_model *model, tenon_error *error);
 
 #endif

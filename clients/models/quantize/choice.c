@@ -195,6 +195,9 @@ static uint32_t mixed_type(walk *w, const planned_tensor *tensor, role part) {
 static uint32_t matrix_type(walk *w, const planned_tensor *tensor) {
     uint32_t type = w->how->type;
     role part = role_of(tensor);
+    if (tensor->exponents.data && type != TENON_TYPE_F32 && w->how->mix != MIX_PURE) {
+        return TENON_TYPE_MXFP4; /* it was trained so: more bits add nothing */
+    }
     if (w->how->mix == MIX_PURE || w->how->mix == MIX_COPY) {
         return w->how->mix == MIX_PURE ? type : tensor->source.type;
     }

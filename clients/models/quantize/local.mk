@@ -1,6 +1,8 @@
 clients_models_libtenon_models_la_SOURCES += \
 	clients/models/quantize/choice.c \
 	clients/models/quantize/choice.h \
+	clients/models/quantize/gather.c \
+	clients/models/quantize/gather.h \
 	clients/models/quantize/output.c \
 	clients/models/quantize/output.h \
 	clients/models/quantize/planned.h \

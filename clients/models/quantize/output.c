@@ -45,6 +45,9 @@ tenon_status output_open(model_output *out, const tenon_convert_config *config,
 void output_close(model_output *out) {
     tenon_gguf_writer_destroy(out->writer);
     recoder_close(&out->coder);
+    for (uint32_t i = 0; out->tensors && i < out->count; i++) {
+        free(out->tensors[i].stack);
+    }
     free(out->tensors);
 }
 
@@ -107,7 +110,9 @@ static tenon_status write_tensor(model_output *out, const planned_tensor *tensor
     int64_t length = tensor->shape[0];
     for (int64_t first = 0, left = planned_rows(tensor); left > 0;) {
         int64_t step = out->coder.capacity / length;
-        int64_t rows = left < step ? left : step;
+        int64_t together =
+            tensor->source_shape[1] ? tensor->shape[1] - first % tensor->shape[1] : left;
+        int64_t rows = together < step ? together : step;
         const void *bytes;
         TRY(recode_rows(&out->coder, tensor, first, rows, &bytes, error));
         TRY(tenon_gguf_write_data(out->writer, bytes, rows * tenon_row_bytes(tensor->type, length),
@@ -139,12 +144,24 @@ tenon_status output_write(model_output *out, tenon_context *context, tenon_error
     return TENON_OK;
 }
 
+/* `checked` is the file that was last found unchanged. */
+static tenon_status check_source(const planned_source *source, const mapping **checked,
+                                 tenon_error *error) {
+    if (!source->file || source->file == *checked) {
+        return TENON_OK;
+    }
+    *checked = source->file;
+    return mapping_check(source->file, error);
+}
+
 tenon_status output_finish(model_output *out, tenon_status status, tenon_error *error) {
     const mapping *checked = NULL;
-    for (uint32_t i = 0; out->writer && i < out->count; i++) {
-        if (out->tensors[i].source.file != checked) {
-            checked = out->tensors[i].source.file;
-            TRY(mapping_check(checked, error));
+    for (const planned_tensor *t = out->tensors; out->writer && t < out->tensors + out->count;
+         t++) {
+        TRY(check_source(&t->source, &checked, error));
+        TRY(check_source(&t->exponents, &checked, error));
+        for (int64_t i = 0; t->stack && i < t->shape[2]; i++) {
+            TRY(check_source(&t->stack[i], &checked, error));
         }
     }
     return status ? status : tenon_gguf_writer_finish(out->writer, error);

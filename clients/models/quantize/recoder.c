@@ -1,6 +1,6 @@
 #include "recoder.h"
 
-#include "gguf/byte_order.h"
+#include "gather.h"
 #include "schemes.h"
 #include "support/failure.h"
 
@@ -45,38 +45,6 @@ void recoder_close(recoder *coder) {
     close_stage(&coder->encoded);
 }
 
-/* Outputs 0, 1, 2, 3... of a head come from 0, half, 1, half + 1... */
-static int64_t source_index(const planned_tensor *tensor, int64_t index) {
-    int64_t head = tensor->interleaved_head;
-    int64_t within = head ? index % head : 0;
-    return index - within + within / 2 + within % 2 * (head / 2);
-}
-
-/* Copies the rows out of the file, where they may be misaligned, and returns their layout. */
-static tenon_operand gather(const planned_tensor *tensor, int64_t first, int64_t rows,
-                            uint8_t *to) {
-    const uint8_t *data = tensor->source.data;
-    int64_t length = tensor->shape[0];
-    tenon_operand layout = tenon_dense(tensor->source.type, length, rows, 1, 1);
-    int64_t width = layout.strides[0];
-    if (tensor->transposed) {
-        for (int64_t i = 0; i < length; i++) {
-            memcpy(to + i * rows * width, data + (i * tensor->shape[1] + first) * width,
-                   rows * width);
-        }
-        layout.strides[0] = rows * width;
-        layout.strides[1] = width;
-        return layout;
-    }
-    bool by_value = tensor->rank == 1 && tensor->interleaved_head;
-    int64_t count = by_value ? length : rows;
-    int64_t step = by_value ? width : layout.strides[1];
-    for (int64_t i = 0; i < count; i++) {
-        memcpy(to + i * step, data + source_index(tensor, first + i) * step, step);
-    }
-    return layout;
-}
-
 /* Moves the rows from the stage `at` to `next`, in another type, unless they need no change. */
 static tenon_status advance(const recoder *coder, const char *name, tenon_operand *layout,
                             const stage **at, uint32_t type, const stage *next,
@@ -98,6 +66,12 @@ static tenon_status advance(const recoder *coder, const char *name, tenon_operan
     *layout = to;
     *at = next;
     return status;
+}
+
+static void change_values(const planned_tensor *tensor, float *values, int64_t count) {
+    for (int64_t i = 0; tensor->change != NO_CHANGE && i < count; i++) {
+        values[i] = tensor->change == ADD_ONE ? values[i] + 1 : -expf(values[i]);
+    }
 }
 
 /* COPY lets a float be a NaN or overflow, and saturates a block's scale. */
@@ -123,19 +97,16 @@ tenon_status recode_rows(recoder *coder, const planned_tensor *tensor, int64_t f
                          const void **bytes, tenon_error *error) {
     const char *name = tensor->source.name;
     const stage *at = &coder->gathered;
-    tenon_operand layout = gather(tensor, first, rows, at->memory);
-    if (tensor->source.is_little_endian) {
-        from_little_endian(at->memory, tenon_elements(&layout),
-                           tenon_type(layout.type)->block_bytes);
-    }
-    mapping_drop(tensor->source.file, tensor->source.data, tensor->source.bytes);
+    tenon_operand layout = gather_rows(tensor, first, rows, at->memory);
+    bool keeps_bits = tensor->type == layout.type && tensor->change == NO_CHANGE;
     *bytes = at->memory;
     if (tenon_type_is_integer(tensor->type)) {
         return TENON_OK;
     }
     TRY(advance(coder, name, &layout, &at, TENON_TYPE_F32, &coder->decoded, error));
+    change_values(tensor, at->memory, tenon_elements(&layout));
     TRY(check_values(tensor, at->memory, tenon_elements(&layout), error));
-    if (tensor->type != tensor->source.type || tensor->transposed) {
+    if (!keeps_bits) {
         TRY(advance(coder, name, &layout, &at, tensor->type, &coder->encoded, error));
         *bytes = at->memory;
     }

@@ -24,7 +24,8 @@ tenon_status recoder_open(recoder *coder, tenon_context *context, int64_t longes
                           tenon_error *error);
 void recoder_close(recoder *coder);
 
-/* Recodes `rows` rows from `first`, which must fit its capacity. `bytes` last until the next call.
+/* Recodes `rows` rows from `first`, which must fit its capacity, and in a checkpoint's tensor
+ * be of one matrix. `bytes` last until the next call.
  * A tensor that keeps its type keeps its bits. */
 tenon_status recode_rows(recoder *coder, const planned_tensor *tensor, int64_t first, int64_t rows,
                          const void **bytes, tenon_error *error);

@@ -113,13 +113,26 @@ tenon_status parse_json_file(const mapping *file, const char *path, size_t flags
     return status ? TENON_FAIL(error, status, "%s", cause.message) : TENON_OK;
 }
 
-tenon_status load_json_file(const char *path, json_t **object, tenon_error *error) {
+static tenon_status load_file(const char *path, size_t flags, json_t **object, tenon_error *error) {
     mapping file;
     TRY(mapping_open(path, &file, error));
     tenon_status status = measure_json_file(&file, path, JSON_FILE_LIMIT, &(json_size){0}, error);
-    status = status == TENON_OK ? parse_json_file(&file, path, 0, object, error) : status;
+    status = status == TENON_OK ? parse_json_file(&file, path, flags, object, error) : status;
     mapping_close(&file);
     return status;
+}
+
+tenon_status load_json_file(const char *path, json_t **object, tenon_error *error) {
+    return load_file(path, 0, object, error);
+}
+
+tenon_status load_json_list(const char *path, json_t **list, tenon_error *error) {
+    TRY(load_file(path, JSON_DECODE_ANY, list, error));
+    if (!json_is_array(*list)) {
+        json_decref(*list);
+        return TENON_FAIL(error, TENON_BAD_FILE, "%s does not hold a JSON array", path);
+    }
+    return TENON_OK;
 }
 
 tenon_status load_json_header(const uint8_t *text, uint64_t bytes, const char *path,

@@ -35,8 +35,9 @@ tenon_status measure_json_file(const mapping *file, const char *path, json_size 
 tenon_status parse_json_file(const mapping *file, const char *path, size_t flags, json_t **object,
                              tenon_error *error);
 
-/* These two measure against JSON_FILE_LIMIT and then parse. Only a header keeps its integers. */
+/* These three measure against JSON_FILE_LIMIT and then parse. Only a header keeps its integers. */
 tenon_status load_json_file(const char *path, json_t **object, tenon_error *error);
+tenon_status load_json_list(const char *path, json_t **list, tenon_error *error);
 tenon_status load_json_header(const uint8_t *text, uint64_t bytes, const char *path,
                               json_t **object, tenon_error *error);
 /* Any value, within JSON_TOKENIZER_LIMIT. A fault in it is TENON_INVALID. */

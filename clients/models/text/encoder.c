@@ -317,6 +317,9 @@ tenon_status encode(const tenon_tokenizer *tokenizer, const encoding *request, i
     tenon_status status =
         fitted(&e, !request->starts_with_bos || array_append(result, &bos, 1, sizeof bos));
     status = status ? status : run(&e);
+    if (status == TENON_OK && request->ends_with_separator) {
+        status = fitted(&e, array_append(result, &tokenizer->vocab.separator, 1, sizeof bos));
+    }
     if (status != TENON_OK) {
         free(result->items);
         return status;

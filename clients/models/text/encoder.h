@@ -28,6 +28,7 @@ typedef struct encoding {
     const uint8_t
         *is_quoted;       /* null, or for a chat the bytes that are never part of a control token */
     bool starts_with_bos; /* unless the text does */
+    bool ends_with_separator;
 } encoding;
 
 tenon_status encode(const tenon_tokenizer *tokenizer, const encoding *request, int32_t **tokens,

@@ -262,6 +262,13 @@ static void list_leading(const imported *from, const json_t *processor, int64_t 
     }
 }
 
+/* BERT's tokenizer has a name for it that its settings may leave out. */
+static int64_t find_separator(const imported *from) {
+    int64_t id = imported_id(from, role_spelling(from, "sep_token"));
+    return id < 0 && from->rules.model.kind == MODEL_WORDPIECE ? imported_id(from, span_of("[SEP]"))
+                                                               : id;
+}
+
 static void write_id(tenon_gguf_writer *writer, const char *key, int64_t id) {
     if (id >= 0) {
         tenon_gguf_set_u32(writer, key, (uint32_t)id);
@@ -287,6 +294,7 @@ static tenon_status write_roles(const imported *from, tenon_gguf_writer *writer,
     write_id(writer, KEY_EOS, find_role(from, "eos_token"));
     write_id(writer, KEY_UNKNOWN, find_role(from, "unk_token"));
     write_id(writer, KEY_PADDING, find_role(from, "pad_token"));
+    write_id(writer, KEY_SEPARATOR, find_separator(from));
     return TENON_OK;
 }
 
@@ -385,7 +393,8 @@ static tenon_status import_sources(imported *tokens, tenon_gguf_writer *writer,
                        writer, error));
     TRY(write_template(tokens, KEY_TOOL_TEMPLATE, find_template(tokens, TOOL_TEMPLATE, "tool_use"),
                        writer, error));
-    TRY(write_rules(tokens, writer, error));
+    TRY(is_usual_wordpiece(tokens) ? write_wordpiece(tokens, writer, error)
+                                   : write_rules(tokens, writer, error));
     TRY(write_merges(tokens, writer, error));
     return write_tokens(tokens, writer, error);
 }
@@ -417,6 +426,7 @@ tenon_status import_tokenizer(const char *folder, uint32_t token_count, tenon_gg
     free(tokens.lengths);
     free(tokens.types);
     free(tokens.scores);
+    free(tokens.respelt);
     free(tokens.merge_bytes.items);
     free(tokens.merge_lengths.items);
     return on_one_line(status, error);

@@ -34,6 +34,7 @@ typedef struct imported {
     double *scores;
     json_t *ids;      /* by spelling */
     uint32_t next_id; /* for an added token that is new */
+    char *respelt;    /* holds the spellings that write_wordpiece has changed */
 
     array merge_bytes;   /* "left right", one after another */
     array merge_lengths; /* of uint64_t */
@@ -69,6 +70,13 @@ tenon_status import_model(imported *to, tenon_error *error);
 
 /* import_sentencepiece.c: the tokens, scores and rules of tokenizer.model. */
 tenon_status import_sentencepiece(imported *to, const mapping *file, tenon_error *error);
+
+/* import_wordpiece.c */
+
+/* Whether it is an encoder's, and GGUF's own keys describe it exactly. */
+bool is_usual_wordpiece(const imported *from);
+/* Writes those keys, and spells the pieces as they imply. */
+tenon_status write_wordpiece(imported *from, tenon_gguf_writer *writer, tenon_error *error);
 
 /* import_added.c */
 

@@ -22,6 +22,7 @@
 #define KEY_LOWERCASE "tokenizer.ggml.normalizer.lowercase"
 #define KEY_STRIP_ACCENTS "tokenizer.ggml.normalizer.strip_accents"
 #define KEY_CLS "tokenizer.ggml.cls_token_id"
+#define KEY_SEPARATOR "tokenizer.ggml.seperator_token_id" /* so spelt */
 #define KEY_CHAT_TEMPLATE "tokenizer.chat_template"
 #define KEY_TOOL_TEMPLATE "tokenizer.chat_template.tool_use"
 
@@ -33,11 +34,13 @@
 #define KEY_PIPELINE "tokenizer.tenon.pipeline"
 #define KEY_FLAGS "tokenizer.tenon.token_flags"
 #define KEY_EXACT_SCORES "tokenizer.tenon.scores"
+#define KEY_LONGEST_TEXT "tokenizer.tenon.longest_text"
 
 /* Values of KEY_MODEL. The last is for a pipeline that no other reader would run rightly. */
 #define NAME_BYTE_LEVEL "gpt2"
 #define NAME_SENTENCEPIECE "llama"
 #define NAME_UNIGRAM "t5"
+#define NAME_WORDPIECE "bert"
 #define NAME_PIPELINE "tenon"
 
 /* How SentencePiece spells a space. */

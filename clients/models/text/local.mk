@@ -15,6 +15,7 @@ clients_models_libtenon_models_la_SOURCES += \
 	clients/models/text/import_added.c \
 	clients/models/text/import_model.c \
 	clients/models/text/import_sentencepiece.c \
+	clients/models/text/import_wordpiece.c \
 	clients/models/text/imported.h \
 	clients/models/text/keys.h \
 	clients/models/text/literals.c \

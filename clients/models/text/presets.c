@@ -274,7 +274,7 @@ tenon_status pipeline_from_keys(pipeline *to, const tenon_gguf *gguf, tenon_erro
     if (strcmp(model, "gemma4") == 0) {
         return sentencepiece(to, MODEL_MERGES, false, gguf, error);
     }
-    if (strcmp(model, "bert") == 0) {
+    if (strcmp(model, NAME_WORDPIECE) == 0) {
         return wordpiece(to, gguf, error);
     }
     if (strcmp(model, "none") == 0 || strcmp(model, "no_vocab") == 0) {

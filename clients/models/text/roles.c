@@ -150,6 +150,7 @@ tenon_status read_token_roles(vocabulary *vocab, const tenon_gguf *gguf, const p
     vocab->unknown =
         optional_id(vocab, gguf, KEY_UNKNOWN, first_of_type(gguf, vocab, TOKEN_UNKNOWN));
     vocab->padding = optional_id(vocab, gguf, KEY_PADDING, TENON_NO_TOKEN);
+    vocab->separator = optional_id(vocab, gguf, KEY_SEPARATOR, TENON_NO_TOKEN);
     mark_named_ends(vocab);
     return mark_listed_ends(vocab, gguf, error);
 }

@@ -153,14 +153,17 @@ int32_t tenon_tokenizer_ends_turn(const tenon_tokenizer *tokenizer, int32_t toke
 
 tenon_status tenon_tokenize(const tenon_tokenizer *tokenizer, const char *text, uint64_t bytes,
                             uint32_t flags, int32_t **tokens, uint64_t *count, tenon_error *error) {
-    if (flags & ~(uint32_t)(TENON_TOKENIZE_BOS | TENON_TOKENIZE_SPECIAL)) {
+    if (flags &
+        ~(uint32_t)(TENON_TOKENIZE_BOS | TENON_TOKENIZE_SPECIAL | TENON_TOKENIZE_SEPARATOR)) {
         return TENON_FAIL(error, TENON_INVALID, "unknown tokenizing flags 0x%x", flags);
     }
     TRY(check_text_size(bytes, error));
     const encoding request = {bytes > 0 ? (span){text, bytes} : span_of(""),
                               .finds_controls = flags & TENON_TOKENIZE_SPECIAL,
                               .starts_with_bos =
-                                  flags & TENON_TOKENIZE_BOS && tokenizer->summary.adds_bos};
+                                  flags & TENON_TOKENIZE_BOS && tokenizer->summary.adds_bos,
+                              .ends_with_separator = flags & TENON_TOKENIZE_SEPARATOR &&
+                                                     tokenizer->vocab.separator != TENON_NO_TOKEN};
     return encode(tokenizer, &request, tokens, count, error);
 }
 

@@ -28,7 +28,7 @@ typedef struct vocabulary {
     uint32_t count;
     token_entry *tokens;
     char *bytes;
-    int32_t bos, eos, unknown, padding;
+    int32_t bos, eos, unknown, padding, separator;
     int32_t byte_tokens[256]; /* those spelled <0x0A> */
 
     /* Two hash tables. Seeded by an address, so that a file cannot plan its collisions. */

@@ -41,7 +41,9 @@ enum {
     /* Start with BOS if the file asks for it and the text does not already spell it. */
     TENON_TOKENIZE_BOS = 1,
     /* Text that spells a control token, such as <|im_end|>, becomes that token. */
-    TENON_TOKENIZE_SPECIAL = 2
+    TENON_TOKENIZE_SPECIAL = 2,
+    /* 1.1. End with the separator, such as [SEP], if the file names one: as an encoder needs. */
+    TENON_TOKENIZE_SEPARATOR = 4
 };
 
 /* The caller frees `*tokens` with tenon_tokens_free; it may be null when `*count` is 0. Text

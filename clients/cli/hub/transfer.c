@@ -1,0 +1,175 @@
+#include "hub.h"
+#include "support/failure.h"
+
+#include <curl/curl.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+enum { MOST_FRUITLESS_TRIES = 3, LONGEST_TOKEN = 1024 };
+
+typedef struct transfer {
+    CURL *curl;
+    FILE *file;
+    uint64_t start, done, most;
+    const char *label;
+    int write_fault; /* an errno */
+} transfer;
+
+static const char *setting(const char *name) {
+    const char *value = getenv(name);
+    return value && *value ? value : NULL;
+}
+
+void hub_home(char path[PATH_MAX], const char *name) {
+    const char *own = setting("HF_HOME"), *caches = setting("XDG_CACHE_HOME"),
+               *home = setting("HOME");
+    snprintf(path, PATH_MAX, "%s%s/%s",
+             own      ? own
+             : caches ? caches
+             : home   ? home
+                      : ".",
+             own      ? ""
+             : caches ? "/huggingface"
+                      : "/.cache/huggingface",
+             name);
+}
+
+/* $HF_TOKEN, or else what `hf auth login` has saved. Empty if there is none. */
+static void find_token(char token[LONGEST_TOKEN]) {
+    char path[PATH_MAX];
+    hub_home(path, "token");
+    FILE *file = setting("HF_TOKEN") ? NULL : fopen(path, "re");
+    *token = '\0';
+    if (file ? fscanf(file, "%1023s", token) != 1
+             : !setting("HF_TOKEN") || sscanf(setting("HF_TOKEN"), "%1023s", token) != 1) {
+        *token = '\0';
+    }
+    if (file) {
+        fclose(file);
+    }
+}
+
+static size_t receive(char *data, size_t size, size_t count, void *user) {
+    transfer *t = user;
+    size_t bytes = size * count;
+    if (bytes > t->most - t->done) {
+        t->write_fault = EFBIG;
+    } else if (fwrite(data, 1, bytes, t->file) != bytes) {
+        t->write_fault = errno;
+    }
+    t->done += bytes;
+    if (t->label) {
+        cli_progress(t->label, t->done, t->most);
+    }
+    return t->write_fault ? 0 : bytes;
+}
+
+static bool set_address(CURLU *address, const char *route, const char *query) {
+    const char *endpoint =
+        setting("HF_ENDPOINT") ? setting("HF_ENDPOINT") : "https://huggingface.co";
+    char *base = NULL, *path = NULL;
+    bool is_set =
+        !curl_url_set(address, CURLUPART_URL, endpoint, 0) &&
+        !curl_url_get(address, CURLUPART_PATH, &base, CURLU_URLDECODE) &&
+        asprintf(&path, "%s%s%s", base, base[strlen(base) - 1] == '/' ? "" : "/", route) > 0 &&
+        !curl_url_set(address, CURLUPART_PATH, path, CURLU_URLENCODE) &&
+        !curl_url_set(address, CURLUPART_QUERY, query, 0);
+    curl_free(base);
+    free(path);
+    return is_set;
+}
+
+/* libcurl sends a bearer token to no other host, port or scheme that it is redirected to. */
+static void configure(transfer *t, CURLU *address) {
+    char token[LONGEST_TOKEN];
+    find_token(token);
+    curl_easy_setopt(t->curl, CURLOPT_CURLU, address);
+    curl_easy_setopt(t->curl, CURLOPT_PROTOCOLS_STR, "http,https");
+    curl_easy_setopt(t->curl, CURLOPT_FOLLOWLOCATION, 1L);
+    curl_easy_setopt(t->curl, CURLOPT_MAXREDIRS, 10L);
+    curl_easy_setopt(t->curl, CURLOPT_FAILONERROR, 1L);
+    curl_easy_setopt(t->curl, CURLOPT_CONNECTTIMEOUT, 15L);
+    curl_easy_setopt(t->curl, CURLOPT_LOW_SPEED_LIMIT, 1L);
+    curl_easy_setopt(t->curl, CURLOPT_LOW_SPEED_TIME, 120L);
+    curl_easy_setopt(t->curl, CURLOPT_USERAGENT, "tenon/" PACKAGE_VERSION);
+    curl_easy_setopt(t->curl, CURLOPT_WRITEFUNCTION, receive);
+    curl_easy_setopt(t->curl, CURLOPT_WRITEDATA, t);
+    if (*token) {
+        curl_easy_setopt(t->curl, CURLOPT_HTTPAUTH, CURLAUTH_BEARER);
+        curl_easy_setopt(t->curl, CURLOPT_XOAUTH2_BEARER, token);
+    }
+}
+
+static tenon_status explain(const transfer *t, const char *route, CURLcode result, long answer,
+                            tenon_error *error) {
+    if (t->write_fault == EFBIG && t->done > t->most) {
+        return TENON_FAIL(error, TENON_BAD_FILE, "%s is longer than the %llu bytes expected", route,
+                          (unsigned long long)t->most);
+    }
+    if (t->write_fault) {
+        errno = t->write_fault;
+        return fail_system(error, "save", route);
+    }
+    if (result != CURLE_HTTP_RETURNED_ERROR) {
+        return TENON_FAIL(error, TENON_IO_FAILED, "cannot fetch %s: %s", route,
+                          curl_easy_strerror(result));
+    }
+    bool is_refusal = answer == 401 || answer == 403;
+    return TENON_FAIL(error, is_refusal || answer == 404 ? TENON_NOT_FOUND : TENON_IO_FAILED,
+                      "cannot fetch %s: the server answered %ld%s", route, answer,
+                      is_refusal ? "; check the name, and for a private or gated model set HF_TOKEN"
+                                 : "");
+}
+
+/* Only a file is resumed, and it starts again if the server knows no ranges. */
+static tenon_status persist(transfer *t, const char *route, tenon_error *error) {
+    uint64_t furthest = 0;
+    bool resumes = t->label != NULL;
+    for (unsigned fruitless = 0;; sleep(fruitless)) {
+        if (fflush(t->file) || (!resumes && ftruncate(fileno(t->file), 0)) ||
+            fseeko(t->file, 0, SEEK_END)) {
+            return fail_system(error, "save", route);
+        }
+        t->done = t->start = (uint64_t)ftello(t->file);
+        if (t->label && t->done >= t->most) {
+            return TENON_OK;
+        }
+        curl_easy_setopt(t->curl, CURLOPT_RESUME_FROM_LARGE, (curl_off_t)t->start);
+        CURLcode result = curl_easy_perform(t->curl);
+        long answer = 0;
+        curl_easy_getinfo(t->curl, CURLINFO_RESPONSE_CODE, &answer);
+        if (result == CURLE_OK && (!t->label || t->done == t->most)) {
+            return fflush(t->file) ? fail_system(error, "save", route) : TENON_OK;
+        }
+        if (result == CURLE_RANGE_ERROR && resumes) {
+            resumes = false;
+            continue;
+        }
+        furthest = t->start > furthest ? t->start : furthest;
+        fruitless = t->done > furthest ? 0 : fruitless + 1;
+        furthest = t->done > furthest ? t->done : furthest;
+        bool is_final = t->write_fault || (answer >= 400 && answer < 500 && answer != 429) ||
+                        (!t->label && answer == 0);
+        if (is_final || fruitless == MOST_FRUITLESS_TRIES) {
+            return explain(t, route, result ? result : CURLE_PARTIAL_FILE, answer, error);
+        }
+    }
+}
+
+tenon_status hub_transfer(const char *route, const char *query, FILE *file, uint64_t most,
+                          const char *label, tenon_error *error) {
+    transfer t = {curl_easy_init(), file, .most = most, .label = label};
+    CURLU *address = curl_url();
+    tenon_status status = t.curl && address ? TENON_OK : fail_memory(error, route);
+    if (status == TENON_OK && !set_address(address, route, query)) {
+        status = TENON_FAIL(error, TENON_INVALID, "HF_ENDPOINT is not an address");
+    }
+    if (status == TENON_OK) {
+        configure(&t, address);
+        status = persist(&t, route, error);
+    }
+    cli_progress_end();
+    curl_easy_cleanup(t.curl);
+    curl_url_cleanup(address);
+    return status;
+}
