@@ -42,7 +42,7 @@ typedef struct cli_option {
     const char *value;   /* "FILE", for the help; null for a switch */
     const char *help;
     bool required;
-    const char *const *unless; /* may be null; another option's text, which serves in its place */
+    const char *const *unless; /* may be null; the text of -hf, which serves in its place */
     bool *on;
     bool *off; /* an opposite switch, which this overrides if it comes later */
     const char **text;

@@ -56,6 +56,16 @@ static bool add_message(json_t *messages, const char *role, const char *text, si
                                                      cli_json_string(text, bytes))) == 0;
 }
 
+/* gpt-oss's template takes only the final channel of a reply. Others drop reasoning themselves. */
+static bool add_reply(json_t *messages, const char *text, size_t bytes) {
+    static const char channel[] = "<|channel|>", final[] = "<|channel|>final<|message|>";
+    const char *answer = strstr(text, final);
+    size_t start = answer ? (size_t)(answer - text) + strlen(final)
+                   : strncmp(text, channel, strlen(channel)) == 0 ? bytes
+                                                                  : 0;
+    return add_message(messages, "assistant", text + start, bytes - start);
+}
+
 static tenon_status reply(generator *g, json_t *messages, tenon_error *error) {
     char *listed = json_dumps(messages, JSON_COMPACT), *text = NULL;
     size_t bytes = 0;
@@ -76,7 +86,7 @@ static tenon_status reply(generator *g, json_t *messages, tenon_error *error) {
     }
     bool is_whole = g->transcript && fclose(g->transcript) == 0;
     g->transcript = NULL;
-    if (status == TENON_OK && !(is_whole && add_message(messages, "assistant", text, bytes))) {
+    if (status == TENON_OK && !(is_whole && add_reply(messages, text, bytes))) {
         status = fail_memory(error, "the conversation");
     }
     tenon_tokens_free(tokens);

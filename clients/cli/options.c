@@ -194,8 +194,12 @@ static int take_flag(parser *p, char **argv, const char *summary) {
 static void check_required(const parser *p) {
     for (size_t i = 0; i < p->count; i++) {
         const cli_option *option = &p->options[i];
-        if (option->required && !p->given[i] && !(option->unless && *option->unless)) {
-            char spelling[LONGEST_NAME];
+        bool is_replaced = option->unless && *option->unless;
+        char spelling[LONGEST_NAME];
+        if (is_replaced && p->given[i]) {
+            exit(cli_usage("give the model with either -m or -hf"));
+        }
+        if (option->required && !p->given[i] && !is_replaced) {
             exit(cli_usage("%s%s%s is required; see '%s --help'", spell(option, spelling),
                            option->name ? " " : "", option->name ? option->value : "", p->command));
         }

@@ -51,14 +51,12 @@ cli_option cli_source_option(cli_runner *runner, int index) {
 }
 
 static tenon_status fetch_model(cli_runner *runner, tenon_error *error) {
-    if (runner->path) {
-        return TENON_FAIL(error, TENON_INVALID, "give the model with either -m or -hf");
-    }
 #ifdef HAVE_DOWNLOADS
     TRY(hub_get_model(runner->repository, runner->threads, &runner->fetched, error));
     runner->path = runner->fetched;
     return TENON_OK;
 #else
+    (void)runner;
     return TENON_FAIL(error, TENON_UNSUPPORTED, "this tenon was built with --disable-downloads");
 #endif
 }

@@ -126,10 +126,10 @@ lacks err 'network'
 [ ! -e installed ] || fail 'it installed packages that are not missing'
 stand_in bin/id 'echo 1000'
 exits 1 env PKG_CONFIG=false "$demo"
-has err 'sudo apt install pkgconf libpcre2-dev libjansson-dev libutf8proc-dev$'
+has err 'sudo apt install pkgconf libpcre2-dev libjansson-dev libutf8proc-dev libcurl4-openssl-dev libssl-dev libedit-dev$'
 [ ! -e installed ] || fail 'it ran apt-get without being root'
 stand_in bin/id 'echo 0'
 stand_in bin/pkg-config "[ -e '$scratch/installed' ]"
 exits 0 env PKG_CONFIG=pkg-config "$demo" 'my model.gguf'
 has err 'running as root, so installing'
-has installed 'install .* pkgconf libpcre2-dev libjansson-dev libutf8proc-dev$'
+has installed 'install .* pkgconf libpcre2-dev libjansson-dev libutf8proc-dev libcurl4-openssl-dev libssl-dev libedit-dev$'

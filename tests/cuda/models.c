@@ -57,7 +57,9 @@ START_TEST(a_weight_type_agrees_with_the_reference) {
 END_TEST
 
 static const model_case others[] = {
-    {"qwen2", "f32", "f32", 1e-4}, {"qwen3", "f16", "f16", 3e-3}, {"gpt2", "q8_0", "q8_0", 0.04}};
+    {"qwen2", "f32", "f32", 1e-4},  {"qwen3", "f16", "f16", 3e-3},
+    {"gpt2", "q8_0", "q8_0", 0.04}, {"qwen35moe", "f32", "f32", 1e-4},
+    {"gemma4", "f32", "f32", 1e-4}, {"gpt-oss", "f32", "f32", 1e-4}};
 
 START_TEST(an_architecture_agrees_on_the_oldest_card) {
     stand_in.capability = OLDEST_CUDA_TARGET;

@@ -39,6 +39,62 @@ START_TEST(while_a_model_loads_and_generates) {
 }
 END_TEST
 
+static tenon_sequence *branch;
+
+static tenon_status make_branch(void *state, tenon_error *error) {
+    (void)state;
+    return tenon_sequence_fork(talk.sequence, &branch, error);
+}
+
+static tenon_status save_talk(void *state, tenon_error *error) {
+    (void)state;
+    return tenon_sequence_save(talk.sequence, "saved", error);
+}
+
+static tenon_status restore_branch(void *state, tenon_error *error) {
+    (void)state;
+    return tenon_sequence_restore(branch, "saved", error);
+}
+
+/* Both get their last token again, which a recurrent layer cannot simply forget. */
+static tenon_status repeat_together(void *state, tenon_error *error) {
+    (void)state;
+    static float rows[2][VOCABULARY];
+    tenon_sequence *const both[] = {talk.sequence, branch};
+    const tenon_feed feeds[] = {{sizeof *feeds, (int32_t[]){4}, 1, rows[0], .logit_rows = 1},
+                                {sizeof *feeds, (int32_t[]){4}, 1, rows[1], .logit_rows = 1}};
+    tenon_sequence_rewind(both[0], TALK_TOKENS - 1, NULL);
+    tenon_sequence_rewind(both[1], TALK_TOKENS - 1, NULL);
+    tenon_status status =
+        tenon_sequence_feed_together(both, (const tenon_feed *[]){feeds, feeds + 1}, 2, error);
+    for (int i = 0; i < 2 && status == TENON_OK; i++) {
+        if (!(relative_error(rows[i], undisturbed.logits + (size_t)(TALK_TOKENS - 1) * VOCABULARY,
+                             VOCABULARY) < 1e-4)) {
+            status = TENON_FAIL(error, WRONG_RESULT, "sequence %d has other logits", i);
+        }
+    }
+    return status;
+}
+
+static void end_both(void *state) {
+    tenon_sequence_destroy(branch);
+    branch = NULL;
+    talk_end(state);
+}
+
+START_TEST(while_a_hybrid_is_forked_and_restored) {
+    static story_step *const steps[] = {
+        talk_open_context, talk_open_file, talk_load,      talk_start,      talk_feed,
+        make_branch,       save_talk,      restore_branch, repeat_together, NULL};
+    talk = undisturbed = talk_of_tiny_model(CPU_ALONE);
+    tiny_make("qwen35", "q4_0");
+    ASSERT_OK(talk_through(&undisturbed, &test_error));
+    talk_end(&undisturbed);
+    const struct story story = {"forking", &talk, steps, end_both};
+    story_fail_each(&story, troubles[0].fault);
+}
+END_TEST
+
 static struct {
     uint8_t *bytes;
     size_t size;
@@ -83,6 +139,7 @@ END_TEST
 TCase *model_fault_tests(void) {
     TCase *tests = scratch_case("model faults");
     tcase_add_loop_test(tests, while_a_model_loads_and_generates, 0, COUNT(troubles));
+    tcase_add_test(tests, while_a_hybrid_is_forked_and_restored);
     tcase_add_test(tests, while_a_model_is_quantized);
     return tests;
 }

@@ -21,6 +21,8 @@ static const struct {
     {"llama", "q5_0", "f16", QUANTIZED_BOUND},   {"llama", "q8_0", "q8_0", QUANTIZED_BOUND},
     {"llama", "q4_K_M", "f16", QUANTIZED_BOUND}, {"qwen2", "q4_K", "f16", QUANTIZED_BOUND},
     {"qwen3", "q6_K", "f16", QUANTIZED_BOUND},   {"gpt2", "q8_0", "f16", QUANTIZED_BOUND},
+    {"qwen35moe", "f32", "f32", F32_BOUND},      {"gemma4", "f32", "f32", F32_BOUND},
+    {"gpt-oss", "f32", "f32", F32_BOUND},
 };
 
 /* One model of each, on the best tier; `tenon check` holds the other tiers to the same types. */

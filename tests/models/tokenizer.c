@@ -149,6 +149,16 @@ START_TEST(every_end_of_turn_is_known) {
 }
 END_TEST
 
+START_TEST(a_message_s_end_ends_the_turn_unless_a_return_does) {
+    vocab_byte_level("gpt-2");
+    int32_t end = vocab_add("<|end|>", CONTROL, 0);
+    int32_t other = vocab_add(_i ? "<|return|>" : "<|user|>", CONTROL, 0);
+    ASSERT_OK(vocab_load());
+    ck_assert_int_eq(tenon_tokenizer_ends_turn(vocab_tokenizer, end), !_i);
+    ck_assert_int_eq(tenon_tokenizer_ends_turn(vocab_tokenizer, other), _i);
+}
+END_TEST
+
 /* Null stands for SentencePiece. */
 static const char *const kinds[] = {"gpt-2", "smollm", "llama-bpe", "qwen2", "tekken", NULL};
 enum { NORMALIZING_KIND = 3 };
@@ -327,6 +337,7 @@ static TCase *encoding(void) {
     tcase_add_test(tests, control_tokens_are_found_only_on_request);
     tcase_add_test(tests, bos_is_added_once_where_the_file_wants_it);
     tcase_add_test(tests, every_end_of_turn_is_known);
+    tcase_add_loop_test(tests, a_message_s_end_ends_the_turn_unless_a_return_does, 0, 2);
     return tests;
 }
 

@@ -37,8 +37,9 @@ HYBRID = {
     "linear_num_value_heads": 6,
 }
 EXPERTS = {"num_experts": 5, "num_experts_per_tok": 2, "moe_intermediate_size": 32}
-GEMMA = {"num_hidden_layers": 4, "head_dim": 32, "sliding_window": 9, "layer_types": WINDOWS}
-GEMMA4 = GEMMA | {"global_head_dim": 64, "final_logit_softcapping": 3.0}
+GEMMA = {"num_hidden_layers": 7, "head_dim": 32, "sliding_window": 9}
+GEMMA4 = GEMMA | {"num_hidden_layers": 4, "layer_types": WINDOWS}
+GEMMA4 |= {"global_head_dim": 64, "final_logit_softcapping": 3.0}
 GEMMA3_ROPE = {
     "full_attention": {"rope_type": "linear", "factor": 8.0, "rope_theta": 1e6},
     "sliding_attention": {"rope_type": "default", "rope_theta": 100.0},
@@ -49,6 +50,7 @@ GRANITE = {
     "residual_multiplier": 0.6,
     "logits_scaling": 4.0,
 }
+TRUNCATED_YARN = STRETCHED | {"rope_type": "yarn", "truncate": True}
 GPT_OSS = {"head_dim": 32, "sliding_window": 9, "num_local_experts": 5, "num_experts_per_tok": 2}
 # The architectures that need llama.cpp 1.0 as their second opinion.
 NEWER_FAMILIES = {
@@ -69,7 +71,7 @@ NEWER_FAMILIES = {
         | {"num_global_key_value_heads": 1, "enable_moe_block": True, "num_experts": 5}
         | {"top_k_experts": 2, "moe_intermediate_size": 32},
     ),
-    "gpt-oss": ("gpt_oss", GPT_OSS | {"rope_parameters": STRETCHED | {"rope_type": "yarn"}}),
+    "gpt-oss": ("gpt_oss", GPT_OSS | {"rope_parameters": TRUNCATED_YARN}),
     "granite": ("granite", GRANITE | {"attention_bias": True}),
     "granitemoe": ("granitemoe", GRANITE | {"num_local_experts": 5}),
 }

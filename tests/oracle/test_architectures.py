@@ -93,9 +93,8 @@ def test_both_converters_files_agree_with_transformers(name, folders, logits):
 def test_llama_cpp_runs_our_file_as_it_does_its_own(name, folders, logits):
     ours, theirs = (np.load(folders[name] / f"{which}.npy") for which in ("ours", "theirs"))
     assert relative_error(ours, theirs) < 1e-4
-    if name != "gemma3":  # its converter drops the pattern of windows, if that is not Gemma's
-        # ggml's GELU goes through a table of f16.
-        assert relative_error(ours, logits(folders[name] / "ours.gguf")[-1]) < 1e-2
+    bound = 1e-2 if "gemma" in name else 1e-4  # ggml's GELU goes through a table of f16
+    assert relative_error(ours, logits(folders[name] / "ours.gguf")[-1]) < bound
 
 
 VISION = {
@@ -152,7 +151,7 @@ def test_an_adapter_is_its_weights_merged(name, folders, logits, run, tmp_path):
     pairs = {}
     for key, weight in weights.items():
         stem = "base_model.model." + key.removesuffix(".weight")
-        if key.endswith(("q_proj.weight", "v_proj.weight", "down_proj.weight", "embed_tokens.weight")):
+        if key.endswith(("_proj.weight", "embed_tokens.weight")):
             down, up = torch.randn(4, weight.shape[1]) / 20, torch.randn(weight.shape[0], 4) / 5
             weight += up @ down * (8 / 4) * 0.5
             if "embed_tokens" in key:

@@ -29,20 +29,32 @@ class Handler(BaseHTTPRequestHandler):
         self.end_headers()
         self.wfile.write(body[:sent])
 
+    def file(self) -> bytes:
+        return self.server.files[unquote(self.path.partition(f"/{COMMIT}/")[2])]
+
+    def do_HEAD(self):
+        """A large file is known by its SHA-256, and a small one by Git's hash."""
+        it, data = self.server, self.file()
+        it.tokens.add(self.headers["Authorization"])
+        large = f'"{hashlib.sha256(data).hexdigest()}"'
+        small = hashlib.sha1(b"blob %d\0%s" % (len(data), data)).hexdigest()
+        if it.elsewhere:
+            linked = {"X_Linked_ETag": large, "X_Linked_Size": len(data)}
+            return self.reply(302, Location=it.elsewhere + self.path, **linked)
+        return self.reply(200, data, 0, ETag=large if len(data) > 9999 else f'W/"{small}"')
+
     def do_GET(self):
         it = self.server
-        it.requests.append((self.path, self.headers["Authorization"], self.headers["Range"]))
+        it.requests.append((self.path, self.headers["Range"]))
+        it.tokens.add(self.headers["Authorization"])
         if it.refusal:
             return self.reply(it.refusal, b"refused")
         if self.path.startswith("/api/models/maker/model/"):
-            listed = [
-                {"rfilename": name, "size": len(data), "lfs": {"sha256": hashlib.sha256(data).hexdigest()}}
-                for name, data in it.files.items()
-            ]
+            listed = [{"rfilename": name} for name in it.files]
             return self.reply(200, json.dumps({"sha": COMMIT, "siblings": listed}).encode())
         if it.elsewhere:
             return self.reply(302, b"moved", Location=it.elsewhere + self.path)
-        data = it.damage(it.files[unquote(self.path.partition(f"/{COMMIT}/")[2])])
+        data = it.damage(self.file())
         if not (self.headers["Range"] and it.has_ranges):
             return self.reply(200, data, it.drops_after)
         first = int(self.headers["Range"].removeprefix("bytes=").rstrip("-"))
@@ -58,6 +70,7 @@ def serve():
         server = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
         usual = {"refusal": 0, "elsewhere": None, "drops_after": None, "has_ranges": True}
         vars(server).update(usual | {"files": FILES, "damage": bytes, "requests": []} | behaviour)
+        server.tokens = set()
         server.address = f"http://127.0.0.1:{server.server_port}"
         threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
         servers.append(server)
@@ -108,8 +121,8 @@ def test_the_token_does_not_follow_a_redirect(serve, fetch):
     other = serve()
     server = serve(elsewhere=other.address)
     assert fetch(server, HF_TOKEN="secret")[0] == 0
-    assert {token for _, token, _ in server.requests} == {"Bearer secret"}
-    assert {token for _, token, _ in other.requests} == {None}
+    assert server.tokens == {"Bearer secret"}
+    assert other.tokens == {None}
 
 
 def test_a_dropped_connection_is_resumed(serve, fetch):

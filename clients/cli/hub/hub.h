@@ -16,8 +16,7 @@ typedef struct hub_repository {
     char name[200];        /* OWNER/NAME */
     char folder[PATH_MAX]; /* in the cache */
     char commit[65];
-    /* An object for each file, with its "rfilename". Those that the server listed also have a size
-     * and a hash; without the server, only the files in the cache are listed. */
+    /* An object for each file, with its "rfilename". Without the server, those in the cache. */
     json_t *files;
     bool is_offline;
 } hub_repository;
@@ -39,11 +38,17 @@ static inline const char *hub_file_name(const json_t *file) {
 
 /* transfer.c: a `route` follows the endpoint, and is not yet escaped. */
 
+typedef struct hub_file_facts {
+    char hash[80]; /* its ETag, without quotes */
+    int64_t size;  /* or -1 */
+} hub_file_facts;
+
+tenon_status hub_ask_about(const char *route, hub_file_facts *facts, tenon_error *error);
 /* Appends what the route holds to `file`, from the file's end on, trying again while that gains
  * bytes. More than `most` in all is refused. With a `label`, `most` is the size, and progress is
  * shown. TENON_IO_FAILED means that the server could not be reached or broke off. */
-tenon_status hub_transfer(const char *route, const char *query, FILE *file, uint64_t most,
-                          const char *label, tenon_error *error);
+tenon_status hub_transfer(const char *route, FILE *file, uint64_t most, const char *label,
+                          tenon_error *error);
 /* Writes $HF_HOME, or its default, and then `name`. */
 void hub_home(char path[PATH_MAX], const char *name);
 

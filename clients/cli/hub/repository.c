@@ -42,7 +42,7 @@ static tenon_status list_server(hub_repository *r, tenon_error *error) {
     if (!file) {
         return fail_system(error, "write a temporary file for", r->name);
     }
-    tenon_status status = hub_transfer(route, "blobs=true", file, LONGEST_LISTING, NULL, error);
+    tenon_status status = hub_transfer(route, file, LONGEST_LISTING, NULL, error);
     json_t *about = status || fseek(file, 0, SEEK_SET) ? NULL : json_loadf(file, 0, NULL);
     fclose(file);
     const char *commit = json_string_value(json_object_get(about, "sha"));
@@ -132,7 +132,7 @@ static bool has_hash(FILE *file, uint64_t size, const char *hash) {
 static tenon_status download(const char *route, const char *name, FILE *file, uint64_t size,
                              const char *hash, tenon_error *error) {
     bool was_begun = fseeko(file, 0, SEEK_END) == 0 && ftello(file) > 0;
-    TRY(hub_transfer(route, NULL, file, size, name, error));
+    TRY(hub_transfer(route, file, size, name, error));
     if (has_hash(file, size, hash)) {
         return fsync(fileno(file)) ? fail_system(error, "save", route) : TENON_OK;
     }
@@ -143,9 +143,9 @@ static tenon_status download(const char *route, const char *name, FILE *file, ui
 }
 
 /* Another process may be at it: the lock is the one that huggingface_hub takes. */
-static tenon_status fetch_blob(const hub_repository *r, const char *name, uint64_t size,
-                               const char *hash, tenon_error *error) {
-    char blob[PATH_MAX], partial[PATH_MAX], lock_path[PATH_MAX], route[PATH_MAX];
+static tenon_status fetch_blob(const hub_repository *r, const char *route, const char *name,
+                               uint64_t size, const char *hash, tenon_error *error) {
+    char blob[PATH_MAX], partial[PATH_MAX], lock_path[PATH_MAX];
     const char *last = strrchr(r->folder, '/');
     TRY(hub_path(blob, error, "%s/blobs/%s", r->folder, hash));
     if (access(blob, F_OK) == 0) {
@@ -154,7 +154,6 @@ static tenon_status fetch_blob(const hub_repository *r, const char *name, uint64
     TRY(hub_path(partial, error, "%s.incomplete", blob));
     TRY(hub_path(lock_path, error, "%.*s/.locks%s/%s.lock", (int)(last - r->folder), r->folder,
                  last, hash));
-    snprintf(route, sizeof route, "%s/resolve/%s/%.2000s", r->name, r->commit, name);
     FILE *lock = fopen(lock_path, "ae");
     tenon_status status = lock && flock(fileno(lock), LOCK_EX) == 0
                               ? TENON_OK
@@ -176,9 +175,6 @@ static tenon_status fetch_blob(const hub_repository *r, const char *name, uint64
 tenon_status hub_fetch(const hub_repository *r, const json_t *file, char path[PATH_MAX],
                        tenon_error *error) {
     const char *name = hub_file_name(file);
-    const json_t *large = json_object_get(file, "lfs"), *size = json_object_get(file, "size");
-    const char *hash = json_string_value(large ? json_object_get(large, "sha256")
-                                               : json_object_get(file, "blobId"));
     if (*name == '/' || *name == '.' || strstr(name, "/.") || strstr(name, "//")) {
         return TENON_FAIL(error, TENON_BAD_FILE,
                           "%s lists the file '%.200s', which leaves its folder", r->name, name);
@@ -187,17 +183,21 @@ tenon_status hub_fetch(const hub_repository *r, const json_t *file, char path[PA
     if (access(path, F_OK) == 0) {
         return TENON_OK;
     }
-    if (!is_hash(hash, large ? SHA256_DIGITS : SHA1_DIGITS) || !json_is_integer(size) ||
-        json_integer_value(size) < 0) {
+    char route[PATH_MAX];
+    hub_file_facts facts;
+    snprintf(route, sizeof route, "%s/resolve/%s/%.2000s", r->name, r->commit, name);
+    TRY(r->is_offline ? fail_system(error, "open", path) : hub_ask_about(route, &facts, error));
+    const char *hash = facts.hash;
+    if (!(is_hash(hash, SHA256_DIGITS) || is_hash(hash, SHA1_DIGITS)) || facts.size < 0) {
         return TENON_FAIL(error, TENON_BAD_FILE, "%s gives no size or checksum for %.200s", r->name,
                           name);
     }
-    TRY(fetch_blob(r, name, (uint64_t)json_integer_value(size), hash, error));
+    TRY(fetch_blob(r, route, name, (uint64_t)facts.size, hash, error));
     char target[4 * PATH_MAX], *end = target;
     for (const char *slash = name; slash; slash = strchr(slash + 1, '/')) {
         end = stpcpy(end, "../");
     }
-    snprintf(end, SHA256_DIGITS + 16, "../blobs/%s", hash);
+    snprintf(end, sizeof facts.hash + 16, "../blobs/%s", hash);
     unlink(path); /* a link whose blob was deleted */
     return symlink(target, path) == 0 || errno == EEXIST ? TENON_OK
                                                          : fail_system(error, "link", path);

@@ -9,6 +9,7 @@ enum { MOST_FRUITLESS_TRIES = 3, LONGEST_TOKEN = 1024 };
 
 typedef struct transfer {
     CURL *curl;
+    CURLU *address;
     FILE *file;
     uint64_t start, done, most;
     const char *label;
@@ -64,7 +65,7 @@ static size_t receive(char *data, size_t size, size_t count, void *user) {
     return t->write_fault ? 0 : bytes;
 }
 
-static bool set_address(CURLU *address, const char *route, const char *query) {
+static bool set_address(CURLU *address, const char *route) {
     const char *endpoint =
         setting("HF_ENDPOINT") ? setting("HF_ENDPOINT") : "https://huggingface.co";
     char *base = NULL, *path = NULL;
@@ -72,18 +73,17 @@ static bool set_address(CURLU *address, const char *route, const char *query) {
         !curl_url_set(address, CURLUPART_URL, endpoint, 0) &&
         !curl_url_get(address, CURLUPART_PATH, &base, CURLU_URLDECODE) &&
         asprintf(&path, "%s%s%s", base, base[strlen(base) - 1] == '/' ? "" : "/", route) > 0 &&
-        !curl_url_set(address, CURLUPART_PATH, path, CURLU_URLENCODE) &&
-        !curl_url_set(address, CURLUPART_QUERY, query, 0);
+        !curl_url_set(address, CURLUPART_PATH, path, CURLU_URLENCODE);
     curl_free(base);
     free(path);
     return is_set;
 }
 
 /* libcurl sends a bearer token to no other host, port or scheme that it is redirected to. */
-static void configure(transfer *t, CURLU *address) {
+static void configure(transfer *t) {
     char token[LONGEST_TOKEN];
     find_token(token);
-    curl_easy_setopt(t->curl, CURLOPT_CURLU, address);
+    curl_easy_setopt(t->curl, CURLOPT_CURLU, t->address);
     curl_easy_setopt(t->curl, CURLOPT_PROTOCOLS_STR, "http,https");
     curl_easy_setopt(t->curl, CURLOPT_FOLLOWLOCATION, 1L);
     curl_easy_setopt(t->curl, CURLOPT_MAXREDIRS, 10L);
@@ -156,20 +156,63 @@ static tenon_status persist(transfer *t, const char *route, tenon_error *error) 
     }
 }
 
-tenon_status hub_transfer(const char *route, const char *query, FILE *file, uint64_t most,
-                          const char *label, tenon_error *error) {
-    transfer t = {curl_easy_init(), file, .most = most, .label = label};
-    CURLU *address = curl_url();
-    tenon_status status = t.curl && address ? TENON_OK : fail_memory(error, route);
-    if (status == TENON_OK && !set_address(address, route, query)) {
-        status = TENON_FAIL(error, TENON_INVALID, "HF_ENDPOINT is not an address");
+/* End it even after a failure. */
+static tenon_status begin(transfer *t, const char *route, tenon_error *error) {
+    t->curl = curl_easy_init();
+    t->address = curl_url();
+    if (!t->curl || !t->address) {
+        return fail_memory(error, route);
     }
-    if (status == TENON_OK) {
-        configure(&t, address);
-        status = persist(&t, route, error);
+    if (!set_address(t->address, route)) {
+        return TENON_FAIL(error, TENON_INVALID, "HF_ENDPOINT is not an address");
     }
+    configure(t);
+    return TENON_OK;
+}
+
+static tenon_status end(transfer *t, tenon_status status) {
     cli_progress_end();
-    curl_easy_cleanup(t.curl);
-    curl_url_cleanup(address);
+    curl_easy_cleanup(t->curl);
+    curl_url_cleanup(t->address);
     return status;
+}
+
+tenon_status hub_transfer(const char *route, FILE *file, uint64_t most, const char *label,
+                          tenon_error *error) {
+    transfer t = {.file = file, .most = most, .label = label};
+    tenon_status status = begin(&t, route, error);
+    return end(&t, status ? status : persist(&t, route, error));
+}
+
+/* A file that is stored elsewhere is described by the redirect to it. Empty if neither reply says.
+ */
+static const char *header_of(CURL *curl, const char *linked, const char *own) {
+    struct curl_header *found;
+    return !curl_easy_header(curl, linked, 0, CURLH_HEADER, 0, &found) ||
+                   !curl_easy_header(curl, own, 0, CURLH_HEADER, -1, &found)
+               ? found->value
+               : "";
+}
+
+static tenon_status ask(transfer *t, const char *route, hub_file_facts *facts, tenon_error *error) {
+    curl_easy_setopt(t->curl, CURLOPT_NOBODY, 1L);
+    CURLcode result = curl_easy_perform(t->curl);
+    long answer = 0;
+    curl_easy_getinfo(t->curl, CURLINFO_RESPONSE_CODE, &answer);
+    if (result != CURLE_OK && !*header_of(t->curl, "X-Linked-Size", "X-Linked-Size")) {
+        return explain(t, route, result, answer, error);
+    }
+    *facts = (hub_file_facts){.size = -1};
+    cli_parse_integer(header_of(t->curl, "X-Linked-Size", "Content-Length"), 0, INT64_MAX,
+                      &facts->size);
+    const char *tag = header_of(t->curl, "X-Linked-ETag", "ETag");
+    tag += strspn(tag, "W/\"");
+    snprintf(facts->hash, sizeof facts->hash, "%.*s", (int)strcspn(tag, "\""), tag);
+    return TENON_OK;
+}
+
+tenon_status hub_ask_about(const char *route, hub_file_facts *facts, tenon_error *error) {
+    transfer t = {0};
+    tenon_status status = begin(&t, route, error);
+    return end(&t, status ? status : ask(&t, route, facts, error));
 }

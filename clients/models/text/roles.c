@@ -29,7 +29,9 @@ bool marks_reasoning(span spelling) {
             }
         }
     }
-    return span_equals(spelling, span_of("<|message|>")); /* it ends a channel's name */
+    /* gpt-oss reasons in one message, and answers in the next. */
+    return span_is_one_of(spelling,
+                          (const char *const[]){"<|start|>", "<|message|>", "<|end|>", NULL});
 }
 
 static tenon_status check_id(const vocabulary *vocab, const tenon_gguf *gguf, const char *key,
@@ -73,13 +75,13 @@ static tenon_status mark_listed_ends(vocabulary *vocab, const tenon_gguf *gguf,
     return status;
 }
 
+/* Where <|return|> ends a turn, as in gpt-oss, <|end|> ends only one of its messages. */
 static void mark_named_ends(vocabulary *vocab) {
     static const char *const names[] = {"<|im_end|>",
                                         "<|eot_id|>",
                                         "<|eom_id|>",
                                         "<|endoftext|>",
                                         "<|end_of_text|>",
-                                        "<|end|>",
                                         "</s>",
                                         "<end_of_turn>",
                                         "<EOT>",
@@ -89,11 +91,18 @@ static void mark_named_ends(vocabulary *vocab) {
                                         "<|call|>",
                                         "<end_of_utterance>",
                                         NULL};
+    token_entry *end = NULL;
+    bool has_return = false;
     for (uint32_t id = 0; id < vocab->count; id++) {
-        if (vocab->tokens[id].type == TOKEN_CONTROL &&
-            span_is_one_of(vocabulary_text(vocab, (int32_t)id), names)) {
-            vocab->tokens[id].ends_turn = true;
+        if (vocab->tokens[id].type == TOKEN_CONTROL) {
+            span text = vocabulary_text(vocab, (int32_t)id);
+            vocab->tokens[id].ends_turn |= span_is_one_of(text, names);
+            has_return |= span_equals(text, span_of("<|return|>"));
+            end = span_equals(text, span_of("<|end|>")) ? &vocab->tokens[id] : end;
         }
+    }
+    if (end) {
+        end->ends_turn = !has_return;
     }
 }
 

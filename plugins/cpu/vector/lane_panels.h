@@ -120,7 +120,8 @@ INLINE void add_panel_group(integer_tile *t, layout shape, int g) {
 }
 
 INLINE void gemm_tile(const void *argument, int64_t first, int columns, const void *kind) {
-    const cpu_gemm *call = argument;
+    panel_fetch *next = *(panel_fetch *const *)argument;
+    const cpu_gemm *call = next->call;
     const layout shape = *(const layout *)kind;
     float *sums = call->sums + first * call->sums_stride;
     integer_tile t;
@@ -139,6 +140,7 @@ INLINE void gemm_tile(const void *argument, int64_t first, int columns, const vo
             t.blocks[v] =
                 (const char *)call->panel + (span * TILE_VECTORS + v) * panel_strip_bytes(&shape);
         }
+        fetch_part(next);
         start_span(&t);
 #ifdef HAS_SIGNS_APART
         start_signs_apart(&t, shape);
@@ -155,8 +157,15 @@ INLINE void gemm_tile(const void *argument, int64_t first, int columns, const vo
     }
 }
 
+/* A part is fetched for each span of each tile, since a few columns make only one or two tiles. */
 INLINE void gemm_panel(const cpu_gemm *call, const layout *shape) {
-    gemm_by_tiles(call, tile_columns(shape), gemm_tile, shape);
+    const int most = tile_columns(shape);
+    int64_t count = call->column_count, spans = (call->depth + SPAN - 1) / SPAN, first = 0;
+    panel_fetch parts = fetch_in_parts(call, (count + most - 1) / most * spans), *next = &parts;
+    for (; first + most <= count; first += most) {
+        gemm_tile((const void *)&next, first, most, shape);
+    }
+    narrow_tile((const void *)&next, first, count - first, most, gemm_tile, shape);
 }
 
 #endif

@@ -58,8 +58,9 @@ INLINE void install_format(cpu_kernels *kernels, const strip_format *kind, cpu_g
         .lead_bytes = kind->lead_bytes,
         .tile_rows = TILE_ROWS,
         .tile_columns = tile_columns(kind->shape),
-        .gemv_columns =
-            kind->read.codes || kind->read.together ? MOST_PASSES * pass_columns(kind) : 1,
+        .gemv_columns = kind->read.codes || kind->read.together
+                            ? 1 + (MOST_PASSES - 1) * pass_columns(kind)
+                            : 1,
         .panel_depth = CPU_PANEL_BYTES / panel_span_bytes(kind->shape) * SPAN,
         .panel_strip_bytes = panel_strip_bytes(kind->shape),
         .form = {kind->shape->quantize, kind->offset, SPAN, sizeof(column_span),

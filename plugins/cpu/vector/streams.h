@@ -56,18 +56,33 @@ INLINE void narrow_tile(const void *call, int64_t first, int64_t count, int most
     }
 }
 
-/* Runs a GEMM's tiles, over `count` units of columns, and spreads the fetching of its next panel
- * among them. */
+/* Fetches a GEMM's next panel in equal parts. A burst would fill the queue of misses, and stall
+ * the arithmetic that it should hide behind. */
+typedef struct panel_fetch {
+    const cpu_gemm *call;
+    size_t part_bytes, done;
+} panel_fetch;
+
+INLINE panel_fetch fetch_in_parts(const cpu_gemm *call, int64_t parts) {
+    return (panel_fetch){call, (call->next_bytes + parts - 1) / parts, 0};
+}
+
+INLINE void fetch_part(panel_fetch *f) {
+    const cpu_gemm *call = f->call;
+    for (size_t end = f->done + f->part_bytes; f->done < end && f->done < call->next_bytes;
+         f->done += LINE_BYTES) {
+        UNROLLED for (int v = 0; v < TILE_VECTORS; v++) {
+            __builtin_prefetch(call->next + v * call->strip_stride + f->done, 0, 2);
+        }
+    }
+}
+
+/* Runs a GEMM's tiles, over `count` units of columns, and fetches a part before each. */
 INLINE void gemm_by_units(const cpu_gemm *call, int64_t count, int most, tile_function *tile,
                           const void *kind) {
-    size_t share = call->next_bytes / ((count + most - 1) / most), fetched = 0;
+    panel_fetch next = fetch_in_parts(call, (count + most - 1) / most);
     for (int64_t first = 0; first < count; first += most) {
-        for (size_t end = fetched + share; fetched < end && fetched < call->next_bytes;
-             fetched += LINE_BYTES) {
-            UNROLLED for (int v = 0; v < TILE_VECTORS; v++) {
-                __builtin_prefetch(call->next + v * call->strip_stride + fetched, 0, 2);
-            }
-        }
+        fetch_part(&next);
         if (first + most <= count) {
             tile(call, first, most, kind);
         } else {

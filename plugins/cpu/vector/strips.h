@@ -113,7 +113,9 @@ INLINE void unpack_strip(char *panel, const char *block, int64_t depth, const st
         const int first = length < SPAN ? (int)(start % SPAN) / shape.group : 0;
         vint held[8];
         UNROLLED for (int g = 0; g < groups; g++) {
-            prefetch_for(block, g, kind, false);
+            if (!PREFETCHES_NEAR) { /* there it only competes with the GEMM's own fetching */
+                prefetch_for(block, g, kind, false);
+            }
             unpack_group(to, first + g, held, block, g, kind);
         }
         if (!shape.float_scales) {
