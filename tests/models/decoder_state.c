@@ -178,6 +178,31 @@ START_TEST(batches_only_forks_and_each_once) {
 }
 END_TEST
 
+static void count_step(void *user, uint64_t done, uint64_t total) {
+    (void)done, (void)total;
+    ++*(int *)user;
+}
+
+START_TEST(fills_a_step_beyond_one_sequence_s_context) {
+    start("llama");
+    int steps = 0;
+    tenon_sequence *both[2];
+    const tenon_sequence_config brief = {sizeof brief, .context = 4};
+    const tenon_feed first = {sizeof first, text, .token_count = 4};
+    const tenon_feed last = {sizeof last,   text, 4, got[0], 1, .progress = count_step,
+                             .user = &steps};
+    ASSERT_OK(tenon_sequence_create(t.model, &brief, &both[0], &test_error));
+    ASSERT_OK(tenon_sequence_fork(both[0], &both[1], &test_error));
+    ASSERT_OK(
+        tenon_sequence_feed_together(both, (const tenon_feed *[]){&first, &last}, 2, &test_error));
+    ck_assert_int_eq(steps, 1);
+    assert_plain(both[1], got[0], 1);
+    tenon_sequence_destroy(both[0]);
+    tenon_sequence_destroy(both[1]);
+    finish();
+}
+END_TEST
+
 START_TEST(restores_only_its_own_whole_state) {
     start(architectures[_i]);
     ASSERT_OK(tiny_feed(sequence, text, 100, NULL, 0));
@@ -289,6 +314,7 @@ static TCase *state(void) {
     tcase_add_loop_test(tests, rewinds_without_reading_the_prompt_again, 0, COUNT(architectures));
     tcase_add_test(tests, holds_only_the_rows_that_it_needs);
     tcase_add_test(tests, batches_only_forks_and_each_once);
+    tcase_add_test(tests, fills_a_step_beyond_one_sequence_s_context);
     tcase_add_loop_test(tests, restores_only_its_own_whole_state, 0, COUNT(architectures));
     tcase_add_test(tests, restores_into_a_cache_of_another_type);
     tcase_add_loop_test(tests, drafts_without_changing_a_bit, 0, 2 * COUNT(architectures));

@@ -29,7 +29,7 @@ static tenon_status run_texts(engine *e, track *t, const tenon_texts *texts, ten
     for (uint32_t i = 0; i < texts->count;) {
         step s = {0};
         for (; i < texts->count && s.shape.run_count < MOST_RUNS &&
-               s.shape.tokens + texts->lengths[i] <= e->batch;
+               s.shape.tokens + texts->lengths[i] <= e->room;
              tokens += texts->lengths[i++]) {
             float *vector = texts->vectors + (size_t)i * e->model->summary.vector_length;
             step_add(&s, (step_run){t, 0, tokens, vector}, texts->lengths[i], 1);

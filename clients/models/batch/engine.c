@@ -21,8 +21,11 @@ static tenon_status complete_config(const tenon_model *model, tenon_sequence_con
                           config->context, limit);
     }
     config->context = config->context ? config->context : trained;
-    config->batch = smaller(config->batch ? config->batch : TENON_DEFAULT_BATCH, config->context);
-    config->batch = model->settings.is_encoder ? config->context : config->batch;
+    config->batch =
+        config->batch ? smaller(config->batch, TENON_MODEL_MAX_DIMENSION) : TENON_DEFAULT_BATCH;
+    if (model->settings.is_encoder && config->batch < config->context) { /* a text is one run */
+        config->batch = config->context;
+    }
     config->key_type = config->key_type ? config->key_type : "f16";
     config->value_type = config->value_type ? config->value_type : "f16";
     return TENON_OK;
@@ -67,7 +70,8 @@ static tenon_status build_graph(engine *e, const step_shape *shape, tenon_graph 
     TRY(build_step(e->model, &e->cache, shape, e->buffers, graph, error));
     uint32_t tokens = shape->tokens;
     bool generates = tokens == shape->run_count;
-    bool is_usual = tokens == e->batch || largest_batch_size(&e->compiled, tokens) == tokens;
+    bool is_usual = tokens == e->batch || tokens == e->room ||
+                    largest_batch_size(&e->compiled, tokens) == tokens;
     tenon_usage usage = {sizeof usage, .burst = generates ? 1 : e->expected / tokens,
                          .runs = generates  ? TOKEN_RUNS
                                  : is_usual ? BATCH_RUNS
@@ -128,7 +132,8 @@ tenon_status engine_create(tenon_model *model, const tenon_sequence_config *conf
     model->engines++;
     e->model = model;
     e->context = full.context;
-    e->batch = full.batch;
+    e->batch = smaller(full.batch, full.context);
+    e->room = full.batch;
     e->threads = full.threads;
     e->expected = smaller(expected > full.batch ? expected : full.batch, full.context);
     e->compiled = find_batch_sizes(model->context);

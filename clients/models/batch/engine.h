@@ -21,14 +21,15 @@ typedef struct engine {
     tenon_model *model;
     pthread_mutex_t lock; /* for all below, and for its sequences */
     uint32_t sequences;
-    uint32_t context, batch, threads;
-    uint32_t expected; /* the tokens that placement counts on */
+    uint32_t context, threads;
+    uint32_t batch, room; /* the most tokens in a step: of one sequence, and of several */
+    uint32_t expected;    /* the tokens that placement counts on */
     batch_sizes compiled;
     tenon_stream *stream;
     cache cache;
     tenon_buffer *buffers[STEP_BUFFERS];
     kept_plan plans[KEPT_PLANS]; /* the latest used comes first */
-    int32_t staging[];           /* room for a batch */
+    int32_t staging[];           /* for each token of a step */
 } engine;
 
 /* Tokens of one track, from position `first`. */

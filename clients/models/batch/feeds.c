@@ -79,7 +79,7 @@ static void compose(const engine *e, const feed_list *list, uint32_t room, step 
 /* The step has a size that a device was compiled for, if that device gets work from it. */
 static tenon_status prepare_next(engine *e, const feed_list *list, uint64_t left, step *s,
                                  tenon_error *error) {
-    uint32_t most = smaller(left, e->batch);
+    uint32_t most = smaller(left, e->room);
     for (uint32_t size; (size = largest_batch_size(&e->compiled, most));) {
         compose(e, list, size, s);
         TRY(step_prepare(e, s, error));
