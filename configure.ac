@@ -44,10 +44,9 @@ AS_IF([test -z "$why_not" && test "$enable_shared" = yes], [
 AM_CONDITIONAL([BUILD_COMMAND], [test "$has_command" = yes])
 
 AC_ARG_ENABLE([downloads],
-  [AS_HELP_STRING([--disable-downloads], [leave out the command's -hf, libcurl and libcrypto])])
+  [AS_HELP_STRING([--disable-downloads], [leave out tenon-fetch, libcurl and libcrypto])])
 AS_IF([test "$has_command" = yes && test "$enable_downloads" != no], [
-  PKG_CHECK_MODULES([DOWNLOADS], [libcurl >= 7.85 libcrypto])
-  AC_DEFINE([HAVE_DOWNLOADS], [1], [Define if the command has -hf.])])
+  PKG_CHECK_MODULES([DOWNLOADS], [libcurl >= 7.85 libcrypto])])
 AM_CONDITIONAL([BUILD_DOWNLOADS], [test "$enable_downloads" != no])
 
 AC_ARG_ENABLE([line-editing],

@@ -60,6 +60,9 @@ typedef struct cli_option {
 
 /* Returns only if the command should go on: it exits after --help, --version or wrong usage. */
 void cli_parse(int argc, char **argv, const char *summary, const cli_option *options, size_t count);
+/* The same, for a program of that name. */
+void cli_parse_as(const char *program, int argc, char **argv, const char *summary,
+                  const cli_option *options, size_t count);
 /* Gives an option one value, or exits for a wrong one. */
 void cli_store(const cli_option *option, const char *text);
 void cli_print_version(void);
@@ -159,6 +162,10 @@ tenon_status cli_chat_create(const cli_chat_flags *flags, const tenon_gguf *gguf
 tenon_status cli_chat_prompt(const tenon_chat *chat, const cli_chat_flags *flags,
                              const char *system, const char *text, size_t length, int32_t **tokens,
                              uint64_t *count, tenon_error *error);
+
+/* fetch.c: the path of the file for -hf, which the caller frees. If fetching fails, the command
+ * exits. */
+tenon_status cli_fetch(const char *name, int64_t threads, char **path, tenon_error *error);
 
 /* convert.c: as tenon convert does it. */
 tenon_status cli_convert_folder(const char *folder, const char *output, const char *type,

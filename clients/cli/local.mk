@@ -10,11 +10,11 @@ $(completion_DATA): clients/cli/completion.bash
 	$(AM_V_GEN)$(MKDIR_P) $(@D) && cat $(srcdir)/clients/cli/completion.bash >$@
 
 tenon_CPPFLAGS = $(AM_CPPFLAGS) $(MODELS_CPPFLAGS) -I$(srcdir)/clients/models $(JANSSON_CFLAGS) \
-	$(DOWNLOADS_CFLAGS) $(EDITLINE_CFLAGS) -DADAPTER_FOLDER='"$(adapterdir)"'
+	$(EDITLINE_CFLAGS) -DADAPTER_FOLDER='"$(adapterdir)"'
 tenon_LDFLAGS = $(PROGRAM_RUNPATH)
-tenon_LDADD = clients/check/libconformance.la clients/random-model/librandom-model.la \
-	clients/models/libtenon-models.la host/libtenon.la $(JANSSON_LIBS) $(DOWNLOADS_LIBS) \
-	$(EDITLINE_LIBS) -lm
+tenon_LDADD = clients/cli/libcommand.la clients/check/libconformance.la \
+	clients/random-model/librandom-model.la \
+	clients/models/libtenon-models.la host/libtenon.la $(JANSSON_LIBS) $(EDITLINE_LIBS) -lm
 tenon_SOURCES = \
 	clients/cli/bench/arithmetic.c \
 	clients/cli/bench/cases.c \
@@ -31,12 +31,9 @@ tenon_SOURCES = \
 	clients/cli/bench/profile.h \
 	clients/cli/bench/tune.c \
 	clients/cli/bench/tune.h \
-	clients/cli/cli.h \
 	clients/cli/conversation.c \
-	clients/cli/convert.c \
 	clients/cli/devices.c \
 	clients/cli/embed.c \
-	clients/cli/escape.c \
 	clients/cli/exec.c \
 	clients/cli/exec.h \
 	clients/cli/exec_child.c \
@@ -46,16 +43,12 @@ tenon_SOURCES = \
 	clients/cli/explain_dot.c \
 	clients/cli/explain_json.c \
 	clients/cli/explain_text.c \
-	clients/cli/files.c \
+	clients/cli/fetch.c \
 	clients/cli/generator.c \
 	clients/cli/generator.h \
-	clients/cli/hub/hub.h \
 	clients/cli/inspect.c \
-	clients/cli/interrupt.c \
 	clients/cli/logits.c \
 	clients/cli/main.c \
-	clients/cli/messages.c \
-	clients/cli/options.c \
 	clients/cli/perplexity.c \
 	clients/cli/prompt.c \
 	clients/cli/run.c \
@@ -63,8 +56,32 @@ tenon_SOURCES = \
 	clients/cli/runner.h \
 	clients/cli/stops.c \
 	clients/cli/stops.h \
-	clients/cli/tokenize.c \
+	clients/cli/tokenize.c
+
+# What both programs are made of.
+noinst_LTLIBRARIES += clients/cli/libcommand.la
+clients_cli_libcommand_la_CPPFLAGS = $(tenon_CPPFLAGS)
+clients_cli_libcommand_la_SOURCES = \
+	clients/cli/cli.h \
+	clients/cli/convert.c \
+	clients/cli/escape.c \
+	clients/cli/files.c \
+	clients/cli/interrupt.c \
+	clients/cli/messages.c \
+	clients/cli/options.c \
 	clients/models/support/staged.c
+
 if BUILD_DOWNLOADS
-tenon_SOURCES += clients/cli/hub/model.c clients/cli/hub/repository.c clients/cli/hub/transfer.c
+bin_PROGRAMS += tenon-fetch
+dist_man_MANS += clients/cli/hub/tenon-fetch.1
 endif
+tenon_fetch_CPPFLAGS = $(tenon_CPPFLAGS) $(DOWNLOADS_CFLAGS)
+tenon_fetch_LDFLAGS = $(PROGRAM_RUNPATH)
+tenon_fetch_LDADD = clients/cli/libcommand.la clients/check/libconformance.la \
+	clients/models/libtenon-models.la host/libtenon.la $(JANSSON_LIBS) $(DOWNLOADS_LIBS)
+tenon_fetch_SOURCES = \
+	clients/cli/hub/hub.h \
+	clients/cli/hub/main.c \
+	clients/cli/hub/model.c \
+	clients/cli/hub/repository.c \
+	clients/cli/hub/transfer.c

@@ -206,10 +206,10 @@ static void check_required(const parser *p) {
     }
 }
 
-void cli_parse(int argc, char **argv, const char *summary, const cli_option *options,
-               size_t count) {
+void cli_parse_as(const char *program, int argc, char **argv, const char *summary,
+                  const cli_option *options, size_t count) {
     parser p = {.options = options, .count = count < MAX_OPTIONS ? count : MAX_OPTIONS};
-    snprintf(p.command, sizeof p.command, "tenon %s", argv[0]);
+    snprintf(p.command, sizeof p.command, "%s", program);
     bool takes_flags = true;
     for (int i = 1; i < argc;) {
         if (takes_flags && argv[i][0] == '-' && argv[i][1]) {
@@ -228,6 +228,13 @@ void cli_parse(int argc, char **argv, const char *summary, const cli_option *opt
         cli_store(operand, argv[i++]);
     }
     check_required(&p);
+}
+
+void cli_parse(int argc, char **argv, const char *summary, const cli_option *options,
+               size_t count) {
+    char command[LONGEST_NAME];
+    snprintf(command, sizeof command, "tenon %s", argv[0]);
+    cli_parse_as(command, argc, argv, summary, options, count);
 }
 
 cli_option cli_model_option(const char **path) {

@@ -1,9 +1,9 @@
 #include "runner.h"
 
-#include "hub/hub.h"
 #include "support/failure.h"
 
 #include <inttypes.h>
+#include <limits.h>
 #include <stdlib.h>
 
 cli_option cli_count_option(const char *name, const char *aliases, const char *help, int64_t low,
@@ -50,17 +50,6 @@ cli_option cli_source_option(cli_runner *runner, int index) {
     return options[index];
 }
 
-static tenon_status fetch_model(cli_runner *runner, tenon_error *error) {
-#ifdef HAVE_DOWNLOADS
-    TRY(hub_get_model(runner->repository, runner->threads, &runner->fetched, error));
-    runner->path = runner->fetched;
-    return TENON_OK;
-#else
-    (void)runner;
-    return TENON_FAIL(error, TENON_UNSUPPORTED, "this tenon was built with --disable-downloads");
-#endif
-}
-
 static tenon_status add_adapter(cli_runner *runner, const char *given, bool is_scaled,
                                 tenon_gguf **file, tenon_error *error) {
     const char *colon = is_scaled ? strrchr(given, ':') : NULL;
@@ -93,7 +82,10 @@ tenon_status cli_runner_load(cli_runner *runner, tenon_error *error) {
         snprintf(limit, sizeof limit, "host.offload=%" PRId64, runner->gpu_layers);
     }
     snprintf(options, sizeof options, "%s,%s", limit, runner->options ? runner->options : "");
-    TRY(runner->repository ? fetch_model(runner, error) : TENON_OK);
+    if (runner->repository) {
+        TRY(cli_fetch(runner->repository, runner->threads, &runner->fetched, error));
+        runner->path = runner->fetched;
+    }
     cli_guard_input(runner->path);
     tenon_status status = tenon_gguf_open(runner->path, &runner->gguf, error);
     status = status || runner->borrows_context

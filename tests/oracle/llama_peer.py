@@ -28,8 +28,14 @@ def convert(folder: Path) -> None:
                 kind.set_vocab = write_no_vocabulary
     # It cuts Gemma's embeddings to the tokenizer's size.
     (folder / "model/tokenizer.model").touch()
-    base.TextModel._create_vocab_sentencepiece = lambda self: [range(self.hparams["vocab_size"])]
-    sys.argv[1:] = [str(folder / "model"), "--outtype=f32", f"--outfile={folder}/theirs.gguf"]
+    base.TextModel._create_vocab_sentencepiece = lambda self: [
+        range(self.hparams["vocab_size"])
+    ]
+    sys.argv[1:] = [
+        str(folder / "model"),
+        "--outtype=f32",
+        f"--outfile={folder}/theirs.gguf",
+    ]
     runpy.run_path(f"{source}/convert_hf_to_gguf.py", run_name="__main__")
     (folder / "model/tokenizer.model").unlink()
 
@@ -38,16 +44,23 @@ def logits(path: Path) -> np.ndarray:
     import llama_cpp  # after PyTorch, which needs the newer libstdc++ of the two
 
     llama_cpp.llama_backend_init()
-    model = llama_cpp.llama_model_load_from_file(bytes(path), llama_cpp.llama_model_default_params())
+    model = llama_cpp.llama_model_load_from_file(
+        bytes(path), llama_cpp.llama_model_default_params()
+    )
     assert model, path
     settings = llama_cpp.llama_context_default_params()
     settings.type_k = settings.type_v = settings.flash_attn_type = 0  # f32, and off
     settings.n_threads = settings.n_threads_batch = 1
     context = llama_cpp.llama_init_from_model(model, settings)
     tokens = (llama_cpp.llama_token * len(ids))(*ids)
-    assert llama_cpp.llama_decode(context, llama_cpp.llama_batch_get_one(tokens, len(ids))) == 0
+    assert (
+        llama_cpp.llama_decode(context, llama_cpp.llama_batch_get_one(tokens, len(ids)))
+        == 0
+    )
     count = llama_cpp.llama_vocab_n_tokens(llama_cpp.llama_model_get_vocab(model))
-    return np.ctypeslib.as_array(llama_cpp.llama_get_logits_ith(context, -1), (count,)).copy()
+    return np.ctypeslib.as_array(
+        llama_cpp.llama_get_logits_ith(context, -1), (count,)
+    ).copy()
 
 
 for each in map(Path, folders):

@@ -16,7 +16,11 @@ SIZES = {
 }
 SCALED = {"rope_theta": 500.0, "factor": 4.0}
 STRETCHED = SCALED | {"original_max_position_embeddings": 64}
-LLAMA3 = STRETCHED | {"rope_type": "llama3", "low_freq_factor": 1.0, "high_freq_factor": 4.0}
+LLAMA3 = STRETCHED | {
+    "rope_type": "llama3",
+    "low_freq_factor": 1.0,
+    "high_freq_factor": 4.0,
+}
 FAMILIES = {
     "llama-biases": ("llama", {"attention_bias": True, "mlp_bias": True}),
     "llama-linear": ("llama", {"rope_parameters": SCALED | {"rope_type": "linear"}}),
@@ -51,13 +55,24 @@ GRANITE = {
     "logits_scaling": 4.0,
 }
 TRUNCATED_YARN = STRETCHED | {"rope_type": "yarn", "truncate": True}
-GPT_OSS = {"head_dim": 32, "sliding_window": 9, "num_local_experts": 5, "num_experts_per_tok": 2}
+GPT_OSS = {
+    "head_dim": 32,
+    "sliding_window": 9,
+    "num_local_experts": 5,
+    "num_experts_per_tok": 2,
+}
 # The architectures that need llama.cpp 1.0 as their second opinion.
 NEWER_FAMILIES = {
     "qwen3moe": ("qwen3_moe", EXPERTS | {"head_dim": 32, "norm_topk_prob": True}),
     "qwen35": ("qwen3_5_text", HYBRID),
-    "qwen35moe": ("qwen3_5_moe_text", HYBRID | EXPERTS | {"shared_expert_intermediate_size": 64}),
-    "gemma3": ("gemma3_text", GEMMA | {"query_pre_attn_scalar": 32, "rope_parameters": GEMMA3_ROPE}),
+    "qwen35moe": (
+        "qwen3_5_moe_text",
+        HYBRID | EXPERTS | {"shared_expert_intermediate_size": 64},
+    ),
+    "gemma3": (
+        "gemma3_text",
+        GEMMA | {"query_pre_attn_scalar": 32, "rope_parameters": GEMMA3_ROPE},
+    ),
     "gemma4-small": (
         "gemma4_text",
         GEMMA4
@@ -88,6 +103,8 @@ def randomize(model: torch.nn.Module) -> None:
 def save_random_model(model_type: str, settings: dict, folder: Path) -> None:
     """Saves it in several shards, without a tokenizer."""
     torch.manual_seed(1)
-    model = AutoModelForCausalLM.from_config(AutoConfig.for_model(model_type, **SIZES | settings))
+    model = AutoModelForCausalLM.from_config(
+        AutoConfig.for_model(model_type, **SIZES | settings)
+    )
     randomize(model)
     model.save_pretrained(folder, max_shard_size="100KB")

@@ -19,7 +19,9 @@ TEXTS = [
     "A tenon fits a mortise.",
     "",
     "Crème brûlée, ÜBER-naïve; 木工榫卯 \U0001f600 unaffable ##hash",
-    " ".join(topics["execmodel"].split())[:3000],  # longer than the 256 tokens that it is cut to
+    " ".join(topics["execmodel"].split())[
+        :3000
+    ],  # longer than the 256 tokens that it is cut to
     *(f"sentence number {n}" for n in range(70)),
 ]
 
@@ -27,16 +29,24 @@ TEXTS = [
 @pytest.fixture(scope="module")
 def minilm() -> Path:
     name = "sentence-transformers/all-MiniLM-L6-v2"
-    return Path(snapshot_download(name, allow_patterns=["*.json", "*.safetensors", "*.txt"]))
+    return Path(
+        snapshot_download(name, allow_patterns=["*.json", "*.safetensors", "*.txt"])
+    )
 
 
 def pooled(folder: Path, first_only: bool = False) -> np.ndarray:
     """As sentence-transformers does it."""
     tokenizer = AutoTokenizer.from_pretrained(folder)
-    inputs = tokenizer(TEXTS, padding=True, truncation=True, max_length=256, return_tensors="pt")
+    inputs = tokenizer(
+        TEXTS, padding=True, truncation=True, max_length=256, return_tensors="pt"
+    )
     with torch.no_grad():
         hidden = AutoModel.from_pretrained(folder)(**inputs).last_hidden_state
-    sums = hidden[:, 0] if first_only else (hidden * inputs["attention_mask"][..., None]).sum(1)
+    sums = (
+        hidden[:, 0]
+        if first_only
+        else (hidden * inputs["attention_mask"][..., None]).sum(1)
+    )
     return torch.nn.functional.normalize(sums).numpy()
 
 
@@ -51,8 +61,12 @@ def embed(tenon, tmp_path):
 
 
 @pytest.mark.parametrize(("weights", "bound"), [("f32", 1e-4), ("f16", 3e-3)])
-def test_real_vectors_are_those_of_transformers(weights, bound, minilm, converted, embed):
-    error = np.linalg.norm(embed(converted(minilm, weights)) - pooled(minilm), axis=1).max()
+def test_real_vectors_are_those_of_transformers(
+    weights, bound, minilm, converted, embed
+):
+    error = np.linalg.norm(
+        embed(converted(minilm, weights)) - pooled(minilm), axis=1
+    ).max()
     print(f"unit vectors differ by {error:.1e}")
     assert error < bound
 
@@ -60,7 +74,9 @@ def test_real_vectors_are_those_of_transformers(weights, bound, minilm, converte
 def test_a_random_model_pools_its_first_token(minilm, tenon, embed, tmp_path):
     folder = tmp_path / "model"
     sizes = {"hidden_size": 64, "num_attention_heads": 4, "intermediate_size": 96}
-    model = AutoModel.from_config(AutoModel.from_pretrained(minilm).config.__class__(**sizes))
+    model = AutoModel.from_config(
+        AutoModel.from_pretrained(minilm).config.__class__(**sizes)
+    )
     randomize(model)
     model.save_pretrained(folder)
     AutoTokenizer.from_pretrained(minilm).save_pretrained(folder)
@@ -75,12 +91,22 @@ def test_a_random_model_pools_its_first_token(minilm, tenon, embed, tmp_path):
 def test_files_pass_both_ways_with_llama_cpp(minilm, converted, tenon, embed, tmp_path):
     theirs, saved = tmp_path / "theirs.gguf", tmp_path / "saved.npy"
     converter = PEER / "source/vendor/llama.cpp/convert_hf_to_gguf.py"
-    run_logged(sys.executable, converter, minilm, "--outtype", "f32", "--outfile", theirs)
-    assert np.abs(embed(theirs, "-c", 256) - embed(converted(minilm, "f32"))).max() < 1e-6
+    run_logged(
+        sys.executable, converter, minilm, "--outtype", "f32", "--outfile", theirs
+    )
+    assert (
+        np.abs(embed(theirs, "-c", 256) - embed(converted(minilm, "f32"))).max() < 1e-6
+    )
 
     results = []
     for path in (theirs, converted(minilm, "f32")):
-        command = [sys.executable, Path(__file__).with_name("llama_app.py"), path, saved, "embed"]
+        command = [
+            sys.executable,
+            Path(__file__).with_name("llama_app.py"),
+            path,
+            saved,
+            "embed",
+        ]
         run_logged(*command, environment={"PYTHONPATH": str(PEER / "package")})
         results.append(np.load(saved))
     assert np.abs(results[0] - results[1]).max() < 1e-6

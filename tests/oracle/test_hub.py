@@ -15,14 +15,20 @@ from huggingface_hub import hf_hub_download, scan_cache_dir
 
 MODEL = (Path(__file__).parents[1] / "abi/1.0/model.gguf").read_bytes()
 COMMIT = "c0" * 20
-FILES = {"mmproj-Q4_K_M.gguf": b"no", "a b-IQ4_K_M.gguf": b"no", "big/a b-Q4_K_M.gguf": MODEL}
+FILES = {
+    "mmproj-Q4_K_M.gguf": b"no",
+    "a b-IQ4_K_M.gguf": b"no",
+    "big/a b-Q4_K_M.gguf": MODEL,
+}
 
 
 class Handler(BaseHTTPRequestHandler):
     def log_message(self, *_):
         pass
 
-    def reply(self, code: int, body: bytes = b"", sent: int | None = None, **headers: str) -> None:
+    def reply(
+        self, code: int, body: bytes = b"", sent: int | None = None, **headers: str
+    ) -> None:
         self.send_response(code)
         for key, value in (headers | {"Content-Length": len(body)}).items():
             self.send_header(key.replace("_", "-"), value)
@@ -41,7 +47,9 @@ class Handler(BaseHTTPRequestHandler):
         if it.elsewhere:
             linked = {"X_Linked_ETag": large, "X_Linked_Size": len(data)}
             return self.reply(302, Location=it.elsewhere + self.path, **linked)
-        return self.reply(200, data, 0, ETag=large if len(data) > 9999 else f'W/"{small}"')
+        return self.reply(
+            200, data, 0, ETag=large if len(data) > 9999 else f'W/"{small}"'
+        )
 
     def do_GET(self):
         it = self.server
@@ -51,7 +59,9 @@ class Handler(BaseHTTPRequestHandler):
             return self.reply(it.refusal, b"refused")
         if self.path.startswith("/api/models/maker/model/"):
             listed = [{"rfilename": name} for name in it.files]
-            return self.reply(200, json.dumps({"sha": COMMIT, "siblings": listed}).encode())
+            return self.reply(
+                200, json.dumps({"sha": COMMIT, "siblings": listed}).encode()
+            )
         if it.elsewhere:
             return self.reply(302, b"moved", Location=it.elsewhere + self.path)
         data = it.damage(self.file())
@@ -68,8 +78,15 @@ def serve():
 
     def start(**behaviour) -> ThreadingHTTPServer:
         server = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
-        usual = {"refusal": 0, "elsewhere": None, "drops_after": None, "has_ranges": True}
-        vars(server).update(usual | {"files": FILES, "damage": bytes, "requests": []} | behaviour)
+        usual = {
+            "refusal": 0,
+            "elsewhere": None,
+            "drops_after": None,
+            "has_ranges": True,
+        }
+        vars(server).update(
+            usual | {"files": FILES, "damage": bytes, "requests": []} | behaviour
+        )
         server.tokens = set()
         server.address = f"http://127.0.0.1:{server.server_port}"
         threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
@@ -89,8 +106,24 @@ def fetch(tmp_path):
     def run(server, name: str = "maker/model", **settings: str) -> tuple[int, str]:
         kept = {k: v for k, v in os.environ.items() if not k.startswith("HF_")}
         own = {"HF_HOME": str(tmp_path), "HF_ENDPOINT": server.address, "no_proxy": "*"}
-        command = [os.environ["TENON"], "run", "-hf", name, "--raw", "--temp=0", "-n40", "-p", "A tenon is"]
-        done = subprocess.run(command, env=kept | own | settings, capture_output=True, text=True, check=False)
+        command = [
+            os.environ["TENON"],
+            "run",
+            "-hf",
+            name,
+            "--raw",
+            "--temp=0",
+            "-n40",
+            "-p",
+            "A tenon is",
+        ]
+        done = subprocess.run(
+            command,
+            env=kept | own | settings,
+            capture_output=True,
+            text=True,
+            check=False,
+        )
         assert done.returncode or "fits a mortise" in done.stdout
         return done.returncode, done.stderr
 
@@ -101,7 +134,9 @@ def test_the_cache_is_that_of_huggingface_hub(serve, fetch, tmp_path):
     server = serve()
     assert fetch(server)[0] == 0
     cache = tmp_path / "hub"
-    path = hf_hub_download("maker/model", "big/a b-Q4_K_M.gguf", cache_dir=cache, local_files_only=True)
+    path = hf_hub_download(
+        "maker/model", "big/a b-Q4_K_M.gguf", cache_dir=cache, local_files_only=True
+    )
     assert Path(path).read_bytes() == MODEL
     assert not scan_cache_dir(cache).warnings
     assert fetch(server, "maker/model:q4_k_m")[0] == 0
@@ -129,11 +164,19 @@ def test_a_dropped_connection_is_resumed(serve, fetch):
     piece = len(MODEL) // 5 + 1
     other = serve(drops_after=piece)
     assert fetch(serve(elsewhere=other.address))[0] == 0
-    assert [span for *_, span in other.requests] == [None] + [f"bytes={n * piece}-" for n in (1, 2, 3, 4)]
+    assert [span for *_, span in other.requests] == [None] + [
+        f"bytes={n * piece}-" for n in (1, 2, 3, 4)
+    ]
 
 
-@pytest.mark.parametrize(("start", "has_ranges"), [(MODEL[:999], False), (b"x" * 999, True)], ids=["whole", "bad"])
-def test_an_earlier_try_that_cannot_be_resumed_is_dropped(start, has_ranges, serve, fetch, tmp_path):
+@pytest.mark.parametrize(
+    ("start", "has_ranges"),
+    [(MODEL[:999], False), (b"x" * 999, True)],
+    ids=["whole", "bad"],
+)
+def test_an_earlier_try_that_cannot_be_resumed_is_dropped(
+    start, has_ranges, serve, fetch, tmp_path
+):
     blobs = tmp_path / "hub/models--maker--model/blobs"
     blobs.mkdir(parents=True)
     (blobs / f"{hashlib.sha256(MODEL).hexdigest()}.incomplete").write_bytes(start)
@@ -150,10 +193,12 @@ def test_an_earlier_try_that_cannot_be_resumed_is_dropped(start, has_ranges, ser
         ({"drops_after": 0}, "maker/model", "cannot fetch"),
         ({"files": {"../../escape.gguf": MODEL}}, "maker/model", "leaves its folder"),
         ({}, "maker/model:Q2_K", "has no Q2_K GGUF file"),
-        ({}, "maker/../model", "takes OWNER/NAME"),
+        ({}, "maker/../model", "named OWNER/NAME"),
     ],
 )
-def test_a_failure_is_named_and_leaves_no_model(behaviour, name, message, serve, fetch, tmp_path):
+def test_a_failure_is_named_and_leaves_no_model(
+    behaviour, name, message, serve, fetch, tmp_path
+):
     status, log = fetch(serve(**behaviour), name)
     assert status == 1
     assert message in log
@@ -161,12 +206,22 @@ def test_a_failure_is_named_and_leaves_no_model(behaviour, name, message, serve,
 
 
 def test_a_checkpoint_is_converted_once(smollm2, serve, tmp_path):
-    server = serve(files={path.name: path.read_bytes() for path in smollm2.iterdir() if path.is_file()})
-    settings = {"HF_HUB_CACHE": str(tmp_path), "HF_ENDPOINT": server.address, "no_proxy": "*"}
+    server = serve(
+        files={
+            path.name: path.read_bytes() for path in smollm2.iterdir() if path.is_file()
+        }
+    )
+    settings = {
+        "HF_HUB_CACHE": str(tmp_path),
+        "HF_ENDPOINT": server.address,
+        "no_proxy": "*",
+    }
     question = ["-p", "What is the capital of France?", "-n12", "--temp=0"]
     for _ in range(2):
         server.requests.clear()
         command = [os.environ["TENON"], "run", "-hf", "maker/model:Q8_0", *question]
-        assert "Paris" in subprocess.check_output(command, env=os.environ | settings, text=True)
+        assert "Paris" in subprocess.check_output(
+            command, env=os.environ | settings, text=True
+        )
     assert len(server.requests) == 1
     assert len(list(tmp_path.rglob("*.gguf"))) == 1

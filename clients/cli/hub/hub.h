@@ -7,8 +7,9 @@
 #include <limits.h>
 
 /* model.c: gives the path of the GGUF file for OWNER/NAME[:TYPE], fetched and converted if need be.
- * The caller frees it. */
-tenon_status hub_get_model(const char *name, int64_t threads, char **path, tenon_error *error);
+ */
+tenon_status hub_get_model(const char *name, int64_t threads, char path[PATH_MAX],
+                           tenon_error *error);
 
 /* repository.c */
 

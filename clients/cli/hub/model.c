@@ -4,7 +4,6 @@
 
 #include <ctype.h>
 #include <fnmatch.h>
-#include <stdlib.h>
 #include <tenon/models/convert.h>
 #include <unistd.h>
 
@@ -125,7 +124,8 @@ static tenon_status get(const hub_repository *r, const char *type, int64_t threa
                       file ? "; it has " : "", file ? hub_file_name(file) : "");
 }
 
-tenon_status hub_get_model(const char *name, int64_t threads, char **path, tenon_error *error) {
+tenon_status hub_get_model(const char *name, int64_t threads, char path[PATH_MAX],
+                           tenon_error *error) {
     hub_repository r = {0};
     size_t owner = strspn(name, NAME_LETTERS);
     size_t length = name[owner] == '/' ? owner + 1 + strspn(name + owner + 1, NAME_LETTERS) : 0;
@@ -134,12 +134,11 @@ tenon_status hub_get_model(const char *name, int64_t threads, char **path, tenon
     if (!owner || length <= owner + 1 || length >= sizeof r.name || strstr(name, "..") ||
         (type ? !type_length || type_length > LONGEST_TYPE || type[type_length] : name[length])) {
         return TENON_FAIL(error, TENON_INVALID,
-                          "-hf takes OWNER/NAME or OWNER/NAME:TYPE, not '%.200s'", name);
+                          "a model is named OWNER/NAME or OWNER/NAME:TYPE, not '%.200s'", name);
     }
     memcpy(r.name, name, length);
-    *path = malloc(PATH_MAX);
-    tenon_status status = *path ? hub_open(&r, error) : fail_memory(error, name);
-    status = status ? status : get(&r, type, threads, *path, error);
+    tenon_status status = hub_open(&r, error);
+    status = status ? status : get(&r, type, threads, path, error);
     status = status ? status : hub_remember(&r, error);
     json_decref(r.files);
     return status;
