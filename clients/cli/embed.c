@@ -103,6 +103,7 @@ static tenon_status embed(embedder *e, const cli_list *texts, const char *path,
 
 int cli_embed(int argc, char **argv) {
     embedder e = {.runner = CLI_RUNNER_INIT};
+    e.runner.embeds = true;
     cli_list texts = {0};
     const char *path = NULL;
     const cli_option options[] = {

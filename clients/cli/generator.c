@@ -23,6 +23,7 @@ tenon_status generator_load(generator *g, tenon_error *error) {
     return tenon_tokenizer_create(g->runner.gguf, &g->tokenizer, error);
 }
 
+/* One for each reply, so that the penalties see its prompt and nothing that was rewound. */
 static tenon_status create_sampler(generator *g, tenon_error *error) {
     if (g->seed < 0 || g->seed == UINT32_MAX) {
         uint32_t bits;
@@ -37,7 +38,7 @@ static tenon_status create_sampler(generator *g, tenon_error *error) {
         .temperature = g->temperature > 0 && g->top_p > 0 ? (float)g->temperature : 0,
         .top_k = g->top_k > 0 ? (uint32_t)g->top_k : 0,
         .top_p = (float)g->top_p,
-        .seed = (uint64_t)g->seed,
+        .seed = (uint64_t)g->seed + g->replies++,
         .flags = TENON_SAMPLER_TEMPERATURE_LAST,
         .min_p = (float)g->min_p,
         .penalty_window =
@@ -49,6 +50,8 @@ static tenon_status create_sampler(generator *g, tenon_error *error) {
     /* An embedding table may be padded with rows that are no token. */
     uint32_t known = tenon_tokenizer_describe(g->tokenizer)->token_count;
     uint32_t rows = g->runner.summary->token_count;
+    tenon_sampler_destroy(g->sampler);
+    g->sampler = NULL;
     return tenon_sampler_create(&config, known < rows ? known : rows, &g->sampler, error);
 }
 
@@ -92,7 +95,6 @@ static tenon_status start_drafting(generator *g, tenon_error *error) {
 tenon_status generator_start(generator *g, tenon_error *error) {
     TRY(cli_runner_start(&g->runner, error));
     TRY(start_drafting(g, error));
-    TRY(create_sampler(g, error));
     return cli_runner_allocate_logits(&g->runner, 1, &g->logits, error);
 }
 
@@ -180,7 +182,8 @@ tenon_status generator_reply(generator *g, const int32_t *prompt, uint64_t count
     TRY(check_prompt(g, count, error));
     uint32_t shared = count_shared(sequence, prompt, count);
     TRY(tenon_sequence_rewind(sequence, shared, error));
-    for (uint64_t i = shared; i < count; i++) {
+    TRY(create_sampler(g, error));
+    for (uint64_t i = 0; i < count; i++) {
         tenon_sampler_accept(g->sampler, prompt[i]);
     }
     reply r = {.output = {g->stops, .copy = g->transcript}};

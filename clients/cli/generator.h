@@ -20,6 +20,7 @@ typedef struct generator {
     tenon_tokenizer *tokenizer;
     tenon_chat *chat; /* null when a prompt is continued as it is */
     tenon_sampler *sampler;
+    uint64_t replies;
     float *logits;
     FILE *transcript; /* may be null; gets the reply's text too */
 } generator;

@@ -37,8 +37,6 @@ cli_option cli_runner_option(cli_runner *runner, int index) {
     return options[index];
 }
 
-#define ADAPTER_LINE "tenon exec llama-cli -m FILE"
-
 cli_option cli_source_option(cli_runner *runner, int index) {
     const cli_option options[] = {
         {"hf-repo", "hf hfr", "REPO", "OWNER/NAME[:TYPE] on Hugging Face, in place of -m",
@@ -94,8 +92,8 @@ tenon_status cli_runner_load(cli_runner *runner, tenon_error *error) {
     if (status == TENON_OK) {
         status = tenon_model_create(runner->context, runner->gguf, &runner->model, error);
         if (status == TENON_UNSUPPORTED) {
-            tenon_error_format(error, "%s. Through llama.cpp, try: %s", error->message,
-                               ADAPTER_LINE);
+            tenon_error_format(error, "%s. Through llama.cpp, try: tenon exec %s -m FILE",
+                               error->message, runner->embeds ? "llama-embedding" : "llama-cli");
         }
     }
     if (status == TENON_OK) {

@@ -12,8 +12,9 @@ typedef struct cli_runner {
     int64_t threads, context_length, batch;
     int64_t gpu_layers; /* -1 is as many as fit */
     uint32_t key_type, value_type;
-    const char *options;                /* after TENON_OPTIONS; may be null */
-    const char *repository;             /* on Hugging Face, in place of `path`; may be null */
+    const char *options;    /* after TENON_OPTIONS; may be null */
+    const char *repository; /* on Hugging Face, in place of `path`; may be null */
+    bool embeds;
     cli_list adapters, scaled_adapters; /* of FILE, and of FILE:SCALE */
 
     char *fetched; /* the path of the repository's file */

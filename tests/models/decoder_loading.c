@@ -105,6 +105,15 @@ START_TEST(uses_what_it_accepts) {
 }
 END_TEST
 
+START_TEST(takes_an_encoder_whose_labels_are_a_leftover) {
+    tiny_make("bert", "q4_K");
+    tiny_rewrite(&(tiny_edit){"bert.classifier.output_labels", .text = "LABEL_0"});
+    ASSERT_OK(tiny_load(&t, NULL, NULL));
+    ck_assert_uint_eq(tenon_model_describe(t.model)->vector_length, 256);
+    tiny_close(&t);
+}
+END_TEST
+
 static tenon_status try_sequence(tenon_sequence_config config, uint32_t context) {
     config.size = sizeof config;
     tenon_sequence *sequence = NULL;
@@ -142,6 +151,7 @@ static TCase *loading(void) {
     TCase *tests = scratch_case("loading");
     tcase_add_loop_test(tests, refuses_by_name, 0, COUNT(refused));
     tcase_add_loop_test(tests, uses_what_it_accepts, 0, COUNT(accepted));
+    tcase_add_test(tests, takes_an_encoder_whose_labels_are_a_leftover);
     tcase_add_test(tests, takes_the_trained_context_by_default);
     tcase_add_test(tests, refuses_a_cache_that_cannot_be);
     return tests;

@@ -212,6 +212,9 @@ START_TEST(restores_only_its_own_whole_state) {
     ASSERT_OK(tenon_sequence_save(sequence, "damaged", &test_error));
     ASSERT_OK(tenon_sequence_rewind(sequence, 0, &test_error));
     ASSERT_OK(tenon_sequence_restore(sequence, "saved", &test_error));
+    ASSERT_OK(tenon_sequence_rewind(sequence, 99, &test_error)); /* for the last token's logits */
+    ck_assert_uint_le(cost_of_next(sequence), 16);
+    ASSERT_OK(tenon_sequence_restore(sequence, "saved", &test_error));
     ck_assert_uint_eq(cost_of_next(sequence), 1);
 
     FILE *file = fopen("damaged", "r+");

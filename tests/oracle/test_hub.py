@@ -41,14 +41,20 @@ class Handler(BaseHTTPRequestHandler):
     def do_HEAD(self):
         """A large file is known by its SHA-256, and a small one by Git's hash."""
         it, data = self.server, self.file()
+        if it.busy:
+            it.busy -= 1
+            return self.reply(503)
+        if it.is_renamed and not self.path.startswith("/new/"):
+            return self.reply(307, Location=self.path.replace("/maker/", "/new/"))
         it.tokens.add(self.headers["Authorization"])
         large = f'"{hashlib.sha256(data).hexdigest()}"'
         small = hashlib.sha1(b"blob %d\0%s" % (len(data), data)).hexdigest()
         if it.elsewhere:
             linked = {"X_Linked_ETag": large, "X_Linked_Size": len(data)}
             return self.reply(302, Location=it.elsewhere + self.path, **linked)
+        own = large if len(data) > 9999 else f'W/"{small}"'
         return self.reply(
-            200, data, 0, ETag=large if len(data) > 9999 else f'W/"{small}"'
+            200, data, 0, ETag=f'"{"e" * 64}"' if "/new/" in self.path else own
         )
 
     def do_GET(self):

@@ -28,7 +28,7 @@ static const json_t *find_gguf(const hub_repository *r, const char *type) {
     for (size_t i = 0; i < json_array_size(r->files); i++) {
         const json_t *file = json_array_get(r->files, i);
         if (!matches(file, "*.gguf", 0) || matches(file, "*mmproj*", 0) ||
-            matches(file, "*imatrix*.gguf", 0)) {
+            (!type && matches(file, "*imatrix*", 0) && !matches(file, "*[Qq][0-9]_*", 0))) {
             continue;
         }
         const char *name = hub_file_name(file), *at = type ? name : NULL;
@@ -66,6 +66,8 @@ static const json_t *find_file(const hub_repository *r, const char *pattern) {
     return NULL;
 }
 
+/* Another program may have cached only some files, and without the rest a conversion would lose its
+ * pooling or its template. So an empty file marks a commit that is whole. */
 static tenon_status fetch_checkpoint(const hub_repository *r, tenon_error *error) {
     static const char *const wanted[] = {"*config.json",
                                          "*_Pooling/config.json",
@@ -77,6 +79,14 @@ static tenon_status fetch_checkpoint(const hub_repository *r, tenon_error *error
                                          "*.jinja",
                                          "additional_chat_templates/*.jinja",
                                          "model*.safetensors*"};
+    char mark[PATH_MAX];
+    TRY(hub_path(mark, error, "%s/tenon-%s/%s.whole", r->folder, tenon_version(), r->commit));
+    if (r->is_offline && access(mark, F_OK) != 0) {
+        return TENON_FAIL(error, TENON_NOT_FOUND,
+                          "the cache may hold only part of %s; if it is whole, use tenon convert "
+                          "on %s/snapshots/%s",
+                          r->name, r->folder, r->commit);
+    }
     for (size_t k = 0; k < CLI_COUNT(wanted); k++) {
         for (size_t i = 0; i < json_array_size(r->files); i++) {
             const json_t *file = json_array_get(r->files, i);
@@ -85,7 +95,8 @@ static tenon_status fetch_checkpoint(const hub_repository *r, tenon_error *error
                                                        : TENON_OK);
         }
     }
-    return TENON_OK;
+    FILE *file = fopen(mark, "we");
+    return file && fclose(file) == 0 ? TENON_OK : fail_system(error, "write", mark);
 }
 
 /* The release is in the result's name, since a later one may convert better. */

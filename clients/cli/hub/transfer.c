@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-enum { MOST_FRUITLESS_TRIES = 3, LONGEST_TOKEN = 1024 };
+enum { MOST_FRUITLESS_TRIES = 3, MOST_REDIRECTS = 10, LONGEST_TOKEN = 1024 };
 
 typedef struct transfer {
     CURL *curl;
@@ -86,7 +86,7 @@ static void configure(transfer *t) {
     curl_easy_setopt(t->curl, CURLOPT_CURLU, t->address);
     curl_easy_setopt(t->curl, CURLOPT_PROTOCOLS_STR, "http,https");
     curl_easy_setopt(t->curl, CURLOPT_FOLLOWLOCATION, 1L);
-    curl_easy_setopt(t->curl, CURLOPT_MAXREDIRS, 10L);
+    curl_easy_setopt(t->curl, CURLOPT_MAXREDIRS, (long)MOST_REDIRECTS);
     curl_easy_setopt(t->curl, CURLOPT_FAILONERROR, 1L);
     curl_easy_setopt(t->curl, CURLOPT_CONNECTTIMEOUT, 15L);
     curl_easy_setopt(t->curl, CURLOPT_LOW_SPEED_LIMIT, 1L);
@@ -114,11 +114,16 @@ static tenon_status explain(const transfer *t, const char *route, CURLcode resul
         return TENON_FAIL(error, TENON_IO_FAILED, "cannot fetch %s: %s", route,
                           curl_easy_strerror(result));
     }
-    bool is_refusal = answer == 401 || answer == 403;
-    return TENON_FAIL(error, is_refusal || answer == 404 ? TENON_NOT_FOUND : TENON_IO_FAILED,
-                      "cannot fetch %s: the server answered %ld%s", route, answer,
-                      is_refusal ? "; check the name, and for a private or gated model set HF_TOKEN"
-                                 : "");
+    bool needs_token = answer == 401 || answer == 403;
+    return TENON_FAIL(
+        error, needs_token || answer == 404 ? TENON_NOT_FOUND : TENON_IO_FAILED,
+        "cannot fetch %s: the server answered %ld%s", route, answer,
+        needs_token ? "; check the name, and for a private or gated model set HF_TOKEN" : "");
+}
+
+/* Asking again would get the same answer. */
+static bool is_refusal(long answer) {
+    return answer >= 400 && answer < 500 && answer != 429;
 }
 
 /* Only a file is resumed, and it starts again if the server knows no ranges. */
@@ -148,8 +153,7 @@ static tenon_status persist(transfer *t, const char *route, tenon_error *error) 
         furthest = t->start > furthest ? t->start : furthest;
         fruitless = t->done > furthest ? 0 : fruitless + 1;
         furthest = t->done > furthest ? t->done : furthest;
-        bool is_final = t->write_fault || (answer >= 400 && answer < 500 && answer != 429) ||
-                        (!t->label && answer == 0);
+        bool is_final = t->write_fault || is_refusal(answer) || (!t->label && answer == 0);
         if (is_final || fruitless == MOST_FRUITLESS_TRIES) {
             return explain(t, route, result ? result : CURLE_PARTIAL_FILE, answer, error);
         }
@@ -184,23 +188,29 @@ tenon_status hub_transfer(const char *route, FILE *file, uint64_t most, const ch
     return end(&t, status ? status : persist(&t, route, error));
 }
 
-/* A file that is stored elsewhere is described by the redirect to it. Empty if neither reply says.
- */
+/* A file that is stored elsewhere is described by the redirect to it, which may not be the first.
+ * Empty if no reply says. */
 static const char *header_of(CURL *curl, const char *linked, const char *own) {
     struct curl_header *found;
-    return !curl_easy_header(curl, linked, 0, CURLH_HEADER, 0, &found) ||
-                   !curl_easy_header(curl, own, 0, CURLH_HEADER, -1, &found)
-               ? found->value
-               : "";
+    for (int reply = 0; reply <= MOST_REDIRECTS; reply++) {
+        if (curl_easy_header(curl, linked, 0, CURLH_HEADER, reply, &found) == CURLHE_OK) {
+            return found->value;
+        }
+    }
+    return curl_easy_header(curl, own, 0, CURLH_HEADER, -1, &found) ? "" : found->value;
 }
 
 static tenon_status ask(transfer *t, const char *route, hub_file_facts *facts, tenon_error *error) {
     curl_easy_setopt(t->curl, CURLOPT_NOBODY, 1L);
-    CURLcode result = curl_easy_perform(t->curl);
-    long answer = 0;
-    curl_easy_getinfo(t->curl, CURLINFO_RESPONSE_CODE, &answer);
-    if (result != CURLE_OK && !*header_of(t->curl, "X-Linked-Size", "X-Linked-Size")) {
-        return explain(t, route, result, answer, error);
+    CURLcode result;
+    for (unsigned tries = 1; (result = curl_easy_perform(t->curl)) != CURLE_OK &&
+                             !*header_of(t->curl, "X-Linked-Size", "X-Linked-Size");
+         sleep(tries++)) {
+        long answer = 0;
+        curl_easy_getinfo(t->curl, CURLINFO_RESPONSE_CODE, &answer);
+        if (is_refusal(answer) || tries == MOST_FRUITLESS_TRIES) {
+            return explain(t, route, result, answer, error);
+        }
     }
     *facts = (hub_file_facts){.size = -1};
     cli_parse_integer(header_of(t->curl, "X-Linked-Size", "Content-Length"), 0, INT64_MAX,

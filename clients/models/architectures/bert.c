@@ -6,6 +6,7 @@ static const setting_row settings[] = {
     SIZE(token_types, "tokenizer.ggml.token_type_count", "type_vocab_size"),
     AMOUNT(pooling, "pooling_type", NULL),
     NEUTRAL("attention.causal", 0),
+    NEUTRAL("classifier.output_labels", NAN), /* a real classifier has tensors too */
     {0},
 };
 

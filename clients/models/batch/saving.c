@@ -14,7 +14,8 @@ typedef struct header {
     char magic[8];
     uint32_t version;
     uint32_t types[ROW_SIDES];
-    uint32_t length, computed;
+    uint32_t length;
+    track_outline outline;
     uint32_t unused;
     uint64_t fingerprint;
 } header;
@@ -30,7 +31,17 @@ static uint64_t digest(uint64_t sum, const void *data, uint64_t bytes) {
     return sum;
 }
 
-/* Of the architecture's keys that are numbers, and of each tensor's name, type and eight samples.
+static uint64_t digest_value(uint64_t sum, const tenon_gguf_value *value) {
+    tenon_gguf_value element = TENON_INIT(tenon_gguf_value);
+    for (uint64_t i = 0; tenon_gguf_element(value, i, &element) == TENON_OK; i++) {
+        sum = digest_value(sum, &element);
+    }
+    double number = value->type == TENON_GGUF_BOOL ? (double)value->integer : value->real;
+    return value->type == TENON_GGUF_STRING ? digest(sum, value->text, value->count)
+                                            : digest(sum, &number, sizeof number);
+}
+
+/* Of the architecture's keys, and of each tensor's name, type and eight samples.
  * The parts are added, so their order in the file does not count. */
 static uint64_t fingerprint_file(const tenon_model *model, const weight_file *file) {
     enum { SAMPLES = 8, SAMPLE_BYTES = 512 };
@@ -38,8 +49,7 @@ static uint64_t fingerprint_file(const tenon_model *model, const weight_file *fi
     const tenon_gguf_value *value;
     for (uint32_t i = 0; (value = tenon_gguf_value_at(file->gguf, i)); i++) {
         if (strncmp(value->key, model->kind->name, strlen(model->kind->name)) == 0) {
-            sum +=
-                digest(digest(1, value->key, strlen(value->key)), &value->real, sizeof value->real);
+            sum += digest_value(digest(1, value->key, strlen(value->key)), value);
         }
     }
     const tenon_gguf_tensor *tensor;
@@ -56,11 +66,9 @@ static uint64_t fingerprint_file(const tenon_model *model, const weight_file *fi
     return digest(sum, (float[]){file->scale, file->alpha}, 2 * sizeof(float));
 }
 
-static header header_of(const engine *e, const track *t) {
+static header header_of(const engine *e) {
     header made = {.version = FORMAT_VERSION,
                    .types = {e->cache.types[KEY_ROWS], e->cache.types[VALUE_ROWS]},
-                   .length = t->length,
-                   .computed = t->computed,
                    .fingerprint = fingerprint_file(e->model, &e->model->weights)};
     memcpy(made.magic, MAGIC, sizeof made.magic);
     for (uint32_t i = 0; i < e->model->adapter_count; i++) {
@@ -76,10 +84,10 @@ typedef tenon_status stretch_visitor(void *user, tenon_buffer *buffer, uint64_t 
 static tenon_status visit_rows(const track *t, layer_kind pool, const cache_rows *rows,
                                stretch_visitor *visit, void *user, tenon_error *error) {
     const int32_t *table = t->tables[pool].rows;
+    uint32_t start = pool == LAYER_WINDOW ? track_outline_of(t).first_in_window : 0;
     const int64_t *strides = rows->layout.strides;
     for (int64_t head = 0; rows->buffer && head < rows->layout.shape[2]; head++) {
-        for (uint32_t first = first_seen(t->cache, pool, t->computed), end; first < t->computed;
-             first = end) {
+        for (uint32_t first = start, end; first < t->computed; first = end) {
             for (end = first + 1; end < t->computed && table[end] == table[end - 1] + 1;) {
                 end++;
             }
@@ -96,8 +104,11 @@ static tenon_status visit_state(const track *t, stretch_visitor *visit, void *us
     for (int64_t i = 0; t->computed && i < c->settings->layers; i++) {
         layer_kind kind = c->settings->layer[i].kind;
         if (kind == LAYER_RECURRENT) {
-            tenon_buffer *state = c->slots[track_slot(t)].buffers[i];
-            TRY(visit(user, state, 0, tenon_buffer_bytes(state), error));
+            for (uint32_t back = track_outline_of(t).earlier ? 2 : 1; back > 0; back--) {
+                tenon_buffer *state =
+                    c->slots[t->snapshots[t->snapshot_count - back].slot].buffers[i];
+                TRY(visit(user, state, 0, tenon_buffer_bytes(state), error));
+            }
         } else {
             TRY(visit_rows(t, kind, &c->rows[i][KEY_ROWS], visit, user, error));
             TRY(visit_rows(t, kind, &c->rows[i][VALUE_ROWS], visit, user, error));
@@ -148,7 +159,9 @@ static bool is_saved_sequence(const char *start) {
 static tenon_status save(saver *s, const engine *e, const track *t, const char *path,
                          tenon_error *error) {
     static const staged_rules rules = {"a saved sequence", .is_of_kind = is_saved_sequence};
-    const header head = header_of(e, t);
+    header head = header_of(e);
+    head.length = t->length;
+    head.outline = track_outline_of(t);
     TRY(s->piece ? staged_open(&s->file, path, &rules, error) : fail_memory(error, path));
     TRY(save_bytes(s, NULL, &head, 0, sizeof head, error));
     TRY(save_bytes(s, NULL, t->tokens, 0, t->length * sizeof *t->tokens, error));
@@ -190,7 +203,7 @@ static tenon_status restore_stretch(void *user, tenon_buffer *buffer, uint64_t o
 
 static tenon_status read_header(restorer *r, const engine *e, header *head, tenon_error *error) {
     const char *path = r->file.path;
-    const header own = header_of(e, &(track){0});
+    const header own = header_of(e);
     uint64_t checksum;
     if (r->file.size < sizeof *head + sizeof checksum ||
         !is_saved_sequence((const char *)r->file.bytes)) {
@@ -209,12 +222,12 @@ static tenon_status read_header(restorer *r, const engine *e, header *head, teno
                           "%s was saved from another model than %s, or with other adapters", path,
                           model_path(e->model));
     }
-    if (digest(0, r->file.bytes, r->end) != checksum || head->computed > head->length ||
+    if (digest(0, r->file.bytes, r->end) != checksum ||
         head->length > (r->end - r->at) / sizeof(int32_t)) {
         return fail_damaged(r, error);
     }
     if (memcmp(head->types, own.types, sizeof own.types) != 0) { /* its tokens will serve */
-        head->computed = 0;
+        head->outline.computed = 0;
         r->end = r->at + head->length * sizeof(int32_t);
     }
     return TENON_OK;
@@ -229,7 +242,8 @@ static tenon_status restore(restorer *r, engine *e, track *t, tenon_error *error
     TRY(check_feed(e, 0, &feed, error));
     TRY(engine_revive(e, error));
     TRY(track_begin_feed(t, feed.tokens, head.length, 0, error));
-    TRY(track_resume(t, head.computed, error));
+    tenon_status status = track_resume(t, head.outline, error);
+    TRY(status == TENON_BAD_FILE ? fail_damaged(r, error) : status);
     TRY(engine_grow(e, error));
     TRY(visit_state(t, restore_stretch, r, error));
     return r->at == r->end ? mapping_check(&r->file, error) : fail_damaged(r, error);

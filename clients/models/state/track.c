@@ -237,20 +237,44 @@ void track_advance(track *t, uint32_t end, uint32_t slot) {
     t->computed = end;
 }
 
-tenon_status track_resume(track *t, uint32_t position, tenon_error *error) {
-    if (position == 0) {
+track_outline track_outline_of(const track *t) {
+    track_outline outline = {.computed = t->computed};
+    if (t->cache->has[LAYER_WINDOW]) {
+        uint32_t *first = &outline.first_in_window;
+        for (*first = t->computed; *first > first_kept(t, t->computed) &&
+                                   t->tables[LAYER_WINDOW].rows[*first - 1] != NO_ROW;) {
+            --*first;
+        }
+    } else if (is_recurrent(t) && t->snapshot_count > 1) {
+        outline.earlier = t->snapshots[t->snapshot_count - 2].position;
+    }
+    return outline;
+}
+
+tenon_status track_resume(track *t, track_outline outline, tenon_error *error) {
+    if (outline.computed == 0) {
         return TENON_OK;
     }
-    row_table *window = &t->tables[LAYER_WINDOW];
-    uint32_t first = t->cache->has[LAYER_WINDOW] ? first_seen(t->cache, LAYER_WINDOW, position) : 0;
-    while (window->placed < first) {
+    bool has_window = t->cache->has[LAYER_WINDOW];
+    uint32_t first = outline.first_in_window;
+    if (outline.computed > t->length ||
+        outline.earlier >= (is_recurrent(t) ? outline.computed : 1) ||
+        (has_window ? first < first_kept(t, outline.computed) ||
+                          first > first_seen(t->cache, LAYER_WINDOW, outline.computed)
+                    : first > 0)) {
+        return TENON_BAD_FILE;
+    }
+    for (row_table *window = &t->tables[LAYER_WINDOW]; window->placed < first;) {
         window->rows[window->placed++] = NO_ROW;
     }
-    uint32_t slot = 0;
-    TRY(track_place(t, position, error));
-    TRY(is_recurrent(t) ? cache_find_slot(t->cache, 0, &slot, error) : TENON_OK);
-    push_snapshot(t, (snapshot){position, slot, true});
-    t->computed = position;
+    TRY(track_place(t, outline.computed, error));
+    const uint32_t positions[] = {outline.earlier, outline.computed};
+    for (int i = outline.earlier ? 0 : 1; i < 2; i++) {
+        uint32_t slot = 0;
+        TRY(is_recurrent(t) ? cache_find_slot(t->cache, 0, &slot, error) : TENON_OK);
+        push_snapshot(t, (snapshot){positions[i], slot, true});
+        t->computed = positions[i];
+    }
     track_unplace(t);
     return TENON_OK;
 }

@@ -60,9 +60,18 @@ tenon_status track_place(track *t, uint32_t end, tenon_error *error);
 void track_unplace(track *t);
 /* A run up to `end` has been queued, and leaves its recurrent state in `slot`. */
 void track_advance(track *t, uint32_t end, uint32_t slot);
-/* For one that has computed nothing: takes the rows and the slot that a snapshot at `position`
- * needs, which the caller then fills. */
-tenon_status track_resume(track *t, uint32_t position, tenon_error *error);
+
+/* What a saved track keeps, so that it can go on, or be rewound a little. */
+typedef struct track_outline {
+    uint32_t computed;
+    uint32_t first_in_window; /* the window layers' rows are kept from this position on */
+    uint32_t earlier;         /* the position of a second recurrent state, or 0 */
+} track_outline;
+
+track_outline track_outline_of(const track *t);
+/* For one that has computed nothing: takes the rows and the slots, which the caller then fills. An
+ * outline that no track could have is TENON_BAD_FILE, with no message. */
+tenon_status track_resume(track *t, track_outline outline, tenon_error *error);
 
 static inline uint32_t track_slot(const track *t) {
     return t->snapshot_count ? t->snapshots[t->snapshot_count - 1].slot : 0;
