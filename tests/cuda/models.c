@@ -14,7 +14,9 @@ static float wanted[LOGIT_COUNT], got[LOGIT_COUNT];
 
 /* A prompt, a batch for the GEMV of a few columns, and single tokens, which come to be a graph. */
 static void assert_agrees(model_case model) {
-    static const uint32_t batches[] = {29, 5, 1, 1, 1};
+    static const uint32_t usual[] = {29, 5, 1, 1, 1}, longer[] = {24, 5, 1, 1, 1, 1, 1, 1, 1, 1};
+    /* A hybrid's tokens take turns between two plans. */
+    const uint32_t *batches = strcmp(model.architecture, "qwen35moe") == 0 ? longer : usual;
     tenon_sequence_config config = {sizeof config, .context = PROMPT_LENGTH,
                                     .key_type = model.cache, .value_type = model.cache};
     tenon_sequence *sequence;

@@ -53,6 +53,23 @@ def test_turns_are_those_of_transformers_on_a_kept_cache(smollm2, converted):
     assert second < lengths[1] - lengths[0]
 
 
+def test_a_cleared_chat_is_a_new_one(smollm2, converted):
+    flags = [
+        "-m",
+        converted(smollm2, "q8_0"),
+        "-cnv",
+        "--temp",
+        0,
+        "-n",
+        20,
+        "--repeat-penalty",
+        3,
+    ]
+    flags += ["--repeat-last-n", 500]
+    once, _ = run_tenon(*flags, text=TURNS[0])
+    assert run_tenon(*flags, text=f"{TURNS[0]}\n/clear\n{TURNS[0]}")[0] == once * 2
+
+
 class Terminal:
     def __init__(self, *arguments: object):
         self.process, self.end = pty.fork()

@@ -89,6 +89,8 @@ def serve():
             "elsewhere": None,
             "drops_after": None,
             "has_ranges": True,
+            "busy": 0,
+            "is_renamed": False,
         }
         vars(server).update(
             usual | {"files": FILES, "damage": bytes, "requests": []} | behaviour
@@ -164,6 +166,24 @@ def test_the_token_does_not_follow_a_redirect(serve, fetch):
     assert fetch(server, HF_TOKEN="secret")[0] == 0
     assert server.tokens == {"Bearer secret"}
     assert other.tokens == {None}
+
+
+def test_a_busy_server_with_a_renamed_repository_serves(serve, fetch):
+    files = {"imatrix.gguf": b"no", "m-Q5_K-imatrix.gguf": MODEL}
+    server = serve(
+        files=files, busy=1, is_renamed=True, elsewhere=serve(files=files).address
+    )
+    assert fetch(server)[0] == 0
+
+
+def test_what_another_program_cached_is_not_converted_offline(serve, fetch, tmp_path):
+    folder = tmp_path / "hub/models--maker--model"
+    for name in ("refs/main", f"snapshots/{COMMIT}/config.json"):
+        (folder / name).parent.mkdir(parents=True)
+        (folder / name).write_text(COMMIT)
+    status, log = fetch(serve(), HF_HUB_OFFLINE="1")
+    assert status == 1
+    assert "only part" in log
 
 
 def test_a_dropped_connection_is_resumed(serve, fetch):
