@@ -4,7 +4,10 @@ import os
 import pty
 import re
 import select
+import signal
 import subprocess
+import termios
+import time
 from pathlib import Path
 
 import pytest
@@ -74,6 +77,7 @@ class Terminal:
     def __init__(self, *arguments: object):
         self.process, self.end = pty.fork()
         if self.process == 0:
+            signal.signal(signal.SIGINT, signal.SIG_DFL)  # a background job ignores it
             os.execvpe(
                 os.environ["TENON"],
                 ["tenon", *map(str, arguments)],
@@ -82,10 +86,13 @@ class Terminal:
 
     def type(self, keys: str, awaited: str) -> str:
         os.write(self.end, keys.encode())
-        shown = ""
+        shown, deadline = "", time.monotonic() + 120
         while not re.search(awaited, shown, re.DOTALL):
             assert select.select([self.end], [], [], 120)[0], shown
             shown += os.read(self.end, 4096).decode(errors="replace")
+        while awaited.endswith("> $") and termios.tcgetattr(self.end)[3] & termios.ICANON:
+            assert time.monotonic() < deadline, "the line editor did not start"
+            time.sleep(0.01)
         return shown
 
 

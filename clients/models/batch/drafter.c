@@ -13,10 +13,6 @@ enum {
 static const verdict no_draft = {.size = -1,
                                  .gain = 1.05}; /* a smaller gain is not worth the risk */
 
-static uint32_t smaller(uint32_t a, uint32_t b) {
-    return a < b ? a : b;
-}
-
 static double seconds(void) {
     struct timespec now;
     clock_gettime(CLOCK_MONOTONIC, &now);

@@ -7,10 +7,6 @@
 /* Of a prompt's full batch, and of one token. A plan of another shape is seldom run twice. */
 enum { BATCH_RUNS = 10000, TOKEN_RUNS = 128 * BATCH_RUNS };
 
-static uint32_t smaller(uint32_t a, uint32_t b) {
-    return a < b ? a : b;
-}
-
 static tenon_status complete_config(const tenon_model *model, tenon_sequence_config *config,
                                     tenon_error *error) {
     uint32_t trained = model->summary.trained_context;

@@ -10,10 +10,6 @@ typedef struct feed_list {
     uint32_t finished; /* so many of the first have nothing left */
 } feed_list;
 
-static uint32_t smaller(uint64_t a, uint32_t b) {
-    return a < b ? (uint32_t)a : b;
-}
-
 tenon_status check_tokens(const engine *e, const int32_t *tokens, uint64_t count,
                           tenon_error *error) {
     uint32_t vocabulary = e->model->summary.token_count;

@@ -12,10 +12,6 @@ enum {
     LONGEST_DRAFT = 32
 };
 
-static uint32_t smaller(uint32_t a, uint32_t b) {
-    return a < b ? a : b;
-}
-
 static bool is_recurrent(const track *t) {
     return t->cache->has[LAYER_RECURRENT];
 }

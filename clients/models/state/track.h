@@ -73,6 +73,10 @@ track_outline track_outline_of(const track *t);
  * outline that no track could have is TENON_BAD_FILE, with no message. */
 tenon_status track_resume(track *t, track_outline outline, tenon_error *error);
 
+static inline uint32_t smaller(uint64_t a, uint32_t b) {
+    return a < b ? (uint32_t)a : b;
+}
+
 static inline uint32_t track_slot(const track *t) {
     return t->snapshot_count ? t->snapshots[t->snapshot_count - 1].slot : 0;
 }
