@@ -49,6 +49,8 @@ static const struct op_rule rules[] = {
                                 .params_size = sizeof(tenon_diagonal_mask_params)},
     [TENON_OP_GET_RELATIVE] = {"get_relative", shape_get_relative, 1, 1, .in_place = 0},
     [TENON_OP_SPARSE_MASK] = {"sparse_mask", shape_sparse_mask, 2, 5, .since_minor = 1},
+    [TENON_OP_ENCODE] = {"encode", shape_encode, 1, 4, .flags = OP_NEEDS_DESTINATION,
+                         .since_minor = 1},
     [TENON_OP_ADD] = BINARY("add"),
     [TENON_OP_SUB] = BINARY("sub"),
     [TENON_OP_MUL] = BINARY("mul"),

@@ -4,7 +4,7 @@
 
 #include "op_rules.h"
 
-shape_rule shape_custom, shape_copy, shape_get_rows, shape_set_rows;
+shape_rule shape_custom, shape_copy, shape_encode, shape_get_rows, shape_set_rows;
 shape_rule shape_fill, shape_repeat, shape_get_relative, shape_sparse_mask;
 shape_rule shape_unary, shape_binary, shape_gated;
 shape_rule shape_scale, shape_clamp, shape_leaky_relu, shape_xielu, shape_clamped_swiglu;

@@ -19,6 +19,25 @@ const char *shape_copy(const tenon_node *node, tenon_operand *result) {
     return NULL;
 }
 
+static bool is_absent_or(const tenon_operand *x, uint32_t type, int64_t n0, int64_t n1) {
+    return !x || (x->type == type && has_shape(x, n0, n1, 1, 1) && tenon_has_dense_rows(x));
+}
+
+const char *shape_encode(const tenon_node *node, tenon_operand *result) {
+    int64_t n = result->shape[0];
+    REQUIRE(tenon_type(result->type)->block_length >= 32, "the destination has no blocks");
+    REQUIRE(is_absent_or(node->inputs[0], TENON_TYPE_F32, n, result->shape[1]) &&
+                is_absent_or(result, result->type, n, result->shape[1]),
+            "x and the destination are not matrices of one shape with dense rows, from f32");
+    REQUIRE(is_absent_or(node->inputs[1], TENON_TYPE_F32, n, 1),
+            "the importance is not a dense row of f32 like one of x");
+    REQUIRE(is_absent_or(node->inputs[2], TENON_TYPE_F32, n, n),
+            "the feedback is not f32 with a dense row for each value of a row");
+    REQUIRE(is_absent_or(node->inputs[3], TENON_TYPE_I32, n / 32, 1),
+            "the order is not a dense row with an i32 for each 32 values");
+    return NULL;
+}
+
 const char *shape_get_rows(const tenon_node *node, tenon_operand *result) {
     const tenon_operand *table = node->inputs[0], *indices = node->inputs[1];
     REQUIRE(has_known_flags(node->params), "a flag is unknown");

@@ -25,7 +25,7 @@ enum {
     /* x -> x's values in the destination's type and strides; the shapes are equal. Floats round
      * to nearest even; equal types copy bits. To an integer type, values are truncated toward zero
      * and saturate, and a NaN is 0. Encoding a NaN or an infinity as a quantized type is
-     * TENON_NOT_FINITE. The 1 to 3-bit IQ types have no encoder, so they only copy bits. */
+     * TENON_NOT_FINITE. Before 1.1 the 1 to 3-bit IQ types had no encoder. */
     TENON_OP_COPY = 16,
     /* table [n, r, b2, b3], indices [c, b2, b3] of i32 or i64 -> [n, c, b2, b3], f32 for a numeric
      * table: out[:, i, j, k] = table[:, indices[i, j, k], j, k]. tenon_index_params? */
@@ -52,6 +52,14 @@ enum {
      * its picks the cells members[:, pick], or without members the cell `pick`. A pick whose score
      * is -infinity or NaN is ignored, as is any pick or cell that is out of range. */
     TENON_OP_SPARSE_MASK = 23,
+    /* 1.1. x [n, m], importance? [n], feedback? [n, n], all f32, and order? [n / 32] i32 -> the
+     * destination, which is required, has x's shape, and has blocks with scales. All have dense
+     * rows. It searches for the blocks q that keep each row's sum of importance[k] * e[k]^2 small,
+     * where e[k] = x[k] - q[k] + the sum over j < k of feedback[k, j] * e[j]. With `order`, k
+     * counts the row's values in runs of 32, and run i is the row's run order[i]. An order that
+     * does not keep each block's runs together is TENON_OUT_OF_RANGE; if it names a block twice,
+     * the result is unspecified. A value of x that is not finite is TENON_NOT_FINITE. */
+    TENON_OP_ENCODE = 24,
 
     /* a, b float -> a's shape. b repeats to fill a, so each of its dimensions divides a's.
      * In place: a, b. */

@@ -26,6 +26,7 @@ int cli_tokenize(int argc, char **argv);
 int cli_inspect(int argc, char **argv);
 int cli_convert(int argc, char **argv);
 int cli_quantize(int argc, char **argv);
+int cli_imatrix(int argc, char **argv);
 
 /* options.c */
 

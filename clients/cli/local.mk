@@ -33,6 +33,8 @@ tenon_SOURCES = \
 	clients/cli/bench/tune.h \
 	clients/cli/conversation.c \
 	clients/cli/devices.c \
+	clients/cli/divergence.c \
+	clients/cli/divergence.h \
 	clients/cli/embed.c \
 	clients/cli/exec.c \
 	clients/cli/exec.h \
@@ -51,6 +53,7 @@ tenon_SOURCES = \
 	clients/cli/main.c \
 	clients/cli/perplexity.c \
 	clients/cli/prompt.c \
+	clients/cli/quantize.c \
 	clients/cli/run.c \
 	clients/cli/runner.c \
 	clients/cli/runner.h \
@@ -69,7 +72,9 @@ clients_cli_libcommand_la_SOURCES = \
 	clients/cli/interrupt.c \
 	clients/cli/messages.c \
 	clients/cli/options.c \
-	clients/models/support/staged.c
+	clients/models/support/staged.c \
+	clients/cli/writing.c \
+	clients/cli/writing.h
 
 if BUILD_DOWNLOADS
 bin_PROGRAMS += tenon-fetch

@@ -30,6 +30,7 @@ static const struct {
     {"inspect", cli_inspect, "list the metadata and tensors of a GGUF file"},
     {"convert", cli_convert, "turn a Hugging Face folder into a GGUF file"},
     {"quantize", cli_quantize, "write a GGUF file's weights in another type"},
+    {"imatrix", cli_imatrix, "measure an importance matrix for quantize"},
 };
 
 static int print_help(void) {

@@ -39,3 +39,4 @@ include clients/models/blocks/local.mk
 include clients/models/architectures/local.mk
 include clients/models/model/local.mk
 include clients/models/batch/local.mk
+include clients/models/calibrate/local.mk

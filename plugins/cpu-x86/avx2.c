@@ -27,4 +27,5 @@ INLINE vint magnitudes_of(vint bytes) {
 
 void x86_install_avx2(cpu_kernels *kernels) {
     install_all(kernels);
+    kernels->search = x86_search_avx2;
 }

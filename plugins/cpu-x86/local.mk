@@ -21,7 +21,7 @@ plugins_tenon_cpu_x86_la_SOURCES = \
 
 plugins_libavx2_la_CPPFLAGS = $(PLUGIN_CPPFLAGS)
 plugins_libavx2_la_CFLAGS = $(AM_CFLAGS) $(AVX2_CFLAGS)
-plugins_libavx2_la_SOURCES = plugins/cpu-x86/avx2.c
+plugins_libavx2_la_SOURCES = plugins/cpu-x86/avx2.c plugins/cpu-x86/avx2_search.c
 
 plugins_libavx512_bw_la_CPPFLAGS = $(PLUGIN_CPPFLAGS)
 plugins_libavx512_bw_la_CFLAGS = $(AM_CFLAGS) $(AVX512_BW_CFLAGS)

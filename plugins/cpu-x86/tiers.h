@@ -23,4 +23,6 @@ void x86_install_avx512(cpu_kernels *kernels);
 void x86_install_avx512_vbmi(cpu_kernels *kernels);
 void x86_install_avx512_bf16(cpu_kernels *kernels);
 
+tenon_status x86_search_avx2(const struct search_task *task);
+
 #endif

@@ -1,5 +1,6 @@
 #include "engine.h"
 
+#include "formats/search.h"
 #include "fusion.h"
 #include "levels.h"
 #include "ops.h"
@@ -11,6 +12,7 @@
 
 static const cpu_op *const ops[TENON_OP_LIMIT] = {
     [TENON_OP_COPY] = &cpu_copy,
+    [TENON_OP_ENCODE] = &cpu_encode,
     [TENON_OP_GET_ROWS] = &cpu_get_rows,
     [TENON_OP_SET_ROWS] = &cpu_set_rows,
     [TENON_OP_FILL] = &cpu_fill,
@@ -94,6 +96,7 @@ tenon_status cpu_open(const tenon_host *host, const cpu_processor *processor,
             cpu->kernels.codecs[type] = *scalar;
         }
     }
+    cpu->kernels.search = search_rows;
     cpu->tier = &processor->tiers[0];
     for (uint32_t i = 0; i < allowed; i++) {
         bool is_named = cap && i + 1 == allowed;

@@ -186,8 +186,11 @@ typedef struct cpu_order_kernels {
     void (*rank)(int32_t *ranks, const int32_t *keys, int64_t count);
 } cpu_order_kernels;
 
+struct search_task;
+
 typedef struct cpu_kernels {
     format codecs[TENON_TYPE_LIMIT]; /* i32 has one too */
+    tenon_status (*search)(const struct search_task *task);
     cpu_weight_kernels weights[TENON_TYPE_LIMIT];
     cpu_attention_kernels attention;
     cpu_order_kernels order;

@@ -20,6 +20,7 @@ plugins_libcpu_la_SOURCES = \
 	plugins/cpu/delta_rule.c \
 	plugins/cpu/delta_rule.h \
 	plugins/cpu/elementwise.c \
+	plugins/cpu/encode.c \
 	plugins/cpu/engine.c \
 	plugins/cpu/engine.h \
 	plugins/cpu/fusion.c \

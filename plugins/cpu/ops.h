@@ -11,7 +11,7 @@ typedef struct cpu_op {
     void (*run)(cpu_job *job);
 } cpu_op;
 
-extern const cpu_op cpu_copy, cpu_get_rows, cpu_set_rows, cpu_repeat, cpu_get_relative;
+extern const cpu_op cpu_copy, cpu_encode, cpu_get_rows, cpu_set_rows, cpu_repeat, cpu_get_relative;
 extern const cpu_op cpu_fill, cpu_diagonal_mask, cpu_sparse_mask;
 extern const cpu_op cpu_elementwise; /* any op that has a map kernel */
 extern const cpu_op cpu_whole_rows;  /* the norms, the softmaxes, the sums and hadamard */

@@ -29,4 +29,4 @@ static void encode_f8_e4m3(void *restrict to, const float *restrict from, int64_
     }
 }
 
-const format format_f8_e4m3 = {decode_f8_e4m3, encode_f8_e4m3};
+const format format_f8_e4m3 = {decode_f8_e4m3, encode_f8_e4m3, NULL};

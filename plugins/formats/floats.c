@@ -38,6 +38,6 @@ static void encode_bf16(void *to, const float *from, int64_t count) {
     }
 }
 
-const format format_f32 = {decode_f32, encode_f32};
-const format format_f16 = {decode_f16, encode_f16};
-const format format_bf16 = {decode_bf16, encode_bf16};
+const format format_f32 = {decode_f32, encode_f32, NULL};
+const format format_f16 = {decode_f16, encode_f16, NULL};
+const format format_bf16 = {decode_bf16, encode_bf16, NULL};

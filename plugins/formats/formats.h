@@ -8,9 +8,10 @@
 /* `count` is in values: a whole number of consecutive blocks, aligned as operand.h promises. */
 typedef struct format {
     void (*decode)(float *to, const void *from, int64_t count);
-    /* Null if the type only decodes. A quantized type needs values that formats_all_finite passes,
-     * and saturates those that it cannot reach. */
+    /* A quantized type needs values that formats_all_finite passes, and saturates those that it
+     * cannot reach. */
     void (*encode)(void *to, const float *from, int64_t count);
+    const struct grid *grid; /* for search.h; null if the type has no scales to choose */
 } format;
 
 /* Null for an integer type or an unknown number. */

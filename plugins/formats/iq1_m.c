@@ -10,6 +10,7 @@
 #include "formats/entries.h"
 #include "formats/half.h"
 #include "formats/list.h"
+#include "formats/search.h"
 
 static float block_scale(const struct block_iq1_m *block) {
     int half = 0;
@@ -31,4 +32,37 @@ static void decode_iq1_m(float *restrict to, const void *restrict from, int64_t 
     }
 }
 
-const format format_iq1_m = {decode_iq1_m, NULL};
+static void store_iq1_m(void *to, const fit *chosen) {
+    struct block_iq1_m *block = to;
+    memset(block, 0, sizeof *block);
+    for (size_t e = 0; e < 32; e++) {
+        const uint8_t *codes = chosen->codes + 8 * e;
+        int index = entry_index(&iq1_m_alphabet, codes);
+        block->low[e] = (uint8_t)index;
+        block->nibbles[e / 2] |= (uint8_t)(((*codes & CODE_DOWN) | index >> 8) << e % 2 * 4);
+    }
+    for (int g = 0; g < 16; g++) {
+        int nibble = chosen->unit >> g / 4 * 4 & 15;
+        block->words[g / 4] |= (uint16_t)(nibble << 12 | chosen->steps[g] << g % 4 * 3);
+    }
+}
+
+static const grid grid_iq1_m = {.block = 256,
+                                .group = 16,
+                                .block_bytes = sizeof(struct block_iq1_m),
+                                .low = -9,
+                                .high = 9,
+                                .alphabet = &iq1_m_alphabet,
+                                .scaling = ODD_STEPS,
+                                .steps = 8,
+                                .divisor = 8,
+                                .trials = 1,
+                                .tightest = 0.45f,
+                                .loosest = 0.95f,
+                                .store = store_iq1_m};
+
+static void encode_iq1_m(void *to, const float *from, int64_t count) {
+    search_blocks(&grid_iq1_m, to, from, count);
+}
+
+const format format_iq1_m = {decode_iq1_m, encode_iq1_m, &grid_iq1_m};

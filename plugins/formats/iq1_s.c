@@ -6,6 +6,7 @@
 #include "formats/entries.h"
 #include "formats/half.h"
 #include "formats/list.h"
+#include "formats/search.h"
 
 static void decode_iq1_s(float *restrict to, const void *restrict from, int64_t count) {
     for (const struct block_iq1_s *block = from; count > 0; block++, count -= 256) {
@@ -20,4 +21,37 @@ static void decode_iq1_s(float *restrict to, const void *restrict from, int64_t 
     }
 }
 
-const format format_iq1_s = {decode_iq1_s, NULL};
+static void store_iq1_s(void *to, const fit *chosen) {
+    struct block_iq1_s *block = to;
+    block->scale = chosen->unit;
+    const uint8_t *codes = chosen->codes;
+    for (int g = 0; g < 8; g++) {
+        int word = *codes / CODE_DOWN << 15 | chosen->steps[g] << 12;
+        for (int e = 0; e < 4; e++, codes += 8) {
+            int index = entry_index(&iq1_s_alphabet, codes);
+            block->low[g][e] = (uint8_t)index;
+            word |= index >> 8 << 3 * e;
+        }
+        block->groups[g] = (uint16_t)word;
+    }
+}
+
+static const grid grid_iq1_s = {.block = 256,
+                                .group = 32,
+                                .block_bytes = sizeof(struct block_iq1_s),
+                                .low = -9,
+                                .high = 9,
+                                .alphabet = &iq1_s_alphabet,
+                                .scaling = ODD_STEPS,
+                                .steps = 8,
+                                .divisor = 8,
+                                .trials = 1,
+                                .tightest = 0.35f,
+                                .loosest = 0.85f,
+                                .store = store_iq1_s};
+
+static void encode_iq1_s(void *to, const float *from, int64_t count) {
+    search_blocks(&grid_iq1_s, to, from, count);
+}
+
+const format format_iq1_s = {decode_iq1_s, encode_iq1_s, &grid_iq1_s};

@@ -6,6 +6,7 @@
 #include "formats/entries.h"
 #include "formats/half.h"
 #include "formats/list.h"
+#include "formats/search.h"
 
 static void decode_iq2_xxs(float *restrict to, const void *restrict from, int64_t count) {
     for (const struct block_iq2_xxs *block = from; count > 0; block++, count -= 256) {
@@ -21,4 +22,36 @@ static void decode_iq2_xxs(float *restrict to, const void *restrict from, int64_
     }
 }
 
-const format format_iq2_xxs = {decode_iq2_xxs, NULL};
+static void store_iq2_xxs(void *to, const fit *chosen) {
+    struct block_iq2_xxs *block = to;
+    block->scale = chosen->unit;
+    const uint8_t *codes = chosen->codes;
+    for (int g = 0; g < 8; g++) {
+        uint32_t word = (uint32_t)chosen->steps[g] << 28;
+        for (int e = 0; e < 4; e++, codes += 8) {
+            block->groups[g].indices[e] = (uint8_t)entry_index(&iq2_xxs_alphabet, codes);
+            word |= (sign_bits(codes) & 127) << 7 * e;
+        }
+        memcpy(block->groups[g].word, &word, sizeof word);
+    }
+}
+
+static const grid grid_iq2_xxs = {.block = 256,
+                                  .group = 32,
+                                  .block_bytes = sizeof(struct block_iq2_xxs),
+                                  .low = -43,
+                                  .high = 43,
+                                  .alphabet = &iq2_xxs_alphabet,
+                                  .scaling = ODD_STEPS,
+                                  .steps = 16,
+                                  .divisor = 8,
+                                  .trials = 1,
+                                  .tightest = 0.7f,
+                                  .loosest = 1.2f,
+                                  .store = store_iq2_xxs};
+
+static void encode_iq2_xxs(void *to, const float *from, int64_t count) {
+    search_blocks(&grid_iq2_xxs, to, from, count);
+}
+
+const format format_iq2_xxs = {decode_iq2_xxs, encode_iq2_xxs, &grid_iq2_xxs};

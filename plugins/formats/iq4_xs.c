@@ -6,10 +6,10 @@
  *     groups_low[j]      |     2j + 1      |       2j        |    s & 15
  *     codes[16g + i]     |     i + 16      |        i        |    counting from value 32g */
 #include "formats/codebooks.h"
-#include "formats/fit.h"
 #include "formats/list.h"
 #include "formats/planes.h"
 #include "formats/scale.h"
+#include "formats/search.h"
 
 static const struct plane code_plane = {.count = 256, .width = 4, .span = 16};
 static const struct plane groups_low_plane = {.count = 8, .width = 4, .span = 1};
@@ -26,27 +26,32 @@ static void decode_iq4_xs(float *restrict to, const void *restrict from, int64_t
     }
 }
 
-static void store_fit(struct block_iq4_xs *block, const struct fit *fit) {
-    block->scale = fit->scale;
+static void store_iq4_xs(void *to, const fit *chosen) {
+    struct block_iq4_xs *block = to;
+    block->scale = chosen->unit;
     block->groups_high = 0;
-    for (int group = 0; group < 8; group++) {
-        block->groups_high |= (uint16_t)((fit->scales[group] >> 4 & 3) << 2 * group);
+    for (int g = 0; g < 8; g++) {
+        block->groups_high |= (uint16_t)(chosen->steps[g] >> 4 << 2 * g);
     }
-    write_plane(block->groups_low, fit->scales, groups_low_plane);
-    write_plane(block->codes, fit->codes, code_plane);
+    write_plane(block->groups_low, chosen->steps, groups_low_plane);
+    write_plane(block->codes, chosen->codes, code_plane);
 }
 
-static void encode_iq4_xs(void *restrict to, const float *restrict from, int64_t count) {
-    const struct fit_rules rules = {.ladder = iq4_ladder(),
-                                    .group_length = 32,
-                                    .scale_bits = 6,
-                                    .tightest = 0.91f,
-                                    .loosest = 1.12f};
-    for (struct block_iq4_xs *block = to; count > 0; block++, from += 256, count -= 256) {
-        struct fit fit;
-        fit_signed(&fit, &rules, from);
-        store_fit(block, &fit);
-    }
+static const grid grid_iq4_xs = {.block = 256,
+                                 .group = 32,
+                                 .block_bytes = sizeof(struct block_iq4_xs),
+                                 .low = -127,
+                                 .high = 113,
+                                 .alphabet = &iq4_alphabet,
+                                 .scaling = SIGNED_STEPS,
+                                 .steps = 64,
+                                 .trials = 6,
+                                 .tightest = 0.895f,
+                                 .loosest = 1.135f,
+                                 .store = store_iq4_xs};
+
+static void encode_iq4_xs(void *to, const float *from, int64_t count) {
+    search_blocks(&grid_iq4_xs, to, from, count);
 }
 
-const format format_iq4_xs = {decode_iq4_xs, encode_iq4_xs};
+const format format_iq4_xs = {decode_iq4_xs, encode_iq4_xs, &grid_iq4_xs};

@@ -9,7 +9,7 @@
 #define FORMATS_K_HEADER_H
 
 #include "formats/blocks.h"
-#include "formats/fit.h"
+#include "formats/grid.h"
 #include "formats/half.h"
 
 /* s[group] if `field` is 0, and m[group] if it is 1. */
@@ -30,13 +30,13 @@ static inline void k_decode(float *restrict to, const struct k_header *header,
     }
 }
 
-static inline void k_store(struct k_header *header, const struct fit *fit) {
-    header->scale = fit->scale;
-    header->minimum = fit->minimum;
+static inline void k_store(struct k_header *header, const fit *chosen) {
+    header->scale = chosen->unit;
+    header->minimum = chosen->drop;
     for (int g = 0; g < 4; g++) {
-        int scale = fit->scales[g + 4], minimum = fit->minimums[g + 4];
-        header->groups[g] = (uint8_t)(scale >> 4 << 6 | fit->scales[g]);
-        header->groups[g + 4] = (uint8_t)(minimum >> 4 << 6 | fit->minimums[g]);
+        int scale = chosen->steps[g + 4], minimum = chosen->depths[g + 4];
+        header->groups[g] = (uint8_t)(scale >> 4 << 6 | chosen->steps[g]);
+        header->groups[g + 4] = (uint8_t)(minimum >> 4 << 6 | chosen->depths[g]);
         header->groups[g + 8] = (uint8_t)(minimum << 4 | (scale & 15));
     }
 }

@@ -2,6 +2,8 @@ EXTRA_LTLIBRARIES += plugins/libformats.la
 
 plugins_libformats_la_CPPFLAGS = $(PLUGIN_CPPFLAGS)
 plugins_libformats_la_SOURCES = \
+	plugins/formats/alphabets.c \
+	plugins/formats/alphabets.h \
 	plugins/formats/block_parts.inc \
 	plugins/formats/blocks.h \
 	plugins/formats/codebooks.c \
@@ -16,12 +18,11 @@ plugins_libformats_la_SOURCES = \
 	plugins/formats/codebooks/iq4.inc \
 	plugins/formats/entries.h \
 	plugins/formats/f8_e4m3.c \
-	plugins/formats/fit.c \
-	plugins/formats/fit.h \
 	plugins/formats/floats.c \
 	plugins/formats/formats.c \
 	plugins/formats/formats.h \
 	plugins/formats/fp4_scales.h \
+	plugins/formats/grid.h \
 	plugins/formats/half.h \
 	plugins/formats/iq1_m.c \
 	plugins/formats/iq1_s.c \
@@ -33,8 +34,6 @@ plugins_libformats_la_SOURCES = \
 	plugins/formats/iq4_nl.c \
 	plugins/formats/iq4_xs.c \
 	plugins/formats/k_header.h \
-	plugins/formats/ladder.c \
-	plugins/formats/ladder.h \
 	plugins/formats/list.h \
 	plugins/formats/mxfp4.c \
 	plugins/formats/nvfp4.c \
@@ -54,7 +53,12 @@ plugins_libformats_la_SOURCES = \
 	plugins/formats/q8_1.c \
 	plugins/formats/q8_K.c \
 	plugins/formats/scale.h \
-	plugins/formats/ternary.c \
-	plugins/formats/ternary.h \
+	plugins/formats/search.c \
+	plugins/formats/search.h \
+	plugins/formats/search/lanes.h \
+	plugins/formats/search/levels.h \
+	plugins/formats/search/rows.h \
+	plugins/formats/search/scales.h \
+	plugins/formats/search/wishes.h \
 	plugins/formats/tq1_0.c \
 	plugins/formats/tq2_0.c

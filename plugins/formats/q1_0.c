@@ -3,7 +3,9 @@
  *                     7      ...     1       0
  *     signs[i]    | 8i + 7 | ... | 8i + 1 |  8i  | */
 #include "formats/list.h"
+#include "formats/planes.h"
 #include "formats/scale.h"
+#include "formats/search.h"
 
 static void decode_q1_0(float *restrict to, const void *restrict from, int64_t count) {
     for (const struct block_q1_0 *block = from; count > 0; block++, to += 128, count -= 128) {
@@ -27,4 +29,22 @@ static void encode_q1_0(void *restrict to, const float *restrict from, int64_t c
     }
 }
 
-const format format_q1_0 = {decode_q1_0, encode_q1_0};
+static void store_q1_0(void *to, const fit *chosen) {
+    struct block_q1_0 *block = to;
+    block->scale = chosen->unit;
+    write_plane(block->signs, chosen->codes, (struct plane){.count = 128, .width = 1, .span = 1});
+}
+
+static const grid grid_q1_0 = {.block = 128,
+                               .group = 128,
+                               .block_bytes = sizeof(struct block_q1_0),
+                               .low = -1,
+                               .high = 1,
+                               .alphabet = &sign_alphabet,
+                               .scaling = HALF_SCALE,
+                               .trials = 1,
+                               .tightest = 0.2f,
+                               .loosest = 0.6f,
+                               .store = store_q1_0};
+
+const format format_q1_0 = {decode_q1_0, encode_q1_0, &grid_q1_0};

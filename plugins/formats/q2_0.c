@@ -3,7 +3,9 @@
  *                  7      6 5      4 3      2 1      0
  *     codes[i]    | 4i + 3 | 4i + 2 | 4i + 1 |   4i   | */
 #include "formats/list.h"
+#include "formats/planes.h"
 #include "formats/scale.h"
+#include "formats/search.h"
 
 static void decode_q2_0(float *restrict to, const void *restrict from, int64_t count) {
     for (const struct block_q2_0 *block = from; count > 0; block++, to += 64, count -= 64) {
@@ -26,4 +28,21 @@ static void encode_q2_0(void *restrict to, const float *restrict from, int64_t c
     }
 }
 
-const format format_q2_0 = {decode_q2_0, encode_q2_0};
+static void store_q2_0(void *to, const fit *chosen) {
+    struct block_q2_0 *block = to;
+    block->scale = chosen->unit;
+    write_plane(block->codes, chosen->codes, (struct plane){.count = 64, .width = 2, .span = 1});
+}
+
+static const grid grid_q2_0 = {.block = 64,
+                               .group = 64,
+                               .block_bytes = sizeof(struct block_q2_0),
+                               .low = -1,
+                               .high = 2,
+                               .scaling = HALF_SCALE,
+                               .trials = 8,
+                               .tightest = 0.4f,
+                               .loosest = 1.1f,
+                               .store = store_q2_0};
+
+const format format_q2_0 = {decode_q2_0, encode_q2_0, &grid_q2_0};

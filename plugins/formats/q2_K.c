@@ -4,10 +4,10 @@
  *                         7      6 5      4 3      2 1      0
  *     groups[g]          |      m[g]       |      s[g]       |
  *     codes[32h + i]     | i + 96 | i + 64 | i + 32 |   i    |    counting from value 128h */
-#include "formats/fit.h"
 #include "formats/half.h"
 #include "formats/list.h"
 #include "formats/planes.h"
+#include "formats/search.h"
 
 static const struct plane code_plane = {.count = 256, .width = 2, .span = 32};
 
@@ -25,22 +25,30 @@ static void decode_q2_K(float *restrict to, const void *restrict from, int64_t c
     }
 }
 
-static void encode_q2_K(void *restrict to, const float *restrict from, int64_t count) {
-    static const struct fit_rules rules = {.ladder = {0, 3, NULL},
-                                           .group_length = 16,
-                                           .scale_bits = 4,
-                                           .tightest = 0.7f,
-                                           .loosest = 1.05f};
-    for (struct block_q2_K *block = to; count > 0; block++, from += 256, count -= 256) {
-        struct fit fit;
-        fit_offset(&fit, &rules, from);
-        block->scale = fit.scale;
-        block->minimum = fit.minimum;
-        for (int g = 0; g < 16; g++) {
-            block->groups[g] = (uint8_t)(fit.minimums[g] << 4 | fit.scales[g]);
-        }
-        write_plane(block->codes, fit.codes, code_plane);
+static void store_q2_K(void *to, const fit *chosen) {
+    struct block_q2_K *block = to;
+    block->scale = chosen->unit;
+    block->minimum = chosen->drop;
+    for (int g = 0; g < 16; g++) {
+        block->groups[g] = (uint8_t)(chosen->depths[g] << 4 | chosen->steps[g]);
     }
+    write_plane(block->codes, chosen->codes, code_plane);
 }
 
-const format format_q2_K = {decode_q2_K, encode_q2_K};
+static const grid grid_q2_K = {.block = 256,
+                               .group = 16,
+                               .block_bytes = sizeof(struct block_q2_K),
+                               .low = 0,
+                               .high = 3,
+                               .scaling = STEPS_AND_DROP,
+                               .steps = 16,
+                               .trials = 8,
+                               .tightest = 0.67f,
+                               .loosest = 1.08f,
+                               .store = store_q2_K};
+
+static void encode_q2_K(void *to, const float *from, int64_t count) {
+    search_blocks(&grid_q2_K, to, from, count);
+}
+
+const format format_q2_K = {decode_q2_K, encode_q2_K, &grid_q2_K};

@@ -6,10 +6,10 @@
  *     low[32h + i]       | i + 96 | i + 64 | i + 32 |   i    |    counting from value 128h
  *     groups_low[g]      |      g + 8      |        g        |    s & 15
  *     groups_high[g]     | g + 12 | g + 8  | g + 4  |   g    |    s >> 4 */
-#include "formats/fit.h"
 #include "formats/list.h"
 #include "formats/planes.h"
 #include "formats/scale.h"
+#include "formats/search.h"
 
 static const struct plane low_plane = {.count = 256, .width = 2, .span = 32};
 static const struct plane high_plane = {.count = 256, .width = 1, .span = 32, .position = 2};
@@ -30,21 +30,29 @@ static void decode_q3_K(float *restrict to, const void *restrict from, int64_t c
     }
 }
 
-static void encode_q3_K(void *restrict to, const float *restrict from, int64_t count) {
-    static const struct fit_rules rules = {.ladder = {-4, 3, NULL},
-                                           .group_length = 16,
-                                           .scale_bits = 6,
-                                           .tightest = 0.8f,
-                                           .loosest = 1.15f};
-    for (struct block_q3_K *block = to; count > 0; block++, from += 256, count -= 256) {
-        struct fit fit;
-        fit_signed(&fit, &rules, from);
-        block->scale = fit.scale;
-        write_plane(block->groups_low, fit.scales, groups_low_plane);
-        write_plane(block->groups_high, fit.scales, groups_high_plane);
-        write_plane(block->low, fit.codes, low_plane);
-        write_plane(block->high, fit.codes, high_plane);
-    }
+static void store_q3_K(void *to, const fit *chosen) {
+    struct block_q3_K *block = to;
+    block->scale = chosen->unit;
+    write_plane(block->groups_low, chosen->steps, groups_low_plane);
+    write_plane(block->groups_high, chosen->steps, groups_high_plane);
+    write_plane(block->low, chosen->codes, low_plane);
+    write_plane(block->high, chosen->codes, high_plane);
 }
 
-const format format_q3_K = {decode_q3_K, encode_q3_K};
+static const grid grid_q3_K = {.block = 256,
+                               .group = 16,
+                               .block_bytes = sizeof(struct block_q3_K),
+                               .low = -4,
+                               .high = 3,
+                               .scaling = SIGNED_STEPS,
+                               .steps = 64,
+                               .trials = 4,
+                               .tightest = 0.8f,
+                               .loosest = 1.15f,
+                               .store = store_q3_K};
+
+static void encode_q3_K(void *to, const float *from, int64_t count) {
+    search_blocks(&grid_q3_K, to, from, count);
+}
+
+const format format_q3_K = {decode_q3_K, encode_q3_K, &grid_q3_K};

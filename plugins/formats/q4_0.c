@@ -3,7 +3,9 @@
  *                  7     4 3     0
  *     codes[i]    | i + 16 |   i   | */
 #include "formats/list.h"
+#include "formats/planes.h"
 #include "formats/scale.h"
+#include "formats/search.h"
 
 static void decode_q4_0(float *restrict to, const void *restrict from, int64_t count) {
     for (const struct block_q4_0 *block = from; count > 0; block++, to += 32, count -= 32) {
@@ -27,4 +29,21 @@ static void encode_q4_0(void *restrict to, const float *restrict from, int64_t c
     }
 }
 
-const format format_q4_0 = {decode_q4_0, encode_q4_0};
+static void store_q4_0(void *to, const fit *chosen) {
+    struct block_q4_0 *block = to;
+    block->scale = chosen->unit;
+    write_plane(block->codes, chosen->codes, (struct plane){.count = 32, .width = 4, .span = 16});
+}
+
+static const grid grid_q4_0 = {.block = 32,
+                               .group = 32,
+                               .block_bytes = sizeof(struct block_q4_0),
+                               .low = -8,
+                               .high = 7,
+                               .scaling = HALF_SCALE,
+                               .trials = 8,
+                               .tightest = 0.88f,
+                               .loosest = 1.14f,
+                               .store = store_q4_0};
+
+const format format_q4_0 = {decode_q4_0, encode_q4_0, &grid_q4_0};

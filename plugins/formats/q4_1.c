@@ -5,6 +5,7 @@
 #include "formats/list.h"
 #include "formats/planes.h"
 #include "formats/scale.h"
+#include "formats/search.h"
 
 static const struct plane code_plane = {.count = 32, .width = 4, .span = 16};
 
@@ -27,4 +28,22 @@ static void encode_q4_1(void *restrict to, const float *restrict from, int64_t c
     }
 }
 
-const format format_q4_1 = {decode_q4_1, encode_q4_1};
+static void store_q4_1(void *to, const fit *chosen) {
+    struct block_q4_1 *block = to;
+    block->scale = chosen->unit;
+    block->minimum = chosen->drop ^ 0x8000;
+    write_plane(block->codes, chosen->codes, code_plane);
+}
+
+static const grid grid_q4_1 = {.block = 32,
+                               .group = 32,
+                               .block_bytes = sizeof(struct block_q4_1),
+                               .low = 0,
+                               .high = 15,
+                               .scaling = HALF_AND_DROP,
+                               .trials = 8,
+                               .tightest = 0.9f,
+                               .loosest = 1.08f,
+                               .store = store_q4_1};
+
+const format format_q4_1 = {decode_q4_1, encode_q4_1, &grid_q4_1};

@@ -5,6 +5,7 @@
 #include "formats/k_header.h"
 #include "formats/list.h"
 #include "formats/planes.h"
+#include "formats/search.h"
 
 static const struct plane code_plane = {.count = 256, .width = 4, .span = 32};
 
@@ -16,18 +17,26 @@ static void decode_q4_K(float *restrict to, const void *restrict from, int64_t c
     }
 }
 
-static void encode_q4_K(void *restrict to, const float *restrict from, int64_t count) {
-    static const struct fit_rules rules = {.ladder = {0, 15, NULL},
-                                           .group_length = 32,
-                                           .scale_bits = 6,
-                                           .tightest = 0.92f,
-                                           .loosest = 1.06f};
-    for (struct block_q4_K *block = to; count > 0; block++, from += 256, count -= 256) {
-        struct fit fit;
-        fit_offset(&fit, &rules, from);
-        k_store(&block->header, &fit);
-        write_plane(block->codes, fit.codes, code_plane);
-    }
+static void store_q4_K(void *to, const fit *chosen) {
+    struct block_q4_K *block = to;
+    k_store(&block->header, chosen);
+    write_plane(block->codes, chosen->codes, code_plane);
 }
 
-const format format_q4_K = {decode_q4_K, encode_q4_K};
+static const grid grid_q4_K = {.block = 256,
+                               .group = 32,
+                               .block_bytes = sizeof(struct block_q4_K),
+                               .low = 0,
+                               .high = 15,
+                               .scaling = STEPS_AND_DROP,
+                               .steps = 64,
+                               .trials = 8,
+                               .tightest = 0.91f,
+                               .loosest = 1.07f,
+                               .store = store_q4_K};
+
+static void encode_q4_K(void *to, const float *from, int64_t count) {
+    search_blocks(&grid_q4_K, to, from, count);
+}
+
+const format format_q4_K = {decode_q4_K, encode_q4_K, &grid_q4_K};

@@ -4,7 +4,9 @@
  *     low[i]      | i + 16 |   i   |
  *     high        one 32-bit word, whose bit i belongs to value i */
 #include "formats/list.h"
+#include "formats/planes.h"
 #include "formats/scale.h"
+#include "formats/search.h"
 
 static void decode_q5_0(float *restrict to, const void *restrict from, int64_t count) {
     for (const struct block_q5_0 *block = from; count > 0; block++, to += 32, count -= 32) {
@@ -35,4 +37,26 @@ static void encode_q5_0(void *restrict to, const float *restrict from, int64_t c
     }
 }
 
-const format format_q5_0 = {decode_q5_0, encode_q5_0};
+static void store_q5_0(void *to, const fit *chosen) {
+    struct block_q5_0 *block = to;
+    block->scale = chosen->unit;
+    write_plane(block->low, chosen->codes, (struct plane){.count = 32, .width = 4, .span = 16});
+    uint32_t high = 0;
+    for (int i = 0; i < 32; i++) {
+        high |= (uint32_t)(chosen->codes[i] >> 4) << i;
+    }
+    memcpy(block->high, &high, sizeof high);
+}
+
+static const grid grid_q5_0 = {.block = 32,
+                               .group = 32,
+                               .block_bytes = sizeof(struct block_q5_0),
+                               .low = -16,
+                               .high = 15,
+                               .scaling = HALF_SCALE,
+                               .trials = 8,
+                               .tightest = 0.95f,
+                               .loosest = 1.12f,
+                               .store = store_q5_0};
+
+const format format_q5_0 = {decode_q5_0, encode_q5_0, &grid_q5_0};

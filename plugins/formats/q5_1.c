@@ -6,6 +6,7 @@
 #include "formats/list.h"
 #include "formats/planes.h"
 #include "formats/scale.h"
+#include "formats/search.h"
 
 static const struct plane low_plane = {.count = 32, .width = 4, .span = 16};
 
@@ -35,4 +36,27 @@ static void encode_q5_1(void *restrict to, const float *restrict from, int64_t c
     }
 }
 
-const format format_q5_1 = {decode_q5_1, encode_q5_1};
+static void store_q5_1(void *to, const fit *chosen) {
+    struct block_q5_1 *block = to;
+    block->scale = chosen->unit;
+    block->minimum = chosen->drop ^ 0x8000;
+    write_plane(block->low, chosen->codes, low_plane);
+    uint32_t high = 0;
+    for (int i = 0; i < 32; i++) {
+        high |= (uint32_t)(chosen->codes[i] >> 4) << i;
+    }
+    memcpy(block->high, &high, sizeof high);
+}
+
+static const grid grid_q5_1 = {.block = 32,
+                               .group = 32,
+                               .block_bytes = sizeof(struct block_q5_1),
+                               .low = 0,
+                               .high = 31,
+                               .scaling = HALF_AND_DROP,
+                               .trials = 8,
+                               .tightest = 0.96f,
+                               .loosest = 1.06f,
+                               .store = store_q5_1};
+
+const format format_q5_1 = {decode_q5_1, encode_q5_1, &grid_q5_1};

@@ -6,6 +6,7 @@
 #include "formats/k_header.h"
 #include "formats/list.h"
 #include "formats/planes.h"
+#include "formats/search.h"
 
 static const struct plane low_plane = {.count = 256, .width = 4, .span = 32};
 static const struct plane high_plane = {.count = 256, .width = 1, .span = 32, .position = 4};
@@ -19,19 +20,27 @@ static void decode_q5_K(float *restrict to, const void *restrict from, int64_t c
     }
 }
 
-static void encode_q5_K(void *restrict to, const float *restrict from, int64_t count) {
-    static const struct fit_rules rules = {.ladder = {0, 31, NULL},
-                                           .group_length = 32,
-                                           .scale_bits = 6,
-                                           .tightest = 0.97f,
-                                           .loosest = 1.04f};
-    for (struct block_q5_K *block = to; count > 0; block++, from += 256, count -= 256) {
-        struct fit fit;
-        fit_offset(&fit, &rules, from);
-        k_store(&block->header, &fit);
-        write_plane(block->low, fit.codes, low_plane);
-        write_plane(block->high, fit.codes, high_plane);
-    }
+static void store_q5_K(void *to, const fit *chosen) {
+    struct block_q5_K *block = to;
+    k_store(&block->header, chosen);
+    write_plane(block->low, chosen->codes, low_plane);
+    write_plane(block->high, chosen->codes, high_plane);
 }
 
-const format format_q5_K = {decode_q5_K, encode_q5_K};
+static const grid grid_q5_K = {.block = 256,
+                               .group = 32,
+                               .block_bytes = sizeof(struct block_q5_K),
+                               .low = 0,
+                               .high = 31,
+                               .scaling = STEPS_AND_DROP,
+                               .steps = 64,
+                               .trials = 8,
+                               .tightest = 0.965f,
+                               .loosest = 1.045f,
+                               .store = store_q5_K};
+
+static void encode_q5_K(void *to, const float *from, int64_t count) {
+    search_blocks(&grid_q5_K, to, from, count);
+}
+
+const format format_q5_K = {decode_q5_K, encode_q5_K, &grid_q5_K};

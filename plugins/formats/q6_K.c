@@ -6,10 +6,10 @@
  *                       7      6 5      4 3      2 1      0
  *     low[64h + i]     |     i + 64      |        i        |
  *     high[32h + i]    | i + 96 | i + 64 | i + 32 |   i    | */
-#include "formats/fit.h"
 #include "formats/list.h"
 #include "formats/planes.h"
 #include "formats/scale.h"
+#include "formats/search.h"
 
 static const struct plane low_plane = {.count = 256, .width = 4, .span = 64};
 static const struct plane high_plane = {.count = 256, .width = 2, .span = 32, .position = 4};
@@ -26,22 +26,30 @@ static void decode_q6_K(float *restrict to, const void *restrict from, int64_t c
     }
 }
 
-static void encode_q6_K(void *restrict to, const float *restrict from, int64_t count) {
-    static const struct fit_rules rules = {.ladder = {-32, 31, NULL},
-                                           .group_length = 16,
-                                           .scale_bits = 8,
-                                           .tightest = 0.985f,
-                                           .loosest = 1.09f};
-    for (struct block_q6_K *block = to; count > 0; block++, from += 256, count -= 256) {
-        struct fit fit;
-        fit_signed(&fit, &rules, from);
-        block->scale = fit.scale;
-        for (int g = 0; g < 16; g++) {
-            block->groups[g] = (int8_t)(fit.scales[g] - 128);
-        }
-        write_plane(block->low, fit.codes, low_plane);
-        write_plane(block->high, fit.codes, high_plane);
+static void store_q6_K(void *to, const fit *chosen) {
+    struct block_q6_K *block = to;
+    block->scale = chosen->unit;
+    for (int g = 0; g < 16; g++) {
+        block->groups[g] = (int8_t)(chosen->steps[g] - 128);
     }
+    write_plane(block->low, chosen->codes, low_plane);
+    write_plane(block->high, chosen->codes, high_plane);
 }
 
-const format format_q6_K = {decode_q6_K, encode_q6_K};
+static const grid grid_q6_K = {.block = 256,
+                               .group = 16,
+                               .block_bytes = sizeof(struct block_q6_K),
+                               .low = -32,
+                               .high = 31,
+                               .scaling = SIGNED_STEPS,
+                               .steps = 256,
+                               .trials = 6,
+                               .tightest = 0.98f,
+                               .loosest = 1.095f,
+                               .store = store_q6_K};
+
+static void encode_q6_K(void *to, const float *from, int64_t count) {
+    search_blocks(&grid_q6_K, to, from, count);
+}
+
+const format format_q6_K = {decode_q6_K, encode_q6_K, &grid_q6_K};

@@ -16,4 +16,4 @@ static void encode_q8_1(void *restrict to, const float *restrict from, int64_t c
     }
 }
 
-const format format_q8_1 = {decode_q8_1, encode_q8_1};
+const format format_q8_1 = {decode_q8_1, encode_q8_1, NULL};

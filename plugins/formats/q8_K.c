@@ -22,4 +22,4 @@ static void encode_q8_K(void *restrict to, const float *restrict from, int64_t c
     }
 }
 
-const format format_q8_K = {decode_q8_K, encode_q8_K};
+const format format_q8_K = {decode_q8_K, encode_q8_K, NULL};

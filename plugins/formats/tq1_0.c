@@ -8,7 +8,7 @@
  *     fractions[48 + i], i < 4     4 digits, for values 240 + i + 4d */
 #include "formats/half.h"
 #include "formats/list.h"
-#include "formats/ternary.h"
+#include "formats/search.h"
 
 static const struct run {
     int first_byte, first_value, bytes, digits;
@@ -40,17 +40,30 @@ static uint8_t fraction_of(const struct run *run, const uint8_t *codes) {
     return (uint8_t)((256 * numerator + denominator - 1) / denominator);
 }
 
-static void encode_tq1_0(void *restrict to, const float *restrict from, int64_t count) {
-    for (struct block_tq1_0 *block = to; count > 0; block++, from += 256, count -= 256) {
-        uint8_t codes[256];
-        block->scale = fit_ternary(codes, from);
-        for (const struct run *run = runs; run < runs + 3; run++) {
-            for (int i = 0; i < run->bytes; i++) {
-                block->fractions[run->first_byte + i] =
-                    fraction_of(run, codes + run->first_value + i);
-            }
+static void store_tq1_0(void *to, const fit *chosen) {
+    struct block_tq1_0 *block = to;
+    block->scale = chosen->unit;
+    for (const struct run *run = runs; run < runs + 3; run++) {
+        for (int i = 0; i < run->bytes; i++) {
+            block->fractions[run->first_byte + i] =
+                fraction_of(run, chosen->codes + run->first_value + i);
         }
     }
 }
 
-const format format_tq1_0 = {decode_tq1_0, encode_tq1_0};
+static const grid grid_tq1_0 = {.block = 256,
+                                .group = 256,
+                                .block_bytes = sizeof(struct block_tq1_0),
+                                .low = -1,
+                                .high = 1,
+                                .scaling = HALF_SCALE,
+                                .trials = 6,
+                                .tightest = 0.2f,
+                                .loosest = 0.7f,
+                                .store = store_tq1_0};
+
+static void encode_tq1_0(void *to, const float *from, int64_t count) {
+    search_blocks(&grid_tq1_0, to, from, count);
+}
+
+const format format_tq1_0 = {decode_tq1_0, encode_tq1_0, &grid_tq1_0};

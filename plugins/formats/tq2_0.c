@@ -5,7 +5,7 @@
 #include "formats/list.h"
 #include "formats/planes.h"
 #include "formats/scale.h"
-#include "formats/ternary.h"
+#include "formats/search.h"
 
 static const struct plane code_plane = {.count = 256, .width = 2, .span = 32};
 
@@ -17,12 +17,25 @@ static void decode_tq2_0(float *restrict to, const void *restrict from, int64_t 
     }
 }
 
-static void encode_tq2_0(void *restrict to, const float *restrict from, int64_t count) {
-    for (struct block_tq2_0 *block = to; count > 0; block++, from += 256, count -= 256) {
-        uint8_t codes[256];
-        block->scale = fit_ternary(codes, from);
-        write_plane(block->codes, codes, code_plane);
-    }
+static void store_tq2_0(void *to, const fit *chosen) {
+    struct block_tq2_0 *block = to;
+    block->scale = chosen->unit;
+    write_plane(block->codes, chosen->codes, code_plane);
 }
 
-const format format_tq2_0 = {decode_tq2_0, encode_tq2_0};
+static const grid grid_tq2_0 = {.block = 256,
+                                .group = 256,
+                                .block_bytes = sizeof(struct block_tq2_0),
+                                .low = -1,
+                                .high = 1,
+                                .scaling = HALF_SCALE,
+                                .trials = 6,
+                                .tightest = 0.2f,
+                                .loosest = 0.7f,
+                                .store = store_tq2_0};
+
+static void encode_tq2_0(void *to, const float *from, int64_t count) {
+    search_blocks(&grid_tq2_0, to, from, count);
+}
+
+const format format_tq2_0 = {decode_tq2_0, encode_tq2_0, &grid_tq2_0};

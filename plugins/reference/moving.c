@@ -1,6 +1,8 @@
 /* Ops that move rows and convert their type. */
 #include "op.h"
 
+#include "formats/search.h"
+
 #include <inttypes.h>
 #include <math.h>
 
@@ -59,6 +61,24 @@ tenon_status look_up_row(const job *task, const tenon_operand *table, row at, ro
 
 static tenon_status copy(const job *task, row at) {
     return move_row(task, at, at);
+}
+
+static tenon_status encode(const job *task, row at) {
+    const tenon_node node = {.output = task->output, .inputs = task->inputs, .input_count = 4};
+    search_task own =
+        search_task_of(&node, at.i1 * MOST_SEARCH_LANES, MOST_SEARCH_LANES, task->scratch);
+    tenon_status status = search_rows(&own);
+    return status == TENON_OK ? status
+                              : TENON_FAIL(task->error, status, "%s",
+                                           status == TENON_NOT_FINITE
+                                               ? "a NaN or an infinity cannot be quantized"
+                                               : "the order parts a block or is out of range");
+}
+
+static void measure_encode(const tenon_node *node, work *needs) {
+    needs->grid.i1 = (needs->grid.i1 + MOST_SEARCH_LANES - 1) / MOST_SEARCH_LANES;
+    needs->scratch = (int64_t)(search_spare_bytes(node) / sizeof(double));
+    needs->operations = MOST_SEARCH_LANES * search_operations(node);
 }
 
 tenon_status clear_row(const job *task, row at) {
@@ -158,6 +178,7 @@ static tenon_status sparse_mask(const job *task, row at) {
 
 const reference_op moving_ops[] = {
     {TENON_OP_COPY, .step = copy},
+    {TENON_OP_ENCODE, .step = encode, .measure = measure_encode},
     {TENON_OP_GET_ROWS, .step = get_row},
     {TENON_OP_SET_ROWS, .step = set_row, .measure = measure_set_rows},
     {TENON_OP_FILL, .step = fill},

@@ -3,6 +3,7 @@
 #include "op.h"
 
 #include "formats/formats.h"
+#include "formats/search.h"
 
 #include <math.h>
 #include <stdatomic.h>
@@ -40,6 +41,9 @@ static int64_t step_count(const work *needs) {
 }
 
 static const char *refuse_types(const tenon_node *node) {
+    if (node->op == TENON_OP_ENCODE) {
+        return search_refusal(node);
+    }
     uint32_t result = node->output->type;
     if (node->op == TENON_OP_COPY && node->inputs[0]->type == result) {
         return NULL;
@@ -50,8 +54,7 @@ static const char *refuse_types(const tenon_node *node) {
             return "an input's type has no decoder";
         }
     }
-    bool encodes =
-        tenon_type_is_integer(result) || (format_of(result) && format_of(result)->encode);
+    bool encodes = tenon_type_is_integer(result) || format_of(result);
     return encodes ? NULL : "the result's type has no encoder";
 }
 
@@ -84,8 +87,8 @@ static tenon_status run_step(const struct sweep *sweep, int64_t index, uint32_t 
     char *workspace = task.launch->thread_workspace;
     task.scratch = (double *)(workspace + thread * task.launch->thread_workspace_stride);
     task.error = error;
-    row grid = sweep->needs.grid;
-    row at = {index % grid.i1, index / grid.i1 % grid.i2, index / grid.i1 / grid.i2};
+    row size = sweep->needs.grid;
+    row at = {index % size.i1, index / size.i1 % size.i2, index / size.i1 / size.i2};
     return task.op->step(&task, at);
 }
 

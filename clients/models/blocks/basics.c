@@ -10,9 +10,10 @@ tenon_tensor *weight_in(const builder *b, const weight_file *file, const char *s
     if (!found || !file->buffers[found->index]) {
         return NULL;
     }
-    tenon_operand layout =
-        tenon_dense(found->type, found->shape[0], found->shape[1], found->shape[2], 1);
-    return tenon_graph_tensor(b->graph, &layout, file->buffers[found->index], 0);
+    tenon_buffer *other = file->replacements ? file->replacements[found->index] : NULL;
+    tenon_operand layout = tenon_dense(other ? file->replacement_types[found->index] : found->type,
+                                       found->shape[0], found->shape[1], found->shape[2], 1);
+    return tenon_graph_tensor(b->graph, &layout, other ? other : file->buffers[found->index], 0);
 }
 
 tenon_tensor *weight(const builder *b, const char *stem, const char *ending) {
@@ -44,7 +45,11 @@ tenon_tensor *columns_like(const builder *b, tenon_tensor *x, const tenon_tensor
 
 tenon_tensor *add_residual(const builder *b, tenon_tensor *branch, tenon_tensor *x) {
     x = columns_like(b, x, branch);
-    return named(b, add(b, scaled(b, branch, b->settings->residual_scale), x), "residual", "");
+    x = named(b, add(b, scaled(b, branch, b->settings->residual_scale), x), "residual", "");
+    if (b->observer) {
+        b->observer->sum(b, branch, x);
+    }
+    return x;
 }
 
 tenon_tensor *as_heads(const builder *b, tenon_tensor *x, int64_t start, int64_t size,

@@ -13,9 +13,26 @@ typedef struct weight_file {
     tenon_buffer **buffers; /* by a tensor's index; null for one that nothing reads */
     uint32_t count;         /* of those */
     float scale, alpha;     /* of an adapter, whose products count scale * alpha / rank */
+    /* May be null. By a tensor's index, a buffer to read in its place, or null; and its type. */
+    tenon_buffer **replacements;
+    const uint32_t *replacement_types;
 } weight_file;
 
-typedef struct builder {
+typedef struct builder builder;
+
+/* Is shown a graph's products as they are added, and may add nodes of its own. */
+typedef struct observer {
+    /* Before each. `ids` is null without experts. */
+    void (*input)(const builder *b, const char *stem, tenon_tensor *x, tenon_tensor *ids);
+    /* After one without experts or a scale. */
+    void (*product)(const builder *b, tenon_tensor *y);
+    void (*sum)(const builder *b, tenon_tensor *branch, tenon_tensor *sum); /* of add_residual */
+    /* Before the experts' products: what each token weighs its picks by. */
+    void (*shares)(const builder *b, tenon_tensor *shares);
+    void *user;
+} observer;
+
+struct builder {
     tenon_graph *graph;
     const model_settings *settings;
     const weight_file *weights, *adapters;
@@ -23,13 +40,14 @@ typedef struct builder {
     const step_access *step;
     tenon_tensor *tokens, *positions;
     tenon_tensor *rope_factors, *layer_inputs; /* null unless the model has them */
+    const observer *observer;                  /* may be null */
 
     /* These four are for the layer in hand. */
     const layer_settings *layer;
     int64_t layer_index;
     char prefix[16];
     bool narrows; /* no later layer keeps state, so only the tokens with an output go on */
-} builder;
+};
 
 /* basics.c */
 

@@ -30,6 +30,9 @@ tenon_tensor *experts(const builder *b, tenon_tensor *x, tenon_tensor *route, ui
                           tenon_reshape(graph, scores, 1, s->experts, tokens, 1), ids);
     scores = tenon_reshape(graph, scores, s->used_experts, 1, tokens, 1);
     tenon_tensor *shares = tenon_graph_op(graph, TENON_OP_SOFTMAX, &plain, &scores, 1, NULL);
+    if (b->observer) {
+        b->observer->shares(b, shares);
+    }
 
     product_part parts[] = {{"ffn_gate_exps", s->expert_width, NULL},
                             {"ffn_up_exps", s->expert_width, NULL}};

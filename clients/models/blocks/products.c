@@ -35,6 +35,9 @@ tenon_tensor *look_up(const builder *b, const char *stem, tenon_tensor *indices)
 
 tenon_tensor *project_with(const builder *b, const char *stem, tenon_tensor *matrix,
                            tenon_tensor *x, tenon_tensor *destination) {
+    if (b->observer) {
+        b->observer->input(b, stem, x, NULL);
+    }
     tenon_tensor *y = named(b, apply(b, TENON_OP_MATMUL, matrix, x, NULL, destination), stem, "");
     tenon_tensor *scale = weight(b, stem, ".scale"), *bias = weight(b, stem, ".bias");
     if (scale &&
@@ -43,9 +46,14 @@ tenon_tensor *project_with(const builder *b, const char *stem, tenon_tensor *mat
                   ".scaled");
     }
     y = adapt(b, stem, TENON_OP_MATMUL, x, NULL, y, destination);
-    return bias ? named(b, tenon_binary_into(b->graph, TENON_OP_ADD, y, bias, destination), stem,
-                        ".biased")
-                : y;
+    if (bias) {
+        y = named(b, tenon_binary_into(b->graph, TENON_OP_ADD, y, bias, destination), stem,
+                  ".biased");
+    }
+    if (b->observer && !scale) {
+        b->observer->product(b, y);
+    }
+    return y;
 }
 
 tenon_tensor *project(const builder *b, const char *stem, tenon_tensor *x) {
@@ -54,6 +62,9 @@ tenon_tensor *project(const builder *b, const char *stem, tenon_tensor *x) {
 
 tenon_tensor *project_experts(const builder *b, const char *stem, tenon_tensor *x,
                               tenon_tensor *ids) {
+    if (b->observer) {
+        b->observer->input(b, stem, x, ids);
+    }
     tenon_tensor *y = apply(b, TENON_OP_MATMUL_ID, weight(b, stem, ".weight"), x, ids, NULL);
     tenon_tensor *scales = weight(b, stem, ".scale"), *biases = weight(b, stem, ".bias");
     named(b, y, stem, "");

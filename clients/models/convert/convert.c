@@ -50,7 +50,8 @@ static tenon_status list_tensors(conversion *job, tenon_error *error) {
     const model_settings *s = &job->model.settings;
     const model_outline outline = {job->model.kind->name, s->layers, s->experts,
                                    .heads_per_key = s->heads / s->kv_heads};
-    TRY(output_list(&job->out, &outline, error));
+    TRY(output_choose(&job->out, &outline, error));
+    output_list(&job->out);
     if (has_divisors(&job->model.scaling)) {
         int64_t pairs = s->rope.dimensions / 2;
         tenon_gguf_add_tensor(job->out.writer, "rope_freqs.weight", TENON_TYPE_F32, 1, &pairs);
@@ -87,6 +88,9 @@ tenon_status tenon_convert(tenon_context *context, const tenon_convert_config *c
                            tenon_error *error) {
     conversion job = {0};
     tenon_status status = output_open(&job.out, config, error);
+    if (status == TENON_OK && job.out.config.flags & TENON_CONVERT_CALIBRATE) {
+        status = TENON_FAIL(error, TENON_INVALID, "calibration takes a GGUF file: convert first");
+    }
     status = status == TENON_OK ? run(&job, context, error) : status;
     status = output_finish(&job.out, status, error);
     output_close(&job.out);

@@ -30,6 +30,9 @@ tenon_status load_weights(tenon_model *model, weight_file *file, tenon_error *er
 /* The same of an adapter, for a model that has its weights. */
 tenon_status load_adapter(tenon_model *model, weight_file *file, tenon_error *error);
 void release_weights(weight_file *file);
+/* Frees the memory that running has given to a layer's weights, or for any other number to those
+ * outside the layers. No graph may be using them. */
+tenon_status renew_weights(tenon_model *model, int64_t layer, tenon_error *error);
 
 /* graph.c */
 

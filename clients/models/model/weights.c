@@ -182,6 +182,28 @@ tenon_status load_adapter(tenon_model *model, weight_file *file, tenon_error *er
     return load_file(model, file, load_pair, error);
 }
 
+tenon_status renew_weights(tenon_model *model, int64_t layer, tenon_error *error) {
+    weight_file *file = &model->weights;
+    bool is_layer = layer >= 0 && layer < model->settings.layers;
+    const loader l = {model, file,
+                      .group = model->groups[is_layer ? layer : model->settings.layers],
+                      .error = error};
+    char prefix[16] = "blk.";
+    if (is_layer) {
+        write_layer_prefix(prefix, layer);
+    }
+    for (uint32_t i = 0; i < file->count; i++) {
+        const tenon_gguf_tensor *tensor = tenon_gguf_tensor_at(file->gguf, i);
+        if (file->buffers[i] && is_layer == (strncmp(tensor->name, prefix, strlen(prefix)) == 0)) {
+            tenon_buffer_destroy(file->buffers[i]);
+            file->buffers[i] = NULL;
+            tenon_gguf_drop_pages(file->gguf, tensor->data, tensor->bytes);
+            TRY(create_buffer(&l, tensor));
+        }
+    }
+    return TENON_OK;
+}
+
 void release_weights(weight_file *file) {
     for (uint32_t i = 0; i < file->count; i++) {
         tenon_buffer_destroy(file->buffers[i]);

@@ -30,8 +30,12 @@ typedef enum role {
     ROLE_EMBEDDING,
     ROLE_VALUES,
     ROLE_KEYS,
+    ROLE_QUERIES,
     ROLE_ATTENTION_OUTPUT,
-    ROLE_DOWN
+    ROLE_GATE,
+    ROLE_UP,
+    ROLE_DOWN,
+    ROLE_COUNT
 } role;
 
 static const struct {
@@ -46,6 +50,9 @@ static const struct {
     {"*attn_kv_b.weight", ROLE_VALUES},
     {"*attn_k.weight", ROLE_KEYS},
     {"*attn_output.weight", ROLE_ATTENTION_OUTPUT},
+    {"*attn_q.weight", ROLE_QUERIES},
+    {"*ffn_up*", ROLE_UP},
+    {"*ffn_gate*", ROLE_GATE},
     {"*ffn_down*", ROLE_DOWN},
 };
 
@@ -55,8 +62,7 @@ typedef struct walk {
     const model_outline *model;
     bool has_output; /* else the embedding serves as the output matrix */
     int64_t value_matrices;
-    int64_t values_seen;
-    int64_t downs_seen;
+    int64_t seen[ROLE_COUNT];
 } walk;
 
 static bool matches(const planned_tensor *tensor, const char *pattern) {
@@ -82,8 +88,12 @@ static role role_of(const planned_tensor *tensor) {
     return ROLE_OTHER;
 }
 
-/* -1 outside the layers. */
-static int64_t layer_of(const planned_tensor *tensor) {
+bool is_searched(const planned_tensor *tensor) {
+    return is_weight_matrix(tensor) && tensor->type != tensor->source.type &&
+           type_fitting(tensor->type) != FITS_NEVER;
+}
+
+int64_t layer_of(const planned_tensor *tensor) {
     return strncmp(tensor->name, "blk.", 4) == 0 ? strtoll(tensor->name + 4, NULL, 10) : -1;
 }
 
@@ -118,6 +128,16 @@ static uint32_t values_type(const walk *w, int64_t index) {
     switch (w->how->mix) {
     case MIX_Q2_K:
         return is_widely_shared ? TENON_TYPE_Q4_K : TENON_TYPE_Q3_K;
+    case MIX_Q2_K_S:
+    case MIX_IQ3_XS:
+    case MIX_IQ3_S:
+        return is_widely_shared ? TENON_TYPE_Q4_K : w->how->type;
+    case MIX_IQ3_XXS:
+        return is_widely_shared      ? TENON_TYPE_Q4_K
+               : w->model->is_guided ? TENON_TYPE_IQ3_XXS
+                                     : TENON_TYPE_IQ3_S;
+    case MIX_IQ3_M:
+        return TENON_TYPE_Q4_K;
     case MIX_Q3_K_M:
         return index < 2 ? TENON_TYPE_Q5_K : TENON_TYPE_Q4_K;
     case MIX_Q3_K_L:
@@ -138,8 +158,22 @@ static uint32_t down_type(const walk *w, int64_t layer) {
     int64_t layers = w->model->layers;
     bool favoured = is_favoured(layer, layers), is_falcon = is(w, "falcon");
     switch (w->how->mix) {
+    case MIX_USUAL:
+        return !w->model->is_guided || layer >= layers / 8 ? w->how->type
+               : w->how->type == TENON_TYPE_Q4_0           ? TENON_TYPE_Q4_1
+               : w->how->type == TENON_TYPE_Q5_0           ? TENON_TYPE_Q5_1
+                                                           : w->how->type;
     case MIX_Q2_K:
         return TENON_TYPE_Q3_K;
+    case MIX_Q2_K_S:
+        return layer < layers / 8 ? TENON_TYPE_Q4_K : TENON_TYPE_Q2_K;
+    case MIX_IQ3_XXS:
+        return w->model->is_guided  ? TENON_TYPE_IQ3_XXS
+               : layer < layers / 8 ? TENON_TYPE_Q4_K
+                                    : TENON_TYPE_Q3_K;
+    case MIX_IQ3_M:
+        return layer < layers / 8 || (w->model->experts == 8 && favoured) ? TENON_TYPE_Q4_K
+                                                                          : TENON_TYPE_IQ3_S;
     case MIX_Q3_K_M:
         return layer < layers / 16      ? TENON_TYPE_Q5_K
                : favoured || !is_falcon ? TENON_TYPE_Q4_K
@@ -147,7 +181,7 @@ static uint32_t down_type(const walk *w, int64_t layer) {
     case MIX_Q3_K_L:
         return is_falcon ? TENON_TYPE_Q4_K : TENON_TYPE_Q5_K;
     case MIX_IQ4:
-        return layer < layers / 8 ? TENON_TYPE_Q5_K : w->how->type;
+        return layer < layers / 8 && !w->model->is_guided ? TENON_TYPE_Q5_K : w->how->type;
     case MIX_Q4_K_S:
         return layer < layers / 8 && !is_falcon ? TENON_TYPE_Q5_K : TENON_TYPE_Q4_K;
     case MIX_Q4_K_M:
@@ -167,29 +201,75 @@ static uint32_t attention_output_type(const walk *w) {
         return kind == MIX_Q3_K_L ? TENON_TYPE_Q4_K : w->how->type;
     }
     if (w->model->experts == 8) {
-        return kind == MIX_USUAL || kind == MIX_Q3_K_L ? w->how->type : TENON_TYPE_Q5_K;
+        return kind == MIX_USUAL || kind == MIX_Q2_K_S || kind == MIX_Q3_K_L ? w->how->type
+                                                                             : TENON_TYPE_Q5_K;
     }
-    return kind == MIX_Q2_K     ? TENON_TYPE_Q3_K
-           : kind == MIX_Q3_K_M ? TENON_TYPE_Q4_K
-           : kind == MIX_Q3_K_L ? TENON_TYPE_Q5_K
-                                : w->how->type;
+    return kind == MIX_Q2_K                          ? TENON_TYPE_Q3_K
+           : kind == MIX_IQ3_XXS                     ? TENON_TYPE_IQ3_S
+           : kind == MIX_Q3_K_M || kind == MIX_IQ3_M ? TENON_TYPE_Q4_K
+           : kind == MIX_Q3_K_L                      ? TENON_TYPE_Q5_K
+                                                     : w->how->type;
+}
+
+static bool is_under_3_bits(mix kind) {
+    return kind == MIX_IQ1 || kind == MIX_IQ2 || kind == MIX_IQ2_S;
+}
+
+static uint32_t under_3_bits_type(const walk *w, role part, int64_t index) {
+    mix kind = w->how->mix;
+    uint32_t raised = kind == MIX_IQ2_S ? TENON_TYPE_IQ3_S : TENON_TYPE_Q2_K;
+    switch (part) {
+    case ROLE_EMBEDDING:
+        return raised;
+    case ROLE_VALUES:
+        return w->model->heads_per_key >= 4 || w->model->experts >= 4 ? TENON_TYPE_Q4_K : raised;
+    case ROLE_KEYS:
+        return w->model->experts == 8 ? TENON_TYPE_Q4_K : w->how->type;
+    case ROLE_DOWN:
+        return index < w->model->layers / 8 ? raised : w->how->type;
+    case ROLE_ATTENTION_OUTPUT:
+        return w->model->experts == 8 ? TENON_TYPE_Q5_K
+               : kind == MIX_IQ1      ? TENON_TYPE_IQ2_XXS
+               : kind == MIX_IQ2_S    ? raised
+                                      : w->how->type;
+    default:
+        return w->how->type;
+    }
+}
+
+/* Of the matrices that only the two smallest iq3 mixes treat apart. */
+static uint32_t other_type(const walk *w, role part, int64_t layer) {
+    int64_t layers = w->model->layers;
+    bool is_scorer = part == ROLE_QUERIES || part == ROLE_KEYS;
+    bool is_inner =
+        (part == ROLE_GATE || part == ROLE_UP) && layer >= layers / 8 && layer < layers * 7 / 8;
+    if (w->how->mix == MIX_IQ3_XXS) {
+        return is_scorer                ? TENON_TYPE_IQ2_S
+               : part == ROLE_EMBEDDING ? TENON_TYPE_IQ3_S
+                                        : w->how->type;
+    }
+    return w->how->mix == MIX_IQ3_XS && (is_scorer || is_inner) ? TENON_TYPE_IQ3_XXS : w->how->type;
 }
 
 static uint32_t mixed_type(walk *w, const planned_tensor *tensor, role part) {
+    int64_t index = w->seen[part]++, layer = w->model->experts > 1 ? layer_of(tensor) : index;
+    if (is_under_3_bits(w->how->mix)) {
+        return under_3_bits_type(w, part, index);
+    }
     /* Beside eight experts, attention is a small share of the file. */
     if (w->model->experts == 8 && (part == ROLE_VALUES || part == ROLE_KEYS)) {
         return TENON_TYPE_Q8_0;
     }
     if (part == ROLE_VALUES) {
-        uint32_t type = values_type(w, w->values_seen++);
+        uint32_t type = values_type(w, index);
         return has_70b_shape(w) && (type == TENON_TYPE_Q3_K || type == TENON_TYPE_Q4_K)
                    ? TENON_TYPE_Q5_K
                    : type;
     }
     if (part == ROLE_DOWN) {
-        return down_type(w, w->model->experts > 1 ? layer_of(tensor) : w->downs_seen++);
+        return down_type(w, layer);
     }
-    return part == ROLE_ATTENTION_OUTPUT ? attention_output_type(w) : w->how->type;
+    return part == ROLE_ATTENTION_OUTPUT ? attention_output_type(w) : other_type(w, part, layer);
 }
 
 static uint32_t matrix_type(walk *w, const planned_tensor *tensor) {
@@ -211,9 +291,13 @@ static uint32_t matrix_type(walk *w, const planned_tensor *tensor) {
             return type;
         }
         bool fits = tensor->shape[0] % tenon_type(TENON_TYPE_Q6_K)->block_length == 0;
-        return fits && !is(w, "falcon") ? TENON_TYPE_Q6_K : TENON_TYPE_Q8_0;
+        bool is_small = is_under_3_bits(w->how->mix) || w->how->mix == MIX_IQ3_XXS;
+        return !fits || is(w, "falcon") ? TENON_TYPE_Q8_0
+               : is_small               ? TENON_TYPE_Q5_K
+                                        : TENON_TYPE_Q6_K;
     }
-    if (part == ROLE_EMBEDDING && (type == TENON_TYPE_TQ1_0 || type == TENON_TYPE_TQ2_0)) {
+    if (part == ROLE_EMBEDDING &&
+        (type == TENON_TYPE_TQ1_0 || type == TENON_TYPE_TQ2_0 || type == TENON_TYPE_Q2_0)) {
         return TENON_TYPE_Q4_K; /* a ternary model's embedding is not ternary */
     }
     return w->how->mix == MIX_OUTPUT ? type : mixed_type(w, tensor, part);

@@ -11,10 +11,15 @@ typedef struct model_outline {
     uint32_t layers;
     uint32_t experts;
     uint32_t heads_per_key; /* query heads for each key head */
+    bool is_guided;         /* by an importance matrix or by calibration */
 } model_outline;
 
 /* Whether it is a weight matrix, or a stack of them, that a runtime can take quantized. */
 bool is_weight_matrix(const planned_tensor *tensor);
+/* Whether it is one whose blocks are to be searched for, given a guide. */
+bool is_searched(const planned_tensor *tensor);
+/* -1 outside the layers. */
+int64_t layer_of(const planned_tensor *tensor);
 
 /* Sets each tensor's `wanted_type` and `type`. One that is no weight matrix keeps the `type` that
  * it comes with, unless the scheme is f32. */

@@ -28,6 +28,7 @@ typedef struct planned_tensor {
     int64_t shape[TENON_RANK];
     uint32_t type;
     uint32_t wanted_type; /* differs from `type` if the rows are not whole blocks of it */
+    bool is_overridden;   /* the user named its type */
     planned_source source;
 
     /* The rest are for a checkpoint's tensors, and are zeros otherwise. */

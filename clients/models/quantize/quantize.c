@@ -1,4 +1,5 @@
 /* Streams a GGUF file into one of another type. */
+#include "calibrate/calibration.h"
 #include "gguf/header.h"
 #include "output.h"
 #include "support/failure.h"
@@ -6,24 +7,23 @@
 #include <stdlib.h>
 
 /* 0 if it is absent, or is given for each layer. */
-static uint32_t read_size(const tenon_gguf *from, const char *architecture, const char *name) {
+static uint32_t read_size(const tenon_gguf *from, const char *kind, const char *name) {
     char key[TENON_GGUF_MAX_NAME + 1];
     uint32_t value = 0;
-    snprintf(key, sizeof key, "%s.%s", architecture, name);
+    snprintf(key, sizeof key, "%s.%s", kind, name);
     tenon_gguf_get_u32(from, key, &value, NULL);
     return value;
 }
 
 static model_outline read_outline(const tenon_gguf *from) {
-    const char *architecture = "";
-    tenon_gguf_get_string(from, "general.architecture", &architecture, NULL);
-    uint32_t key_heads = read_size(from, architecture, "attention.head_count_kv");
+    const char *kind = "";
+    tenon_gguf_get_string(from, "general.architecture", &kind, NULL);
+    uint32_t key_heads = read_size(from, kind, "attention.head_count_kv");
     return (model_outline){
-        .architecture = architecture,
-        .layers = read_size(from, architecture, "block_count"),
-        .experts = read_size(from, architecture, "expert_count"),
-        .heads_per_key =
-            key_heads ? read_size(from, architecture, "attention.head_count") / key_heads : 1,
+        .architecture = kind,
+        .layers = read_size(from, kind, "block_count"),
+        .experts = read_size(from, kind, "expert_count"),
+        .heads_per_key = key_heads ? read_size(from, kind, "attention.head_count") / key_heads : 1,
     };
 }
 
@@ -68,14 +68,31 @@ static void report_sources(const model_output *out) {
     }
 }
 
+static tenon_status calibrate(calibration *c) {
+    TRY(output_is_sized(c->out) ? check_size(c) : TENON_OK);
+    TRY(calibration_start(c));
+    TRY(output_is_sized(c->out) ? fit_size(c) : TENON_OK);
+    output_list(c->out);
+    return calibrate_layers(c);
+}
+
 static tenon_status run(model_output *out, const tenon_gguf *from, tenon_context *context,
                         tenon_error *error) {
     const model_outline model = read_outline(from);
     TRY(plan_tensors(out, from, error));
     TRY(output_start(out, error));
     tenon_gguf_copy_metadata(out->writer, from);
-    TRY(output_list(out, &model, error));
+    TRY(output_choose(out, &model, error));
     report_sources(out);
+    if (out->config.flags & TENON_CONVERT_CALIBRATE) {
+        calibration c = {0};
+        tenon_status status = calibration_open(&c, out, from, context, error);
+        status = status ? status : calibrate(&c);
+        calibration_close(&c);
+        TRY(status);
+    } else {
+        output_list(out);
+    }
     return output_write(out, context, error);
 }
 

@@ -6,66 +6,23 @@
 
 #include <float.h>
 #include <math.h>
-#include <stdlib.h>
 
-enum { PIECE_VALUES = 1 << 20 };
+enum { PIECE_VALUES = 1 << 20, CHECKED_TOGETHER = 64 };
 
-static tenon_status open_stage(const recoder *coder, stage *place, size_t value_bytes,
-                               tenon_error *error) {
-    tenon_buffer_config config = TENON_INIT(tenon_buffer_config);
-    config.bytes = coder->capacity * value_bytes;
-    config.name = "rows being converted";
-    bool fits = (uint64_t)coder->capacity <= SIZE_MAX / value_bytes;
-    config.memory = place->memory = fits ? calloc(coder->capacity, value_bytes) : NULL;
-    if (!place->memory) {
-        return fail_memory(error, config.name);
-    }
-    return tenon_buffer_create(coder->context, &config, &place->buffer, error);
-}
-
-static void close_stage(stage *place) {
-    tenon_buffer_destroy(place->buffer);
-    free(place->memory);
-}
-
-tenon_status recoder_open(recoder *coder, tenon_context *context, int64_t longest_row,
+tenon_status recoder_open(recoder *coder, tenon_context *context, int64_t values,
                           tenon_error *error) {
-    coder->context = context;
-    coder->capacity = longest_row > PIECE_VALUES ? longest_row : PIECE_VALUES;
-    TRY(open_stage(coder, &coder->gathered, sizeof(int64_t), error));
-    TRY(open_stage(coder, &coder->decoded, sizeof(float), error));
-    TRY(open_stage(coder, &coder->encoded, sizeof(float), error));
-    return tenon_stream_create(context, &coder->stream, error);
+    coder->capacity = values > PIECE_VALUES ? values : PIECE_VALUES;
+    TRY(bench_open(&coder->bench, context, error));
+    TRY(bench_reserve(&coder->bench, &coder->decoded, coder->capacity));
+    TRY(bench_reserve(&coder->bench, &coder->encoded, coder->capacity));
+    return bench_reserve(&coder->bench, &coder->gathered, 2 * coder->capacity); /* for i64 */
 }
 
 void recoder_close(recoder *coder) {
-    tenon_stream_destroy(coder->stream);
-    close_stage(&coder->gathered);
-    close_stage(&coder->decoded);
-    close_stage(&coder->encoded);
-}
-
-/* Moves the rows from the stage `at` to `next`, in another type, unless they need no change. */
-static tenon_status advance(const recoder *coder, const char *name, tenon_operand *layout,
-                            const stage **at, uint32_t type, const stage *next,
-                            tenon_error *error) {
-    tenon_operand to = tenon_dense(type, layout->shape[0], layout->shape[1], 1, 1);
-    if (tenon_same_layout(layout, &to)) {
-        return TENON_OK;
-    }
-    tenon_graph *graph;
-    TRY(tenon_graph_create(coder->context, &graph, error));
-    tenon_tensor *result = tenon_tensor_name(tenon_graph_tensor(graph, &to, next->buffer, 0), name);
-    tenon_copy(graph, tenon_graph_tensor(graph, layout, (*at)->buffer, 0), result);
-    tenon_plan *plan = NULL;
-    tenon_status status = tenon_plan_create(coder->stream, graph, &plan, error);
-    status = status == TENON_OK ? tenon_plan_run(plan, NULL, error) : status;
-    status = status == TENON_OK ? tenon_stream_wait(coder->stream, error) : status;
-    tenon_plan_destroy(plan);
-    tenon_graph_destroy(graph);
-    *layout = to;
-    *at = next;
-    return status;
+    bench_close(&coder->bench);
+    array_free(&coder->gathered);
+    array_free(&coder->decoded);
+    array_free(&coder->encoded);
 }
 
 static void change_values(const planned_tensor *tensor, float *values, int64_t count) {
@@ -74,11 +31,23 @@ static void change_values(const planned_tensor *tensor, float *values, int64_t c
     }
 }
 
+/* It has no early exit, so that it vectorises. */
+static bool are_within(const float *values, float reach) {
+    int within = 0;
+    for (int i = 0; i < CHECKED_TOGETHER; i++) {
+        within += fabsf(values[i]) <= reach;
+    }
+    return within == CHECKED_TOGETHER;
+}
+
 /* COPY lets a float be a NaN or overflow, and saturates a block's scale. */
 static tenon_status check_values(const planned_tensor *tensor, const float *values, int64_t count,
                                  tenon_error *error) {
     float reach = tensor->type == tensor->source.type ? FLT_MAX : type_reach(tensor->type);
     int64_t at = 0;
+    while (at + CHECKED_TOGETHER <= count && are_within(values + at, reach)) {
+        at += CHECKED_TOGETHER;
+    }
     while (at < count && fabsf(values[at]) <= reach) {
         at++;
     }
@@ -93,22 +62,51 @@ static tenon_status check_values(const planned_tensor *tensor, const float *valu
                       isnan(values[at]) ? "a NaN" : "an infinity");
 }
 
+tenon_status recoder_decode(recoder *coder, const planned_tensor *tensor, int64_t first,
+                            int64_t rows) {
+    workbench *bench = &coder->bench;
+    int64_t length = tensor->shape[0];
+    uint32_t type = gather_rows(tensor, first, rows, coder->gathered.memory).type;
+    TRY(bench_begin(bench));
+    tenon_copy(bench->graph, bench_rows(bench, &coder->gathered, type, length, rows),
+               bench_floats(bench, &coder->decoded, 0, length, rows));
+    TRY(bench_run(bench));
+    change_values(tensor, coder->decoded.memory, length * rows);
+    return check_values(tensor, coder->decoded.memory, length * rows, bench->error);
+}
+
+tenon_status recoder_encode(recoder *coder, const planned_tensor *tensor, int64_t rows,
+                            const guide *hints) {
+    workbench *bench = &coder->bench;
+    int64_t n = tensor->shape[0];
+    TRY(bench_begin(bench));
+    tenon_tensor *inputs[] = {
+        bench_floats(bench, &coder->decoded, 0, n, rows),
+        hints->importance ? bench_floats(bench, hints->importance, 0, n, 1) : NULL,
+        hints->feedback ? bench_floats(bench, hints->feedback, 0, n, n) : NULL,
+        hints->order ? bench_rows(bench, hints->order, TENON_TYPE_I32, n / 32, 1) : NULL};
+    bool searches =
+        type_fitting(tensor->type) >= (hints->importance ? FITS_IF_GUIDED : FITS_ALWAYS);
+    tenon_graph_op(bench->graph, searches ? TENON_OP_ENCODE : TENON_OP_COPY, NULL, inputs,
+                   searches ? 4 : 1,
+                   tenon_tensor_name(bench_rows(bench, &coder->encoded, tensor->type, n, rows),
+                                     tensor->source.name));
+    return bench_run(bench);
+}
+
 tenon_status recode_rows(recoder *coder, const planned_tensor *tensor, int64_t first, int64_t rows,
-                         const void **bytes, tenon_error *error) {
-    const char *name = tensor->source.name;
-    const stage *at = &coder->gathered;
-    tenon_operand layout = gather_rows(tensor, first, rows, at->memory);
-    bool keeps_bits = tensor->type == layout.type && tensor->change == NO_CHANGE;
-    *bytes = at->memory;
+                         const guide *hints, const void **bytes) {
+    *bytes = coder->gathered.memory;
     if (tenon_type_is_integer(tensor->type)) {
+        gather_rows(tensor, first, rows, coder->gathered.memory);
         return TENON_OK;
     }
-    TRY(advance(coder, name, &layout, &at, TENON_TYPE_F32, &coder->decoded, error));
-    change_values(tensor, at->memory, tenon_elements(&layout));
-    TRY(check_values(tensor, at->memory, tenon_elements(&layout), error));
-    if (!keeps_bits) {
-        TRY(advance(coder, name, &layout, &at, tensor->type, &coder->encoded, error));
-        *bytes = at->memory;
+    TRY(recoder_decode(coder, tensor, first, rows));
+    uint32_t source_type =
+        tensor->stack ? tensor->stack[first / tensor->shape[1]].type : tensor->source.type;
+    if (tensor->type == source_type && tensor->change == NO_CHANGE) {
+        return TENON_OK;
     }
-    return TENON_OK;
+    *bytes = coder->encoded.memory;
+    return recoder_encode(coder, tensor, rows, hints);
 }

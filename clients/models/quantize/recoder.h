@@ -2,32 +2,36 @@
 #ifndef QUANTIZE_RECODER_H
 #define QUANTIZE_RECODER_H
 
+#include "bench.h"
 #include "planned.h"
 
-#include <tenon/tenon.h>
-
-/* Host memory that graphs can use. */
-typedef struct stage {
-    void *memory;
-    tenon_buffer *buffer;
-} stage;
-
 typedef struct recoder {
-    tenon_context *context;
-    tenon_stream *stream;
+    workbench bench;
     int64_t capacity; /* in values */
-    stage gathered, decoded, encoded;
+    host_array gathered, decoded, encoded;
 } recoder;
 
-/* Fills a zeroed recoder. Close it even after a failure. */
-tenon_status recoder_open(recoder *coder, tenon_context *context, int64_t longest_row,
+/* The inputs of TENON_OP_ENCODE that say which errors matter. Each may be null. */
+typedef struct guide {
+    const host_array *importance, *feedback, *order;
+} guide;
+
+/* Fills a zeroed recoder, with room for at least so many values. Close it even after a failure. */
+tenon_status recoder_open(recoder *coder, tenon_context *context, int64_t values,
                           tenon_error *error);
 void recoder_close(recoder *coder);
 
-/* Recodes `rows` rows from `first`, which must fit its capacity, and in a checkpoint's tensor
- * be of one matrix. `bytes` last until the next call.
- * A tensor that keeps its type keeps its bits. */
+/* These take `rows` rows from `first`, which must fit the capacity, and in a checkpoint's tensor be
+ * of one matrix. */
+
+/* Leaves them in `decoded`, as f32 that the tensor's type can hold. */
+tenon_status recoder_decode(recoder *coder, const planned_tensor *tensor, int64_t first,
+                            int64_t rows);
+/* From `decoded` to `encoded`. */
+tenon_status recoder_encode(recoder *coder, const planned_tensor *tensor, int64_t rows,
+                            const guide *hints);
+/* Both. `bytes` last until the next call. A tensor that keeps its type keeps its bits. */
 tenon_status recode_rows(recoder *coder, const planned_tensor *tensor, int64_t first, int64_t rows,
-                         const void **bytes, tenon_error *error);
+                         const guide *hints, const void **bytes);
 
 #endif

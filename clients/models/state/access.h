@@ -45,6 +45,10 @@ typedef struct step_access {
     const cache *cache;
     const step_shape *shape;
     tenon_tensor *buffers[STEP_BUFFERS]; /* null for those that the step does not use */
+    /* Each run is a whole text, and of the cache only the settings are read. If later layers share
+     * the layer in hand's keys and values, or it shares another's, they have a column each here. */
+    bool keeps_nothing;
+    tenon_tensor *shared[ROW_SIDES];
 } step_access;
 
 /* Of x [n, tokens], the columns that have outputs. */

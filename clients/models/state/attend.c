@@ -40,6 +40,19 @@ static tenon_tensor *remember(const step_access *step, int64_t layer, int side, 
              : all;
 }
 
+/* The same for a step that keeps nothing. */
+static tenon_tensor *pass_on(const step_access *step, int64_t layer, int side, tenon_tensor *x) {
+    const model_settings *s = step->cache->settings;
+    const layer_settings *source = &s->layer[s->layer[layer].cache_layer];
+    if (!step->shared[side]) {
+        return x;
+    }
+    tenon_tensor *kept = tenon_reshape(step->graph, step->shared[side],
+                                       side == KEY_ROWS ? source->key_size : source->value_size,
+                                       source->kv_heads, step->shape->tokens, 1);
+    return x ? tenon_copy(step->graph, x, kept) : kept;
+}
+
 static void attend_group(const step_access *step, layer_kind kind, const attention_inputs *in,
                          const run_group *group, tenon_tensor *result, const char *name) {
     const model_settings *s = step->cache->settings;
@@ -58,8 +71,8 @@ static void attend_group(const step_access *step, layer_kind kind, const attenti
                 : by_heads(step, in->q, first, queries, queries, group->count),
         in->k, in->v, NULL, in->sinks};
     bool is_paged = step->shape->cells[kind] > 0;
-    if (s->is_encoder) {
-        params.flags = 0;
+    if (s->is_encoder || step->keeps_nothing) {
+        params.flags = s->is_encoder ? 0 : params.flags;
         inputs[1] = by_heads(step, in->k, first, queries, queries, group->count);
         inputs[2] = by_heads(step, in->v, first, queries, queries, group->count);
     } else if (is_paged) {
@@ -80,7 +93,10 @@ tenon_tensor *step_attend(const step_access *step, int64_t layer, const attentio
     const layer_settings *own = &s->layer[layer];
     const step_shape *shape = step->shape;
     attention_inputs in = *given;
-    if (!s->is_encoder) {
+    if (step->keeps_nothing) {
+        in.k = pass_on(step, layer, KEY_ROWS, in.k);
+        in.v = pass_on(step, layer, VALUE_ROWS, in.v);
+    } else if (!s->is_encoder) {
         in.k = remember(step, layer, KEY_ROWS, in.k);
         in.v = remember(step, layer, VALUE_ROWS, in.v);
     }

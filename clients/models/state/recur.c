@@ -3,16 +3,24 @@
 
 #include <tenon/builders.h>
 
+/* A step that keeps nothing starts from zeros, and writes to a transient. */
+static tenon_tensor *slot_part(const step_access *step, int64_t layer, uint32_t slot,
+                               const tenon_operand *layout, uint64_t offset) {
+    return step->keeps_nothing
+               ? tenon_fill(step->graph, tenon_graph_transient(step->graph, layout), 0)
+               : tenon_graph_tensor(step->graph, layout, step->cache->slots[slot].buffers[layer],
+                                    offset);
+}
+
 static tenon_tensor *matrices_in(const step_access *step, int64_t layer, uint32_t slot) {
     tenon_operand layout = slot_matrices(step->cache->settings);
-    return tenon_graph_tensor(step->graph, &layout, step->cache->slots[slot].buffers[layer], 0);
+    return slot_part(step, layer, slot, &layout, 0);
 }
 
 static tenon_tensor *inputs_in(const step_access *step, int64_t layer, uint32_t slot) {
     tenon_operand before = slot_matrices(step->cache->settings);
     tenon_operand layout = slot_inputs(step->cache->settings);
-    return tenon_graph_tensor(step->graph, &layout, step->cache->slots[slot].buffers[layer],
-                              tenon_span(&before));
+    return slot_part(step, layer, slot, &layout, tenon_span(&before));
 }
 
 tenon_tensor *step_convolve(const step_access *step, int64_t layer, tenon_tensor *x,

@@ -137,12 +137,12 @@ static void encode_bf16(void *to, const float *from, int64_t count) {
 }
 
 static void install_codecs(cpu_kernels *kernels) {
-    kernels->codecs[TENON_TYPE_F16] = (format){decode_f16, encode_f16};
-    kernels->codecs[TENON_TYPE_BF16] = (format){decode_bf16, encode_bf16};
+    kernels->codecs[TENON_TYPE_F16] = (format){decode_f16, encode_f16, NULL};
+    kernels->codecs[TENON_TYPE_BF16] = (format){decode_bf16, encode_bf16, NULL};
     kernels->codecs[TENON_TYPE_Q8_0].decode = decode_q8_0;
     kernels->codecs[TENON_TYPE_Q4_0].decode = decode_q4_0;
     kernels->codecs[TENON_TYPE_F8_E4M3].decode = decode_f8_e4m3;
-    kernels->codecs[TENON_TYPE_I32] = (format){decode_i32, encode_i32};
+    kernels->codecs[TENON_TYPE_I32] = (format){decode_i32, encode_i32, NULL};
 }
 
 #endif
