@@ -43,8 +43,14 @@ const format *format_of(uint32_t type) {
 
 bool formats_all_finite(const float *values, int64_t count) {
     const uint32_t exponent = 0x7f800000;
-    uint32_t faults = 0; /* no early exit, so that the loop vectorises */
-    for (int64_t i = 0; i < count; i++) {
+    uint32_t faults = 0; /* no early exit, and a fixed count, so that a loop vectorises */
+    int64_t i = 0;
+    for (; i + 32 <= count; i += 32) {
+        for (int k = 0; k < 32; k++) {
+            faults |= (float_to_bits(values[i + k]) & exponent) == exponent;
+        }
+    }
+    for (; i < count; i++) {
         faults |= (float_to_bits(values[i]) & exponent) == exponent;
     }
     return !faults;

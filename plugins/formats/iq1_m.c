@@ -57,8 +57,8 @@ static const grid grid_iq1_m = {.block = 256,
                                 .steps = 8,
                                 .divisor = 8,
                                 .trials = 1,
-                                .tightest = 0.45f,
-                                .loosest = 0.95f,
+                                .tightest = 0.55f,
+                                .loosest = 1.05f,
                                 .store = store_iq1_m};
 
 static void encode_iq1_m(void *to, const float *from, int64_t count) {

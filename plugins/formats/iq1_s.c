@@ -46,8 +46,8 @@ static const grid grid_iq1_s = {.block = 256,
                                 .steps = 8,
                                 .divisor = 8,
                                 .trials = 1,
-                                .tightest = 0.35f,
-                                .loosest = 0.85f,
+                                .tightest = 0.4f,
+                                .loosest = 0.9f,
                                 .store = store_iq1_s};
 
 static void encode_iq1_s(void *to, const float *from, int64_t count) {

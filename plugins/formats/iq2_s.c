@@ -45,8 +45,8 @@ static const grid grid_iq2_s = {.block = 256,
                                 .steps = 16,
                                 .divisor = 8,
                                 .trials = 2,
-                                .tightest = 0.75f,
-                                .loosest = 1.3f,
+                                .tightest = 0.65f,
+                                .loosest = 1.25f,
                                 .store = store_iq2_s};
 
 static void encode_iq2_s(void *to, const float *from, int64_t count) {

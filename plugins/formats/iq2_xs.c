@@ -41,8 +41,8 @@ static const grid grid_iq2_xs = {.block = 256,
                                  .steps = 16,
                                  .divisor = 8,
                                  .trials = 2,
-                                 .tightest = 0.75f,
-                                 .loosest = 1.3f,
+                                 .tightest = 0.65f,
+                                 .loosest = 1.25f,
                                  .store = store_iq2_xs};
 
 static void encode_iq2_xs(void *to, const float *from, int64_t count) {

@@ -46,8 +46,8 @@ static const grid grid_iq2_xxs = {.block = 256,
                                   .steps = 16,
                                   .divisor = 8,
                                   .trials = 1,
-                                  .tightest = 0.7f,
-                                  .loosest = 1.2f,
+                                  .tightest = 0.55f,
+                                  .loosest = 1.05f,
                                   .store = store_iq2_xxs};
 
 static void encode_iq2_xxs(void *to, const float *from, int64_t count) {

@@ -48,8 +48,8 @@ static const grid grid_iq3_xxs = {.block = 256,
                                   .steps = 16,
                                   .divisor = 4,
                                   .trials = 2,
-                                  .tightest = 0.85f,
-                                  .loosest = 1.35f,
+                                  .tightest = 0.75f,
+                                  .loosest = 1.3f,
                                   .store = store_iq3_xxs};
 
 static void encode_iq3_xxs(void *to, const float *from, int64_t count) {

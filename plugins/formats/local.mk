@@ -17,6 +17,8 @@ plugins_libformats_la_SOURCES = \
 	plugins/formats/codebooks/iq3_xxs.inc \
 	plugins/formats/codebooks/iq4.inc \
 	plugins/formats/entries.h \
+	plugins/formats/extremes.c \
+	plugins/formats/extremes.h \
 	plugins/formats/f8_e4m3.c \
 	plugins/formats/floats.c \
 	plugins/formats/formats.c \

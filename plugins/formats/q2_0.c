@@ -2,6 +2,7 @@
  *
  *                  7      6 5      4 3      2 1      0
  *     codes[i]    | 4i + 3 | 4i + 2 | 4i + 1 |   4i   | */
+#include "formats/extremes.h"
 #include "formats/list.h"
 #include "formats/planes.h"
 #include "formats/scale.h"
@@ -19,7 +20,7 @@ static void decode_q2_0(float *restrict to, const void *restrict from, int64_t c
 /* The format is for ternary weights, which the largest magnitude keeps exactly. */
 static void encode_q2_0(void *restrict to, const float *restrict from, int64_t count) {
     for (struct block_q2_0 *block = to; count > 0; block++, from += 64, count -= 64) {
-        float factor = store_scale(&block->scale, fabsf(extreme_value(from, 64)));
+        float factor = store_scale(&block->scale, largest_magnitude(from, 64));
         memset(block->codes, 0, sizeof block->codes);
         for (int i = 0; i < 64; i++) {
             float steps = from[i] * factor;
@@ -40,7 +41,7 @@ static const grid grid_q2_0 = {.block = 64,
                                .low = -1,
                                .high = 2,
                                .scaling = HALF_SCALE,
-                               .trials = 8,
+                               .trials = 3,
                                .tightest = 0.4f,
                                .loosest = 1.1f,
                                .store = store_q2_0};

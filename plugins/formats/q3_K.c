@@ -46,7 +46,7 @@ static const grid grid_q3_K = {.block = 256,
                                .high = 3,
                                .scaling = SIGNED_STEPS,
                                .steps = 64,
-                               .trials = 4,
+                               .trials = 3,
                                .tightest = 0.8f,
                                .loosest = 1.15f,
                                .store = store_q3_K};

@@ -2,6 +2,7 @@
  *
  *                  7     4 3     0
  *     codes[i]    | i + 16 |   i   | */
+#include "formats/extremes.h"
 #include "formats/list.h"
 #include "formats/planes.h"
 #include "formats/scale.h"
@@ -20,12 +21,9 @@ static void decode_q4_0(float *restrict to, const void *restrict from, int64_t c
 /* The extreme value gets code 0, on the side that has one more step. */
 static void encode_q4_0(void *restrict to, const float *restrict from, int64_t count) {
     for (struct block_q4_0 *block = to; count > 0; block++, from += 32, count -= 32) {
-        float factor = store_scale(&block->scale, extreme_value(from, 32) / -8);
-        for (int i = 0; i < 16; i++) {
-            int low = offset_code(from[i] * factor, 8);
-            int high = offset_code(from[i + 16] * factor, 8);
-            block->codes[i] = (uint8_t)(high << 4 | low);
-        }
+        uint8_t codes[32];
+        offset_codes(codes, from, store_scale(&block->scale, extreme_value(from, 32) / -8), 8);
+        write_plane(block->codes, codes, (struct plane){.count = 32, .width = 4, .span = 16});
     }
 }
 

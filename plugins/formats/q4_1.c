@@ -2,6 +2,7 @@
  *
  *                  7     4 3     0
  *     codes[i]    | i + 16 |   i   | */
+#include "formats/extremes.h"
 #include "formats/list.h"
 #include "formats/planes.h"
 #include "formats/scale.h"

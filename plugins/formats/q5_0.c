@@ -3,6 +3,7 @@
  *                  7     4 3     0
  *     low[i]      | i + 16 |   i   |
  *     high        one 32-bit word, whose bit i belongs to value i */
+#include "formats/extremes.h"
 #include "formats/list.h"
 #include "formats/planes.h"
 #include "formats/scale.h"
@@ -25,15 +26,10 @@ static void decode_q5_0(float *restrict to, const void *restrict from, int64_t c
 /* The extreme value gets code 0, on the side that has one more step. */
 static void encode_q5_0(void *restrict to, const float *restrict from, int64_t count) {
     for (struct block_q5_0 *block = to; count > 0; block++, from += 32, count -= 32) {
-        float factor = store_scale(&block->scale, extreme_value(from, 32) / -16);
-        uint32_t high = 0;
-        for (int i = 0; i < 16; i++) {
-            uint32_t first = offset_code(from[i] * factor, 16);
-            uint32_t second = offset_code(from[i + 16] * factor, 16);
-            block->low[i] = (uint8_t)(second << 4 | (first & 15));
-            high |= (first >> 4) << i | (second >> 4) << (i + 16);
-        }
-        memcpy(block->high, &high, sizeof high);
+        uint8_t codes[32];
+        offset_codes(codes, from, store_scale(&block->scale, extreme_value(from, 32) / -16), 16);
+        write_plane(block->low, codes, (struct plane){.count = 32, .width = 4, .span = 16});
+        write_fifth_bits(block->high, codes);
     }
 }
 
@@ -41,11 +37,7 @@ static void store_q5_0(void *to, const fit *chosen) {
     struct block_q5_0 *block = to;
     block->scale = chosen->unit;
     write_plane(block->low, chosen->codes, (struct plane){.count = 32, .width = 4, .span = 16});
-    uint32_t high = 0;
-    for (int i = 0; i < 32; i++) {
-        high |= (uint32_t)(chosen->codes[i] >> 4) << i;
-    }
-    memcpy(block->high, &high, sizeof high);
+    write_fifth_bits(block->high, chosen->codes);
 }
 
 static const grid grid_q5_0 = {.block = 32,

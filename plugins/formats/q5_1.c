@@ -3,6 +3,7 @@
  *                  7     4 3     0
  *     low[i]      | i + 16 |   i   |
  *     high        one 32-bit word, whose bit i belongs to value i */
+#include "formats/extremes.h"
 #include "formats/list.h"
 #include "formats/planes.h"
 #include "formats/scale.h"
@@ -28,11 +29,7 @@ static void encode_q5_1(void *restrict to, const float *restrict from, int64_t c
         uint8_t codes[32];
         range_codes(codes, &block->scale, &block->minimum, from, 31);
         write_plane(block->low, codes, low_plane);
-        uint32_t high = 0;
-        for (int i = 0; i < 32; i++) {
-            high |= (uint32_t)(codes[i] >> 4) << i;
-        }
-        memcpy(block->high, &high, sizeof high);
+        write_fifth_bits(block->high, codes);
     }
 }
 
@@ -41,11 +38,7 @@ static void store_q5_1(void *to, const fit *chosen) {
     block->scale = chosen->unit;
     block->minimum = chosen->drop ^ 0x8000;
     write_plane(block->low, chosen->codes, low_plane);
-    uint32_t high = 0;
-    for (int i = 0; i < 32; i++) {
-        high |= (uint32_t)(chosen->codes[i] >> 4) << i;
-    }
-    memcpy(block->high, &high, sizeof high);
+    write_fifth_bits(block->high, chosen->codes);
 }
 
 static const grid grid_q5_1 = {.block = 32,

@@ -1,4 +1,5 @@
 /* q8_0: 32 values in 34 bytes. value i = scale * codes[i]. */
+#include "formats/extremes.h"
 #include "formats/list.h"
 #include "formats/scale.h"
 #include "formats/search.h"
@@ -11,7 +12,7 @@ static void decode_q8_0(float *restrict to, const void *restrict from, int64_t c
 
 static void encode_q8_0(void *restrict to, const float *restrict from, int64_t count) {
     for (struct block_q8_0 *block = to; count > 0; block++, from += 32, count -= 32) {
-        float factor = store_scale(&block->scale, fabsf(extreme_value(from, 32)) / 127);
+        float factor = store_scale(&block->scale, largest_magnitude(from, 32) / 127);
         byte_codes(block->codes, from, 32, factor);
     }
 }

@@ -62,8 +62,7 @@ bool is_tied(const calibration *c);
 enum { SAMPLE_CHUNKS = 16, PROBE_CHUNKS = 4, PROBE_LENGTH = 128 };
 
 /* A tied embedding's errors also enter the first layer, where all directions count. */
-#define TIED_EVENNESS knob("TIED", 0.3f)
-float knob(const char *name, float usual);
+#define TIED_EVENNESS 0.3f
 
 /* layers.c: records the blocks of each matrix that has a search in the output's journal. */
 tenon_status calibrate_layers(calibration *c);

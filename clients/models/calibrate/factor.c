@@ -9,11 +9,15 @@ enum { RUN = 32, LEAF = 32 };
 
 /* An expert is taken to have seen this many more tokens, with the variances of all. */
 #define PRIOR_TOKENS 8.0
-float knob(const char *name, float usual);
 
-/* Sets each input's variance, and returns the least share of it that no other input explains. The
- * fewer the tokens for each input, the less the covariances are trusted. */
-static float damp(float *variances, const moments *m, int64_t expert, float evenness) {
+/* Variance that no other input explains is added to each, so that nothing relies on a likeness that
+ * holds only in this text. These are shares of the input's own variance and of a usual one's. */
+#define OWN_DAMPING 0.02f
+#define EVEN_DAMPING 0.1f
+/* And this share of its own, up to 4 usual ones, for each input that there is to a token. */
+#define SCARCITY_DAMPING 2.5f
+
+static void damp(float *variances, const moments *m, int64_t expert, float evenness) {
     const float *sums = m->sums.memory;
     int64_t n = m->site->length, tokens = 0;
     for (int64_t e = 0; e < m->site->experts; e++) {
@@ -29,14 +33,12 @@ static float damp(float *variances, const moments *m, int64_t expert, float even
                                all * PRIOR_TOKENS / (double)tokens);
         spread += sqrtf(variances[i]) / (double)n;
     }
-    float scarcity = knob("SCARCE", 0.3f) * (float)n / (float)(m->counts[expert] + 1);
-    float own = knob("OWN", 0.01f), usual = spread > 0 ? (float)(spread * spread) : 1;
+    float scarcity = SCARCITY_DAMPING * (float)n / (float)(m->counts[expert] + 1);
+    float usual = spread > 0 ? (float)(spread * spread) : 1;
     for (int64_t i = 0; i < n; i++) {
-        variances[i] += own * variances[i] +
-                        scarcity * fminf(variances[i], knob("CAP", 4) * usual) +
-                        (evenness + knob("EVEN", 0.01f)) * usual;
+        variances[i] += OWN_DAMPING * variances[i] + scarcity * fminf(variances[i], 4 * usual) +
+                        (EVEN_DAMPING + evenness) * usual;
     }
-    return own / (1 + own);
 }
 
 typedef struct ranked_run {
@@ -82,7 +84,6 @@ typedef struct inversion {
     workbench *bench;
     const host_array *h, *r;
     int64_t n;
-    float least_pivot;
 } inversion;
 
 /* H = T T' for an upper triangular T, found from the last input back, and R is its inverse. */
@@ -97,7 +98,7 @@ static void invert_leaf(const inversion *job, int64_t start) {
             for (int k = j + 1; k < LEAF; k++) {
                 rest -= t[i][k] * t[j][k];
             }
-            t[i][j] = i == j ? sqrt(fmax(rest, job->least_pivot)) : rest / t[j][j];
+            t[i][j] = i == j ? sqrt(fmax(rest, OWN_DAMPING / 2)) : rest / t[j][j];
         }
     }
     for (int j = 0; j < LEAF; j++) {
@@ -189,7 +190,7 @@ tenon_status factor_make(factor *f, workbench *bench, const moments *m, int64_t 
     TRY(bench_reserve(bench, &f->feedback, n * n));
     TRY(bench_reserve(bench, &f->whitener, n * n));
     float *scales = (float *)f->importance.memory + n;
-    const inversion job = {bench, &f->whitener, &f->feedback, n, damp(scales, m, expert, evenness)};
+    damp(scales, m, expert, evenness);
     TRY(choose_order(f->order.memory, scales, n, block, bench->error));
     for (int64_t i = 0; i < n; i++) {
         scales[i] = 1 / sqrtf(scales[i]);
@@ -197,7 +198,7 @@ tenon_status factor_make(factor *f, workbench *bench, const moments *m, int64_t 
     correlate(f->whitener.memory, (const float *)m->sums.memory + products_at(m, expert), scales,
               f->order.memory, n);
     memset(f->feedback.memory, 0, (size_t)(n * n) * sizeof(float));
-    TRY(invert(&job, 0, n));
+    TRY(invert(&(inversion){bench, &f->whitener, &f->feedback, n}, 0, n));
     finish(f, n);
     return TENON_OK;
 }
@@ -207,9 +208,4 @@ void factor_free(factor *f) {
     array_free(&f->feedback);
     array_free(&f->order);
     array_free(&f->whitener);
-}
-
-float knob(const char *name, float usual) {
-    const char *text = getenv(name);
-    return text ? (float)atof(text) : usual;
 }

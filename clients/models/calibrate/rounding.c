@@ -11,7 +11,6 @@
 /* A column's agreement is judged as if it had this many more rows, which agree as all columns do.
  */
 #define PRIOR_ROWS 64.0
-float knob(const char *name, float usual);
 
 void rounder_close(rounder *r) {
     recoder_close(&r->coder);
@@ -62,7 +61,7 @@ static void join_halves(float *restrict first, const float *restrict second, flo
     }
     for (int64_t i = 0; i < n; i++) {
         double share = (agreed[i] + prior * all_agreed) / (energy[i] + prior * all_energy);
-        agreed[i] = share > 0 ? (float)share * knob("ALPHA", 1) : 0;
+        agreed[i] = share > 0 ? (float)share : 0;
     }
     for (int64_t row = 0; row < rows; row++) {
         for (int64_t i = 0; i < n; i++) {

@@ -9,6 +9,8 @@
 
 /* A matrix is taken to have seen this many more tokens, at the mean of all in its stack. */
 #define PRIOR_TOKENS 4.0
+/* Every input counts this much of a usual one more, since other texts will use it more. */
+#define EVENNESS 0.1
 
 typedef struct old_entry {
     const uint8_t *name, *values;
@@ -149,6 +151,16 @@ static void lean_on_the_mean(importance *it, const double *tokens, int64_t lengt
     }
 }
 
+static void even_out(float *row, int64_t length) {
+    double spread = 0;
+    for (int64_t i = 0; i < length; i++) {
+        spread += sqrtf(row[i]) / (double)length;
+    }
+    for (int64_t i = 0; i < length; i++) {
+        row[i] += (float)(EVENNESS * spread * spread);
+    }
+}
+
 tenon_status importance_of(const importance_file *file, const planned_tensor *tensor,
                            importance *found, tenon_error *error) {
     int64_t length = tensor->shape[0], count = tensor->shape[2];
@@ -177,6 +189,9 @@ tenon_status importance_of(const importance_file *file, const planned_tensor *te
     if (is_valid) {
         found->values = values;
         lean_on_the_mean(found, tokens, length, count);
+    }
+    for (int64_t m = 0; is_valid && m < count; m++) {
+        even_out(values + m * length, length);
     }
     free(tokens);
     if (values && !is_valid) {

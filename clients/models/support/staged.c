@@ -162,9 +162,16 @@ tenon_status staged_open(staged_file *file, const char *path, const staged_rules
     return TENON_OK;
 }
 
+enum { LARGE_WRITE = 1 << 17 };
+
 tenon_status staged_write(staged_file *file, const void *data, uint64_t bytes, tenon_error *error) {
     if (fwrite(data, 1, bytes, file->stream) != bytes) {
         return fail_system(error, "write", file->path);
+    }
+    if (bytes >= LARGE_WRITE &&
+        file->temporary) { /* the disk starts now, and the commit waits less */
+        posix_fadvise(fileno(file->stream), ftello(file->stream) - (off_t)bytes, (off_t)bytes,
+                      POSIX_FADV_DONTNEED);
     }
     return TENON_OK;
 }

@@ -1,9 +1,19 @@
-/* The search's vectors. The including file defines SEARCH_LANES, and may define the three
- * primitives that portable C has no short form for. */
+/* The encoders' vectors. The including file defines SEARCH_LANES. */
 #ifndef FORMATS_SEARCH_LANES_H
 #define FORMATS_SEARCH_LANES_H
 
 #include <stdint.h>
+
+/* Portable C has no short form for a vector's minimum. */
+#if SEARCH_LANES == 8
+#include <immintrin.h>
+#define SEARCH_LESSER _mm256_min_ps
+#define SEARCH_GREATER _mm256_max_ps
+#elif defined(__SSE__)
+#include <xmmintrin.h>
+#define SEARCH_LESSER _mm_min_ps
+#define SEARCH_GREATER _mm_max_ps
+#endif
 
 #define LANE_INLINE static inline __attribute__((always_inline))
 
@@ -36,16 +46,12 @@ LANE_INLINE lanes greater(lanes a, lanes b) {
 }
 
 LANE_INLINE lanes looked_up(const float *table, int_lanes places) {
-#ifdef SEARCH_LOOK_UP
-    return SEARCH_LOOK_UP(table, places);
-#else
     lanes found = {0};
 #pragma GCC unroll 8
     for (int lane = 0; lane < SEARCH_LANES; lane++) {
         found[lane] = table[places[lane]];
     }
     return found;
-#endif
 }
 
 /* A NaN becomes `high`. */

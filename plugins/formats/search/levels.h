@@ -25,6 +25,14 @@ typedef struct line {
     lanes loss;
 } line;
 
+/* Field by field, since clearing the whole takes longer than many a trial. */
+LANE_INLINE void start_line(line *l, lanes shift) {
+    l->scale = l->offset = each(0);
+    l->step = l->depth = each(1);
+    l->shift = shift;
+    l->loss = each(INFINITY);
+}
+
 LANE_INLINE void keep_better(line *best, const line *other) {
     int_lanes is_better = other->loss < best->loss;
     best->scale = pick(is_better, other->scale, best->scale);

@@ -79,6 +79,20 @@ static void load_weights(lanes *weights, const float *importance, int count) {
     }
 }
 
+/* An importance knows nothing of how inputs go together, and the errors of clipping all point one
+ * way. Large values therefore count for a little more. */
+static void stress_large_values(lane_block *b) {
+    int count = b->task->grid->block;
+    lanes squares = {0};
+    for (int i = 0; i < count; i++) {
+        squares += b->values[i] * b->values[i];
+    }
+    lanes factor = inverse(squares) * (0.15f * (float)count);
+    for (int i = 0; i < count; i++) {
+        b->weights[i] *= 1 + factor * b->values[i] * b->values[i];
+    }
+}
+
 /* An E8M0 block is searched at the exponent that puts its largest magnitude between 4 and 8. Other
  * values saturate beyond what an f16 scale can reach. So no sum of squares overflows. */
 static void bring_into_range(lane_block *b, const lanes *values) {
@@ -147,6 +161,9 @@ static void search_block(lane_block *b) {
     const grid *shape = task->grid;
     effort how = task->feedback ? WITH_FEEDBACK : task->importance ? THOROUGH : QUICK;
     int count = shape->block / shape->group;
+    if (how == THOROUGH) {
+        stress_large_values(b);
+    }
     wishes all[MOST_GROUPS];
     for (int g = 0; g < count; g++) {
         group own = group_at(b, g * shape->group);

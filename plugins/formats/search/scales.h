@@ -72,7 +72,7 @@ static void make_candidate(line *l, const grid *shape, const units *u, const lin
     float last = (float)(shape->steps - 1), middle = (float)shape->high / 2;
     float spacing = (shape->loosest - shape->tightest) / (has_offsets(shape) ? 10.0f : 24.0f);
     lanes steps = wish->scale * inverse(u->unit);
-    *l = (line){.shift = wish->shift, .step = each(1), .depth = each(1)};
+    start_line(l, wish->shift);
     switch (shape->scaling) {
     case HALF_SCALE:
     case HALF_AND_DROP:
@@ -111,7 +111,7 @@ static const struct {
     /* clang-format off */
     [HALF_SCALE] =     {{1, 1, 24}, {1, 1, 1}},
     [HALF_AND_DROP] =  {{1, 1, 9},  {1, 1, 7}},
-    [SIGNED_STEPS] =   {{3, 7, 13}, {1, 1, 1}},
+    [SIGNED_STEPS] =   {{2, 7, 13}, {1, 1, 1}},
     [STEPS_AND_DROP] = {{4, 7, 9},  {2, 5, 7}},
     [ODD_STEPS] =      {{2, 4, 5},  {1, 1, 1}},
     [E8M0_STEPS] =     {{2, 3, 3},  {1, 1, 1}},
@@ -124,7 +124,7 @@ static void settle_group(line *best, lanes *levels, lanes *errors, const group *
                          const wishes *wanted, effort how) {
     const grid *shape = g->grid;
     int across = tries[shape->scaling].across[how], down = tries[shape->scaling].down[how];
-    int sides = across > 1 ? side_count(shape) : 1;
+    int sides = across > 1 && !(how == QUICK && book_of(shape)) ? side_count(shape) : 1;
     make_candidate(best, shape, u, &wanted->sides[0], 0, 0);
     best->loss = choose_levels(levels, errors, g, best);
     bool is_stale = false;

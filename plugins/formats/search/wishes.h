@@ -62,15 +62,17 @@ static void find_wishes(wishes *found, const group *g, bool is_thorough) {
     lanes extreme = pick(highest > -lowest, highest, lowest);
     bool is_book = book_of(shape), is_one_sided = is_book || side_count(shape) == 1;
     int trials = is_thorough ? 4 * shape->trials : shape->trials;
-    int rounds = has_offsets(shape) || is_book ? 2 : 1;
+    bool is_dear = is_book && book_of(shape)->signs == SHIFTED_GROUPS && !is_thorough;
+    int rounds = has_offsets(shape) || (is_book && !is_dear) ? 2 : 1;
     float margin = is_thorough ? (shape->loosest - shape->tightest) / 4 : 0;
     float tightest = shape->tightest - margin, range = shape->loosest + margin - tightest;
     for (int side = 0; side < side_count(shape); side++) {
         line *best = &found->sides[side];
-        *best = (line){.shift = each(1), .loss = each(INFINITY)};
+        start_line(best, each(1));
         for (int t = 0; t < trials; t++) {
             float stretch = tightest + range * ((float)t + 0.5f) / (float)trials;
-            line l = {.shift = each(side ? -1.0f : 1.0f)};
+            line l;
+            start_line(&l, each(side ? -1.0f : 1.0f));
             if (has_offsets(shape)) { /* the levels share one of the group's ends */
                 lanes span = (highest - lowest) * stretch;
                 l.scale = span / (float)shape->high;
