@@ -174,6 +174,7 @@ void check_list_recurrent(check_list *list);
 void check_list_chains(check_list *list);
 void check_list_glue(check_list *list);
 void check_list_batches(check_list *list);
+void check_list_encoding(check_list *list);
 
 /* fillers.c and blocks.c */
 

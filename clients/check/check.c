@@ -129,7 +129,7 @@ static int run(check_session *session, tenon_error *error) {
     static void (*const families[])(check_list *) = {
         check_list_moving,    check_list_elementwise, check_list_rows,    check_list_products,
         check_list_attention, check_list_sparse,      check_list_windows, check_list_recurrent,
-        check_list_chains,    check_list_glue,        check_list_batches};
+        check_list_chains,    check_list_glue,        check_list_batches, check_list_encoding};
     session->list.random = session->seed;
     for (size_t i = 0; i < COUNT(families); i++) {
         families[i](&session->list);

@@ -96,10 +96,27 @@ static bool blocks_agree(const check_data *it, int t, const check_image *got) {
     return agrees;
 }
 
+static bool searches_agree(const check_data *it, int t, const check_image *got) {
+    const tenon_operand *inputs[4];
+    for (size_t i = 0; i < COUNT(inputs); i++) {
+        int input = it->c->nodes->inputs[i];
+        inputs[i] = input ? &it->before[input].layout : NULL;
+    }
+    check_image values[2] = {0};
+    bool agrees = decode(it, got, &values[0]) == TENON_OK &&
+                  decode(it, &it->wanted[t], &values[1]) == TENON_OK &&
+                  check_searches_agree(&values[0].layout, &values[1].layout, inputs, it->why);
+    free_images(values, 2);
+    return agrees;
+}
+
 static bool result_agrees(const check_data *it, int t, const check_image *got) {
     const tenon_operand *wanted = &it->wanted[t].layout;
     if (!wanted->memory || memcmp(got->layout.memory, wanted->memory, got->bytes) == 0) {
         return true; /* a run that must fail has no wanted result */
+    }
+    if (it->c->nodes->op == TENON_OP_ENCODE) {
+        return searches_agree(it, t, got);
     }
     return check_is_quantized(wanted->type)
                ? blocks_agree(it, t, got)

@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 #include <math.h>
+#include <stdlib.h>
 
 static void name_place(tenon_error *error, const tenon_operand *x, int64_t i, int64_t row) {
     const int64_t *n = x->shape;
@@ -92,6 +93,40 @@ bool check_encodings_agree(check_encoding got, check_encoding wanted, const teno
         }
     }
     return true;
+}
+
+static double value_at(const tenon_operand *x, int64_t i, int64_t row) {
+    return check_load(x->type, check_row(x, row) + i * x->strides[0]);
+}
+
+static double search_error(const tenon_operand *values, const tenon_operand *const *inputs,
+                           double *errors) {
+    const tenon_operand *importance = inputs[1], *feedback = inputs[2], *order = inputs[3];
+    double sum = 0;
+    for (int64_t row = 0; row < values->shape[1]; row++) {
+        for (int64_t k = 0; k < values->shape[0]; k++) {
+            int64_t at = order ? (int64_t)value_at(order, k / 32, 0) * 32 + k % 32 : k;
+            errors[k] = value_at(inputs[0], at, row) - value_at(values, at, row);
+            for (int64_t j = 0; feedback && j < k; j++) {
+                errors[k] += value_at(feedback, k, j) * errors[j];
+            }
+            sum += (importance ? value_at(importance, k, 0) : 1) * errors[k] * errors[k];
+        }
+    }
+    return sqrt(sum / (double)tenon_elements(values));
+}
+
+bool check_searches_agree(const tenon_operand *got, const tenon_operand *wanted,
+                          const tenon_operand *const *inputs, tenon_error *error) {
+    double *errors = calloc((size_t)got->shape[0], sizeof *errors);
+    if (!errors) {
+        tenon_error_format(error, "out of memory");
+        return false;
+    }
+    double is = search_error(got, inputs, errors), right = search_error(wanted, inputs, errors);
+    free(errors);
+    tenon_error_format(error, "the weighted rms error is %.3g, not %.3g", is, right);
+    return is <= ENCODING_ERROR_RATIO * right;
 }
 
 bool check_guards_hold(const check_image *got, const check_image *before, tenon_error *error) {

@@ -19,6 +19,11 @@ typedef struct check_encoding {
 bool check_encodings_agree(check_encoding got, check_encoding wanted, const tenon_operand *source,
                            tenon_error *error);
 
+/* The same for what two results of ENCODE decode to, by the op's own measure of all their error.
+ * `inputs` are the op's, with nulls for those that are absent. */
+bool check_searches_agree(const tenon_operand *got, const tenon_operand *wanted,
+                          const tenon_operand *const *inputs, tenon_error *error);
+
 /* That the guards and gaps are as `before`. This overwrites the values in `got`. */
 bool check_guards_hold(const check_image *got, const check_image *before, tenon_error *error);
 

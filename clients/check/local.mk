@@ -10,6 +10,7 @@ clients_check_libconformance_la_SOURCES = \
 	clients/check/cases/batches.c \
 	clients/check/cases/chains.c \
 	clients/check/cases/elementwise.c \
+	clients/check/cases/encoding.c \
 	clients/check/cases/glue.c \
 	clients/check/cases/moving.c \
 	clients/check/cases/products.c \

@@ -75,7 +75,7 @@ int cli_quantize(int argc, char **argv) {
     cli_parse(argc, argv, "Write a GGUF file's weights in another type.", options,
               CLI_COUNT(options));
     int choices = (config->type != NULL) + (size != NULL) + (bits != 0);
-    if (choices != 1 && tenon_convert_check_type(config->output, NULL) != TENON_OK) {
+    if (choices != 1) {
         return cli_usage(choices ? "give only one of TYPE, --size and --bpw"
                                  : "TYPE is required, or else --size or --bpw");
     }

@@ -13,9 +13,6 @@ static const char *query_move(const cpu_device *device, const tenon_node *node, 
         (!device->kernels.codecs[from].decode || !device->kernels.codecs[to].decode)) {
         return "it converts no integers but i32";
     }
-    if (from != to && !device->kernels.codecs[to].encode) {
-        return "it cannot encode this type";
-    }
     bid->thread_workspace_bytes = cpu_max(SPARE_FLOATS * sizeof(float), CPU_TRANSPOSE_BYTES);
     return NULL;
 }

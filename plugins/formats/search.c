@@ -26,7 +26,7 @@ static const tenon_operand *input_of(const tenon_node *node, uint32_t which) {
 }
 
 static void *memory_of(const tenon_node *node, uint32_t which) {
-    return input_of(node, which) ? input_of(node, which)->memory : NULL;
+    return input_of(node, which) ? tenon_row_at(input_of(node, which), 0, 0, 0) : NULL;
 }
 
 const char *search_refusal(const tenon_node *node) {

@@ -33,7 +33,6 @@ static const struct {
 } refused[] = {
     {"tenon convert .", 2, "OUT.gguf is required"},
     {"tenon convert . q8_0", 2, "OUT.gguf goes before the type"},
-    {"tenon convert . m.gguf IQ1_S", 2, "iq1_s can be read and run but not written"},
     {"tenon convert . m.gguf q4_K_L", 2, "q4_K_M q5_K_S q5_K_M"},
     {"tenon convert absent m.gguf", 1, "absent"},
     {"tenon convert config.json m.gguf", 1, "give the folder"},
@@ -42,7 +41,6 @@ static const struct {
     {"tenon quantize in.gguf q4_0", 2, "TYPE is required"},
     {"tenon quantize in.gguf q4_K_M m.gguf", 2, "OUT.gguf goes before the type"},
     {"tenon quantize in.gguf m.gguf i32", 2, "'i32' is not a type for weights"},
-    {"tenon quantize in.gguf m.gguf iq3_xxs", 2, "iq3_xxs can be read and run but not written"},
     {"tenon quantize absent.gguf m.gguf q4_0", 1, "absent.gguf"},
     {"tenon quantize . m.gguf q4_0", 1, "tenon convert"},
     {"tenon quantize model-1.safetensors m.gguf q4_0", 1, "safetensors"},

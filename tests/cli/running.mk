@@ -1,6 +1,6 @@
 check_PROGRAMS += tests/cli/escaping tests/cli/mistakes tests/cli/running
-TESTS += tests/cli/escaping tests/cli/mistakes tests/cli/running tests/cli/demo.sh
-EXTRA_DIST += tests/cli/demo.sh
+TESTS += tests/cli/escaping tests/cli/mistakes tests/cli/running tests/cli/demo.sh tests/cli/calibrate.sh
+EXTRA_DIST += tests/cli/demo.sh tests/cli/calibrate.sh
 
 tests_cli_escaping_CPPFLAGS = $(DECODER_TEST_CPPFLAGS) $(JANSSON_CFLAGS)
 tests_cli_escaping_LDADD = tests/cli/libinvoke.la $(DECODER_TEST_LIBS)

@@ -179,7 +179,7 @@ START_TEST(names_a_tensor_that_does_not_fit) {
     hub_find("q_proj")->dtype = "I32";
     hub_save(1);
     ASSERT_FAILS(hub_convert(TENON_TYPE_F16), TENON_UNSUPPORTED, "q_proj.weight is I32");
-    ASSERT_FAILS(hub_convert(TENON_TYPE_IQ2_S), TENON_INVALID, "iq2_s can be read");
+    ASSERT_FAILS(hub_convert(TENON_TYPE_I8), TENON_INVALID, "not a type for weights");
 }
 END_TEST
 

@@ -17,7 +17,7 @@ FLOATS = ["F32", "F16", "BF16"]
 ROUNDED = ["Q4_0", "Q4_1", "Q5_0", "Q5_1", "Q8_0"]
 SEARCHED = ["Q2_K", "Q3_K", "Q4_K", "Q5_K", "Q6_K", "IQ4_NL", "IQ4_XS"]
 SEARCHED += ["TQ1_0", "TQ2_0", "MXFP4", "NVFP4"]
-ONLY_DECODED = ["IQ1_S", "IQ1_M", "IQ2_XXS", "IQ2_XS", "IQ2_S", "IQ3_XXS", "IQ3_S"]
+CODEBOOKS = ["IQ1_S", "IQ1_M", "IQ2_XXS", "IQ2_XS", "IQ2_S", "IQ3_XXS", "IQ3_S"]
 NOT_IN_GGUF = ["Q8_1", "Q8_K"]
 BLOCKS = 4096
 
@@ -88,7 +88,7 @@ class Ggml:
         return values
 
     def encode(self, name, weights):
-        """As llama-quantize does without an importance matrix."""
+        """As llama-quantize does without an importance matrix, or an even one if it needs one."""
         blocks = empty_blocks(name, weights)
         source, target = weights.ctypes, blocks.ctypes
         if name in NOT_IN_GGUF:
@@ -96,7 +96,9 @@ class Ggml:
             function(source.data, target.data, weights.size)
         else:
             start, rows, length = map(ctypes.c_int64, (0, *weights.shape))
-            self.library.ggml_quantize_chunk(Type[name], source, target, start, rows, length, None)
+            even = np.ones(weights.shape[1], np.float32)
+            guide = even.ctypes if name in ("IQ1_S", "IQ1_M", "IQ2_XXS", "IQ2_XS") else None
+            self.library.ggml_quantize_chunk(Type[name], source, target, start, rows, length, guide)
         return blocks
 
     @staticmethod
@@ -150,7 +152,7 @@ def assert_same_bits(got, wanted):
     np.testing.assert_array_equal(got[numbers].view(np.uint32), wanted[numbers].view(np.uint32))
 
 
-@pytest.mark.parametrize("name", FLOATS + ROUNDED + SEARCHED + ONLY_DECODED)
+@pytest.mark.parametrize("name", FLOATS + ROUNDED + SEARCHED + CODEBOOKS)
 def test_random_blocks_decode_as_in_gguf(ours, name):
     blocks = random_blocks(name)
     with np.errstate(invalid="ignore", over="ignore"):
@@ -175,13 +177,14 @@ def test_q8_1_and_its_sums_encode_as_in_ggml(ours, ggml):
     np.testing.assert_array_equal(ours.encode("Q8_1", weights), ggml.encode("Q8_1", weights))
 
 
-@pytest.mark.parametrize("name", ROUNDED + SEARCHED + NOT_IN_GGUF)
+@pytest.mark.parametrize("name", ROUNDED + SEARCHED + CODEBOOKS + NOT_IN_GGUF)
 def test_real_weights_err_no_more_than_in_ggml(ours, ggml, real_weights, name):
     def error(encoder, weights):
         decoded = ggml.decode(name, encoder.encode(name, weights)).reshape(weights.shape)
         return np.linalg.norm(decoded.astype(np.float64) - weights) / np.linalg.norm(weights)
 
-    errors = np.array([[error(ours, w), error(ggml, w)] for w in real_weights.values()])
+    rows = 128 if name in CODEBOOKS else None  # ggml searches those slowly
+    errors = np.array([[error(ours, w[:rows]), error(ggml, w[:rows])] for w in real_weights.values()])
     ratios = errors[:, 0] / errors[:, 1]
     print(
         f"\n{Ggml.spelling(name)}: median error {np.median(errors[:, 0]):.4f}, "

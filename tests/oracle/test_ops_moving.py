@@ -202,3 +202,22 @@ def test_add_relative(graphs, kind, kw):
 def test_an_infinity_cannot_be_quantized(graphs):
     with pytest.raises(TenonError, match="q8_0 cannot encode"):
         graphs.build("add", noise((32,), "q8_0"), np.float32([np.inf]), None)
+
+
+@covers("encode")
+@pytest.mark.parametrize("target", ENCODED)
+def test_encode_errs_less_than_rounding_on_correlated_inputs(graphs, target):
+    x, length = noise((8, 64)), 64
+    covariance = 0.9 ** abs(np.arange(length)[:, None] - np.arange(length))
+    upper = np.linalg.cholesky(np.linalg.inv(covariance)).T
+    importance = np.float32(np.diag(upper) ** -2)
+    feedback = np.float32(-upper / np.diag(upper)[:, None])
+    with graphs.graph(False) as graph:
+        node = graph.op("encode", x, importance, feedback, destination=noise(x.shape, target, 1))
+        (got,) = graph.run(node)
+
+    def loss(values):
+        errors = values.reshape(x.shape) - x.values
+        return np.sum(errors @ covariance * errors)
+
+    assert loss(got.values) < 0.3 * loss(stored(x.values, target).values)

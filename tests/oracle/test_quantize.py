@@ -1,6 +1,7 @@
 """tenon quantize against llama-quantize, and a model in each weight type against llama.cpp."""
 
 import os
+import re
 from pathlib import Path
 
 import gguf
@@ -10,12 +11,15 @@ import pytest
 MIXES = ["q3_K_M", "q4_K_S", "q4_K_M", "q5_K_M"]
 SHARED_NAMES = [*MIXES, "q2_K", "q3_K", "q3_K_S", "q3_K_L", "q4_K", "q5_K", "q5_K_S", "q6_K", "q8_0"]
 SHARED_NAMES += ["q4_0", "q4_1", "q5_0", "q5_1", "iq4_nl", "iq4_xs", "tq1_0", "tq2_0", "mxfp4_moe"]
+SHARED_NAMES += ["iq3_s", "iq3_m", "q1_0"]
+GUIDED_NAMES = ["iq1_s", "iq1_m", "iq2_xxs", "iq2_xs", "iq2_s", "iq2_m", "q2_K_S", "iq3_xxs", "iq3_xs"]
+GUIDED_NAMES += ["iq4_xs", "q4_0", "q5_0"]
 FLOAT_BOUNDS = {"f32": 1e-4, "f16": 3e-3, "bf16": 3e-3}
 QUANTIZED_BOUND = 0.04
 # All but q8_1 and q8_K, which llama.cpp has for activations alone.
 WRITTEN = [*FLOAT_BOUNDS, "q4_0", "q4_1", "q5_0", "q5_1", "q8_0", "q2_K", "q3_K", "q4_K", "q5_K"]
 WRITTEN += ["q6_K", "iq4_nl", "iq4_xs", "tq1_0", "tq2_0", "mxfp4", "nvfp4"]
-ONLY_READ = ["iq1_s", "iq1_m", "iq2_xxs", "iq2_xs", "iq2_s", "iq3_xxs", "iq3_s"]
+CODEBOOKS = ["iq1_s", "iq1_m", "iq2_xxs", "iq2_xs", "iq2_s", "iq3_xxs", "iq3_s"]
 # architecture, layers, experts, row length
 OUTLINES = [
     ("llama", 22, 0, 256),
@@ -47,15 +51,12 @@ def tensor_types(path: Path) -> dict[str, str]:
     return {tensor.name: tensor.tensor_type.name for tensor in gguf.GGUFReader(path).tensors}
 
 
-@pytest.mark.parametrize("weight_type", WRITTEN + MIXES + ONLY_READ)
+@pytest.mark.parametrize("weight_type", WRITTEN + MIXES + CODEBOOKS)
 def test_llama_cpp_gives_the_logits_of_the_reference(
     weight_type, tiny, tenon, llama_cpp, tmp_path, monkeypatch
 ):
-    if weight_type in ONLY_READ:
-        path = tiny(weight_type)
-    else:
-        path = tmp_path / "quantized.gguf"
-        tenon("quantize", tiny("f32"), path, weight_type)
+    path = tmp_path / "quantized.gguf"
+    tenon("quantize", tiny("f32"), path, weight_type, *["--pure"] * (weight_type in CODEBOOKS))
     assert tensor_types(path)["blk.1.ffn_up.weight"] in weight_type.upper()
     ids, theirs = llama_cpp(path)
     monkeypatch.setenv("TENON_BACKEND", "reference")
@@ -67,7 +68,7 @@ def test_llama_cpp_gives_the_logits_of_the_reference(
     assert error < FLOAT_BOUNDS.get(weight_type, QUANTIZED_BOUND)
 
 
-@pytest.mark.parametrize("weight_type", ONLY_READ)
+@pytest.mark.parametrize("weight_type", CODEBOOKS)
 def test_f32_is_what_the_gguf_package_decodes(weight_type, tiny, tenon, tmp_path):
     tenon("quantize", tiny(weight_type), tmp_path / "f32.gguf", "f32")
     sources = gguf.GGUFReader(tiny(weight_type)).tensors
@@ -108,6 +109,37 @@ def save_outline(path: Path, architecture: str, layers: int, experts: int, lengt
     writer.write_kv_data_to_file()
     writer.write_tensors_to_file()
     writer.close()
+
+
+def save_even_importance(path: Path, model: Path) -> None:
+    writer = gguf.GGUFWriter(path, "")
+    writer.add_type("imatrix")
+    writer.add_array("imatrix.datasets", ["none"])
+    writer.add_uint32("imatrix.chunk_count", 1)
+    writer.add_uint32("imatrix.chunk_size", 1)
+    for tensor in gguf.GGUFReader(model).tensors:
+        count = len(tensor.data) if tensor.data.ndim == 3 else 1
+        writer.add_tensor(f"{tensor.name}.in_sum2", np.ones((count, tensor.shape[0]), np.float32))
+        writer.add_tensor(f"{tensor.name}.counts", np.ones((count, 1), np.float32))
+    writer.write_header_to_file()
+    writer.write_kv_data_to_file()
+    writer.write_tensors_to_file()
+    writer.close()
+
+
+@pytest.mark.parametrize("outline", OUTLINES[2:], ids=str)
+def test_guided_mixes_have_the_types_of_llama_quantize(outline, run, tenon, tmp_path):
+    source, ours, guide = (tmp_path / f"{name}.gguf" for name in ["source", "ours", "guide"])
+    save_outline(source, *outline)
+    save_even_importance(guide, source)
+    for mix in GUIDED_NAMES:
+        tenon("quantize", source, ours, mix, "--imatrix", guide)
+        flags = ["--dry-run", "--imatrix", guide, source, mix]
+        plan = run("sh", "-c", '"$0" "$@" 2>&1', "llama-quantize", *flags)
+        changed = dict(re.findall(r"\] (\S+) +- \[.*-> .*\((\w+)\)", plan))
+        assert len(changed) > outline[1]
+        wanted = tensor_types(source) | {name: kind.upper() for name, kind in changed.items()}
+        assert tensor_types(ours) == wanted, mix
 
 
 @pytest.mark.parametrize("outline", OUTLINES, ids=str)

@@ -10,7 +10,8 @@ enum { LENGTH = 512 };
 static const struct encoder {
     uint32_t type;
     /* Uniform noise on n evenly spaced levels has a relative error of 1 / (n - 1), or of 1 / n if
-     * it is clipped well. For uneven levels, the n of their widest gap. */
+     * it is clipped well. For uneven levels, the n of their widest gap; for a codebook, of its
+     * bits. */
     int levels;
     float largest; /* a magnitude that the type reaches whatever the signs of its scales */
 } encoders[] = {
@@ -35,8 +36,15 @@ static const struct encoder {
     {TENON_TYPE_Q1_0, 2, HALF_MAX},
     {TENON_TYPE_Q2_0, 3, HALF_MAX},
     {TENON_TYPE_F8_E4M3, 33, 448},
+    {TENON_TYPE_IQ1_S, 3, HALF_MAX * 13},
+    {TENON_TYPE_IQ1_M, 3, HALF_MAX * 13},
+    {TENON_TYPE_IQ2_XXS, 4, HALF_MAX * 31},
+    {TENON_TYPE_IQ2_XS, 4, HALF_MAX * 31},
+    {TENON_TYPE_IQ2_S, 4, HALF_MAX * 31},
+    {TENON_TYPE_IQ3_XXS, 7, HALF_MAX * 31},
+    {TENON_TYPE_IQ3_S, 8, HALF_MAX * 31},
 };
-enum { ENCODERS = sizeof encoders / sizeof *encoders };
+enum { ENCODERS = sizeof encoders / sizeof *encoders, CODEBOOKS = 7 /* the last */ };
 
 static tenon_operand encoded(uint32_t type, tenon_operand x) {
     tenon_operand y = zeros(type, SHAPE(x.shape[0], x.shape[1]));
@@ -53,10 +61,10 @@ static float *round_trip_rows(uint32_t type, const float *values, int count) {
     return values_of(encoded(type, x));
 }
 
-START_TEST(all_but_the_codebook_types_encode) {
+START_TEST(every_quantized_type_is_listed) {
     int count = 0;
     for (int t = 0; t < NUMERIC_TYPES; t++) {
-        count += !tenon_type_is_float(numeric_types[t]) && format_of(numeric_types[t])->encode;
+        count += !tenon_type_is_float(numeric_types[t]);
     }
     ck_assert_int_eq(count, ENCODERS);
 }
@@ -168,12 +176,12 @@ END_TEST
 
 static TCase *encoding(void) {
     TCase *tests = rig_case("encoding");
-    tcase_add_test(tests, all_but_the_codebook_types_encode);
+    tcase_add_test(tests, every_quantized_type_is_listed);
     tcase_add_loop_test(tests, noise_errs_as_its_levels_predict, 0, ENCODERS);
     tcase_add_loop_test(tests, every_byte_is_written, 0, ENCODERS);
     tcase_add_loop_test(tests, tiny_values_keep_scales_finite, 0, ENCODERS);
     tcase_add_loop_test(tests, huge_values_saturate, 0, ENCODERS);
-    tcase_add_loop_test(tests, constants_keep_their_value, 0, ENCODERS);
+    tcase_add_loop_test(tests, constants_keep_their_value, 0, ENCODERS - CODEBOOKS);
     tcase_add_loop_test(tests, no_magnitude_does_worse_than_zeros, 0, ENCODERS);
     tcase_add_loop_test(tests, values_that_are_not_finite_name_the_tensor, 0, ENCODERS);
     tcase_add_loop_test(tests, ternary_and_fp4_weights_encode_exactly, 0, 3);

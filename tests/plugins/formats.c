@@ -233,25 +233,25 @@ static const struct portable_type {
     {TENON_TYPE_Q5_1, {{0, 2, 2, 2}, {4, 4, 1, 4}}, 0x92405f2b, 0xa630b1e5},
     {TENON_TYPE_Q8_0, {{0, 2, 1, 2}}, 0x018645c3, 0x53877532},
     {TENON_TYPE_Q8_1, {{0, 2, 2, 2}}, 0x352e3dce, 0x53877532},
-    {TENON_TYPE_Q2_K, {{80, 2, 2, 2}}, 0x74702f89, 0xa2b97a4d},
-    {TENON_TYPE_Q3_K, {{108, 2, 1, 2}}, 0x72a6a36c, 0xd3361772},
-    {TENON_TYPE_Q4_K, {{0, 2, 2, 2}}, 0x51d0efaa, 0xc3d5f9a9},
-    {TENON_TYPE_Q5_K, {{0, 2, 2, 2}}, 0x94b491c7, 0x0d460fd3},
-    {TENON_TYPE_Q6_K, {{208, 2, 1, 2}}, 0x4126af59, 0xfc8a033d},
+    {TENON_TYPE_Q2_K, {{80, 2, 2, 2}}, 0x74702f89, 0x43477d07},
+    {TENON_TYPE_Q3_K, {{108, 2, 1, 2}}, 0x72a6a36c, 0x0648e2d3},
+    {TENON_TYPE_Q4_K, {{0, 2, 2, 2}}, 0x51d0efaa, 0xa3408313},
+    {TENON_TYPE_Q5_K, {{0, 2, 2, 2}}, 0x94b491c7, 0xab0ca715},
+    {TENON_TYPE_Q6_K, {{208, 2, 1, 2}}, 0x4126af59, 0xbb8eeaab},
     {TENON_TYPE_Q8_K, {{0, 4, 1, 4}, {260, 2, 16, 2}}, 0x7e2040d7, 0xebd19fcb},
-    {TENON_TYPE_IQ1_S, {{0, 2, 1, 2}, {34, 2, 8, 2}}, 0x4a23f573, 0},
-    {TENON_TYPE_IQ1_M, {{48, 2, 4, 2}}, 0x402e4fba, 0},
-    {TENON_TYPE_IQ2_XXS, {{0, 2, 1, 2}, {6, 4, 8, 8}}, 0x875fd690, 0},
-    {TENON_TYPE_IQ2_XS, {{0, 2, 33, 2}}, 0xd8944f08, 0},
-    {TENON_TYPE_IQ2_S, {{0, 2, 1, 2}}, 0x00b48e51, 0},
-    {TENON_TYPE_IQ3_XXS, {{0, 2, 1, 2}, {66, 4, 8, 4}}, 0xd3ddf1c8, 0},
-    {TENON_TYPE_IQ3_S, {{0, 2, 1, 2}}, 0x12e5b070, 0},
-    {TENON_TYPE_IQ4_NL, {{0, 2, 1, 2}}, 0x498e0459, 0x2d436f92},
-    {TENON_TYPE_IQ4_XS, {{0, 2, 2, 2}}, 0xdedf222b, 0xd28c3c65},
-    {TENON_TYPE_TQ1_0, {{52, 2, 1, 2}}, 0x9fbf4bcf, 0x35b6ace9},
-    {TENON_TYPE_TQ2_0, {{64, 2, 1, 2}}, 0x6e9cec99, 0x35b6ace9},
+    {TENON_TYPE_IQ1_S, {{0, 2, 1, 2}, {34, 2, 8, 2}}, 0x4a23f573, 0x6aaf78e1},
+    {TENON_TYPE_IQ1_M, {{48, 2, 4, 2}}, 0x402e4fba, 0x0954b707},
+    {TENON_TYPE_IQ2_XXS, {{0, 2, 1, 2}, {6, 4, 8, 8}}, 0x875fd690, 0x03a9fb92},
+    {TENON_TYPE_IQ2_XS, {{0, 2, 33, 2}}, 0xd8944f08, 0x17c70bd4},
+    {TENON_TYPE_IQ2_S, {{0, 2, 1, 2}}, 0x00b48e51, 0x92c62fa4},
+    {TENON_TYPE_IQ3_XXS, {{0, 2, 1, 2}, {66, 4, 8, 4}}, 0xd3ddf1c8, 0x0e9f9906},
+    {TENON_TYPE_IQ3_S, {{0, 2, 1, 2}}, 0x12e5b070, 0x9632494d},
+    {TENON_TYPE_IQ4_NL, {{0, 2, 1, 2}}, 0x498e0459, 0x7e4d5f16},
+    {TENON_TYPE_IQ4_XS, {{0, 2, 2, 2}}, 0xdedf222b, 0xfd2bb012},
+    {TENON_TYPE_TQ1_0, {{52, 2, 1, 2}}, 0x9fbf4bcf, 0xeecfbaec},
+    {TENON_TYPE_TQ2_0, {{64, 2, 1, 2}}, 0x6e9cec99, 0xeecfbaec},
     {TENON_TYPE_MXFP4, {{0}}, 0xd4ecc96c, 0xec58340b},
-    {TENON_TYPE_NVFP4, {{0}}, 0xa659c7c1, 0xd5d6a11e},
+    {TENON_TYPE_NVFP4, {{0}}, 0xa659c7c1, 0xea24f9c4},
     {TENON_TYPE_Q1_0, {{0, 2, 1, 2}}, 0xa022193c, 0xc73721f1},
     {TENON_TYPE_Q2_0, {{0, 2, 1, 2}}, 0xad246b81, 0xc8fa7eb1},
     {TENON_TYPE_F8_E4M3, {{0}}, 0x3f3d9587, 0x17619fe6},
@@ -296,10 +296,8 @@ START_TEST(every_machine_gives_the_same_values) {
         for (int i = 0; i < LENGTH; i++) {
             values[i] = random_float(&seed) * (float)(1 + (i >> 5));
         }
-        if (format_of(it->type)->encode) {
-            round_trip(it->type, values);
-            from_encoded = digest_decoded(from_encoded);
-        }
+        round_trip(it->type, values);
+        from_encoded = digest_decoded(from_encoded);
     }
     ck_assert_msg(from_random == it->decoded && from_encoded == it->encoded,
                   "%s gives 0x%08x, 0x%08x", tenon_type(it->type)->name, from_random, from_encoded);

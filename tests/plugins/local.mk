@@ -20,6 +20,14 @@ tests_plugins_encoders_LDADD = tests/plugins/librig.la $(TEST_LIBS)
 tests_plugins_encoders_SOURCES = tests/plugins/encoders.c
 
 if BUILD_REFERENCE
+check_PROGRAMS += tests/plugins/searches
+TESTS += tests/plugins/searches
+endif
+tests_plugins_searches_CPPFLAGS = $(PLUGIN_TEST_CPPFLAGS)
+tests_plugins_searches_LDADD = tests/plugins/librig.la $(TEST_LIBS)
+tests_plugins_searches_SOURCES = tests/plugins/searches.c
+
+if BUILD_REFERENCE
 check_PROGRAMS += tests/plugins/reference
 TESTS += tests/plugins/reference
 endif

@@ -43,13 +43,6 @@ START_TEST(quantizing_names_the_first_row_that_is_not_finite) {
 }
 END_TEST
 
-START_TEST(types_without_a_format_are_refused) {
-    tenon_operand x = zeros(F32, SHAPE(256));
-    ASSERT_FAILS(run_op(TENON_OP_COPY, NULL, INPUTS(x), zeros(TENON_TYPE_IQ2_XS, SHAPE(256))),
-                 TENON_UNSUPPORTED, "no encoder");
-}
-END_TEST
-
 START_TEST(get_rows_gathers_within_each_batch) {
     tenon_operand table = listed(F16, SHAPE(2, 2, 2), VALUES(1, 2, 3, 4, 5, 6, 7, 8));
     tenon_operand indices = listed(_i ? I64 : I32, SHAPE(3, 2), VALUES(1, 0, 1, 0, 0, 1));
@@ -122,7 +115,6 @@ TCase *moving_tests(void) {
     tcase_add_loop_test(tests, copy_keeps_the_bits_of_one_type, 0, 5);
     tcase_add_test(tests, copy_to_integers_truncates_and_saturates);
     tcase_add_loop_test(tests, quantizing_names_the_first_row_that_is_not_finite, 0, 2);
-    tcase_add_test(tests, types_without_a_format_are_refused);
     tcase_add_loop_test(tests, get_rows_gathers_within_each_batch, 0, 2);
     tcase_add_loop_test(tests, get_rows_decodes_every_type, 0, NUMERIC_TYPES);
     tcase_add_test(tests, get_rows_reaches_the_last_of_65536);

@@ -1,6 +1,7 @@
 #include "rig.h"
 
 #include "formats/formats.h"
+#include "formats/grid.h"
 
 #include <float.h>
 #include <math.h>
@@ -99,9 +100,14 @@ static void random_block(uint32_t type, uint8_t *block, uint64_t *seed) {
     }
 }
 
+static bool has_codebook(const grid *shape) {
+    alphabets_fill();
+    return shape->alphabet && shape->alphabet->book;
+}
+
 tenon_operand noise(uint32_t type, struct shape shape, uint64_t seed) {
     tenon_operand x = zeros(type, shape);
-    if (format_of(type)->encode) {
+    if (!format_of(type)->grid || !has_codebook(format_of(type)->grid)) {
         float *values = allocate((uint64_t)tenon_elements(&x) * sizeof *values);
         for (int64_t i = 0; i < tenon_elements(&x); i++) {
             values[i] = random_float(&seed);

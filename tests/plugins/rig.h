@@ -38,7 +38,7 @@ struct shape {
 #define SHAPE(...) ((struct shape){{__VA_ARGS__, 1, 1, 1}})
 tenon_operand zeros(uint32_t type, struct shape shape);
 tenon_operand constant(uint32_t type, struct shape shape, double value);
-/* Values from -1 to 1; a type that only decodes gets random codes and scales. */
+/* Values from -1 to 1; a type with a codebook gets random codes and scales. */
 tenon_operand noise(uint32_t type, struct shape shape, uint64_t seed);
 /* `values` in index order. An integer type is i32 or i64. */
 tenon_operand listed(uint32_t type, struct shape shape, const double *values);

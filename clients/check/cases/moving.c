@@ -5,12 +5,13 @@
 
 enum { TABLE_ROWS = 13 };
 
-static bool has_encoder(uint32_t type) {
-    static const uint32_t decode_only[] = {TENON_TYPE_IQ1_S,  TENON_TYPE_IQ1_M, TENON_TYPE_IQ2_XXS,
-                                           TENON_TYPE_IQ2_XS, TENON_TYPE_IQ2_S, TENON_TYPE_IQ3_XXS,
-                                           TENON_TYPE_IQ3_S};
-    for (size_t i = 0; i < COUNT(decode_only); i++) {
-        if (type == decode_only[i]) {
+/* ABI 1.0 had no encoders of the codebook types, so a copy to them is not asked for. */
+static bool must_encode(uint32_t type) {
+    static const uint32_t codebook_types[] = {
+        TENON_TYPE_IQ1_S, TENON_TYPE_IQ1_M,   TENON_TYPE_IQ2_XXS, TENON_TYPE_IQ2_XS,
+        TENON_TYPE_IQ2_S, TENON_TYPE_IQ3_XXS, TENON_TYPE_IQ3_S};
+    for (size_t i = 0; i < COUNT(codebook_types); i++) {
+        if (type == codebook_types[i]) {
             return false;
         }
     }
@@ -83,7 +84,7 @@ static void list_quantized_copies(check_list *list, uint32_t type) {
                             (check_tensor){type, SHAPE(block, 64), .block = fill_largest_block}));
     check_add(list, copy_of("the smallest scales", F32,
                             (check_tensor){type, SHAPE(block, 3), .block = fill_smallest_block}));
-    if (!has_encoder(type)) {
+    if (!must_encode(type)) {
         return;
     }
     check_add(list, copy(F32, type, 3 * block, 1));
@@ -194,7 +195,7 @@ static void list_indexed(check_list *list) {
         int64_t block = tenon_type(type)->block_length;
         uint32_t result = check_is_numeric(type) ? F32 : type;
         check_add(list, indexed(TENON_OP_GET_ROWS, type, result, I32, 3 * block));
-        if (has_encoder(type)) {
+        if (must_encode(type)) {
             check_add(list, indexed(TENON_OP_SET_ROWS, type, F32, I64, block < 128 ? 192 : 256));
         }
     }

@@ -177,10 +177,10 @@ static tenon_status start_ends(survey *v) {
 }
 
 static tenon_tensor *log_odds(const survey *v, const host_array *logits) {
-    static const tenon_softmax_params plain = {sizeof plain, .scale = 1};
+
     tenon_tensor *x = bench_floats(v->c->bench, logits, 0, v->c->model->settings.vocabulary,
                                    v->probe_text.length);
-    return tenon_graph_op(v->c->bench->graph, TENON_OP_LOG_SOFTMAX, &plain, &x, 1, NULL);
+    return tenon_unary(v->c->bench->graph, TENON_OP_LOG_SOFTMAX, x);
 }
 
 static tenon_status add_divergence(survey *v, probe *p) {

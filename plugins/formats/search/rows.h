@@ -93,25 +93,26 @@ static void stress_large_values(lane_block *b) {
     }
 }
 
-/* An E8M0 block is searched at the exponent that puts its largest magnitude between 4 and 8. Other
- * values saturate beyond what an f16 scale can reach. So no sum of squares overflows. */
+/* An E8M0 block is searched at the exponent that puts its largest magnitude between 4 and 8.
+ * Another shrinks if it is far beyond what an f16 scale can reach. So no sum of squares overflows.
+ */
 static void bring_into_range(lane_block *b, const lanes *values) {
     const grid *shape = b->task->grid;
-    lanes gain = {0};
+    lanes largest = {0}, doubling = each(1);
+    for (int i = 0; i < shape->block; i++) {
+        largest = greater(magnitude(values[i]), largest);
+    }
+    lanes gain = 0x1p30f / greater(largest, each(0x1p30f));
     b->units = (units){each(0), each(0)};
     b->shrinkage = each(1);
-    if (shape->scaling == E8M0_STEPS) {
-        lanes largest = {0};
-        for (int i = 0; i < shape->block; i++) {
-            largest = greater(magnitude(values[i]), largest);
-        }
+    if (shape->scaling == E8M0_STEPS) { /* the whole gain may be 2^128 */
         b->units.unit = clamped(to_real((int_lanes)largest >> 23) - 2, 0, LAST_E8M0);
         gain = (lanes)((254 - to_whole(b->units.unit)) << 23);
+        doubling = each(2);
         b->shrinkage = 0.5f / gain;
     }
     for (int i = 0; i < shape->block; i++) {
-        lanes value = shape->scaling == E8M0_STEPS ? values[i] * gain * 2 : values[i];
-        b->values[i] = clamped(value, -0x1p30f, 0x1p30f);
+        b->values[i] = clamped(values[i] * gain * doubling, -0x1p30f, 0x1p30f);
     }
 }
 
