@@ -86,8 +86,8 @@ int cli_quantize(int argc, char **argv) {
         job.activity = "calibrating";
         job.text_path = text && strcmp(text, "self") != 0 ? text : NULL;
         config->flags = TENON_CONVERT_CALIBRATE;
-    } else if (tokens) {
-        return cli_usage("--tokens is for --calibrate");
+    } else if (tokens || seed) {
+        return cli_usage("--tokens and --seed are for --calibrate");
     }
     config->target_bits = (float)bits;
     config->token_count = (uint32_t)tokens;

@@ -63,6 +63,10 @@ tenon_status cli_write(cli_writing *job, tenon_error *error) {
         job->text_path
             ? cli_read_prose(job->text_path, TENON_TOKENIZER_MAX_TEXT_BYTES, &text, &length, error)
             : TENON_OK;
+    if (status == TENON_OK && text && memchr(text, 0, length)) {
+        status = TENON_FAIL(error, TENON_BAD_FILE, "%s is not text: it holds zero bytes",
+                            job->text_path);
+    }
     status = status ? status : cli_context_create(job->threads, &context, error);
     if (status == TENON_OK) {
         config->size = sizeof *config;

@@ -41,6 +41,10 @@ tenon imatrix -m base.gguf -f text -o importance.gguf --tokens 128
 tenon quantize base.gguf weighed.gguf q4_0 --imatrix importance.gguf
 [ "$(divergence weighed.gguf base.gguf)" -lt "$(divergence plain.gguf base.gguf)" ]
 refused 1 'not an importance matrix, so it is not replaced' imatrix -m base.gguf -f text -o plain.gguf
+head -c 99999 plain.gguf >cut.gguf
+refused 1 'so it is not replaced' imatrix -m base.gguf -f text -o cut.gguf
+refused 1 'is not text' quantize base.gguf no.gguf q4_0 --calibrate importance.gguf
+refused 1 'one or the other' quantize base.gguf no.gguf q4_0 --calibrate text --imatrix importance.gguf
 refused 1 'is also the input' quantize base.gguf importance.gguf q4_0 --imatrix importance.gguf
 refused 1 'not an importance matrix' quantize base.gguf no.gguf q4_0 --imatrix plain.gguf
 refused 1 'not an importance matrix' quantize base.gguf no.gguf q4_0 --imatrix text
@@ -78,12 +82,14 @@ write() {
 write whole.gguf -t 1
 (trap '' XFSZ && set +x && ulimit -f $((size / 1024)) && ! write resumed.gguf)
 [ ! -e resumed.gguf ]
-cp resumed.gguf.partial other.gguf.partial
+cp resumed.gguf.partial kept
+! write resumed.gguf --seed 1 || exit 1
+grep 'holds work for another' err
+cmp kept resumed.gguf.partial
 write resumed.gguf
 grep 'going on from resumed.gguf.partial' err
 cmp whole.gguf resumed.gguf
 write other.gguf --seed 1
-grep 'starting afresh' err
 ! cmp -s whole.gguf other.gguf || exit 1
 cp text other.gguf.partial
 ! write other.gguf || exit 1

@@ -39,6 +39,7 @@ def test_importance_is_that_of_llama_imatrix(architecture, run, tenon, texts, tm
     ours, theirs = tmp_path / "ours.gguf", tmp_path / "theirs.gguf"
     tenon("imatrix", "-m", model, "-f", texts[0], "-o", ours, "--tokens", 128)
     exact = ["-ctk", "f32", "-ctv", "f32", "-fa", "off", "-c", 128, "--chunks", 1]
+    exact += ["--override-kv", "qwen35.full_attention_interval=int:2"]  # it reads no list of kinds
     run("llama-imatrix", "-m", model, "-f", texts[0], "-o", theirs, *exact)
     got, wanted = sums_in(ours), sums_in(theirs)
     assert len(wanted) >= 16

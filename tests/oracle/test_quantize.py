@@ -11,7 +11,7 @@ import pytest
 MIXES = ["q3_K_M", "q4_K_S", "q4_K_M", "q5_K_M"]
 SHARED_NAMES = [*MIXES, "q2_K", "q3_K", "q3_K_S", "q3_K_L", "q4_K", "q5_K", "q5_K_S", "q6_K", "q8_0"]
 SHARED_NAMES += ["q4_0", "q4_1", "q5_0", "q5_1", "iq4_nl", "iq4_xs", "tq1_0", "tq2_0", "mxfp4_moe"]
-SHARED_NAMES += ["iq3_s", "iq3_m", "q1_0"]
+SHARED_NAMES += ["iq3_s", "iq3_m"]
 GUIDED_NAMES = ["iq1_s", "iq1_m", "iq2_xxs", "iq2_xs", "iq2_s", "iq2_m", "q2_K_S", "iq3_xxs", "iq3_xs"]
 GUIDED_NAMES += ["iq4_xs", "q4_0", "q5_0"]
 FLOAT_BOUNDS = {"f32": 1e-4, "f16": 3e-3, "bf16": 3e-3}
@@ -146,7 +146,7 @@ def test_guided_mixes_have_the_types_of_llama_quantize(outline, run, tenon, tmp_
 def test_mixes_have_the_types_of_llama_quantize(outline, run, tenon, tmp_path):
     source, ours, theirs = (tmp_path / f"{name}.gguf" for name in ["source", "ours", "theirs"])
     save_outline(source, *outline)
-    for mix in SHARED_NAMES:
+    for mix in SHARED_NAMES + ["q1_0"] * (outline[3] == 256):  # it has no fallback there
         tenon("quantize", source, ours, mix)
         run("llama-quantize", source, theirs, mix, 1)
         assert tensor_types(ours) == tensor_types(theirs), mix

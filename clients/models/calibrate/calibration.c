@@ -84,11 +84,8 @@ static tenon_status write_text(calibration *c, tenon_error *error) {
 static tenon_status open_journal(calibration *c, tenon_error *error) {
     journal *log = &c->out->journal;
     TRY(journal_open(log, c->out->config.output, key_of(c), error));
-    if (log->count > 0 || log->was_of_another_job) {
-        output_notice(c->out,
-                      log->count > 0 ? "going on from %s"
-                                     : "%s was of another model, text or type: starting afresh",
-                      log->path);
+    if (log->count > 0) {
+        output_notice(c->out, "going on from %s", log->path);
     }
     return TENON_OK;
 }
@@ -100,6 +97,13 @@ tenon_status calibration_open(calibration *c, model_output *out, const tenon_ggu
     c->out = out;
     c->bench = &c->rounder.coder.bench;
     TRY(tenon_model_create(context, from, &c->model, error));
+    if (c->model->settings.is_encoder && (!config->text || output_is_sized(out))) {
+        return TENON_FAIL(
+            error, TENON_UNSUPPORTED,
+            "%s is an encoder, which writes no text and has no logits: give it a text and a type",
+            config->input);
+    }
+    c->rounder.meter = &out->meter;
     TRY(config->text
             ? corpus_from_text(&c->text, c->model, config->text, config->text_bytes, tokens, error)
             : corpus_allocate(&c->text, c->model, tokens, error));
@@ -183,6 +187,7 @@ tenon_status measure_stage(calibration *c, const stage *s, flow *tokens, moments
     for (; run.first_chunk < text->chunks; run.first_chunk += run.chunk_count) {
         run.chunk_count = batch_at(text, run.first_chunk);
         TRY(stage_run_batch(s, &run));
+        TRY(meter_poll(&c->out->meter));
         for (int i = 0; i < s->site_count; i++) {
             TRY(moments_add(&all[i], c->bench, &c->sights[i], NULL, run.chunk_count * text->length,
                             &c->spare));

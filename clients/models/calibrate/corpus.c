@@ -120,7 +120,7 @@ static tenon_status write_tokens(writers *w, corpus *text, int64_t first, uint32
     return TENON_OK;
 }
 
-static tenon_status write_chunks(writers *w, corpus *text, const meter *progress) {
+static tenon_status write_chunks(writers *w, corpus *text, meter *progress) {
     for (int64_t first = 0; first < text->chunks; first += MOST_WRITERS) {
         uint32_t count = (uint32_t)lesser(MOST_WRITERS, text->chunks - first);
         for (uint32_t i = 0; i < MOST_WRITERS; i++) {
@@ -136,12 +136,7 @@ static tenon_status write_chunks(writers *w, corpus *text, const meter *progress
 }
 
 tenon_status corpus_generate(corpus *text, const tenon_model *model, uint64_t seed,
-                             const meter *progress) {
-    if (model->settings.is_encoder) {
-        return TENON_FAIL(progress->error, TENON_UNSUPPORTED,
-                          "%s is an encoder, which writes no text: give it some",
-                          model_path(model));
-    }
+                             meter *progress) {
     writers w = {.vocabulary = (uint32_t)model->settings.vocabulary, .seed = seed};
     tenon_status status = open_writers(&w, model, text->length, progress->error);
     status = status ? status : write_chunks(&w, text, progress);

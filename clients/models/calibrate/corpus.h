@@ -20,9 +20,9 @@ tenon_status corpus_from_text(corpus *made, const tenon_model *model, const char
 /* Makes room for about so many tokens. */
 tenon_status corpus_allocate(corpus *made, const tenon_model *model, int64_t count,
                              tenon_error *error);
-/* Fills one with what the model writes, each chunk from a random first token. */
+/* Fills one with what a decoder writes, each chunk from a random first token. */
 tenon_status corpus_generate(corpus *text, const tenon_model *model, uint64_t seed,
-                             const meter *progress);
+                             meter *progress);
 /* The starts of some evenly spaced chunks. `skipped` moves each to a later chunk. */
 tenon_status corpus_sample(corpus *made, const corpus *from, int64_t chunks, int64_t length,
                            int64_t skipped, tenon_error *error);

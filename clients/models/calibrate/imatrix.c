@@ -4,7 +4,6 @@
 #include "quantize/importance.h"
 #include "support/failure.h"
 
-#include <math.h>
 #include <stdlib.h>
 
 enum { SLAB_CHUNKS = 64 }; /* that pass through a layer before the next is loaded */
@@ -63,8 +62,7 @@ static tenon_status take_stage(collector *c, stage *s) {
             TRY(add_sight(c, &s->sites[i], &c->sights[i], run.chunk_count * text->length));
         }
         double share = (double)(run.first_chunk + run.chunk_count) / (double)text->chunks;
-        TRY(meter_report(&c->meter, fmax((double)s->number + share, 0),
-                         (double)c->model->settings.layers));
+        TRY(meter_report(&c->meter, (double)s->number + share, (double)c->model->settings.layers));
     }
     return renew_weights(c->model, s->number, c->bench.error);
 }
@@ -137,19 +135,26 @@ static tenon_status write_file(const collector *c, tenon_error *error) {
     return tenon_gguf_writer_finish(c->writer, error);
 }
 
-/* A model is a GGUF file too, so the writer alone would replace one. */
+/* A model is a GGUF file too, so the writer alone would replace one, or a shard or a part of one.
+ */
 static tenon_status check_output(const char *path, tenon_error *error) {
-    tenon_gguf *old;
-    const char *type = "imatrix";
-    if (tenon_gguf_open(path, &old, NULL) == TENON_OK) {
-        type = "";
-        tenon_gguf_get_string(old, "general.type", &type, NULL);
-        type = strcmp(type, "imatrix") == 0 ? "imatrix" : "";
-        tenon_gguf_close(old);
+    mapping file = {0};
+    tenon_error cause = TENON_INIT(tenon_error);
+    tenon_status status = mapping_open(path, &file, &cause);
+    bool is_gguf = status == TENON_OK && file.size >= 4 && memcmp(file.bytes, "GGUF", 4) == 0;
+    mapping_close(&file);
+    if (is_gguf) {
+        importance_file old = {0};
+        status = importance_open(&old, path, &cause);
+        importance_close(&old);
     }
-    return *type ? TENON_OK
-                 : TENON_FAIL(error, TENON_INVALID,
-                              "%s is not an importance matrix, so it is not replaced", path);
+    if (status == TENON_NO_MEMORY) {
+        return fail_memory(error, path);
+    }
+    return is_gguf && status != TENON_OK
+               ? TENON_FAIL(error, TENON_INVALID,
+                            "%s is not an importance matrix, so it is not replaced", path)
+               : TENON_OK;
 }
 
 static tenon_status run(collector *c, tenon_context *context, tenon_error *error) {

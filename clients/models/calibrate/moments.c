@@ -95,14 +95,15 @@ static void add_product(const workbench *bench, tenon_tensor *sum, tenon_tensor 
 static tenon_status add_rows(moments *m, workbench *bench, const host_array *rows, int64_t count,
                              int64_t expert) {
     int64_t n = m->site->length;
+    char name[TENON_GGUF_MAX_NAME + 16];
+    snprintf(name, sizeof name, "the input of %s", m->site->name);
     TRY(bench_begin(bench));
     tenon_graph *graph = bench->graph;
     tenon_tensor *all =
         bench_transposed(bench, bench_floats(bench, rows, 0, n + m->miss_length, count));
     tenon_tensor *x = tenon_slice(graph, all, 1, 0, n);
     tenon_tensor *blocks = tenon_copy(
-        graph, x,
-        tenon_tensor_name(tenon_transient_like(graph, x, TENON_TYPE_Q8_0), "a layer's input"));
+        graph, x, tenon_tensor_name(tenon_transient_like(graph, x, TENON_TYPE_Q8_0), name));
     tenon_copy(graph, blocks, x);
     tenon_tensor *products = bench_floats(bench, &m->sums, products_at(m, expert), n, n);
     int64_t step = n / 4 > PANEL ? n / 4 / PANEL * PANEL : PANEL;

@@ -109,6 +109,7 @@ static tenon_status round_expert(rounder *r, const rounding *job, const rounded_
     int64_t pieces = (count - 1) / (r->coder.capacity / tensor->shape[0]) + 1;
     for (int64_t piece = 0; piece < pieces; piece++) {
         int64_t first = count * piece / pieces, rows = count * (piece + 1) / pieces - first;
+        TRY(meter_poll(r->meter));
         TRY(recoder_decode(&r->coder, tensor, expert * count + first, rows));
         if (job->moments && job->moments->miss_length) {
             TRY(make_up(r, job->moments, expert, first, rows));

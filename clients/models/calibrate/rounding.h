@@ -5,9 +5,10 @@
 #include "factor.h"
 #include "quantize/recoder.h"
 
-/* Zeroed, and with its recoder opened, it is ready. */
+/* Zeroed, and with its recoder opened and its meter set, it is ready. */
 typedef struct rounder {
     recoder coder;
+    const meter *meter;
     factor factor;
     host_array colourer; /* the whitener's transpose */
     host_array changes;

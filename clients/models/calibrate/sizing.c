@@ -38,7 +38,7 @@ static double bytes_left(const calibration *c) {
            sum.tensor_bytes;
 }
 
-static tenon_status start_smallest(calibration *c) {
+tenon_status check_size(calibration *c) {
     for (uint32_t i = 0; i < c->out->count; i++) {
         planned_tensor *t = &c->out->tensors[i];
         c->wanted[i] = is_weight_matrix(t) && !t->is_overridden && c->model->weights.buffers[i] &&
@@ -112,15 +112,6 @@ static tenon_status find_costs(calibration *c, costs *all) {
     }
     TRY(survey_model(c, all));
     return journal_add(log, name, all, c->out->count * sizeof *all, c->bench->error);
-}
-
-tenon_status check_size(calibration *c) {
-    if (c->model->settings.is_encoder) {
-        return TENON_FAIL(c->bench->error, TENON_UNSUPPORTED,
-                          "%s is an encoder, which has no logits to choose types by: name a type",
-                          c->out->config.input);
-    }
-    return start_smallest(c);
 }
 
 tenon_status fit_size(calibration *c) {

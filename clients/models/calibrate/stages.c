@@ -83,6 +83,7 @@ static void list_product(watch *w, uint32_t index, tenon_tensor *x, tenon_tensor
     w->current = s->site_count++;
     s->sites[w->current] = (site){.matrices = {index},
                                   .matrix_count = 1,
+                                  .name = tenon_gguf_tensor_at(s->model->weights.gguf, index)->name,
                                   .length = shape[0],
                                   .experts = shape[2],
                                   .picks = ids ? tenon_tensor_layout(ids)->shape[0] : 1,

@@ -19,6 +19,7 @@ typedef struct flow {
 /* An input of products, with the matrices that read it. */
 typedef struct site {
     uint32_t matrices[MOST_READERS], matrix_count; /* by their index in the file */
+    const char *name;                              /* the first one's */
     int64_t length;
     /* A token picks `picks` of the `experts`, and has one input for all or one for each. Without
      * experts all three are 1. */

@@ -81,7 +81,19 @@ static tenon_status try_types(void *user, const planned_tensor *tensor, int64_t 
     return TENON_OK;
 }
 
-/* The type is coarse, so that its effect stands clear of the arithmetic's own noise. */
+/* It is coarse, so that its effect stands clear of the arithmetic's own noise, and has other levels
+ * than the source. */
+static uint32_t probe_type(const planned_tensor *tensor) {
+    if (fits(tensor, TENON_TYPE_Q3_K)) {
+        bool is_finer = tenon_row_bytes(tensor->source.type, tensor->shape[0]) >
+                        tenon_row_bytes(TENON_TYPE_Q3_K, tensor->shape[0]);
+        return is_finer                                   ? TENON_TYPE_Q3_K
+               : tensor->source.type == TENON_TYPE_IQ2_XS ? TENON_TYPE_IQ1_M
+                                                          : TENON_TYPE_IQ2_XS;
+    }
+    return tensor->source.type == TENON_TYPE_Q4_0 ? TENON_TYPE_IQ4_NL : TENON_TYPE_Q4_0;
+}
+
 static tenon_status start_probes(survey *v, const stage *s, const site *where, moments *m,
                                  float evenness) {
     calibration *c = v->c;
@@ -93,8 +105,7 @@ static tenon_status start_probes(survey *v, const stage *s, const site *where, m
     for (uint32_t i = 0; i < job.count; i++) {
         planned_tensor *tensor = &job.matrices[i].tensor;
         *tensor = c->out->tensors[where->matrices[i]];
-        tensor->type = v->probes[where->matrices[i]].type =
-            fits(tensor, TENON_TYPE_Q3_K) ? TENON_TYPE_Q3_K : TENON_TYPE_Q4_0;
+        tensor->type = v->probes[where->matrices[i]].type = probe_type(tensor);
     }
     v->in_hand = m;
     tenon_status status = round_matrices(&c->rounder, &job);

@@ -3,10 +3,13 @@
 #include "support/failure.h"
 
 #include <fcntl.h>
+#include <limits.h>
 #include <stdlib.h>
 #include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
+
+#define ENDING ".partial"
 
 static const char magic[8] = {'T', 'E', 'N', 'O', 'N', 'J', 'O', 'B'};
 
@@ -69,23 +72,28 @@ static tenon_status recover(journal *log, uint64_t key, tenon_error *error) {
         return TENON_FAIL(error, TENON_INVALID,
                           "%s is not Tenon's unfinished work, so it is not replaced", log->path);
     }
-    log->was_of_another_job = got > 0 && header.key != key;
     off_t end = sizeof header;
-    for (record found; header.key == key && read_record(log->file, &found);) {
+    for (record found; read_record(log->file, &found);) {
+        if (header.key != key) {
+            return TENON_FAIL(
+                error, TENON_INVALID,
+                "%s holds work for another model, text or type: repeat that command, or remove it",
+                log->path);
+        }
         TRY(remember(log, &found, error));
         end = ftello(log->file);
     }
     memcpy(header.magic, magic, sizeof magic);
     header.key = key;
-    if (ftruncate(fileno(log->file), end) != 0 || fseeko(log->file, 0, SEEK_SET) != 0 ||
-        fwrite(&header, sizeof header, 1, log->file) != 1 || fflush(log->file) != 0) {
+    if (fseeko(log->file, 0, SEEK_SET) != 0 || fwrite(&header, sizeof header, 1, log->file) != 1 ||
+        fflush(log->file) != 0 || ftruncate(fileno(log->file), end) != 0) {
         return fail_system(error, "write", name_of(log));
     }
     return TENON_OK;
 }
 
 static tenon_status open_beside(journal *log, const char *output, tenon_error *error) {
-    if (asprintf(&log->path, "%s.partial", output) < 0) {
+    if (asprintf(&log->path, "%s" ENDING, output) < 0) {
         log->path = NULL;
         return fail_memory(error, output);
     }
@@ -99,9 +107,17 @@ static tenon_status open_beside(journal *log, const char *output, tenon_error *e
     return TENON_OK;
 }
 
+/* Not so for a device, a descriptor, or a name that can grow no longer. */
+static bool has_room_beside(const char *output) {
+    const char *name = strrchr(output, '/');
+    bool is_device = strncmp(output, "/dev/", 5) == 0 && strncmp(output, "/dev/shm/", 9) != 0;
+    return !is_device && strncmp(output, "/proc/", 6) != 0 &&
+           strlen(name ? name + 1 : output) + strlen(ENDING) <= NAME_MAX;
+}
+
 tenon_status journal_open(journal *log, const char *output, uint64_t key, tenon_error *error) {
     tenon_status status;
-    if (strncmp(output, "/dev/", 5) == 0 && strncmp(output, "/dev/shm/", 9) != 0) {
+    if (!has_room_beside(output)) {
         log->file = tmpfile();
         status = log->file ? TENON_OK : fail_system(error, "create", name_of(log));
     } else {

@@ -13,14 +13,14 @@ typedef struct journal {
     FILE *file;
     struct record *records;
     size_t count;
-    bool was_of_another_job; /* and has been emptied */
+
 } journal;
 
 /* For keys and checksums; not for security. */
 uint64_t digest(uint64_t earlier, const void *bytes, uint64_t count);
 
-/* Opens OUTPUT.partial, and keeps what it holds under the same key, up to the first damaged record.
- * Close it even after a failure. */
+/* Opens OUTPUT.partial, and keeps what it holds up to the first damaged record. Work under another
+ * key is TENON_INVALID, and stays. Close it even after a failure. */
 tenon_status journal_open(journal *log, const char *output, uint64_t key, tenon_error *error);
 /* Removes the file if the job is done or nothing was recorded. */
 void journal_close(journal *log, bool is_done);

@@ -32,11 +32,11 @@ static tenon_status check_no_shard(const char *path, tenon_error *error) {
 
 static tenon_status check_target(const tenon_convert_config *config, tenon_error *error) {
     bool has_bits = config->target_bits > 0 && config->target_bits <= 64;
-    if (config->type || !(config->flags & TENON_CONVERT_CALIBRATE) ||
+    if (config->type || config->flags != TENON_CONVERT_CALIBRATE ||
         (config->target_bytes ? config->target_bits != 0 : !has_bits)) {
-        return TENON_FAIL(
-            error, TENON_INVALID,
-            "a size is either bytes or up to 64 bits, needs calibration, and excludes a type");
+        return TENON_FAIL(error, TENON_INVALID,
+                          "a size is either bytes or up to 64 bits, needs calibration, and "
+                          "excludes one type for all");
     }
     return TENON_OK;
 }
@@ -50,6 +50,10 @@ tenon_status output_open(model_output *out, const tenon_convert_config *config,
     uint32_t flags = out->config.flags;
     if (flags & ~(uint32_t)(TENON_CONVERT_PURE | TENON_CONVERT_CALIBRATE)) {
         return TENON_FAIL(error, TENON_INVALID, "unknown conversion flags 0x%x", flags);
+    }
+    if (flags & TENON_CONVERT_CALIBRATE && out->config.importance) {
+        return TENON_FAIL(error, TENON_INVALID,
+                          "calibration has no use for an importance matrix: give one or the other");
     }
     TRY(output_is_sized(out) ? check_target(&out->config, error) : TENON_OK);
     /* With a size, this type is for the matrices that the model does not read. */

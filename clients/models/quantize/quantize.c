@@ -70,10 +70,22 @@ static void report_sources(const model_output *out) {
 
 static tenon_status calibrate(calibration *c) {
     TRY(output_is_sized(c->out) ? check_size(c) : TENON_OK);
+    report_sources(c->out);
     TRY(calibration_start(c));
     TRY(output_is_sized(c->out) ? fit_size(c) : TENON_OK);
     output_list(c->out);
     return calibrate_layers(c);
+}
+
+static bool needs_calibration(const model_output *out) {
+    bool has_work = output_is_sized(out);
+    for (uint32_t i = 0; i < out->count; i++) {
+        has_work |= is_searched(&out->tensors[i]);
+    }
+    if (out->config.flags & TENON_CONVERT_CALIBRATE && !has_work) {
+        output_notice(out, "no matrix gets new blocks to choose, so there is nothing to calibrate");
+    }
+    return out->config.flags & TENON_CONVERT_CALIBRATE && has_work;
 }
 
 static tenon_status run(model_output *out, const tenon_gguf *from, tenon_context *context,
@@ -83,14 +95,14 @@ static tenon_status run(model_output *out, const tenon_gguf *from, tenon_context
     TRY(output_start(out, error));
     tenon_gguf_copy_metadata(out->writer, from);
     TRY(output_choose(out, &model, error));
-    report_sources(out);
-    if (out->config.flags & TENON_CONVERT_CALIBRATE) {
+    if (needs_calibration(out)) {
         calibration c = {0};
         tenon_status status = calibration_open(&c, out, from, context, error);
         status = status ? status : calibrate(&c);
         calibration_close(&c);
         TRY(status);
     } else {
+        report_sources(out);
         output_list(out);
     }
     return output_write(out, context, error);

@@ -127,9 +127,10 @@ tenon_status scheme_find(const char *name, scheme *found, tenon_error *error) {
     return TENON_OK;
 }
 
+/* The mix that is named iq2_s is mostly iq2_xs. */
 scheme scheme_made_pure(scheme mixed) {
-    return mixed.mix == MIX_COPY ? mixed
-                                 : (scheme){mixed.type, writable[mixed.type].file_type, MIX_PURE};
+    uint32_t type = mixed.mix == MIX_IQ2_S ? TENON_TYPE_IQ2_S : mixed.type;
+    return mixed.mix == MIX_COPY ? mixed : (scheme){type, writable[type].file_type, MIX_PURE};
 }
 
 tenon_status tenon_convert_check_type(const char *type, tenon_error *error) {
