@@ -59,7 +59,7 @@ static tenon_status add_text(embedder *e, const char *text, size_t bytes, tenon_
                        &tokens, &count, error));
     if (count > most) {
         cli_note("warning: text %llu has %llu tokens, and is cut to %llu (-c sets that, up to %u)",
-                 (unsigned long long)(e->printed + e->count + 1), (unsigned long long)count,
+                 (unsigned long long)e->printed + e->count + 1, (unsigned long long)count,
                  (unsigned long long)most, e->runner.summary->trained_context);
         tokens[most - 1] = tokens[count - 1];
         count = most;

@@ -26,10 +26,11 @@ static tenon_status run_fetcher(const char *name, int64_t threads, int output, t
     pid_t child;
     int ending;
     posix_spawn_file_actions_init(&actions);
-    errno = posix_spawn_file_actions_adddup2(&actions, output, STDOUT_FILENO);
-    errno = errno ? errno : posix_spawn(&child, program, &actions, NULL, arguments, environ);
+    int fault = posix_spawn_file_actions_adddup2(&actions, output, STDOUT_FILENO);
+    fault = fault ? fault : posix_spawn(&child, program, &actions, NULL, arguments, environ);
     posix_spawn_file_actions_destroy(&actions);
-    if (errno || waitpid(child, &ending, 0) < 0) {
+    errno = fault;
+    if (fault || waitpid(child, &ending, 0) < 0) {
         return fail_system(error, "run", program);
     }
     if (WIFEXITED(ending) && WEXITSTATUS(ending) != CLI_OK) { /* it has said why */

@@ -20,7 +20,7 @@ void kernels_open(void);
 /* Runs a node in host memory. One thread at a time may call these two. */
 tenon_status kernels_run(const struct kernels *kernels, const tenon_node *node,
                          int64_t valid_length, tenon_error *error);
-/* The reference's COPY; TENON_UNSUPPORTED for a type with no encoder. */
+/* The reference's COPY. */
 tenon_status kernels_convert(const tenon_operand *to, const tenon_operand *from);
 
 #endif

@@ -30,7 +30,7 @@ static check_case search(uint32_t type, int64_t rows, int parts) {
 }
 
 static void list_faults(check_list *list) {
-    static const double orders[][2] = {{0, 1}, {-1, -1}, {LENGTH / 32, LENGTH / 32}};
+    static const double orders[][2] = {{0, 1}, {-1, -1}, {LENGTH / 32.0, LENGTH / 32.0}};
     for (size_t i = 0; i < COUNT(orders); i++) {
         check_case c = search(i ? TENON_TYPE_Q4_0 : TENON_TYPE_Q4_K, 2, WITH_ORDER);
         c.note = "the order is wrong";

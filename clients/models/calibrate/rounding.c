@@ -128,7 +128,7 @@ tenon_status round_matrices(rounder *r, rounding *job) {
     for (rounded_matrix *it = job->matrices; it < job->matrices + job->count; it++) {
         int64_t own = tenon_type(it->tensor.type)->block_length;
         block = own > block ? own : block;
-        if (!(it->blocks = malloc(planned_bytes(&it->tensor, it->tensor.type)))) {
+        if (!(it->blocks = malloc(planned_bytes(&it->tensor, it->tensor.type) + 1))) {
             return fail_memory(bench->error, it->tensor.name);
         }
     }

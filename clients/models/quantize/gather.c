@@ -51,7 +51,8 @@ tenon_operand gather_rows(const planned_tensor *tensor, int64_t first, int64_t r
     int64_t rows_before = tensor->stack ? 0 : matrix * tensor->source_shape[1];
     first -= matrix * tensor->shape[1];
     tenon_operand layout = tenon_dense(source->type, tensor->shape[0], rows, 1, 1);
-    int64_t row_bytes = layout.strides[1], blocks = row_bytes / layout.strides[0];
+    int64_t row_bytes = layout.strides[1],
+            blocks = tensor->shape[0] / tenon_type(source->type)->block_length;
     if (tensor->transposed || tensor->orders[0].outer ||
         tensor->source_shape[0] > tensor->shape[0]) {
         gather_values(tensor,

@@ -166,7 +166,7 @@ tenon_status importance_of(const importance_file *file, const planned_tensor *te
     int64_t length = tensor->shape[0], count = tensor->shape[2];
     const entry from = find_entry(file, tensor->name);
     *found = (importance){0};
-    if (!from.sums) {
+    if (!from.sums || length * count == 0) {
         return TENON_OK;
     }
     if (from.sum_count != length * count || (from.count_count > 1 && from.count_count != count)) {
@@ -175,7 +175,7 @@ tenon_status importance_of(const importance_file *file, const planned_tensor *te
                           file->path, from.sum_count, tensor->name, length * count);
     }
     double *tokens = calloc((size_t)count, sizeof *tokens);
-    float *values = tokens ? calloc((size_t)from.sum_count, sizeof *values) : NULL;
+    float *values = tokens ? calloc((size_t)from.sum_count + 1, sizeof *values) : NULL;
     bool is_valid = values;
     if (values) {
         memcpy(values, from.sums, (size_t)from.sum_count * sizeof *values);

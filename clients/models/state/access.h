@@ -65,7 +65,7 @@ typedef struct attention_inputs {
 
 /* Caches k and v, and gives each query's result, with all its heads in one column. An encoder's
  * tokens see their whole run. */
-tenon_tensor *step_attend(const step_access *step, int64_t layer, const attention_inputs *in);
+tenon_tensor *step_attend(const step_access *step, int64_t layer, const attention_inputs *given);
 
 /* x [channels, tokens], filters [taps, channels] -> each channel convolved with its sequence's
  * earlier values. */

@@ -75,7 +75,8 @@ static void load_weights(lanes *weights, const float *importance, int count) {
         most = importance[i] > most ? importance[i] : most;
     }
     for (int i = 0; i < count; i++) {
-        weights[i] = most > 0 ? clamped(each(importance[i] / most), 0x1p-30f, 1) : each(1);
+        weights[i] =
+            importance && most > 0 ? clamped(each(importance[i] / most), 0x1p-30f, 1) : each(1);
     }
 }
 
