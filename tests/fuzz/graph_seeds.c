@@ -91,9 +91,9 @@ static bool is_like(const check_case *a, const check_case *b) {
 
 void fuzz_make_seeds(void) {
     static void (*const families[])(check_list *) = {
-        check_list_moving,   check_list_elementwise, check_list_rows,
-        check_list_products, check_list_attention,   check_list_sparse,
-        check_list_windows,  check_list_recurrent,   check_list_chains};
+        check_list_moving,    check_list_elementwise, check_list_rows,    check_list_products,
+        check_list_attention, check_list_sparse,      check_list_windows, check_list_recurrent,
+        check_list_chains,    check_list_encoding};
     bool has_seed[TENON_OP_LIMIT] = {0};
     int chains = 0;
     check_list list = {0};
