@@ -92,6 +92,6 @@ def test_guides_beat_llama_quantize_on_real_weights(run, tenon, smollm2, convert
     assert apart["mean_kl"]["value"] == pytest.approx(figure(report, r"Mean\s+KLD"), rel=0.05)
     assert apart["mean_kl"]["uncertainty"] == pytest.approx(figure(report, r"Mean\s+KLD:.*±"), rel=0.15)
     assert apart["kl_99"]["value"] == pytest.approx(figure(report, r"99.0%\s+KLD"), rel=0.2)
-    assert 100 * apart["same_top"]["value"] == pytest.approx(figure(report, "Same top p"), abs=3)
+    assert 100 * apart["same_top"]["value"] == pytest.approx(figure(report, "Same top p:"), abs=3)
     for path in (theirs, ours, base):
         path.unlink()

@@ -28,8 +28,8 @@ const char *epsilon_key(const architecture *kind);
 const char *layer_list_key(const architecture *kind);
 
 /* Refuses any key of the architecture that would go unused. */
-tenon_status settings_read(const architecture *kind, const tenon_gguf *gguf, model_settings *s,
-                           tenon_error *error);
+tenon_status read_model_settings(const architecture *kind, const tenon_gguf *gguf,
+                                 model_settings *s, tenon_error *error);
 /* Everything but RoPE's scaling. */
 void settings_write(const architecture *kind, const model_settings *s, tenon_gguf_writer *writer);
 

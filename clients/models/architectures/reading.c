@@ -255,8 +255,8 @@ static tenon_status refuse_unused(const reader *r) {
     return TENON_OK;
 }
 
-tenon_status settings_read(const architecture *kind, const tenon_gguf *gguf, model_settings *s,
-                           tenon_error *error) {
+tenon_status read_model_settings(const architecture *kind, const tenon_gguf *gguf,
+                                 model_settings *s, tenon_error *error) {
     reader r = {gguf, kind, tenon_gguf_describe(gguf)->path, .error = error};
     settings_start(kind, s);
     read_rows(&r, s);

@@ -84,7 +84,7 @@ static void summarize(tenon_model *model) {
 
 static tenon_status load(tenon_model *model, tenon_error *error) {
     TRY(choose_architecture(model, error));
-    TRY(settings_read(model->kind, model->weights.gguf, &model->settings, error));
+    TRY(read_model_settings(model->kind, model->weights.gguf, &model->settings, error));
     TRY(create_groups(model, error));
     TRY(load_weights(model, &model->weights, error));
     summarize(model);
