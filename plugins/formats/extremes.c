@@ -68,7 +68,7 @@ int byte_codes(int8_t *restrict codes, const float *values, int count, float fac
     int_lanes sums = {0};
     for (int start = 0; start < count; start += RUN) {
         int32_t wholes[RUN];
-#pragma GCC unroll 4
+        UNROLLED
         for (int i = 0; i < RUN; i += SEARCH_LANES) {
             lanes steps = clamped(load(values + start + i) * factor, -127, 127);
             int_lanes whole = to_whole(steps + steps) - to_whole(steps);

@@ -29,7 +29,7 @@ const architecture qwen3moe_architecture = {
                     "num_experts_per_tok": 8, "norm_topk_prob": false}),
               JSON({"hidden_act": ["silu", "swish"], "norm_topk_prob": [true],
                     "decoder_sparse_step": [1], "mlp_only_layers": [[]],
-                    "use_sliding_window": [false]})}},
+                    "use_sliding_window": [false]}), .prefixes = NULL}},
     .embed = embed_tokens,
     .layer = llama_layer_of_experts,
 };

@@ -17,6 +17,13 @@
 
 #define LANE_INLINE static inline __attribute__((always_inline))
 
+/* For short loops. Clang unrolls them unasked, and warns where it is asked and cannot. */
+#ifdef __clang__
+#define UNROLLED
+#else
+#define UNROLLED _Pragma("GCC unroll 9")
+#endif
+
 typedef float lanes __attribute__((vector_size(4 * SEARCH_LANES)));
 typedef int32_t int_lanes __attribute__((vector_size(4 * SEARCH_LANES)));
 
@@ -47,7 +54,7 @@ LANE_INLINE lanes greater(lanes a, lanes b) {
 
 LANE_INLINE lanes looked_up(const float *table, int_lanes places) {
     lanes found = {0};
-#pragma GCC unroll 8
+    UNROLLED
     for (int lane = 0; lane < SEARCH_LANES; lane++) {
         found[lane] = table[places[lane]];
     }

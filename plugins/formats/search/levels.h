@@ -64,7 +64,7 @@ LANE_INLINE int price_halves(lanes *costs, const book *b, int base, const lanes 
     for (int i = 0; i < (base == 3 ? 4 : 2); i++, count *= base) {
         for (int digit = base - 1; digit >= 0; digit--) {
             lanes miss = steps[i] - b->levels[digit], cost = weights[i] * miss * miss;
-#pragma GCC unroll 9
+            UNROLLED
             for (int k = 0; k < count; k++) {
                 costs[digit * count + k] = costs[k] + cost;
             }
@@ -209,7 +209,7 @@ static void carry(lanes *restrict values, const lanes *restrict errors, const fl
                   int64_t stride, int64_t from, int64_t to) {
     for (int64_t k = from; k < to; k++) {
         lanes sum = values[k];
-#pragma GCC unroll 8
+        UNROLLED
         for (int j = 0; j < 8; j++) {
             sum += errors[j] * feedback[j * stride + k];
         }
@@ -230,10 +230,10 @@ static void levels_in_turn(lanes *restrict levels, lanes *restrict errors, const
         if (b) {
             book_levels(levels + start, b, own, g->weights + start, l);
         }
-#pragma GCC unroll 8
+        UNROLLED
         for (int i = 0; i < 8; i++) {
             lanes value = own[i];
-#pragma GCC unroll 8
+            UNROLLED
             for (int j = 0; j < i; j++) {
                 value += errors[start + j] * rows[j * g->stride + start + i];
             }

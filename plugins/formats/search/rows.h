@@ -53,7 +53,7 @@ static bool load_values(lanes *values, const search_task *task, int64_t first_ro
         int64_t place = place_of(task, start + done);
         for (int i = 0; i < ORDER_RUN; i++) {
             lanes value = {0};
-#pragma GCC unroll 8
+            UNROLLED
             for (int lane = 0; lane < SEARCH_LANES; lane++) {
                 value[lane] = rows[lane][place + i];
             }
@@ -205,7 +205,7 @@ static void store_block(const lane_block *b) {
         for (int i = 0; i < ORDER_RUN; i++) {
             lanes level = b->levels[start + i] - (float)shape->low;
             int_lanes codes = to_whole(shape->alphabet ? 2 * level : level);
-#pragma GCC unroll 8
+            UNROLLED
             for (int lane = 0; lane < SEARCH_LANES; lane++) {
                 fits[lane].codes[place + i] =
                     shape->alphabet ? shape->alphabet->codes[codes[lane]] : (uint8_t)codes[lane];
