@@ -151,7 +151,7 @@ static void lean_on_the_mean(importance *it, const double *tokens, int64_t lengt
     }
 }
 
-static void even_out(float *row, int64_t length) {
+void importance_even_out(float *row, int64_t length) {
     double spread = 0;
     for (int64_t i = 0; i < length; i++) {
         spread += sqrtf(row[i]) / (double)length;
@@ -191,7 +191,7 @@ tenon_status importance_of(const importance_file *file, const planned_tensor *te
         lean_on_the_mean(found, tokens, length, count);
     }
     for (int64_t m = 0; is_valid && m < count; m++) {
-        even_out(values + m * length, length);
+        importance_even_out(values + m * length, length);
     }
     free(tokens);
     if (values && !is_valid) {

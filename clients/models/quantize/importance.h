@@ -36,4 +36,7 @@ typedef struct importance {
 tenon_status importance_of(const importance_file *file, const planned_tensor *tensor,
                            importance *found, tenon_error *error);
 
+/* Raises a row's least values, as importance_of does. */
+void importance_even_out(float *row, int64_t length);
+
 #endif

@@ -227,6 +227,36 @@ static tenon_status write_rows(model_output *out, const planned_tensor *tensor,
     return TENON_OK;
 }
 
+/* llama-imatrix leaves the output matrix out. Its inputs come from the last norm, so their sizes
+ * are guessed from that norm's weights. */
+static tenon_status guess_output_importance(model_output *out, int64_t length, importance *guess) {
+    for (const planned_tensor *t = out->tensors; t < out->tensors + out->count; t++) {
+        if (strcmp(t->name, "output_norm.weight") != 0 || t->shape[0] != length ||
+            planned_rows(t) != 1 || !tenon_type_is_float(t->type)) {
+            continue;
+        }
+        TRY(recoder_decode(&out->coder, t, 0, 1));
+        if (!(guess->values = calloc((size_t)length + 1, sizeof *guess->values))) {
+            return fail_memory(out->meter.error, t->name);
+        }
+        const float *weights = out->coder.decoded.memory;
+        for (int64_t i = 0; i < length; i++) {
+            guess->values[i] = weights[i] * weights[i];
+        }
+        importance_even_out(guess->values, length);
+        break;
+    }
+    return TENON_OK;
+}
+
+static bool gives_logits(const model_output *out, const planned_tensor *tensor) {
+    const char *name = "token_embd.weight";
+    for (uint32_t i = 0; i < out->count; i++) {
+        name = strcmp(out->tensors[i].name, "output.weight") == 0 ? "output.weight" : name;
+    }
+    return strcmp(tensor->name, name) == 0 && tensor->shape[2] == 1;
+}
+
 tenon_status output_write(model_output *out, tenon_context *context, tenon_error *error) {
     double done = 0, total = 0;
     int64_t longest_row = 0;
@@ -243,6 +273,10 @@ tenon_status output_write(model_output *out, tenon_context *context, tenon_error
     for (const planned_tensor *t = out->tensors; t < out->tensors + out->count; t++) {
         importance own = {0};
         TRY(is_searched(t) ? importance_of(&out->importance, t, &own, error) : TENON_OK);
+        if (out->config.importance && !own.values && layer_of(t) < 0 && is_searched(t) &&
+            gives_logits(out, t)) {
+            TRY(guess_output_importance(out, t->shape[0], &own));
+        }
         tenon_status status = write_rows(out, t, own.values, &done, total);
         free(own.values);
         TRY(status);
