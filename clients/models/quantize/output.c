@@ -30,6 +30,10 @@ static tenon_status check_no_shard(const char *path, tenon_error *error) {
     return status == TENON_NO_MEMORY ? TENON_FAIL(error, status, "%s", cause.message) : TENON_OK;
 }
 
+static bool is_guided(const model_output *out) {
+    return out->config.importance || out->config.flags & TENON_CONVERT_CALIBRATE;
+}
+
 static tenon_status check_target(const tenon_convert_config *config, tenon_error *error) {
     bool has_bits = config->target_bits > 0 && config->target_bits <= 64;
     if (config->type || config->flags != TENON_CONVERT_CALIBRATE ||
@@ -152,7 +156,7 @@ tenon_status output_start(model_output *out, tenon_error *error) {
 tenon_status output_choose(model_output *out, const model_outline *model, tenon_error *error) {
     const tenon_convert_config *config = &out->config;
     model_outline outline = *model;
-    outline.is_guided = config->importance || config->flags & TENON_CONVERT_CALIBRATE;
+    outline.is_guided = is_guided(out);
     TRY(choose_types(&out->how, &outline, out->tensors, out->count, error));
     TRY(override_types(config->tensor_types, config->tensor_type_count, out->tensors, out->count,
                        error));
@@ -195,7 +199,7 @@ static tenon_status recode_piece(model_output *out, const planned_tensor *tensor
                             out->meter.error);
     }
     guide hints = {0};
-    if (out->config.importance || out->config.flags & TENON_CONVERT_CALIBRATE) {
+    if (is_guided(out)) {
         TRY(bench_reserve(&out->coder.bench, &out->row_importance, length));
         float *row = out->row_importance.memory;
         for (int64_t i = 0; i < length; i++) {

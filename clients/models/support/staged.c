@@ -168,8 +168,8 @@ tenon_status staged_write(staged_file *file, const void *data, uint64_t bytes, t
     if (fwrite(data, 1, bytes, file->stream) != bytes) {
         return fail_system(error, "write", file->path);
     }
-    if (bytes >= LARGE_WRITE &&
-        file->temporary) { /* the disk starts now, and the commit waits less */
+    /* The disk starts now, and the commit waits less. */
+    if (bytes >= LARGE_WRITE && file->temporary) {
         posix_fadvise(fileno(file->stream), ftello(file->stream) - (off_t)bytes, (off_t)bytes,
                       POSIX_FADV_DONTNEED);
     }
