@@ -30,9 +30,14 @@ static void find_range(float *least, float *greatest, const float *values, int c
 }
 
 float largest_magnitude(const float *values, int count) {
-    float least, greatest;
-    find_range(&least, &greatest, values, count);
-    return fabsf(-least > greatest ? least : greatest);
+    lanes high = {0};
+    for (int i = 0; i < count; i += RUN) {
+        lanes a = magnitude(load(values + i)), b = magnitude(load(values + i + 4)),
+              c = magnitude(load(values + i + 8)), d = magnitude(load(values + i + 12));
+        high = greater(greater(greater(b, a), greater(d, c)), high);
+    }
+    high = greater(high, (lanes){high[2], high[3], high[0], high[1]});
+    return greater(high, each(high[1]))[0];
 }
 
 float extreme_value(const float *values, int count) {
@@ -94,4 +99,23 @@ void range_codes(uint8_t *codes, uint16_t *scale, uint16_t *minimum, const float
         least = half_to_float(*minimum);
     }
     floor_codes(codes, values, least, store_scale(scale, step), 0.5f, top);
+}
+
+/* Adding 2^22 times a size's power of two leaves its count of steps in the lowest bits. */
+float fp4_codes(uint8_t *restrict codes, const float *values, float factor) {
+    int32_t wholes[32];
+    lanes loss = {0};
+    for (int i = 0; i < 32; i += SEARCH_LANES) {
+        lanes x = load(values + i), size = magnitude(x) * factor, held = lesser(size, each(6));
+        int_lanes power = (int_lanes)greater(held, each(1)) & 0x7f800000;
+        lanes lift = (lanes)(power + (22 << 23)), sum = held + lift, miss = size - (sum - lift);
+        int_lanes code = ((int_lanes)sum & 7) + (power >> 22) - 2 * 127;
+        code |= (int_lanes)x >> 31 & (code != 0) & 8;
+        memcpy(wholes + i, &code, sizeof code);
+        loss += miss * miss;
+    }
+    for (int i = 0; i < 32; i++) {
+        codes[i] = (uint8_t)wholes[i];
+    }
+    return loss[0] + loss[1] + loss[2] + loss[3];
 }

@@ -22,4 +22,8 @@ int byte_codes(int8_t *codes, const float *values, int count, float factor);
 void range_codes(uint8_t *codes, uint16_t *scale, uint16_t *minimum, const float *values,
                  float top);
 
+/* For 32 values, the E2M1 codes that are nearest to value * factor. Returns the sum of the errors'
+ * squares, in the codes' units. */
+float fp4_codes(uint8_t *codes, const float *values, float factor);
+
 #endif

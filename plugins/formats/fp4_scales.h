@@ -5,6 +5,8 @@
 
 #include "formats/half.h"
 
+enum { LAST_E8M0 = 252 /* beyond it, the code for 6 decodes to infinity */, LAST_E4M3 = 126 };
+
 /* E8M0: scale = 2^(byte - 127). */
 static inline float mxfp4_factor(uint8_t byte) {
     return bits_to_float(byte < 2 ? 0x200000u << byte : (byte - 1u) << 23);

@@ -3,6 +3,7 @@
  *                  7     4 3     0
  *     codes[i]    | i + 16 |   i   | */
 #include "formats/codebooks.h"
+#include "formats/extremes.h"
 #include "formats/fp4_scales.h"
 #include "formats/list.h"
 #include "formats/planes.h"
@@ -30,8 +31,21 @@ static const grid grid_mxfp4 = {.block = 32,
                                 .scaling = E8M0_STEPS,
                                 .store = store_mxfp4};
 
+/* The largest magnitude lies between 4 and 8, unless halving all loses less. That can only be so if
+ * it is nearer to 8 than to 6. */
 static void encode_mxfp4(void *to, const float *from, int64_t count) {
-    search_blocks(&grid_mxfp4, to, from, count);
+    for (struct block_mxfp4 *block = to; count > 0; block++, from += 32, count -= 32) {
+        float largest = largest_magnitude(from, 32);
+        uint32_t own = float_to_bits(largest) >> 23, exponent = own > 2 ? own - 2 : 0;
+        float factor = bits_to_float((254 - exponent) << 23);
+        uint8_t codes[2][32];
+        float loss = fp4_codes(codes[0], from, factor);
+        bool halves = largest * factor > 7 && exponent < LAST_E8M0 &&
+                      4 * fp4_codes(codes[1], from, factor / 2) < loss;
+        block->exponent = (uint8_t)(exponent + halves);
+        write_plane(block->codes, codes[halves],
+                    (struct plane){.count = 32, .width = 4, .span = 16});
+    }
 }
 
 const format format_mxfp4 = {decode_mxfp4, encode_mxfp4, &grid_mxfp4};

@@ -1,6 +1,7 @@
 /* A sequence in a file: a header, its tokens, each layer's state, and a checksum of all those. */
 #include "gguf/mapping.h"
 #include "sequence.h"
+#include "support/digest.h"
 #include "support/failure.h"
 #include "support/staged.h"
 
@@ -19,17 +20,6 @@ typedef struct header {
     uint32_t unused;
     uint64_t fingerprint;
 } header;
-
-/* FNV-1a, on eight bytes at a time and with a rotation that brings the high bits down. */
-static uint64_t digest(uint64_t sum, const void *data, uint64_t bytes) {
-    for (uint64_t at = 0; at < bytes; at += sizeof sum) {
-        uint64_t word = 0;
-        memcpy(&word, (const char *)data + at, bytes - at < sizeof word ? bytes - at : sizeof word);
-        sum = (sum ^ word) * UINT64_C(0x100000001b3);
-        sum = sum << 29 | sum >> 35;
-    }
-    return sum;
-}
 
 static uint64_t digest_value(uint64_t sum, const tenon_gguf_value *value) {
     tenon_gguf_value element = TENON_INIT(tenon_gguf_value);

@@ -1,5 +1,6 @@
 #include "calibration.h"
 
+#include "support/digest.h"
 #include "support/failure.h"
 
 #include <stdlib.h>

@@ -1,6 +1,6 @@
 #include "corpus.h"
 
-#include "quantize/journal.h"
+#include "support/digest.h"
 #include "support/failure.h"
 
 #include <inttypes.h>

@@ -60,7 +60,7 @@ static const struct {
 typedef struct walk {
     const scheme *how;
     const model_outline *model;
-    bool has_output; /* else the embedding serves as the output matrix */
+    bool is_tied; /* the embedding serves as the output matrix */
     int64_t value_matrices;
     int64_t seen[ROLE_COUNT];
 } walk;
@@ -285,7 +285,7 @@ static uint32_t matrix_type(walk *w, const planned_tensor *tensor) {
         return tensor->shape[2] > 1 && matches(tensor, "*exps*") ? TENON_TYPE_MXFP4
                                                                  : TENON_TYPE_Q8_0;
     }
-    if (part == ROLE_OUTPUT || (part == ROLE_EMBEDDING && !w->has_output)) {
+    if (part == ROLE_OUTPUT || (part == ROLE_EMBEDDING && w->is_tied)) {
         /* The logits take this matrix's error undamped. */
         if (tenon_type(type)->block_bytes >= tenon_type(type)->block_length) {
             return type;
@@ -303,18 +303,29 @@ static uint32_t matrix_type(walk *w, const planned_tensor *tensor) {
     return w->how->mix == MIX_OUTPUT ? type : mixed_type(w, tensor, part);
 }
 
+const planned_tensor *output_matrix(const planned_tensor *tensors, uint32_t count) {
+    const planned_tensor *embedding = NULL;
+    for (const planned_tensor *t = tensors; t < tensors + count; t++) {
+        if (role_of(t) == ROLE_OUTPUT) {
+            return t;
+        }
+        embedding = strcmp(t->name, "token_embd.weight") == 0 ? t : embedding;
+    }
+    return embedding;
+}
+
 tenon_status choose_types(const scheme *how, const model_outline *model, planned_tensor *tensors,
                           uint32_t count, tenon_error *error) {
     planned_tensor **matrices = (planned_tensor **)calloc(count + 1, sizeof *matrices);
     if (!matrices) {
         return fail_memory(error, "the list of tensors");
     }
-    walk w = {.how = how, .model = model};
+    const planned_tensor *output = output_matrix(tensors, count);
+    walk w = {.how = how, .model = model, .is_tied = output && role_of(output) == ROLE_EMBEDDING};
     uint32_t matrix_count = 0;
     for (planned_tensor *tensor = tensors; tensor < tensors + count; tensor++) {
         if (is_weight_matrix(tensor)) {
             matrices[matrix_count++] = tensor;
-            w.has_output |= role_of(tensor) == ROLE_OUTPUT;
             w.value_matrices += role_of(tensor) == ROLE_VALUES;
         } else if (how->type == TENON_TYPE_F32 && !tenon_type_is_integer(tensor->type)) {
             tensor->type = TENON_TYPE_F32;

@@ -26,4 +26,7 @@ int64_t layer_of(const planned_tensor *tensor);
 tenon_status choose_types(const scheme *how, const model_outline *model, planned_tensor *tensors,
                           uint32_t count, tenon_error *error);
 
+/* The one that gives the logits: the embedding, if it is tied. Null if there is neither. */
+const planned_tensor *output_matrix(const planned_tensor *tensors, uint32_t count);
+
 #endif

@@ -1,5 +1,6 @@
 #include "journal.h"
 
+#include "support/digest.h"
 #include "support/failure.h"
 
 #include <fcntl.h>
@@ -23,16 +24,6 @@ typedef struct record {
     uint64_t bytes, checksum;
     uint64_t start; /* of the bytes, in the file */
 } record;
-
-uint64_t digest(uint64_t earlier, const void *bytes, uint64_t count) {
-    for (uint64_t at = 0; at < count; at += sizeof(uint64_t)) {
-        uint64_t word = 0;
-        memcpy(&word, (const char *)bytes + at,
-               count - at < sizeof word ? count - at : sizeof word);
-        earlier = (earlier ^ earlier >> 29 ^ word) * 0x9e3779b97f4a7c15u + 1;
-    }
-    return earlier;
-}
 
 static const char *name_of(const journal *log) {
     return log->path ? log->path : "a temporary file";

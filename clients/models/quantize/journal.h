@@ -13,11 +13,7 @@ typedef struct journal {
     FILE *file;
     struct record *records;
     size_t count;
-
 } journal;
-
-/* For keys and checksums; not for security. */
-uint64_t digest(uint64_t earlier, const void *bytes, uint64_t count);
 
 /* Opens OUTPUT.partial, and keeps what it holds up to the first damaged record. Work under another
  * key is TENON_INVALID, and stays. Close it even after a failure. */

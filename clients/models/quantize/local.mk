@@ -19,4 +19,6 @@ clients_models_libtenon_models_la_SOURCES += \
 	clients/models/quantize/recoder.c \
 	clients/models/quantize/recoder.h \
 	clients/models/quantize/schemes.c \
-	clients/models/quantize/schemes.h
+	clients/models/quantize/schemes.h \
+	clients/models/quantize/weighing.c \
+	clients/models/quantize/weighing.h

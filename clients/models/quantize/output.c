@@ -3,6 +3,7 @@
 #include "gguf/writer.h"
 #include "overrides.h"
 #include "support/failure.h"
+#include "weighing.h"
 
 #include <inttypes.h>
 #include <stdarg.h>
@@ -103,34 +104,6 @@ void output_note_unseen(const model_output *out, int64_t count) {
     }
 }
 
-static tenon_status check_importance(const model_output *out, tenon_error *error) {
-    uint32_t found = 0, missing = 0;
-    int64_t unseen = 0;
-    for (const planned_tensor *t = out->tensors; t < out->tensors + out->count; t++) {
-        importance own = {0};
-        TRY(is_weight_matrix(t) ? importance_of(&out->importance, t, &own, error) : TENON_OK);
-        found += own.values != NULL;
-        missing += !own.values && is_searched(t) && layer_of(t) >= 0;
-        unseen += own.unseen;
-        free(own.values);
-    }
-    if (found == 0) {
-        return TENON_FAIL(error, TENON_BAD_FILE,
-                          "%s is for another model: it names none of this one's matrices",
-                          out->config.importance);
-    }
-    if (missing > 0) {
-        output_notice(out, "%s lacks %u of the matrices, whose inputs all count alike",
-                      out->config.importance, missing);
-    }
-    output_note_unseen(out, unseen);
-    const char *folder_end = strrchr(out->config.importance, '/');
-    tenon_gguf_set_string(out->writer, "quantize.imatrix.file",
-                          folder_end ? folder_end + 1 : out->config.importance);
-    tenon_gguf_set_u32(out->writer, "quantize.imatrix.entries_count", found);
-    return TENON_OK;
-}
-
 static void report_fallbacks(const model_output *out, uint32_t wanted) {
     uint32_t counts[TENON_TYPE_LIMIT] = {0};
     for (uint32_t i = 0; i < out->count; i++) {
@@ -166,7 +139,7 @@ tenon_status output_choose(model_output *out, const model_outline *model, tenon_
         output_notice(
             out, "at so few bits a model is much better with calibration or an importance matrix");
     }
-    return config->importance ? check_importance(out, error) : TENON_OK;
+    return config->importance ? weighing_check(out, error) : TENON_OK;
 }
 
 void output_list(model_output *out) {
@@ -231,36 +204,6 @@ static tenon_status write_rows(model_output *out, const planned_tensor *tensor,
     return TENON_OK;
 }
 
-/* llama-imatrix leaves the output matrix out. Its inputs come from the last norm, so their sizes
- * are guessed from that norm's weights. */
-static tenon_status guess_output_importance(model_output *out, int64_t length, importance *guess) {
-    for (const planned_tensor *t = out->tensors; t < out->tensors + out->count; t++) {
-        if (strcmp(t->name, "output_norm.weight") != 0 || t->shape[0] != length ||
-            planned_rows(t) != 1 || !tenon_type_is_float(t->type)) {
-            continue;
-        }
-        TRY(recoder_decode(&out->coder, t, 0, 1));
-        if (!(guess->values = calloc((size_t)length + 1, sizeof *guess->values))) {
-            return fail_memory(out->meter.error, t->name);
-        }
-        const float *weights = out->coder.decoded.memory;
-        for (int64_t i = 0; i < length; i++) {
-            guess->values[i] = weights[i] * weights[i];
-        }
-        importance_even_out(guess->values, length);
-        break;
-    }
-    return TENON_OK;
-}
-
-static bool gives_logits(const model_output *out, const planned_tensor *tensor) {
-    const char *name = "token_embd.weight";
-    for (uint32_t i = 0; i < out->count; i++) {
-        name = strcmp(out->tensors[i].name, "output.weight") == 0 ? "output.weight" : name;
-    }
-    return strcmp(tensor->name, name) == 0 && tensor->shape[2] == 1;
-}
-
 tenon_status output_write(model_output *out, tenon_context *context, tenon_error *error) {
     double done = 0, total = 0;
     int64_t longest_row = 0;
@@ -276,11 +219,7 @@ tenon_status output_write(model_output *out, tenon_context *context, tenon_error
     TRY(recoder_open(&out->coder, context, longest_row, error));
     for (const planned_tensor *t = out->tensors; t < out->tensors + out->count; t++) {
         importance own = {0};
-        TRY(is_searched(t) ? importance_of(&out->importance, t, &own, error) : TENON_OK);
-        if (out->config.importance && !own.values && layer_of(t) < 0 && is_searched(t) &&
-            gives_logits(out, t)) {
-            TRY(guess_output_importance(out, t->shape[0], &own));
-        }
+        TRY(weighing_of(out, t, &own));
         tenon_status status = write_rows(out, t, own.values, &done, total);
         free(own.values);
         TRY(status);

@@ -62,17 +62,31 @@ static tenon_status check_values(const planned_tensor *tensor, const float *valu
                       isnan(values[at]) ? "a NaN" : "an infinity");
 }
 
-tenon_status recoder_decode(recoder *coder, const planned_tensor *tensor, int64_t first,
-                            int64_t rows) {
+static tenon_status copy_gathered(recoder *coder, uint32_t type, const host_array *to,
+                                  uint32_t to_type, int64_t length, int64_t rows) {
     workbench *bench = &coder->bench;
-    int64_t length = tensor->shape[0];
-    uint32_t type = gather_rows(tensor, first, rows, coder->gathered.memory).type;
     TRY(bench_begin(bench));
     tenon_copy(bench->graph, bench_rows(bench, &coder->gathered, type, length, rows),
-               bench_floats(bench, &coder->decoded, 0, length, rows));
-    TRY(bench_run(bench));
+               bench_rows(bench, to, to_type, length, rows));
+    return bench_run(bench);
+}
+
+static tenon_status decode_gathered(recoder *coder, const planned_tensor *tensor, uint32_t type,
+                                    int64_t rows) {
+    int64_t length = tensor->shape[0];
+    TRY(copy_gathered(coder, type, &coder->decoded, TENON_TYPE_F32, length, rows));
     change_values(tensor, coder->decoded.memory, length * rows);
-    return check_values(tensor, coder->decoded.memory, length * rows, bench->error);
+    return check_values(tensor, coder->decoded.memory, length * rows, coder->bench.error);
+}
+
+tenon_status recoder_decode(recoder *coder, const planned_tensor *tensor, int64_t first,
+                            int64_t rows) {
+    uint32_t type = gather_rows(tensor, first, rows, coder->gathered.memory).type;
+    return decode_gathered(coder, tensor, type, rows);
+}
+
+static bool needs_search(const planned_tensor *tensor, const guide *hints) {
+    return type_fitting(tensor->type) >= (hints->importance ? FITS_IF_GUIDED : FITS_ALWAYS);
 }
 
 tenon_status recoder_encode(recoder *coder, const planned_tensor *tensor, int64_t rows,
@@ -85,8 +99,7 @@ tenon_status recoder_encode(recoder *coder, const planned_tensor *tensor, int64_
         hints->importance ? bench_floats(bench, hints->importance, 0, n, 1) : NULL,
         hints->feedback ? bench_floats(bench, hints->feedback, 0, n, n) : NULL,
         hints->order ? bench_rows(bench, hints->order, TENON_TYPE_I32, n / 32, 1) : NULL};
-    bool searches =
-        type_fitting(tensor->type) >= (hints->importance ? FITS_IF_GUIDED : FITS_ALWAYS);
+    bool searches = needs_search(tensor, hints);
     tenon_graph_op(bench->graph, searches ? TENON_OP_ENCODE : TENON_OP_COPY, NULL, inputs,
                    searches ? 4 : 1,
                    tenon_tensor_name(bench_rows(bench, &coder->encoded, tensor->type, n, rows),
@@ -94,19 +107,39 @@ tenon_status recoder_encode(recoder *coder, const planned_tensor *tensor, int64_
     return bench_run(bench);
 }
 
+/* Whether they are f16 or bf16, and below 2^15. Their bits say so sooner than decoding them does.
+ */
+static bool are_modest_halves(const uint16_t *values, uint32_t type, int64_t count) {
+    enum { F16_BELOW_2_15 = 0x77ff, BF16_BELOW_2_15 = 0x46ff };
+    if ((type != TENON_TYPE_F16 && type != TENON_TYPE_BF16) || count % CHECKED_TOGETHER != 0) {
+        return false;
+    }
+    uint16_t room = 0x7fff - (type == TENON_TYPE_F16 ? F16_BELOW_2_15 : BF16_BELOW_2_15),
+             carries = 0;
+    for (; count > 0; values += CHECKED_TOGETHER, count -= CHECKED_TOGETHER) {
+        for (int i = 0; i < CHECKED_TOGETHER; i++) {
+            carries |= (uint16_t)((values[i] & 0x7fff) + room);
+        }
+    }
+    return carries < 0x8000;
+}
+
 tenon_status recode_rows(recoder *coder, const planned_tensor *tensor, int64_t first, int64_t rows,
                          const guide *hints, const void **bytes) {
-    *bytes = coder->gathered.memory;
+    int64_t length = tensor->shape[0];
+    uint32_t type = gather_rows(tensor, first, rows, coder->gathered.memory).type;
+    bool is_kept = tenon_type_is_integer(tensor->type) ||
+                   (tensor->type == type && tensor->change == NO_CHANGE);
+    *bytes = is_kept ? coder->gathered.memory : coder->encoded.memory;
     if (tenon_type_is_integer(tensor->type)) {
-        gather_rows(tensor, first, rows, coder->gathered.memory);
         return TENON_OK;
     }
-    TRY(recoder_decode(coder, tensor, first, rows));
-    uint32_t source_type =
-        tensor->stack ? tensor->stack[first / tensor->shape[1]].type : tensor->source.type;
-    if (tensor->type == source_type && tensor->change == NO_CHANGE) {
-        return TENON_OK;
+    if (tensor->change == NO_CHANGE && !needs_search(tensor, hints) &&
+        type_reach(tensor->type) >= 0x1p15f &&
+        are_modest_halves(coder->gathered.memory, type, length * rows)) {
+        return is_kept ? TENON_OK
+                       : copy_gathered(coder, type, &coder->encoded, tensor->type, length, rows);
     }
-    *bytes = coder->encoded.memory;
-    return recoder_encode(coder, tensor, rows, hints);
+    TRY(decode_gathered(coder, tensor, type, rows));
+    return is_kept ? TENON_OK : recoder_encode(coder, tensor, rows, hints);
 }

@@ -1,4 +1,5 @@
 clients_models_libtenon_models_la_SOURCES += \
+	clients/models/support/digest.h \
 	clients/models/support/failure.h \
 	clients/models/support/json.c \
 	clients/models/support/json.h \

@@ -3,9 +3,8 @@
 #ifndef FORMATS_SEARCH_SCALES_H
 #define FORMATS_SEARCH_SCALES_H
 
+#include "formats/fp4_scales.h"
 #include "formats/search/wishes.h"
-
-enum { LAST_E8M0 = 252 /* beyond it, the code for 6 decodes to infinity */, LAST_E4M3 = 126 };
 
 /* A block's own fields. For E8M0_STEPS, `unit` is the exponent that a scale of 1 stands for. */
 typedef struct units {
