@@ -2,6 +2,7 @@ include clients/models/local.mk
 
 if BUILD_HOST
 if SHARED
+include clients/builders/local.mk
 include clients/check/local.mk
 include clients/ggml/local.mk
 endif

@@ -148,6 +148,9 @@ def main():
             if arguments.record:
                 write(description, baseline)
                 continue
+            if name != "interface" and not baseline.exists():
+                print(f"{name} is newer than {arguments.release}")
+                continue
             if arguments.cc:
                 released = describe_headers(arguments.release, arguments.cc, scratch)
             else:

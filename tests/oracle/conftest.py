@@ -41,9 +41,9 @@ def tenon(run) -> Callable[..., str]:
 
 
 @pytest.fixture(scope="session")
-def graphs(run, tmp_path_factory):
+def graphs():
     """Runs ops and builders on the reference plugin."""
-    opened = Graphs(run, tmp_path_factory.mktemp("graphs"))
+    opened = Graphs()
     yield opened
     opened.close()
 

@@ -161,15 +161,10 @@ class TenonError(Exception):
 class Graphs:
     """A context that has only the reference, from the build that $TENON is in."""
 
-    def __init__(self, run, folder):
-        path = Path(os.environ["TENON"]).parent / "host/.libs/libtenon.so"
-        source, shim = folder / "builders.c", folder / "builders.so"
-        lines = [f"void *const address_of_{name} = (void *)tenon_{name};" for name in BUILDERS]
-        source.write_text("\n".join(["#include <tenon/tenon.h>", *lines, ""]))
-        compiler = os.environ.get("CC", "cc").split()
-        run(*compiler, "-std=c11", "-shared", "-fPIC", f"-I{ABI}", source, path, "-o", shim)
-        self.library = ctypes.CDLL(str(path))
-        self.shim = ctypes.CDLL(str(shim))
+    def __init__(self):
+        build = Path(os.environ["TENON"]).parent
+        self.library = ctypes.CDLL(str(build / "host/.libs/libtenon.so"))
+        self.builders = ctypes.CDLL(str(build / "clients/builders/.libs/libtenon-builders.so"))
         for name in ["graph_tensor", "graph_transient", "graph_op"]:
             getattr(self.library, f"tenon_{name}").restype = Tensor
         self.library.tenon_tensor_layout.restype = ctypes.POINTER(struct_type("operand"))
@@ -297,8 +292,8 @@ class Graph:
             kinds.append(kind)
             values.append(argument)
         returned = Tensor if "*" in result else struct_type(result.strip().removeprefix("tenon_"))
-        address = ctypes.c_void_p.in_dll(self.graphs.shim, f"address_of_{name}").value
-        return ctypes.CFUNCTYPE(returned, ctypes.c_void_p, *kinds)(address)(self.handle, *values)
+        symbol = (f"tenon_{name}", self.graphs.builders)
+        return ctypes.CFUNCTYPE(returned, ctypes.c_void_p, *kinds)(symbol)(self.handle, *values)
 
     def run(self, *results, valid_length=0):
         """Runs the graph, once, and gives a Stored for each of the tensors."""
