@@ -33,7 +33,7 @@ def build(root: Path, scratch: Path) -> Path:
         shutil.copy(root / name, source)
     built = shutil.ignore_patterns(".*", "*.o", "*.l[ao]")
     for name in ["abi", "clients", "examples", "host", "m4", "plugins", "shaders", "tests"]:
-        shutil.copytree(root / name, source / name, ignore=built, copy_function=shutil.copy)
+        shutil.copytree(root / name, source / name, ignore=built)
     subprocess.run(["autoreconf", "-i"], cwd=source, check=True)
     flags = f"CFLAGS={os.environ.get('CFLAGS', '-O2')}"
     subprocess.run(["./configure", *OPTIONS, flags], cwd=source, check=True)

@@ -54,7 +54,7 @@ def test_arithmetic_broadcasts_as_in_numpy(op, shapes):
 @pytest.mark.parametrize(
     "shapes",
     [((3, 8), (8, 5)), ((8,), (8, 5)), ((2, 3, 8), (8, 1)), ((3, 8), (2, 8, 5)),
-     ((2, 1, 3, 8), (4, 8, 5)), ((8,), (2, 8, 5))],
+     ((2, 1, 3, 8), (4, 8, 5)), ((8,), (2, 8, 5)), ((3, 8), (8,)), ((8,), (8,)), ((1, 3, 8), (8, 1))],
 )  # fmt: skip
 def test_products_are_numpys(shapes):
     a, b = (noise(*shape) for shape in shapes)
@@ -65,6 +65,7 @@ def test_products_are_numpys(shapes):
     "view",
     [
         lambda x: x.T,
+        lambda x: x.transpose((1, 0, 2)).reshape(x.shape),
         lambda x: x.transpose(1, -1, 0),
         lambda x: x.T.reshape(-1, 6),
         lambda x: x[1:, :-1, 2:100],
@@ -127,6 +128,35 @@ def test_a_graph_keeps_its_arrays_and_context_and_then_lets_go():
     assert watched() is None
 
 
+def test_a_copy_is_no_alias_and_neighbouring_columns_do_not_overlap():
+    x = noise(4, 6)
+    graph, before = tenon.Graph(), x.copy()
+    copy = graph.tensor(x[:, :3]).astype("f32")
+    result = graph.output(graph.op("scale", graph.constant(x[:, 3:]), bias=1, out=copy))
+    with pytest.raises(ValueError, match="resize"):
+        x.resize(4, refcheck=False)
+    graph.run()
+    assert_array_equal(x, before)
+    assert_array_equal(result, x[:, 3:] + 1)
+
+
+def test_a_destructor_in_a_collected_cycle_gets_an_error():
+    seen = []
+
+    class Owner:
+        def __del__(self):
+            try:
+                self.graph.run()
+            except ReferenceError as error:
+                seen.append(error)
+
+    owner = Owner()
+    owner.graph, owner.cycle = tenon.Graph(), owner
+    del owner
+    gc.collect()
+    assert len(seen) == 1
+
+
 def test_threads_share_a_context():
     w = noise(64, 64)
     with ThreadPoolExecutor(4) as pool:
@@ -166,6 +196,13 @@ BYTES = bytearray(64)
         (lambda g: g.op("rms_norm", g.tensor(X), eps=1), TypeError, "only epsilon"),
         (lambda g: g.op("neg", g.tensor(X), scale=1), TypeError, "no parameters"),
         (lambda g: g.build("top_k", g.tensor(X), -1), OverflowError, "negative"),
+        (lambda g: g.op("argsort", g.tensor(X)), TypeError, "needs count"),
+        (lambda g: g.op("argsort", g.tensor(X), count=-1), ValueError, "count cannot be -1"),
+        (lambda g: g.tensor(X).softmax(-1), TypeError, "positional"),
+        (lambda g: g.tensor(X).astype(None), ValueError, "not a type"),
+        (lambda g: g.tensor(np.ma.array(X)), TypeError, "mask"),
+        (lambda g: g.output(X), TypeError, "Tensor"),
+        (lambda _: tenon.Graph("cpu"), TypeError, "Context"),
         (lambda g: g.build("pad", g.tensor(X), [1], [1]), TypeError, "cannot be passed"),
         (lambda g: g.build("context_destroy"), ValueError, "no builder"),
         (lambda g: g.build("tensor_name", 0), ValueError, "no builder"),

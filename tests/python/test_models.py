@@ -1,3 +1,4 @@
+import gc
 import os
 import signal
 import subprocess
@@ -53,7 +54,11 @@ def test_streams_may_be_interleaved_abandoned_or_in_threads(model):
     wanted = [model.generate(it, **GREEDY) for it in prompts]
     pairs = list(zip(*(model.generate_stream(it, **GREEDY) for it in prompts), strict=True))
     assert ["".join(pieces) for pieces in zip(*pairs)] == wanted
-    next(model.generate_stream(PROMPT))
+    cycle = [model.generate_stream(PROMPT, temperature=0, stop=None)]
+    next(cycle[0])
+    cycle.append(cycle)
+    del cycle
+    gc.collect()
     with ThreadPoolExecutor(2) as pool:
         assert list(pool.map(lambda it: model.generate(it, **GREEDY), prompts * 2)) == wanted * 2
 
@@ -119,7 +124,12 @@ def test_vectors_are_those_of_transformers(minilm):
         (lambda _: tenon.Model(__file__), tenon.TenonError, "GGUF"),
         (lambda m: m.embed("a"), tenon.TenonError, "not an encoder"),
         (lambda m: m.generate(""), ValueError, "empty"),
-        (lambda m: m.generate([1 << 20]), tenon.TenonError, "vocabulary"),
+        (lambda m: m.generate_stream([1 << 20]), ValueError, "vocabulary"),
+        (lambda m: m.generate(b"a"), TypeError, "bytes"),
+        (lambda m: m.generate("a", top_k=-1), ValueError, "top_k"),
+        (lambda m: m.chat([]), ValueError, "no messages"),
+        (lambda m: m.chat("a", {"tools": {"ab"}}), TypeError, "JSON"),
+        (lambda _: tenon.Model(None), TypeError, "NoneType"),
         (lambda m: m.generate_stream("a", temp=0), TypeError, "temp"),
         (lambda m: m.generate_stream("a", top_p=2), tenon.TenonError, "top-p"),
         (lambda m: m.generate_stream("a", max_tokens=-1), ValueError, "max_tokens"),

@@ -16,7 +16,7 @@ _NAMES = {dtype: name for name, dtype in DTYPES.items()} | {"bfloat16": "bf16"}
 
 def type_number(name: str) -> int:
     number = ffi.new("uint32_t *")
-    if lib.tenon_type_from_name(c_string(name), number):
+    if not isinstance(name, str) or lib.tenon_type_from_name(c_string(name), number):
         raise ValueError(f"{name!r} is not a type, as 'f16' and 'q4_K' are")
     return int(number[0])
 
@@ -62,6 +62,8 @@ def innermost_first(sizes: tuple[int, ...], unused: int = 1) -> list[int]:
 def memory_of(array: NDArray[Any] | Blocks) -> NDArray[Any]:
     if not isinstance(array, np.ndarray | Blocks):
         raise TypeError(f"expected a NumPy array or Blocks, not {type(array).__name__}")
+    if isinstance(array, np.ma.MaskedArray):
+        raise TypeError("a tensor has no mask; fill the array first")
     return array.data if isinstance(array, Blocks) else array
 
 

@@ -42,13 +42,9 @@ class Context:
         plugin_path: str | None = None,
         strict: bool | None = None,
     ) -> None:
-        texts = {
-            "backend": c_string(backend),
-            "ops": c_string(ops),
-            "cpu_isa": c_string(cpu_isa),
-            "options": c_string(options),
-            "plugin_path": c_string(plugin_path),
-        }
+        given = {"backend": backend, "ops": ops, "cpu_isa": cpu_isa, "options": options,
+                 "plugin_path": plugin_path}  # fmt: skip
+        texts = {name: c_string(text) for name, text in given.items() if text is not None}
         strictness = 0 if strict is None else 1 if strict else -1
         config = sized(
             "context_config", threads=threads, strict=strictness, log=_log_callback, **texts
@@ -77,4 +73,6 @@ def _default() -> Context:
 
 def context_of(given: Context | None) -> Owned:
     """With None, the one that is shared by all who name none."""
+    if not isinstance(given, Context | None):
+        raise TypeError(f"context must be a tenon.Context, not {given!r}")
     return (given or _default())._context

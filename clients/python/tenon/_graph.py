@@ -1,6 +1,7 @@
 from __future__ import annotations
 
 import threading
+import weakref
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -33,6 +34,10 @@ def _owner(array: NDArray[Any]) -> NDArray[Any]:
     return array
 
 
+def _flattened(given: Sequence[int | Sequence[int]]) -> list[int]:
+    return [it for part in given for it in (part if isinstance(part, Sequence) else [part])]
+
+
 class Graph:
     """Tensors, and the nodes that compute them. Shapes are NumPy's, outermost first.
 
@@ -46,6 +51,8 @@ class Graph:
         self._writables: list[NDArray[Any]] = []
         # The host sees hazards by buffer, so all views of an array share one.
         self._buffers: dict[tuple[int, int], Owned] = {}
+        # NumPy refuses to resize an array that has a weak reference, even when told not to check.
+        self._watched: list[weakref.ref[NDArray[Any]]] = []
         arrays = (self._constants, self._writables)
         self._graph = Owned(lib, "graph", self._context.pointer, needs=(self._context, arrays))
         self._planned: tuple[Owned, Owned] | None = None
@@ -59,7 +66,7 @@ class Graph:
         owner = _owner(memory)
         bounds = byte_bounds(owner)
         with self._lock:
-            if any(np.may_share_memory(memory, it) for it in self._constants):
+            if any(np.shares_memory(memory, it) for it in self._constants):
                 raise ValueError("the array overlaps one of the graph's constants")
             if bounds not in self._buffers:
                 if any(max(low, bounds[0]) < min(high, bounds[1]) for low, high in self._buffers):
@@ -75,7 +82,7 @@ class Graph:
         into an order that it reads faster."""
         memory, layout = memory_of(array), layout_of(array)
         with self._lock:
-            if any(np.may_share_memory(memory, it) for it in self._writables):
+            if any(np.shares_memory(memory, it) for it in self._writables):
                 raise ValueError("the array overlaps one of the graph's tensors")
             buffer = self._wrap(memory, lib.TENON_BUFFER_CONSTANT)
             self._constants.append(memory)
@@ -89,6 +96,7 @@ class Graph:
 
     def output(self, x: Tensor) -> NDArray[Any]:
         """A new array that each run fills with `x`, as float32 if NumPy lacks its type."""
+        self._check(x)
         array = np.zeros(x.shape, DTYPES.get(x.type, "float32"))
         self.op("copy", x, out=self.tensor(array))
         return array
@@ -98,12 +106,13 @@ class Graph:
     ) -> Tensor:
         """Any op of <tenon/ops.h>, such as op("rms_norm", x, epsilon=1e-5).
 
-        Keywords are the fields of its parameters, and are zero if left out. A string names one of
-        the header's constants, as in flags="attention_causal".
+        Keywords are the fields of its parameters. One that is left out is zero, but a factor or a
+        stride is 1. A string names one of the header's constants, as in flags="attention_causal".
         """
         number, parameters = constant(f"op_{name}"), parameters_of(name.lower(), given)
         pointers = [self._pointer(it) for it in inputs]
-        ranks = [it.ndim for it in [out, *inputs] if it is not None]
+        shapers = inputs[1:] if number == lib.TENON_OP_MATMUL else inputs
+        ranks = [it.ndim for it in [out, *shapers] if it is not None]
         rank = ranks[0] if ranks else 0
         return self._add(
             lib.tenon_graph_op, rank, number, parameters, pointers, len(inputs), self._pointer(out)
@@ -142,16 +151,18 @@ class Graph:
         low, high = byte_bounds(array) if array.size else (0, 0)
         memory = ffi.cast("void *", low)
         config = sized("buffer_config", flags=flags, bytes=high - low, memory=memory)
+        self._watched.append(weakref.ref(_owner(array)))
         return Owned(lib, "buffer", self._context.pointer, config, needs=(self._context, array))
 
-    def _pointer(self, x: object) -> Any:
-        if x is None:
-            return ffi.NULL
+    def _check(self, x: object) -> Tensor:
         if not isinstance(x, Tensor):
             raise TypeError(f"expected a Tensor, not {type(x).__name__}; see Graph.tensor")
         if x.graph is not self:
             raise ValueError("the tensor belongs to another graph")
-        return x._pointer
+        return x
+
+    def _pointer(self, x: object) -> Any:
+        return ffi.NULL if x is None else self._check(x)._pointer
 
     def _argument(self, kind: Any, given: object) -> Any:
         if kind is _TENSOR:
@@ -178,7 +189,7 @@ class Tensor:
 
     def __init__(self, graph: Graph, pointer: Any, rank: int) -> None:
         self._pointer = pointer
-        self._layout = lib.tenon_tensor_layout(pointer)
+        self._layout = ffi.new("tenon_operand *", lib.tenon_tensor_layout(pointer)[0])
         sizes = list(self._layout.shape)
         rank = max([rank] + [axis + 1 for axis in range(RANK) if sizes[axis] != 1])
         self.graph = graph
@@ -196,19 +207,20 @@ class Tensor:
         return self.ndim - 1 - normalize_axis_index(axis, self.ndim)
 
     def astype(self, type: str) -> Tensor:
-        """Dense, and of that type. It is copied unless it is so already."""
-        return self._derive(lib.tenon_dense_as, self.ndim, type_number(type))
+        """A dense copy in that type."""
+        return self.graph.op("copy", self, out=self.graph.empty(self.shape, type))
 
-    def reshape(self, *shape: int) -> Tensor:
+    def reshape(self, *sizes: int | Sequence[int]) -> Tensor:
         """A view if it is dense, and else a copy. One size may be -1."""
-        shape = np.broadcast_to(0, self.shape).reshape(shape).shape
+        shape = np.broadcast_to(0, self.shape).reshape(_flattened(sizes)).shape
         return self._derive(lib.tenon_reshape_any, len(shape), *innermost_first(shape))
 
-    def transpose(self, *axes: int) -> Tensor:
+    def transpose(self, *axes: int | Sequence[int]) -> Tensor:
         """A view with the axes in that order, or else reversed."""
-        order = [self._dimension(it) for it in reversed(axes or range(self.ndim)[::-1])]
+        listed = _flattened(axes) or range(self.ndim)[::-1]
+        order = [self._dimension(it) for it in reversed(listed)]
         if sorted(order) != list(range(self.ndim)):
-            raise ValueError(f"{axes} is no order of {self.ndim} axes")
+            raise ValueError(f"{listed} is no order of {self.ndim} axes")
         return self._derive(lib.tenon_permute, self.ndim, *order, *range(self.ndim, RANK))
 
     @property
@@ -238,24 +250,24 @@ class Tensor:
 
     def linear(self, weights: Tensor, out: Tensor | None = None) -> Tensor:
         """self @ weights.T, for weights of any type, quantized ones too. The result is f32."""
-        product = self.graph.op("matmul", weights, self, out=out)
-        return product if out else Tensor(self.graph, product._pointer, self.ndim)
+        return self.graph.op("matmul", weights, self, out=out)
 
     def __matmul__(self, other: Tensor) -> Tensor:
-        self.graph._pointer(other)
+        if self.graph._check(other).ndim == 1 and self.shape[-1:] == other.shape:
+            return self.linear(other).reshape(self.shape[:-1])
         if other.ndim < 2 or self.shape[-1:] != other.shape[-2:-1]:
             raise ValueError(f"cannot multiply {self.shape} by {other.shape}")
         batches = np.broadcast_shapes(self.shape[:-2], other.shape[:-2])
         rows = self.broadcast_to((*batches, *(self.shape[-2:-1] or [1]), self.shape[-1]))
-        turned = other._derive(lib.tenon_transpose, other.ndim).astype(other.type)
-        product = rows.linear(turned)
+        turned = other._derive(lib.tenon_transpose, other.ndim)
+        product = rows.linear(turned._derive(lib.tenon_dense_as, other.ndim, other._layout.type))
         return product.reshape(*batches, other.shape[-1]) if self.ndim == 1 else product
 
     def sum(self) -> Tensor:
         """Of each row. The last axis stays, with a size of 1."""
         return self.graph.op("sum_rows", self)
 
-    def softmax(self, scale: float = 1) -> Tensor:
+    def softmax(self, *, scale: float = 1) -> Tensor:
         """Of each row."""
         return self.graph.op("softmax", self, scale=scale)
 
@@ -267,8 +279,8 @@ class Tensor:
             else it
             for it in (first, second)
         )
-        graph._pointer(b)  # refuses what is no tensor of this graph
-        return graph.op(op, a.broadcast_to(np.broadcast_shapes(a.shape, b.shape)), b)
+        shape = np.broadcast_shapes(a.shape, graph._check(b).shape)
+        return graph.op(op, a.broadcast_to(shape), b)
 
     def __add__(self, other: Tensor | float) -> Tensor:
         return self._combine("add", self, other)

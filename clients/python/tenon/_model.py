@@ -2,6 +2,7 @@ import contextlib
 import functools
 import itertools
 import json
+import operator
 import os
 import warnings
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -18,7 +19,6 @@ Message: TypeAlias = Mapping[str, Any]
 
 # Ctrl-C is noticed between calls, so each is given only this much.
 _TOKENS_AT_ONCE = 512
-_TEXTS_AT_ONCE = 64
 
 
 def _tokens_from(function: Any, *arguments: Any) -> list[int]:
@@ -29,8 +29,14 @@ def _tokens_from(function: Any, *arguments: Any) -> list[int]:
     return listed
 
 
+def _as_object(value: object) -> dict[str, Any]:
+    if not isinstance(value, Mapping):
+        raise TypeError(f"{value!r} has no form in JSON")
+    return dict(value)
+
+
 def _json(value: object) -> bytes:
-    return json.dumps(value, ensure_ascii=False, allow_nan=False, default=dict).encode()
+    return json.dumps(value, ensure_ascii=False, allow_nan=False, default=_as_object).encode()
 
 
 class Model:
@@ -52,13 +58,16 @@ class Model:
         devices = context_of(context)
         self._gguf = gguf = Owned(models, "gguf", c_string(path))
         self._model = Owned(models, "model", devices.pointer, gguf.pointer, needs=(devices, gguf))
-        self._summary = models.tenon_model_describe(self._model.pointer)
+        summary = models.tenon_model_describe(self._model.pointer)
+        self._summary = ffi.new("tenon_model_summary *", summary[0])
         self._tokenizer = Owned(models, "tokenizer", gguf.pointer)
         self._cache_type = c_string(cache_type)
         self.architecture = text_of(self._summary.architecture)
         self.context_length: int = (
             context_length or self._summary.longest_text or self._summary.trained_context
         )
+        # Those in use too, or the collector would take the sequence of an abandoned stream.
+        self._sequences: list[Owned] = []
         self._idle = [self._create_sequence()]
 
     def tokenize(self, text: str, *, special: bool = False) -> list[int]:
@@ -77,7 +86,12 @@ class Model:
         self, prompt: str | Sequence[int], **settings: Unpack[Sampling]
     ) -> Iterator[str]:
         """The same, a piece at a time."""
+        if isinstance(prompt, bytes | bytearray):
+            raise TypeError("the prompt is bytes; decode it")
         tokens = self.tokenize(prompt) if isinstance(prompt, str) else list(prompt)
+        for token in tokens:
+            if not 0 <= operator.index(token) < self._summary.token_count:
+                raise ValueError(f"token {token} is not in the vocabulary")
         return self._reply(tokens, models.TENON_DETOKENIZE_CONTINUE, settings)
 
     def chat(
@@ -103,6 +117,8 @@ class Model:
         if isinstance(messages, Mapping):
             raise TypeError("expected a list of messages, not one message")
         listed = [{"role": "user", "content": messages}] if isinstance(messages, str) else messages
+        if not listed:
+            raise ValueError("there are no messages")
         texts = _json(list(listed)), _json(variables or {})
         tokens = _tokens_from(models.tenon_chat_tokenize_json, self._chat.pointer, *texts)
         return self._reply(tokens, 0, settings)
@@ -114,17 +130,27 @@ class Model:
         listed = [texts] if isinstance(texts, str) else list(texts)
         vectors = np.zeros((len(listed), self._summary.vector_length), np.float32)
         with self._sequence() as sequence:
-            for start in range(0, len(listed), _TEXTS_AT_ONCE):
-                places = range(len(listed))[start : start + _TEXTS_AT_ONCE]
-                group = [self._cut(self.tokenize(listed[at]), at) for at in places]
+            for start, group in self._grouped(listed):
                 arrays = {
                     "tokens": ffi.new("int32_t[]", list(itertools.chain(*group))),
                     "lengths": ffi.new("uint32_t[]", [len(it) for it in group]),
                     "vectors": ffi.from_buffer("float[]", vectors[start:]),
                 }
                 request = sized("texts", count=len(group), **arrays)
-                call(models.tenon_sequence_embed, sequence, request)
+                call(models.tenon_sequence_embed, sequence.pointer, request)
         return vectors.reshape(-1) if isinstance(texts, str) else vectors
+
+    def _grouped(self, texts: list[str]) -> Iterator[tuple[int, list[list[int]]]]:
+        """The tokens of about a batch of texts, with the place of the first."""
+        group: list[list[int]] = []
+        for place, text in enumerate(texts):
+            tokens = self._cut(self.tokenize(text), place)
+            if group and sum(map(len, group)) + len(tokens) > _TOKENS_AT_ONCE:
+                yield place - len(group), group
+                group = []
+            group.append(tokens)
+        if group:
+            yield len(texts) - len(group), group
 
     def _cut(self, tokens: list[int], place: int) -> list[int]:
         """As sentence-transformers cuts a text, keeping its last mark."""
@@ -148,10 +174,11 @@ class Model:
         if not self._summary.vector_length:
             drafts = sized("draft_config", flags=models.TENON_DRAFT_FROM_TEXT)
             call(models.tenon_sequence_draft, sequence.pointer, drafts)
+        self._sequences.append(sequence)
         return sequence
 
     @contextlib.contextmanager
-    def _sequence(self) -> Iterator[Any]:
+    def _sequence(self) -> Iterator[Owned]:
         """One that no other call is using."""
         call(models.tenon_gguf_check, self._gguf.pointer)
         try:
@@ -159,7 +186,7 @@ class Model:
         except IndexError:
             sequence = self._create_sequence()
         try:
-            yield sequence.pointer
+            yield sequence
         finally:
             self._idle.append(sequence)
 
@@ -179,23 +206,23 @@ class Model:
         sampler = create_sampler(settings, min(known, self._summary.token_count))
         tokens = itertools.islice(self._continue(prompt, sampler), settings.get("max_tokens"))
         pieces = self._spell(tokens, flags | models.TENON_DETOKENIZE_REASONING)
-        return until_stop(pieces, settings.get("stop", ()))
+        return until_stop(pieces, settings.get("stop") or ())
 
-    def _feed(self, sequence: Any, tokens: list[int], logits: Any) -> None:
+    def _feed(self, sequence: Owned, tokens: list[int], logits: Any) -> None:
         for start in range(0, len(tokens), _TOKENS_AT_ONCE):
             some = ffi.new("int32_t[]", tokens[start : start + _TOKENS_AT_ONCE])
             feed = sized("feed", tokens=some, token_count=len(some))
             if start + len(some) == len(tokens):
                 feed.logits, feed.logit_rows = logits, 1
-            call(models.tenon_sequence_feed, sequence, feed)
+            call(models.tenon_sequence_feed, sequence.pointer, feed)
 
     def _continue(self, prompt: list[int], sampler: Owned) -> Iterator[int]:
         logits, token = ffi.new("float[]", self._summary.token_count), ffi.new("int32_t *")
         with self._sequence() as sequence:
-            held = models.tenon_sequence_tokens(sequence)
-            most = min(models.tenon_sequence_length(sequence), len(prompt) - 1)
+            held = models.tenon_sequence_tokens(sequence.pointer)
+            most = min(models.tenon_sequence_length(sequence.pointer), len(prompt) - 1)
             shared = next((at for at in range(most) if held[at] != prompt[at]), most)
-            call(models.tenon_sequence_rewind, sequence, shared)
+            call(models.tenon_sequence_rewind, sequence.pointer, shared)
             for earlier in prompt:
                 models.tenon_sampler_accept(sampler.pointer, earlier)
             self._feed(sequence, prompt[shared:], logits)
@@ -204,7 +231,7 @@ class Model:
                 if models.tenon_tokenizer_ends_turn(self._tokenizer.pointer, token[0]):
                     return
                 yield token[0]
-                if models.tenon_sequence_length(sequence) == self.context_length:
+                if models.tenon_sequence_length(sequence.pointer) == self.context_length:
                     warnings.warn(f"the reply ends at a full context of {self.context_length}")
                     return
                 models.tenon_sampler_accept(sampler.pointer, token[0])

@@ -40,10 +40,8 @@ def version() -> str:
     return text_of(lib.tenon_version())
 
 
-def c_string(text: str | os.PathLike[str] | None) -> Any:
+def c_string(text: str | os.PathLike[str]) -> Any:
     """The result owns the bytes, so keep it as long as any struct points to them."""
-    if text is None:
-        return ffi.NULL
     data = os.fsencode(text)
     if b"\0" in data:
         raise ValueError(f"{text!r} holds a zero byte")
@@ -52,7 +50,15 @@ def c_string(text: str | os.PathLike[str] | None) -> Any:
 
 def sized(struct: str, /, **fields: Any) -> Any:
     """A pointer to a new tenon_STRUCT."""
-    return ffi.new(f"tenon_{struct} *", fields | {"size": ffi.sizeof(f"tenon_{struct}")})
+    made = ffi.new(f"tenon_{struct} *")
+    for name, value in fields.items():
+        try:
+            setattr(made, name, value)
+        except (TypeError, OverflowError, IndexError) as cause:
+            kind = TypeError if isinstance(cause, TypeError) else ValueError
+            raise kind(f"{name} cannot be {value!r}: {cause}") from None
+    made.size = ffi.sizeof(f"tenon_{struct}")
+    return made
 
 
 def call(function: Any, *arguments: Any) -> None:
@@ -70,7 +76,13 @@ class Owned:
         create, destroy = ("open", "close") if kind == "gguf" else ("create", "destroy")
         made = ffi.new(f"tenon_{kind} **")
         call(getattr(library, f"tenon_{kind}_{create}"), *arguments, made)
-        self.pointer: Any = made[0]
+        self._pointer = made[0]
         release = getattr(library, f"tenon_{kind}_{destroy}")
-        finalizer = weakref.finalize(self, lambda it, _: release(it), self.pointer, needs)
-        finalizer.atexit = False  # another thread may still be using it
+        self._finalizer = weakref.finalize(self, lambda it, _: release(it), made[0], needs)
+        self._finalizer.atexit = False  # another thread may still be using it
+
+    @property
+    def pointer(self) -> Any:
+        if not self._finalizer.alive:  # a cycle's __del__ methods run after its finalizers
+            raise ReferenceError("the garbage collector has already destroyed this object")
+        return self._pointer

@@ -19,6 +19,20 @@ _SHARED = {
 }
 _STRUCTS = {op: struct for struct, ops in _SHARED.items() for op in ops.split()}
 
+# Where a zero would be taken, and would mean something that nobody wants.
+_DEFAULTS: dict[str, dict[str, Parameter]] = {
+    "rope_params": {"frequency_scale": 1, "magnitude": 1},
+    "scale_params": {"scale": 1},
+    "softmax_params": {"scale": 1},
+    "window_params": {"stride": (1, 1), "dilation": (1, 1)},
+}
+_REQUIRED = {
+    "argsort_params": {"count"},
+    "attention_params": {"scale"},
+    "clamp_params": {"low", "high"},
+    "rope_params": {"dimensions", "base"},
+}
+
 
 def constant(name: str) -> int:
     """TENON_NAME from the headers. Several may be joined by "|"."""
@@ -33,6 +47,9 @@ def struct_of(struct: str, given: Mapping[str, Parameter]) -> Any:
     known = [name for name, _ in ffi.typeof(f"tenon_{struct}").fields[1:]]
     if unknown := sorted(given.keys() - known):
         raise TypeError(f"tenon_{struct} has no {unknown[0]}, only {', '.join(known)}")
+    if missing := sorted(_REQUIRED.get(struct, set()) - given.keys()):
+        raise TypeError(f"tenon_{struct} needs {' and '.join(missing)}")
+    given = {**_DEFAULTS.get(struct, {}), **given}
     numbers = {key: constant(it) if isinstance(it, str) else it for key, it in given.items()}
     return sized(struct, **numbers)
 

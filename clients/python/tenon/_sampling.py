@@ -1,5 +1,6 @@
 """How a reply's tokens are chosen, and where its text ends."""
 
+import numbers
 import secrets
 from collections.abc import Iterable, Iterator, Sequence
 from typing import TypedDict
@@ -11,7 +12,7 @@ class Sampling(TypedDict, total=False):
     """The keywords of `generate` and `chat`. The defaults are those of `tenon run`."""
 
     max_tokens: int | None  # None goes on until the model ends its text
-    stop: str | Sequence[str]  # the text ends before the first of these
+    stop: str | Sequence[str] | None  # the text ends before the first of these
     temperature: float  # 0 always takes the likeliest token
     top_k: int
     top_p: float
@@ -30,8 +31,8 @@ def create_sampler(settings: Sampling, token_count: int) -> Owned:
     if unknown := sorted(settings.keys() - Sampling.__optional_keys__):
         raise TypeError(f"unexpected keyword argument {unknown[0]!r}")
     limit, seed = settings.get("max_tokens"), settings.get("seed")
-    if limit is not None and limit < 0:
-        raise ValueError("max_tokens is negative; None means no limit")
+    if limit is not None and not (isinstance(limit, numbers.Integral) and limit >= 0):
+        raise ValueError(f"max_tokens is a count, or None for no limit, not {limit!r}")
     fields = {key: it for key, it in settings.items() if key not in ("max_tokens", "stop", "seed")}
     config = sized(
         "sampler_config",
