@@ -18,8 +18,8 @@ dist_man_MANS =
 pkgconfig_DATA =
 TESTS =
 SUFFIXES =
-EXTRA_DIST = CHANGELOG.md LICENSE README.md pyproject.toml clients/python docs scripts tests/oracle \
-	tests/python
+EXTRA_DIST = CHANGELOG.md CONTRIBUTING.md LICENSE README.md pyproject.toml clients/python docs \
+	scripts tests/oracle tests/python
 # Libraries that are built only if something links them.
 EXTRA_LTLIBRARIES =
 CLEANFILES = $(EXTRA_LTLIBRARIES)

@@ -81,14 +81,17 @@ static void load_weights(lanes *weights, const float *importance, int count) {
 }
 
 /* An importance knows nothing of how inputs go together, and the errors of clipping all point one
- * way. Large values therefore count for a little more. */
+ * way. Large values therefore count for more, and most in the K types, whose many scales clip most.
+ */
 static void stress_large_values(lane_block *b) {
-    int count = b->task->grid->block;
+    const grid *shape = b->task->grid;
+    int count = shape->block;
+    float stress = shape->group < count && !shape->alphabet ? 0.5f : 0.15f;
     lanes squares = {0};
     for (int i = 0; i < count; i++) {
         squares += b->values[i] * b->values[i];
     }
-    lanes factor = inverse(squares) * (0.15f * (float)count);
+    lanes factor = inverse(squares) * (stress * (float)count);
     for (int i = 0; i < count; i++) {
         b->weights[i] *= 1 + factor * b->values[i] * b->values[i];
     }
