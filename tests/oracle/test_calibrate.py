@@ -65,6 +65,23 @@ def test_both_forms_give_one_file_and_idle_experts_a_notice(run, tenon, tmp_path
     assert np.mean(results[0] != results[1]) < 0.02
 
 
+def test_a_token_with_huge_values_does_not_bend_the_others(run, tenon, texts, tmp_path):
+    model = random_model(run, tmp_path, "gpt-oss")  # its embedding is not its output matrix
+    path = tmp_path / "fitted.gguf"
+
+    def divergence() -> float:
+        tenon("quantize", model, path, "q4_0", "--calibrate", texts[0], "--tokens", 1024)
+        flags = ["--against", model, "-f", texts[1], "-c", 128, "--chunks", 4, "--json"]
+        return json.loads(tenon("perplexity", "-m", path, *flags))["against"]["mean_kl"]["value"]
+
+    usual = divergence()
+    file = gguf.GGUFReader(model, "r+")
+    table = next(it.data for it in file.tensors if it.name == "token_embd.weight")
+    table[file.fields["tokenizer.ggml.tokens"].contents().index("<0x79>")] *= 3000
+    file.data.flush()
+    assert divergence() < 1.5 * usual
+
+
 def test_guides_beat_llama_quantize_on_real_weights(run, tenon, smollm2, converted, texts, tmp_path):
     model, (seen, unseen) = converted(smollm2, "f16"), texts
     base, importance = tmp_path / "base", tmp_path / "importance.gguf"

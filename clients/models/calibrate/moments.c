@@ -4,10 +4,11 @@
 
 #include "support/failure.h"
 
+#include <float.h>
 #include <math.h>
 #include <stdlib.h>
 
-enum { BLOCK = 32, PANEL = 256 };
+enum { BLOCK = 32, PANEL = 256, USUAL_SIZES = 4 };
 
 tenon_status moments_open(moments *m, const workbench *bench, const site *where, bool has_misses) {
     m->site = where;
@@ -57,12 +58,43 @@ static void scale_difference(float *restrict to, const float *restrict a, const 
     }
 }
 
+static const float *outcome_of(const moments *m, const sight *seen, int64_t token) {
+    return (const float *)seen->outcomes.memory + token * m->miss_length;
+}
+
+/* The largest magnitude in a token's outcome, in either model. */
+static float outcome_size(const moments *m, const sight *seen, const sight *exact, int64_t token) {
+    const float *got = outcome_of(m, seen, token), *wanted = outcome_of(m, exact, token);
+    float most = FLT_MIN;
+    for (int64_t i = 0; i < m->miss_length; i++) {
+        float own = fabsf(got[i]) > fabsf(wanted[i]) ? fabsf(got[i]) : fabsf(wanted[i]);
+        most = own > most ? own : most;
+    }
+    return most;
+}
+
+/* The sum that a few tokens carry, such as a text's first, is a thousand times the others', and so
+ * are its misses. A norm follows, so they matter no more. They count as if the sum had this size.
+ */
+static float largest_counted(const moments *m, const sight *seen, const sight *exact,
+                             int64_t tokens) {
+    if (!m->miss_length || !m->site->joins_sum) {
+        return INFINITY;
+    }
+    double logs = 0;
+    for (int64_t token = 0; token < tokens; token++) {
+        logs += logf(outcome_size(m, seen, exact, token));
+    }
+    return USUAL_SIZES * (float)exp(logs / (double)tokens);
+}
+
 /* Writes a row of input and miss for each of the expert's tokens, and returns their number. A token
  * counts by the share that it gives the expert. */
 static int64_t gather(const moments *m, float *to, const sight *seen, const sight *exact,
                       int64_t tokens, int64_t expert) {
     const site *where = m->site;
     int64_t count = 0, n = where->length, length = m->miss_length;
+    float limit = largest_counted(m, seen, exact, tokens);
     for (int64_t token = 0; token < tokens; token++) {
         int64_t pick = pick_of(where, seen, token, expert);
         if (pick < 0) {
@@ -73,8 +105,8 @@ static int64_t gather(const moments *m, float *to, const sight *seen, const sigh
         gain *= where->experts > 1 ? shares[token * where->picks + pick] * (float)where->picks : 1;
         scale_difference(row, x, NULL, gain, n);
         if (length && where->outcome_length) {
-            scale_difference(row + n, (const float *)exact->outcomes.memory + token * length,
-                             (const float *)seen->outcomes.memory + token * length,
+            gain *= fminf(1, limit / outcome_size(m, seen, exact, token));
+            scale_difference(row + n, outcome_of(m, exact, token), outcome_of(m, seen, token),
                              gain / where->outcome_factor, length);
         } else if (length) {
             pick = where->inputs > 1 ? pick_of(where, exact, token, expert) : 0;
