@@ -13,7 +13,7 @@ cd "$work"
 read -ra libraries < <(pkg-config --cflags --libs libpcre2-8 jansson libutf8proc)
 compile=(cc -g1 -fsanitize=address -fPIC)
 library=("${compile[@]}" -shared -fvisibility=hidden -D_GNU_SOURCE -DPACKAGE_VERSION='""' -Igrown)
-"${library[@]}" -DPACKAGE_VERSION='"future"' "$root"/host/*.c -o host.so
+"${library[@]}" "$root"/host/*.c -o host.so
 "${library[@]}" -I"$root/clients/models" "$root"/clients/models/*/*.c "${libraries[@]}" -lm -o models.so
 "${compile[@]}" -shared -I"$release" "$release/plugin.c" -o tenon-frozen.so
 "$root/tests/abi/application.sh" >application.c
