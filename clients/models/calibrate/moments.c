@@ -105,7 +105,7 @@ static int64_t gather(const moments *m, float *to, const sight *seen, const sigh
         gain *= where->experts > 1 ? shares[token * where->picks + pick] * (float)where->picks : 1;
         scale_difference(row, x, NULL, gain, n);
         if (length && where->outcome_length) {
-            gain *= fminf(1, limit / outcome_size(m, seen, exact, token));
+            gain *= where->joins_sum ? fminf(1, limit / outcome_size(m, seen, exact, token)) : 1;
             scale_difference(row + n, outcome_of(m, exact, token), outcome_of(m, seen, token),
                              gain / where->outcome_factor, length);
         } else if (length) {

@@ -128,12 +128,12 @@ tenon_status recode_rows(recoder *coder, const planned_tensor *tensor, int64_t f
                          const guide *hints, const void **bytes) {
     int64_t length = tensor->shape[0];
     uint32_t type = gather_rows(tensor, first, rows, coder->gathered.memory).type;
-    bool is_kept = tenon_type_is_integer(tensor->type) ||
-                   (tensor->type == type && tensor->change == NO_CHANGE);
-    *bytes = is_kept ? coder->gathered.memory : coder->encoded.memory;
     if (tenon_type_is_integer(tensor->type)) {
+        *bytes = coder->gathered.memory;
         return TENON_OK;
     }
+    bool is_kept = tensor->type == type && tensor->change == NO_CHANGE;
+    *bytes = is_kept ? coder->gathered.memory : coder->encoded.memory;
     if (tensor->change == NO_CHANGE && !needs_search(tensor, hints) &&
         type_reach(tensor->type) >= 0x1p15f &&
         are_modest_halves(coder->gathered.memory, type, length * rows)) {
