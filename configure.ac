@@ -18,11 +18,7 @@ PKG_PROG_PKG_CONFIG
 PKG_INSTALLDIR
 
 # In strict C, GCC for s390x computes floats as doubles, and so would quantize to other bytes.
-AS_CASE([$host_cpu], [s390*], [
-  why_not=
-  TENON_NEED_CFLAGS([-Werror -fexcess-precision=fast])
-  test -n "$why_not" || FLOAT_CFLAGS=-fexcess-precision=fast])
-AC_SUBST([FLOAT_CFLAGS])
+AS_CASE([$host_cpu], [s390*], [TENON_IF_CFLAGS([FLOAT_CFLAGS], [-fexcess-precision=fast])])
 
 AC_SEARCH_LIBS([dlopen], [dl], [], [AC_MSG_ERROR([dlopen is required])])
 
@@ -77,15 +73,22 @@ TENON_PLUGIN([cpu-x86], [BUILD_CPU_X86], [
     [why_not="the target is $host_cpu, not x86-64"])])
 test -n "$why_not" || cpu_plugin=x86
 
-AS_CASE([$host_cpu], [aarch64|riscv64], [TENON_LET_TIERS_CHOOSE])
+AS_CASE([$host_cpu], [x86_64|amd64], [], [
+  TENON_LET_TIERS_CHOOSE
+  # GCC's first scheduler hoists a tile's loads until the tile spills.
+  TENON_IF_CFLAGS([SCHEDULING_CFLAGS], [-fno-schedule-insns])])
 
-TENON_PLUGIN([cpu-arm], [BUILD_CPU_ARM], [TENON_CHECK_ARM])
-test -n "$why_not" || cpu_plugin=arm
-
-TENON_PLUGIN([cpu-riscv], [BUILD_CPU_RISCV], [
-  AS_CASE([$host], [riscv64-*linux*], [], [why_not="the target is $host_cpu, not RISC-V with Linux"])])
-test -n "$why_not" || cpu_plugin=riscv
+TENON_CPU_PLUGIN([arm], [aarch64-*linux*], [AArch64],
+  [-march=armv8.2-a+dotprod+i8mm+bf16+sve -msve-vector-bits=256])
+TENON_CPU_PLUGIN([riscv], [riscv64-*linux*], [RISC-V])
 TENON_CHECK_RVV
+TENON_CPU_PLUGIN([power], [powerpc64le-*linux*], [little-endian POWER], [-mcpu=power10])
+TENON_CPU_PLUGIN([s390x], [s390x-*linux*], [IBM Z], [-mzvector -march=z15])
+TENON_CPU_PLUGIN([loongarch], [loongarch64-*linux*], [LoongArch], [-mlasx])
+TENON_CPU_PLUGIN([arm32], [arm-*linux*eabihf|armv?l-*linux*eabihf|armv7*-*linux*eabihf], [hard-float Arm],
+  [-march=armv7-a -mfpu=neon-vfpv4])
+AS_IF([test -z "$why_not"], [TENON_IF_CFLAGS([NEON32_CFLAGS], [-mfp16-format=ieee])])
+AM_CONDITIONAL([HAS_OWN_CPU_PLUGIN], [test -n "$cpu_plugin"])
 
 TENON_PLUGIN([cpu-generic], [BUILD_CPU_GENERIC], [
   AS_IF([test -n "$cpu_plugin" && test "$wanted" = auto],

@@ -4,30 +4,21 @@
 AC_DEFUN([TENON_LET_TIERS_CHOOSE], [
   other_flags=
   for flag in $CFLAGS; do
-    AS_CASE([$flag], [-march=*|-mcpu=*|-flto|-flto=*], [TARGET_CFLAGS="$TARGET_CFLAGS $flag"],
+    AS_CASE([$flag], [-march=*|-mcpu=*|-mfpu=*|-flto|-flto=*], [TARGET_CFLAGS="$TARGET_CFLAGS $flag"],
       [other_flags="$other_flags $flag"])
   done
   test -z "$TARGET_CFLAGS" || CFLAGS=$other_flags
   AC_SUBST([TARGET_CFLAGS])
 ])
 
-# TENON_CHECK_ARM
-# Sets $why_not unless the target is little-endian AArch64 with Linux, and the compiler has each tier.
-AC_DEFUN([TENON_CHECK_ARM], [
-  AS_CASE([$host], [aarch64-*linux*], [
-      # GCC's first scheduler hoists a tile's loads until the tile spills.
-      TENON_NEED_CFLAGS([-Werror -fno-schedule-insns])
-      test -n "$why_not" || NEON_CFLAGS=-fno-schedule-insns
-      why_not=
-      TENON_NEED_CFLAGS([-march=armv8.2-a+dotprod+i8mm+bf16+sve -msve-vector-bits=256])],
-    [why_not="the target is $host_cpu, not AArch64 with Linux"])
-  AC_SUBST([NEON_CFLAGS])
-  AC_SUBST([DOTPROD_CFLAGS], ["$NEON_CFLAGS -march=armv8.2-a+dotprod"])
-  AC_SUBST([I8MM_CFLAGS], ["$DOTPROD_CFLAGS+i8mm"])
-  AC_SUBST([I8MM_BF16_CFLAGS], ["$I8MM_CFLAGS+bf16"])
-  # GCC's link-time optimizer keeps one vector length for the whole plugin.
-  AC_SUBST([SVE256_CFLAGS], ["$I8MM_CFLAGS+sve -msve-vector-bits=256 -fno-lto"])
-  AC_SUBST([SVE512_CFLAGS], ["$NEON_CFLAGS -march=armv8.2-a+sve -msve-vector-bits=512 -fno-lto"])
+# TENON_CPU_PLUGIN(FAMILY, HOSTS, TITLE, [FLAGS])
+# The plugin cpu-FAMILY, for a host that matches the pattern HOSTS and a compiler that takes FLAGS.
+# If it is built, sets $cpu_plugin; if not, $why_not.
+AC_DEFUN([TENON_CPU_PLUGIN], [
+  TENON_PLUGIN([cpu-$1], [BUILD_CPU_]m4_toupper([$1]), [
+    AS_CASE([$host], [$2], [m4_ifval([$4], [TENON_NEED_CFLAGS([$4])])],
+      [why_not="the target is $host_cpu, not $3 with Linux"])])
+  test -n "$why_not" || cpu_plugin=$1
 ])
 
 # TENON_CHECK_RVV

@@ -37,6 +37,15 @@ AC_DEFUN([TENON_NEED_CFLAGS], [
   CFLAGS=$saved_CFLAGS
 ])
 
+# TENON_IF_CFLAGS(VARIABLE, FLAGS)
+# Substitutes FLAGS for VARIABLE if the C compiler knows them all, and otherwise nothing.
+AC_DEFUN([TENON_IF_CFLAGS], [
+  why_not=
+  TENON_NEED_CFLAGS([-Werror $2])
+  test -n "$why_not" || $1="$2"
+  AC_SUBST([$1])
+])
+
 # TENON_CHECK_INLINING
 # GCC's -Og resolves a call through a constant table too late to inline it, and then rejects an
 # always_inline function. No predefined macro tells -Og from -O1.

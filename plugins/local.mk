@@ -12,6 +12,10 @@ include plugins/cpu/local.mk
 include plugins/cpu-x86/local.mk
 include plugins/cpu-arm/local.mk
 include plugins/cpu-riscv/local.mk
+include plugins/cpu-power/local.mk
+include plugins/cpu-s390x/local.mk
+include plugins/cpu-loongarch/local.mk
+include plugins/cpu-arm32/local.mk
 include plugins/cpu-generic/local.mk
 include plugins/gpu/local.mk
 include plugins/vulkan/local.mk

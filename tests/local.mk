@@ -1,10 +1,6 @@
 TEST_CPPFLAGS = $(AM_CPPFLAGS) -I$(srcdir)/tests $(CHECK_CFLAGS)
-if !BUILD_CPU_X86
-if !BUILD_CPU_ARM
-if !BUILD_CPU_RISCV
+if !HAS_OWN_CPU_PLUGIN
 TEST_CPPFLAGS += -DONLY_GENERIC_CPU
-endif
-endif
 endif
 TEST_LIBS = tests/libsupport.la host/libtenon.la $(CHECK_LIBS) -lm
 

@@ -1,14 +1,8 @@
-/* What all the tiers have alike. Each defines LANES and INTEGER_COLUMNS first. */
+/* What all the tiers have alike.  */
 #ifndef CPU_ARM_COMMON_H
 #define CPU_ARM_COMMON_H
 
-enum { FLOAT_COLUMNS = 8, GEMV_STREAMS = 2, DOT_IN_HALVES = 0, WIDE_OFFSET = 0 };
-#define HAS_BYTE_SHIFTS
-#define HAS_MULTIPLY_ADD_AT /* GCC would spend a vector pipe on a broadcast that is used twice */
-#define COLUMN_EXTRA_WORDS 96
-#define SUM_UNIT 0x1p-23f /* panels.h says why */
-
-#include "cpu/vector/primitives.h"
+#include "cpu/vector/whole_sums.h"
 
 /* dot_add takes signed codes too. These are the rest of what panels.h needs. */
 

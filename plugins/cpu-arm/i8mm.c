@@ -1,17 +1,26 @@
 /* Products of 2 by 8 and 8 by 2 bytes, which only a GEMM can fill. */
+#define TIER i8mm
+#define LANES 4
+#define INTEGER_COLUMNS 6
+#define FLOAT_COLUMNS 8
+#define GEMV_STREAMS 2
+#define DOT_IN_HALVES 0
+#define WIDE_OFFSET 0
+#define PANELS "cpu-arm/panels.h"
+#define HAS_DOT_ADD_AT
+#define HAS_BYTE_SHIFTS
+#define HAS_MULTIPLY_ADD_AT
+#define COLUMN_EXTRA_WORDS 96
+#define SUM_UNIT 0x1p-23f
 #define HAS_MATRICES
 #define KEEPS_GEMV true
+
 #include "sdot.h"
-#include "tiers.h"
 
 INLINE vint matrix_add(vint sums, vint a, const void *x) {
     return in_order(vmmlaq_s32(sums, (int8x16_t)a, vld1q_s8(x)));
 }
 
-#include "panels.h"
-
 #include "cpu/vector/quantized.h"
 
-void arm_install_i8mm(cpu_kernels *kernels) {
-    install_quantized(kernels);
-}
+const cpu_tier cpu_i8mm = {.name = "i8mm", .install = install_quantized, .float_rate = 30};

@@ -1,8 +1,18 @@
 /* Dot products of two bf16. */
-#include "sdot.h"
-#include "tiers.h"
+#define TIER i8mm_bf16
+#define LANES 4
+#define INTEGER_COLUMNS 6
+#define FLOAT_COLUMNS 8
+#define GEMV_STREAMS 2
+#define DOT_IN_HALVES 0
+#define WIDE_OFFSET 0
+#define HAS_DOT_ADD_AT
+#define HAS_BYTE_SHIFTS
+#define HAS_MULTIPLY_ADD_AT
+#define COLUMN_EXTRA_WORDS 96
+#define SUM_UNIT 0x1p-23f
 
-#include "cpu/vector/bf16_pairs.h"
+#include "sdot.h"
 
 INLINE vfloat add_pairs(vfloat a, vfloat b, vfloat sum) {
     return vbfdotq_f32(sum, vreinterpretq_bf16_f32(a), vreinterpretq_bf16_f32(b));
@@ -17,6 +27,7 @@ INLINE void store_bf16(void *to, vfloat x) {
     vst1_u8(to, vreinterpret_u8_bf16(vcvt_bf16_f32(x)));
 }
 
-void arm_install_i8mm_bf16(cpu_kernels *kernels) {
-    install_bf16_pairs(kernels);
-}
+#include "cpu/vector/bf16_pairs.h"
+
+const cpu_tier cpu_i8mm_bf16 = {
+    .name = "i8mm-bf16", .install = install_bf16_pairs, .float_rate = 30, .only_if_named = true};

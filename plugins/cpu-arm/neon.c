@@ -1,7 +1,16 @@
 /* NEON, which every AArch64 processor has. */
-#include "tiers.h"
-
-enum { INTEGER_COLUMNS = 4 };
+#define TIER neon
+#define LANES 4
+#define INTEGER_COLUMNS 4
+#define FLOAT_COLUMNS 8
+#define GEMV_STREAMS 2
+#define DOT_IN_HALVES 0
+#define WIDE_OFFSET 0
+#define PANELS "cpu-arm/panels.h"
+#define HAS_BYTE_SHIFTS
+#define HAS_MULTIPLY_ADD_AT
+#define COLUMN_EXTRA_WORDS 96
+#define SUM_UNIT 0x1p-23f
 
 #include "neon.h"
 
@@ -12,10 +21,6 @@ INLINE vint dot_add(vint sum, vint codes, vint x) {
     return in_order(vpadalq_s16(sum, pairs));
 }
 
-#include "panels.h"
-
 #include "cpu/vector/all.h"
 
-void arm_install_neon(cpu_kernels *kernels) {
-    install_all(kernels);
-}
+const cpu_tier cpu_neon = {.name = "neon", .install = install_all, .float_rate = 8};

@@ -2,9 +2,8 @@
 #ifndef CPU_ARM_NEON_H
 #define CPU_ARM_NEON_H
 
-enum { LANES = 4 };
-
 #include "common.h"
+#include "cpu/vector/scalar_gathers.h"
 
 #include <arm_neon.h>
 
@@ -12,6 +11,7 @@ INLINE vfloat multiply_add(vfloat a, vfloat b, vfloat c) {
     return vfmaq_f32(c, a, b);
 }
 
+/* GCC would spend a vector pipe on a broadcast that is used twice. */
 INLINE vfloat multiply_add_at(vfloat a, const float *b, vfloat c) {
     __asm__("fmla %0.4s, %1.4s, %2.s[0]" : "+w"(c) : "w"(a), "w"(*b));
     return c;
@@ -87,14 +87,6 @@ INLINE vint look_up(const int8_t table[16], vint nibbles) {
     return (vint)vqtbl1q_s8(vld1q_s8(table), (uint8x16_t)nibbles);
 }
 
-INLINE vint gather(const uint32_t *table, vint indices) {
-    return gather_each(table, indices);
-}
-
-INLINE void gather_pairs(vint found[2], const uint64_t *table, const uint16_t *lanes, int half) {
-    gather_each_pair(found, table, lanes + half);
-}
-
 INLINE vint spread_byte(vint bytes, int index) {
     return (vint)vqtbl1q_u8((uint8x16_t)bytes,
                             (uint8x16_t)(((vint){0, 4, 8, 12} + index) * 0x01010101));
@@ -104,7 +96,5 @@ INLINE vint dot_pairs(vint a, vint b) {
     return vpaddq_s32(vmull_s16(vget_low_s16((int16x8_t)a), vget_low_s16((int16x8_t)b)),
                       vmull_high_s16((int16x8_t)a, (int16x8_t)b));
 }
-
-#include "cpu/vector/whole_sums.h"
 
 #endif

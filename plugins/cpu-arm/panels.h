@@ -289,7 +289,8 @@ INLINE int tile_columns(UNUSED const layout *shape) {
 
 /* The ten layouts need five GEMMs. */
 #define GEMM(name, tile, ...)                                                                      \
-    __attribute__((noinline)) static void gemm_of_##name(const cpu_gemm *call, UNUSED bool mins) { \
+    __attribute__((noinline)) static void IN_TIER(gemm_of_##name)(const cpu_gemm *call,            \
+                                                                  UNUSED bool mins) {              \
         gemm_by_units(call, (call->column_count + TOGETHER - 1) / TOGETHER, UNITS, tile,           \
                       &(const layout){__VA_ARGS__});                                               \
     }
@@ -302,11 +303,12 @@ GEMM(factors_of_16, factored_tile, .group = 16, .mins = mins)
 
 INLINE void gemm_panel(const cpu_gemm *call, const layout *shape) {
     if (!shape->float_scales) {
-        (shape->group == 32 ? gemm_of_factors : gemm_of_factors_of_16)(call, shape->mins);
+        (shape->group == 32 ? IN_TIER(gemm_of_factors)
+                            : IN_TIER(gemm_of_factors_of_16))(call, shape->mins);
     } else if (shape->mins) {
-        gemm_of_scales_and_mins(call, true);
+        IN_TIER(gemm_of_scales_and_mins)(call, true);
     } else {
-        (shape->group == 32 ? gemm_of_scales : gemm_of_scales_of_16)(call, false);
+        (shape->group == 32 ? IN_TIER(gemm_of_scales) : IN_TIER(gemm_of_scales_of_16))(call, false);
     }
 }
 

@@ -2,19 +2,11 @@
 #ifndef CPU_ARM_SVE_H
 #define CPU_ARM_SVE_H
 
+#include "common.h"
+
 #include <arm_sve.h>
 
-enum { LANES = __ARM_FEATURE_SVE_BITS / 32 };
-#ifdef HAS_MATRICES
-enum { INTEGER_COLUMNS = 6 };
-#else
-enum { INTEGER_COLUMNS = 5 }; /* with a sixth, a sum is spilled */
-#endif
-
-#define HAS_DOT_ADD_AT
-#define HAS_FROM_F16_BITS
-
-#include "common.h"
+_Static_assert(LANES == __ARM_FEATURE_SVE_BITS / 32, "the flags give another length");
 
 #define ALL svptrue_b8()
 
@@ -152,7 +144,5 @@ INLINE vint dot_add_at(vint sum, vint codes, const int8_t *x, int quad) {
     return pinned(quad ? svdot_lane_s32(sum, as_s8(codes), eights, 1)
                        : svdot_lane_s32(sum, as_s8(codes), eights, 0));
 }
-
-#include "cpu/vector/whole_sums.h"
 
 #endif

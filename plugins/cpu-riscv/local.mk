@@ -12,7 +12,6 @@ plugins_tenon_cpu_riscv_la_LIBADD = $(rvv_tiers) plugins/libcpu.la -lm
 plugins_tenon_cpu_riscv_la_SOURCES = \
 	plugins/cpu-riscv/plugin.c \
 	plugins/cpu-riscv/rvv.h \
-	plugins/cpu-riscv/tiers.h \
 	plugins/cpu/generic.c
 
 plugins_librvv128_la_CPPFLAGS = $(PLUGIN_CPPFLAGS)

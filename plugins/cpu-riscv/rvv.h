@@ -2,36 +2,24 @@
 #ifndef CPU_RISCV_RVV_H
 #define CPU_RISCV_RVV_H
 
+#include "cpu/vector/portable.h"
+
 #include <riscv_vector.h>
 
+_Static_assert(__riscv_v_fixed_vlen == REGISTER_BITS, "give -march to configure, not to make");
+
 /* The kernels have at most 16 lanes, which is half of the longest register. */
-#if __riscv_v_fixed_vlen == 1024
-enum { LANES = 16 };
+#if REGISTER_BITS == 1024
 typedef vuint8mf2_t byte_register;
 typedef vuint32mf2_t word_register;
 typedef vuint64m1_t pair_register;
 #define load_byte_register __riscv_vle8_v_u8mf2
 #else
-enum { LANES = __riscv_v_fixed_vlen / 32 };
 typedef vuint8m1_t byte_register;
 typedef vuint32m1_t word_register;
 typedef vuint64m2_t pair_register;
 #define load_byte_register __riscv_vle8_v_u8m1
 #endif
-
-enum {
-    INTEGER_COLUMNS = 6,
-    FLOAT_COLUMNS = 8,
-    GEMV_STREAMS = 1,
-    DOT_IN_HALVES = 1,
-    WIDE_OFFSET = 0
-};
-#define HAS_BYTE_SHIFTS
-#define HAS_DOT_ADD_GROUP
-
-#include "cpu/vector/portable.h"
-
-#define MULTIPLY_ADD __builtin_elementwise_fma
 
 INLINE vfloat multiply_add(vfloat a, vfloat b, vfloat c) {
     return MULTIPLY_ADD(a, b, c);
@@ -70,7 +58,6 @@ INLINE void gather_pairs(vint found[2], const uint64_t *table, const uint16_t *l
 }
 
 /* These have an element for each byte of a vector, and so span two or four registers. */
-typedef int8_t signed_bytes __attribute__((vector_size(VECTOR_BYTES)));
 typedef int16_t byte_shorts __attribute__((vector_size(2 * VECTOR_BYTES)));
 typedef int32_t byte_ints __attribute__((vector_size(4 * VECTOR_BYTES)));
 /* The same bits, to be cut in halves. */
@@ -79,8 +66,8 @@ typedef uint64_t pair_longs __attribute__((vector_size(4 * VECTOR_BYTES)));
 typedef uint32_t pair_words __attribute__((vector_size(2 * VECTOR_BYTES)));
 
 INLINE byte_shorts byte_products(vint codes, vint x) {
-    return __builtin_convertvector((signed_bytes)codes, byte_shorts) *
-           __builtin_convertvector((signed_bytes)x, byte_shorts);
+    return __builtin_convertvector((vsigned_byte)codes, byte_shorts) *
+           __builtin_convertvector((vsigned_byte)x, byte_shorts);
 }
 
 /* RVV has no dot product, so each byte of a lane keeps a widened sum of its own until the group
@@ -107,9 +94,5 @@ INLINE vint dot_add_group(vint sum, const vint *codes, const int8_t *x, int quad
          high = __builtin_convertvector(lanes >> 32, vint);
     return in_order(is_wide ? sum + low + high : dot_join(sum, dot_join(low, high)));
 }
-
-#include "cpu/vector/short_panels.h"
-
-#include "cpu/vector/all.h"
 
 #endif

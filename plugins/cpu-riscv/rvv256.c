@@ -1,8 +1,19 @@
+/* RVV 1.0 at 256 bits. */
+#define TIER rvv256
+#define LANES 8
+#define INTEGER_COLUMNS 6
+#define FLOAT_COLUMNS 8
+#define GEMV_STREAMS 1
+#define DOT_IN_HALVES 1
+#define WIDE_OFFSET 0
+#define PANELS "short_panels.h"
+#define HAS_BYTE_SHIFTS
+#define HAS_DOT_ADD_GROUP
+#define MULTIPLY_ADD __builtin_elementwise_fma
+#define REGISTER_BITS 256
+
 #include "rvv.h"
-#include "tiers.h"
 
-_Static_assert(__riscv_v_fixed_vlen == 256, "give -march to configure, not to make");
+#include "cpu/vector/all.h"
 
-void riscv_install_rvv256(cpu_kernels *kernels) {
-    install_all(kernels);
-}
+const cpu_tier cpu_rvv256 = {.name = "rvv256", .install = install_all, .float_rate = 10};

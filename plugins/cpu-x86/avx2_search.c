@@ -1,9 +1,8 @@
-/* The search for blocks in AVX2, which the later tiers use too. */
-#include "tiers.h"
+#include "avx2_search.h"
 
 #define SEARCH_LANES 8
 #include "formats/search/rows.h"
 
-tenon_status x86_search_avx2(const search_task *task) {
+tenon_status search_avx2(const search_task *task) {
     return search_in_lanes(task);
 }

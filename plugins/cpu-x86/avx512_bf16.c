@@ -1,8 +1,13 @@
 /* AVX-512 BF16. */
-#include "tiers.h"
-#include "zmm_vnni.h"
+#define TIER avx512_bf16
+#define LANES 16
+#define INTEGER_COLUMNS 6
+#define FLOAT_COLUMNS 8
+#define GEMV_STREAMS 1
+#define DOT_IN_HALVES 0
+#define WIDE_OFFSET 128
 
-#include "cpu/vector/bf16_pairs.h"
+#include "zmm_vnni.h"
 
 INLINE vfloat add_pairs(vfloat a, vfloat b, vfloat sum) {
     return _mm512_dpbf16_ps(sum, (__m512bh)a, (__m512bh)b);
@@ -18,6 +23,7 @@ INLINE void store_bf16(void *to, vfloat x) {
     memcpy(to, &rounded, sizeof rounded);
 }
 
-void x86_install_avx512_bf16(cpu_kernels *kernels) {
-    install_bf16_pairs(kernels);
-}
+#include "cpu/vector/bf16_pairs.h"
+
+const cpu_tier cpu_avx512_bf16 = {
+    .name = "avx512-bf16", .install = install_bf16_pairs, .float_rate = 60, .only_if_named = true};

@@ -1,13 +1,16 @@
 /* AVX-512 F, BW, DQ and VL. */
-#include "tiers.h"
+#define TIER avx512_bw
+#define LANES 16
+#define INTEGER_COLUMNS 6
+#define FLOAT_COLUMNS 8
+#define GEMV_STREAMS 1
+#define DOT_IN_HALVES 1
+#define WIDE_OFFSET 0
+#define PANELS "lane_panels.h"
+#define HAS_SIGNS_APART
 
-enum { DOT_IN_HALVES = 1, WIDE_OFFSET = 0 };
-
+#include "cpu/vector/half_sums.h"
 #include "zmm.h"
-
-INLINE vint dot_join(vint sum, vint other) {
-    return (vint)_mm512_add_epi16((__m512i)sum, (__m512i)other);
-}
 
 INLINE vint dot_halves(vint codes, vint x) {
     return (vint)_mm512_maddubs_epi16((__m512i)codes, (__m512i)x);
@@ -17,12 +20,6 @@ INLINE vint magnitudes_of(vint bytes) {
     return (vint)_mm512_abs_epi8((__m512i)bytes);
 }
 
-#include "half_sums.h"
-
-#include "cpu/vector/lane_panels.h"
-
 #include "cpu/vector/all.h"
 
-void x86_install_avx512_bw(cpu_kernels *kernels) {
-    install_all(kernels);
-}
+const cpu_tier cpu_avx512_bw = {.name = "avx512-bw", .install = install_all, .float_rate = 60};

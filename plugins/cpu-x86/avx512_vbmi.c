@@ -1,11 +1,17 @@
 /* AVX-512 VBMI and GFNI. The 1 to 3-bit IQ formats look up 64 codebook entries at once by permutes
  * of bytes, in place of 16 by a gather. */
-#include "tiers.h"
-#include "zmm_vnni.h"
-
-#include "cpu/vector/lane_panels.h"
+#define TIER avx512_vbmi
+#define LANES 16
+#define INTEGER_COLUMNS 6
+#define FLOAT_COLUMNS 8
+#define GEMV_STREAMS 1
+#define DOT_IN_HALVES 0
+#define WIDE_OFFSET 128
+#define PANELS "lane_panels.h"
 
 #include "cpu/levels.h"
+#include "zmm_vnni.h"
+
 #include "cpu/vector/codebook_scales.h"
 #include "cpu/vector/layouts.h"
 
@@ -166,45 +172,53 @@ INLINE void iq1_m_codes(vint quads[8], const char *block, int index) {
 }
 
 static const strip_format iq1_s = {
-    TENON_TYPE_IQ1_S,
-    2,
-    IQ1_OFFSET,
-    &by_32,
-    {.scale = eighth_of_leading_scale, iq1_s_factor, .together = iq1_s_codes}};
-static const strip_format iq1_m = {TENON_TYPE_IQ1_M,
-                                   0,
-                                   IQ1_OFFSET,
-                                   &by_16,
-                                   {.scale = iq1_m_scale, iq1_m_factor, .together = iq1_m_codes}};
+    .type = TENON_TYPE_IQ1_S,
+    .lead_bytes = 2,
+    .offset = IQ1_OFFSET,
+    .shape = &by_32,
+    .read = {.scale = eighth_of_leading_scale, .factor = iq1_s_factor, .together = iq1_s_codes},
+};
+static const strip_format iq1_m = {
+    .type = TENON_TYPE_IQ1_M,
+    .offset = IQ1_OFFSET,
+    .shape = &by_16,
+    .read = {.scale = iq1_m_scale, .factor = iq1_m_factor, .together = iq1_m_codes},
+};
 static const strip_format iq2_xxs = {
-    TENON_TYPE_IQ2_XXS,
-    2,
-    WIDE_OFFSET,
-    &by_32_wide,
-    {.scale = eighth_of_leading_scale, iq2_xxs_factor, .together = iq2_xxs_codes}};
+    .type = TENON_TYPE_IQ2_XXS,
+    .lead_bytes = 2,
+    .offset = WIDE_OFFSET,
+    .shape = &by_32_wide,
+    .read = {.scale = eighth_of_leading_scale, .factor = iq2_xxs_factor, .together = iq2_xxs_codes},
+};
 static const strip_format iq2_xs = {
-    TENON_TYPE_IQ2_XS,
-    2,
-    WIDE_OFFSET,
-    &by_16_wide,
-    {.scale = eighth_of_leading_scale, iq2_xs_factor, .together = iq2_xs_codes}};
+    .type = TENON_TYPE_IQ2_XS,
+    .lead_bytes = 2,
+    .offset = WIDE_OFFSET,
+    .shape = &by_16_wide,
+    .read = {.scale = eighth_of_leading_scale, .factor = iq2_xs_factor, .together = iq2_xs_codes},
+};
 static const strip_format iq2_s = {
-    TENON_TYPE_IQ2_S,
-    2,
-    WIDE_OFFSET,
-    &by_16_wide,
-    {.scale = eighth_of_leading_scale, iq2_s_factor, .together = iq2_s_codes}};
+    .type = TENON_TYPE_IQ2_S,
+    .lead_bytes = 2,
+    .offset = WIDE_OFFSET,
+    .shape = &by_16_wide,
+    .read = {.scale = eighth_of_leading_scale, .factor = iq2_s_factor, .together = iq2_s_codes},
+};
 static const strip_format iq3_xxs = {
-    TENON_TYPE_IQ3_XXS,
-    2,
-    WIDE_OFFSET,
-    &by_32_wide,
-    {.scale = iq3_xxs_scale, iq3_xxs_factor, .together = iq3_xxs_codes}};
-static const strip_format iq3_s = {TENON_TYPE_IQ3_S,
-                                   2,
-                                   IQ3_S_OFFSET,
-                                   &by_32,
-                                   {.scale = leading_scale, iq3_s_factor, .together = iq3_s_codes}};
+    .type = TENON_TYPE_IQ3_XXS,
+    .lead_bytes = 2,
+    .offset = WIDE_OFFSET,
+    .shape = &by_32_wide,
+    .read = {.scale = iq3_xxs_scale, .factor = iq3_xxs_factor, .together = iq3_xxs_codes},
+};
+static const strip_format iq3_s = {
+    .type = TENON_TYPE_IQ3_S,
+    .lead_bytes = 2,
+    .offset = IQ3_S_OFFSET,
+    .shape = &by_32,
+    .read = {.scale = leading_scale, .factor = iq3_s_factor, .together = iq3_s_codes},
+};
 
 STRIP_KERNELS(iq1_s)
 STRIP_KERNELS(iq1_m)
@@ -214,12 +228,14 @@ STRIP_KERNELS(iq2_s)
 STRIP_KERNELS(iq3_xxs)
 STRIP_KERNELS(iq3_s)
 
-void x86_install_avx512_vbmi(cpu_kernels *kernels) {
-    install_format(kernels, &iq1_s, gemv_iq1_s, unpack_iq1_s);
-    install_format(kernels, &iq1_m, gemv_iq1_m, unpack_iq1_m);
-    install_format(kernels, &iq2_xxs, gemv_iq2_xxs, unpack_iq2_xxs);
-    install_format(kernels, &iq2_xs, gemv_iq2_xs, unpack_iq2_xs);
-    install_format(kernels, &iq2_s, gemv_iq2_s, unpack_iq2_s);
-    install_format(kernels, &iq3_xxs, gemv_iq3_xxs, unpack_iq3_xxs);
-    install_format(kernels, &iq3_s, gemv_iq3_s, unpack_iq3_s);
+static void install(cpu_kernels *kernels) {
+    INSTALL_FORMAT(kernels, iq1_s, &iq1_s);
+    INSTALL_FORMAT(kernels, iq1_m, &iq1_m);
+    INSTALL_FORMAT(kernels, iq2_xxs, &iq2_xxs);
+    INSTALL_FORMAT(kernels, iq2_xs, &iq2_xs);
+    INSTALL_FORMAT(kernels, iq2_s, &iq2_s);
+    INSTALL_FORMAT(kernels, iq3_xxs, &iq3_xxs);
+    INSTALL_FORMAT(kernels, iq3_s, &iq3_s);
 }
+
+const cpu_tier cpu_avx512_vbmi = {.name = "avx512-vbmi", .install = install, .float_rate = 60};

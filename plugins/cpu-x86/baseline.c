@@ -1,13 +1,19 @@
 /* SSE2, which every x86-64 processor has. */
-#include "formats/half.h"
-#include "tiers.h"
+#define TIER baseline
+#define LANES 4
+#define INTEGER_COLUMNS 3
+#define FLOAT_COLUMNS 5
+#define GEMV_STREAMS 2
+#define DOT_IN_HALVES 0
+#define WIDE_OFFSET 128
+#define PANELS "lane_panels.h"
+#define HAS_FROM_F16_BITS
+
+#include "cpu/vector/scalar_gathers.h"
+#include "cpu/vector/soft_f16.h"
+#include "cpu/vector/whole_sums.h"
 
 #include <emmintrin.h>
-
-enum { LANES = 4, INTEGER_COLUMNS = 3, FLOAT_COLUMNS = 5, GEMV_STREAMS = 2, DOT_IN_HALVES = 0 };
-enum { WIDE_OFFSET = 128 };
-
-#include "cpu/vector/primitives.h"
 
 INLINE vfloat multiply_add(vfloat a, vfloat b, vfloat c) {
     return a * b + c;
@@ -56,18 +62,9 @@ INLINE vint load_u16(const void *from) {
     return (vint)_mm_unpacklo_epi16(_mm_loadl_epi64(from), _mm_setzero_si128());
 }
 
-INLINE vfloat load_f16(const void *from) {
-    return widen_f16(load_u16(from));
-}
-
 INLINE void store_u16(void *to, vint x) {
     __m128i extended = (__m128i)(shift_left(x, 16) >> 16);
     _mm_storel_epi64(to, _mm_packs_epi32(extended, extended));
-}
-
-INLINE void store_f16(void *to, vfloat x) {
-    store_u16(to, (vint){float_to_half(x[0]), float_to_half(x[1]), float_to_half(x[2]),
-                         float_to_half(x[3])});
 }
 
 INLINE vint to_bytes(const vint x[4]) {
@@ -76,7 +73,7 @@ INLINE vint to_bytes(const vint x[4]) {
 }
 
 /* SSE2 has no byte shuffle. Inlined, this would be most of the tier's code. */
-__attribute__((noinline)) static vint look_up_bytes(const int8_t table[16], vint nibbles) {
+__attribute__((noinline)) static vint IN_TIER(look_up_bytes)(const int8_t table[16], vint nibbles) {
     vbyte bytes = (vbyte)nibbles;
     uint64_t halves[2] = {0};
     UNROLLED for (int i = 0; i < 16; i++) {
@@ -86,15 +83,7 @@ __attribute__((noinline)) static vint look_up_bytes(const int8_t table[16], vint
 }
 
 INLINE vint look_up(const int8_t table[16], vint nibbles) {
-    return look_up_bytes(table, nibbles);
-}
-
-INLINE vint gather(const uint32_t *table, vint indices) {
-    return gather_each(table, indices);
-}
-
-INLINE void gather_pairs(vint found[2], const uint64_t *table, const uint16_t *lanes, int half) {
-    gather_each_pair(found, table, lanes + half);
+    return IN_TIER(look_up_bytes)(table, nibbles);
 }
 
 INLINE vint with_signs(vint bytes, vint signs) {
@@ -117,12 +106,6 @@ INLINE vint dot_add(vint sum, vint codes, vint x) {
     return in_order(sum);
 }
 
-#include "cpu/vector/whole_sums.h"
-
-#include "cpu/vector/lane_panels.h"
-
 #include "cpu/vector/all.h"
 
-void x86_install_baseline(cpu_kernels *kernels) {
-    install_all(kernels);
-}
+const cpu_tier cpu_baseline = {.name = "baseline", .install = install_all, .float_rate = 12};

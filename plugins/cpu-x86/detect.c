@@ -1,8 +1,7 @@
 #include "detect.h"
 
-#include "tiers.h"
-
 #include <cpuid.h>
+#include <stdbool.h>
 
 /* The register state that the system saves. */
 enum { XCR0_YMM = 0x06, XCR0_ZMM = 0xe6 };

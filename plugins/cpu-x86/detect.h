@@ -4,6 +4,17 @@
 
 #include <stdint.h>
 
+enum {
+    X86_BASELINE,
+    X86_AVX2,
+    X86_AVX_VNNI,
+    X86_AVX512_BW,
+    X86_AVX512,
+    X86_AVX512_VBMI,
+    X86_AVX512_BF16,
+    X86_TIER_COUNT
+};
+
 typedef struct x86_registers {
     uint32_t eax, ebx, ecx, edx;
 } x86_registers;

@@ -12,16 +12,15 @@ plugins_tenon_cpu_x86_la_SOURCES = \
 	plugins/cpu-x86/baseline.c \
 	plugins/cpu-x86/detect.c \
 	plugins/cpu-x86/detect.h \
-	plugins/cpu-x86/half_sums.h \
 	plugins/cpu-x86/plugin.c \
-	plugins/cpu-x86/tiers.h \
 	plugins/cpu-x86/ymm.h \
 	plugins/cpu-x86/zmm.h \
 	plugins/cpu-x86/zmm_vnni.h
 
 plugins_libavx2_la_CPPFLAGS = $(PLUGIN_CPPFLAGS)
 plugins_libavx2_la_CFLAGS = $(AM_CFLAGS) $(AVX2_CFLAGS)
-plugins_libavx2_la_SOURCES = plugins/cpu-x86/avx2.c plugins/cpu-x86/avx2_search.c
+plugins_libavx2_la_SOURCES = plugins/cpu-x86/avx2.c plugins/cpu-x86/avx2_search.c \
+	plugins/cpu-x86/avx2_search.h
 
 plugins_libavx512_bw_la_CPPFLAGS = $(PLUGIN_CPPFLAGS)
 plugins_libavx512_bw_la_CFLAGS = $(AM_CFLAGS) $(AVX512_BW_CFLAGS)

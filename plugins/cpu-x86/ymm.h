@@ -2,8 +2,6 @@
 #ifndef CPU_X86_YMM_H
 #define CPU_X86_YMM_H
 
-#define HAS_GATHER_BOTH
-#define HAS_SUM_EACH
 #include "cpu/vector/primitives.h"
 
 #include <immintrin.h>

@@ -2,11 +2,9 @@
 #ifndef CPU_X86_ZMM_H
 #define CPU_X86_ZMM_H
 
-#include <immintrin.h>
-
-enum { LANES = 16, INTEGER_COLUMNS = 6, FLOAT_COLUMNS = 8, GEMV_STREAMS = 1 };
-
 #include "cpu/vector/primitives.h"
+
+#include <immintrin.h>
 
 INLINE vfloat multiply_add(vfloat a, vfloat b, vfloat c) {
     return _mm512_fmadd_ps(a, b, c);

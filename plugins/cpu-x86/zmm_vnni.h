@@ -2,14 +2,11 @@
 #ifndef CPU_X86_ZMM_VNNI_H
 #define CPU_X86_ZMM_VNNI_H
 
-enum { DOT_IN_HALVES = 0, WIDE_OFFSET = 128 };
-
+#include "cpu/vector/whole_sums.h"
 #include "zmm.h"
 
 INLINE vint dot_add(vint sum, vint codes, vint x) {
     return (vint)_mm512_dpbusd_epi32((__m512i)sum, (__m512i)codes, (__m512i)x);
 }
-
-#include "cpu/vector/whole_sums.h"
 
 #endif

@@ -61,25 +61,31 @@ static const cpu_op *op_of(const cpu_device *device, uint32_t op) {
 static tenon_status read_cap(const char *cap, const cpu_processor *processor, uint32_t *count,
                              tenon_error *error) {
     char names[256] = "";
-    *count = processor->tier_count;
-    for (uint32_t i = 0; cap && i < processor->tier_count; i++) {
-        if (strcasecmp(cap, processor->tiers[i].name) == 0) {
-            *count = i + 1;
+    for (*count = 0; *count < CPU_MOST_TIERS && processor->tiers[*count].tier;) {
+        const char *name = processor->tiers[(*count)++].tier->name;
+        if (cap && strcasecmp(cap, name) == 0) {
             return TENON_OK;
         }
         size_t used = strlen(names);
-        snprintf(names + used, sizeof names - used, "%s%s", i ? ", " : "",
-                 processor->tiers[i].name);
+        snprintf(names + used, sizeof names - used, "%s%s", used ? ", " : "", name);
     }
     return cap ? TENON_FAIL(error, TENON_INVALID, "TENON_CPU_ISA '%s' is none of %s", cap, names)
                : TENON_OK;
 }
 
-tenon_status cpu_open(const tenon_host *host, const cpu_processor *processor,
-                      tenon_device_traits *traits, void **device, tenon_error *error) {
+static void describe(tenon_plugin_info *info) {
+    info->role = TENON_ROLE_CPU;
+    info->description = cpu_plugin_description;
+}
+
+/* Installs the usable tiers in order, up to the one that the "isa" option names. */
+static tenon_status open_device(const tenon_host *host, uint32_t index, tenon_device_traits *traits,
+                                void **device, tenon_error *error) {
+    (void)index;
+    const cpu_processor processor = cpu_find_processor();
     uint32_t allowed;
     const char *cap = host->option(host, "isa");
-    tenon_status status = read_cap(cap, processor, &allowed, error);
+    tenon_status status = read_cap(cap, &processor, &allowed, error);
     if (status != TENON_OK) {
         return status;
     }
@@ -89,7 +95,7 @@ tenon_status cpu_open(const tenon_host *host, const cpu_processor *processor,
     }
     cpu_derive_levels();
     cpu->host = host;
-    snprintf(cpu->description, sizeof cpu->description, "%s", processor->description);
+    snprintf(cpu->description, sizeof cpu->description, "%s", processor.description);
     for (uint32_t type = 0; type < TENON_TYPE_LIMIT; type++) {
         const format *scalar = format_of(type);
         if (scalar) {
@@ -97,11 +103,11 @@ tenon_status cpu_open(const tenon_host *host, const cpu_processor *processor,
         }
     }
     cpu->kernels.search = search_rows;
-    cpu->tier = &processor->tiers[0];
+    cpu->tier = processor.tiers[0].tier;
     for (uint32_t i = 0; i < allowed; i++) {
         bool is_named = cap && i + 1 == allowed;
-        if (processor->usable >> i & 1 && (is_named || !processor->tiers[i].only_if_named)) {
-            cpu->tier = &processor->tiers[i];
+        if (processor.tiers[i].is_usable && (is_named || !processor.tiers[i].tier->only_if_named)) {
+            cpu->tier = processor.tiers[i].tier;
             cpu->tier->install(&cpu->kernels);
         }
     }
@@ -112,7 +118,7 @@ tenon_status cpu_open(const tenon_host *host, const cpu_processor *processor,
     return TENON_OK;
 }
 
-void cpu_close(void *device) {
+static void close_device(void *device) {
     free(device);
 }
 
@@ -121,7 +127,7 @@ static bool is_readable(const cpu_device *cpu, const tenon_operand *x) {
            (x->type < TENON_TYPE_LIMIT && cpu->kernels.codecs[x->type].decode);
 }
 
-const char *cpu_query(void *device, const tenon_node *node, tenon_bid *bid) {
+static const char *query(void *device, const tenon_node *node, tenon_bid *bid) {
     const cpu_op *op = op_of(device, node->op);
     if (!op) {
         return "it has no kernel for this op";
@@ -145,7 +151,7 @@ tenon_status cpu_run(void *device, const tenon_node *node, const tenon_launch *l
     return cpu_report(job.status, error);
 }
 
-const void *cpu_extension(void *device, const char *name) {
+static const void *extension(void *device, const char *name) {
     (void)device;
     if (strcmp(name, TENON_EXTENSION_PACKING) == 0) {
         return &cpu_packing_table;
@@ -154,4 +160,20 @@ const void *cpu_extension(void *device, const char *name) {
         return &cpu_claim_table;
     }
     return strcmp(name, TENON_EXTENSION_SEGMENT) == 0 ? &cpu_segment_table : NULL;
+}
+
+const tenon_plugin *tenon_plugin_entry(uint32_t abi_version, const tenon_host *host) {
+    (void)abi_version, (void)host;
+    static const tenon_plugin plugin = {
+        .size = sizeof plugin,
+        .abi_version = TENON_ABI_VERSION,
+        .describe = describe,
+        .open = open_device,
+        .close = close_device,
+        .query = query,
+        .run = cpu_run,
+        .extension = extension,
+        .params_minor = 1,
+    };
+    return &plugin;
 }

@@ -1,15 +1,19 @@
-#include "generic.h"
+/* Portable C, which needs nothing of a processor but what the compiler assumes. */
+#define TIER generic
+#define LANES 4
+#define INTEGER_COLUMNS 4
+#define FLOAT_COLUMNS 3
+#define GEMV_STREAMS 1
+#define DOT_IN_HALVES 1
+#define WIDE_OFFSET 0
+#define PANELS "short_panels.h"
+#define MULTIPLY_ADD(a, b, c) ((a) * (b) + (c))
+#define NO_UNROLLING /* without vector registers, the kernels would be megabytes of code */
+
+#include "cpu/vector/portable.h"
+#include "cpu/vector/scalar_gathers.h"
 
 #include <math.h>
-
-/* Without vector registers, the unrolled kernels would be megabytes of code. */
-#define NO_UNROLLING
-enum { LANES = 4, INTEGER_COLUMNS = 4, FLOAT_COLUMNS = 3, GEMV_STREAMS = 1, DOT_IN_HALVES = 1 };
-enum { WIDE_OFFSET = 0 };
-
-#include "vector/portable.h"
-
-#define MULTIPLY_ADD(a, b, c) ((a) * (b) + (c))
 
 INLINE vfloat multiply_add(vfloat a, vfloat b, vfloat c) {
     return MULTIPLY_ADD(a, b, c);
@@ -31,27 +35,6 @@ INLINE vint look_up(const int8_t table[16], vint nibbles) {
     return (vint)bytes;
 }
 
-INLINE vint gather(const uint32_t *table, vint indices) {
-    return gather_each(table, indices);
-}
+#include "cpu/vector/all.h"
 
-INLINE void gather_pairs(vint found[2], const uint64_t *table, const uint16_t *lanes, int half) {
-    gather_each_pair(found, table, lanes + half);
-}
-
-#if __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__
-#include "vector/short_panels.h"
-
-#include "vector/quantized.h"
-#define install_weights install_quantized
-#else
-#include "vector/decoded_matmul.h"
-#define install_weights install_decoded_matmul
-#endif
-
-#include "vector/floats.h"
-
-void cpu_install_generic(cpu_kernels *kernels) {
-    install_floats(kernels);
-    install_weights(kernels);
-}
+const cpu_tier cpu_generic = {.name = "generic", .install = install_all, .float_rate = 3};

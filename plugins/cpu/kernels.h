@@ -7,6 +7,8 @@
 
 #include <tenon/ops.h>
 
+enum { CPU_IS_BIG_ENDIAN = __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__ };
+
 enum {
     CPU_PANEL_BYTES = 24 * 1024, /* an unpacked panel stays in the first-level cache */
     CPU_MOST_TILE_ROWS = 64      /* every tile's row count divides it */
@@ -65,7 +67,8 @@ typedef void cpu_gemv_kernel(const cpu_gemv *call);
 
 /* Weights are read in strips: `strip_rows` rows interleaved block by block, so that one vector
  * holds the same field of every row. Inside a block the first `lead_bytes` are one field, each
- * following four bytes are another, and so is any remainder. A tile is a few whole strips. */
+ * following four bytes are another, and so is any remainder. Four bytes are stored as one number,
+ * whose low bits have the first of the block's numbers. A tile is a few whole strips. */
 typedef struct cpu_weight_kernels {
     uint32_t strip_rows;
     uint32_t lead_bytes;
@@ -239,5 +242,13 @@ typedef struct cpu_kernels {
     void (*mix_row)(float *results, float *state, const float *v, float r, float k, float decay,
                     int64_t count);
 } cpu_kernels;
+
+typedef struct cpu_tier {
+    const char *name;
+    /* Overwrites what this tier does better than those before it. */
+    void (*install)(cpu_kernels *kernels);
+    uint32_t float_rate; /* nominal f32 multiply-adds a nanosecond, on one thread */
+    bool only_if_named;  /* it is faster at a cost in precision */
+} cpu_tier;
 
 #endif

@@ -25,7 +25,6 @@ plugins_libcpu_la_SOURCES = \
 	plugins/cpu/engine.h \
 	plugins/cpu/fusion.c \
 	plugins/cpu/fusion.h \
-	plugins/cpu/generic.h \
 	plugins/cpu/job.c \
 	plugins/cpu/job.h \
 	plugins/cpu/kernels.h \
@@ -61,15 +60,15 @@ plugins_libcpu_la_SOURCES = \
 	plugins/cpu/vector/codebook_blocks.h \
 	plugins/cpu/vector/codebook_scales.h \
 	plugins/cpu/vector/codecs.h \
-	plugins/cpu/vector/decoded_matmul.h \
+	plugins/cpu/vector/compared.h \
 	plugins/cpu/vector/elementwise_kernels.h \
 	plugins/cpu/vector/fields.h \
-	plugins/cpu/vector/signed_groups.h \
 	plugins/cpu/vector/float_matmul.h \
 	plugins/cpu/vector/float_tiles.h \
 	plugins/cpu/vector/floats.h \
 	plugins/cpu/vector/functions.h \
 	plugins/cpu/vector/gathered_strips.h \
+	plugins/cpu/vector/half_sums.h \
 	plugins/cpu/vector/integer_matmul.h \
 	plugins/cpu/vector/k_blocks.h \
 	plugins/cpu/vector/lane_panels.h \
@@ -83,10 +82,14 @@ plugins_libcpu_la_SOURCES = \
 	plugins/cpu/vector/quantizer.h \
 	plugins/cpu/vector/recurrence_kernels.h \
 	plugins/cpu/vector/row_kernels.h \
+	plugins/cpu/vector/scalar_gathers.h \
+	plugins/cpu/vector/settings.h \
 	plugins/cpu/vector/short_panels.h \
 	plugins/cpu/vector/shuffling_kernels.h \
+	plugins/cpu/vector/signed_groups.h \
 	plugins/cpu/vector/signs_apart.h \
 	plugins/cpu/vector/small_blocks.h \
+	plugins/cpu/vector/soft_f16.h \
 	plugins/cpu/vector/softmax_parts.h \
 	plugins/cpu/vector/streams.h \
 	plugins/cpu/vector/strips.h \

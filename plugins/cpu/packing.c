@@ -1,6 +1,42 @@
 #include "packing.h"
 
+#include "formats/blocks.h"
+
+/* The size of the numbers in the word at `offset` of a block, which are in the machine's order. */
+static inline int number_bytes(uint32_t type, int64_t offset) {
+    switch (type) {
+    case TENON_TYPE_F32:
+    case TENON_TYPE_Q8_K:
+        return offset == 0 ? 4 : 1;
+    case TENON_TYPE_Q4_1:
+    case TENON_TYPE_Q8_1:
+    case TENON_TYPE_Q4_K:
+    case TENON_TYPE_Q5_K:
+    case TENON_TYPE_IQ4_XS:
+        return offset == 0 ? 2 : 1;
+    case TENON_TYPE_Q5_0:
+        return offset == AT(q5_0, high) ? 4 : 1;
+    case TENON_TYPE_Q5_1:
+        return offset == 0 ? 2 : offset == AT(q5_1, high) ? 4 : 1;
+    case TENON_TYPE_Q2_K:
+        return offset == AT(q2_K, scale) ? 2 : 1;
+    case TENON_TYPE_IQ1_S:
+        return offset >= AT(iq1_s, groups) ? 2 : 1;
+    case TENON_TYPE_IQ1_M:
+        return offset >= AT(iq1_m, words) ? 2 : 1;
+    case TENON_TYPE_IQ2_XXS:
+        return offset % 8 == AT(iq2_xxs, groups[0].word) ? 4 : 1;
+    case TENON_TYPE_IQ2_XS:
+        return offset < AT(iq2_xs, groups) ? 2 : 1;
+    case TENON_TYPE_IQ3_XXS:
+        return offset >= AT(iq3_xxs, words) ? 4 : 1;
+    default:
+        return 1;
+    }
+}
+
 typedef struct strip_shape {
+    uint32_t type;
     int64_t rows;
     int64_t block_bytes;
     int64_t lead;
@@ -9,8 +45,20 @@ typedef struct strip_shape {
 
 static strip_shape shape_of(const cpu_kernels *kernels, uint32_t type) {
     int64_t bytes = tenon_type(type)->block_bytes, lead = kernels->weights[type].lead_bytes;
-    return (strip_shape){kernels->weights[type].strip_rows, bytes, lead,
-                         bytes - (bytes - lead) % 4};
+    return (strip_shape){.type = type,
+                         .rows = kernels->weights[type].strip_rows,
+                         .block_bytes = bytes,
+                         .lead = lead,
+                         .tail = bytes - (bytes - lead) % 4};
+}
+
+/* Turns a big-endian block's word into a strip's, or the reverse. */
+static inline void reorder_word(char *at, uint32_t type, int64_t offset) {
+    const int bytes = number_bytes(type, offset);
+    uint32_t word;
+    memcpy(&word, at, sizeof word);
+    word = bytes == 4 ? word : bytes == 2 ? word << 16 | word >> 16 : __builtin_bswap32(word);
+    memcpy(at, &word, sizeof word);
 }
 
 /* Moves the field at `offset` in a plain block to or from its place in a strip's block. */
@@ -18,6 +66,9 @@ static inline void move_field(const strip_shape *shape, char *strip, int64_t lan
                               int64_t offset, int64_t bytes, bool packing) {
     char *packed = strip + offset * shape->rows + lane * bytes;
     memcpy(packing ? packed : plain + offset, packing ? plain + offset : packed, bytes);
+    if (CPU_IS_BIG_ENDIAN && bytes == 4) {
+        reorder_word(packing ? packed : plain + offset, shape->type, offset);
+    }
 }
 
 static inline void move_row(strip_shape shape, char *strip, int64_t lane, char *plain,

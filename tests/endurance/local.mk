@@ -9,7 +9,7 @@ endif
 
 # These tests want one CPU plugin and no GPU's, so each `backend` starts with LEFT_OUT.
 if BUILD_CPU_GENERIC
-left_out = -cuda,-vulkan,-cpu-arm,-cpu-riscv,-cpu-x86
+left_out = -cuda,-vulkan,-cpu-arm,-cpu-arm32,-cpu-loongarch,-cpu-power,-cpu-riscv,-cpu-s390x,-cpu-x86
 else
 left_out = -cuda,-vulkan
 endif

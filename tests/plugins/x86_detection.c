@@ -1,5 +1,4 @@
 #include "cpu-x86/detect.h"
-#include "cpu-x86/tiers.h"
 #include "support/suite.h"
 
 #include <cpuid.h>

@@ -12,3 +12,11 @@ endif
 endif
 endif
 tests_static_application_LDADD = static/libtenon.a static/libtenon-cpu.a static/libtenon-reference.a -lm
+
+# Here, since it needs no command either.
+if BUILD_HOST
+if SHARED
+check_PROGRAMS += tests/check/products
+endif
+endif
+tests_check_products_LDADD = host/libtenon.la

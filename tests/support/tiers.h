@@ -11,7 +11,13 @@
 #define LOWER_TIERS "baseline", "avx2", "avx-vnni",
 #elif defined __aarch64__
 #define LOWER_TIERS "neon", "dotprod", "i8mm",
-#else /* RISC-V */
+#elif defined __powerpc64__
+#define LOWER_TIERS "vsx", "power9",
+#elif defined __s390x__
+#define LOWER_TIERS "generic", "vxe",
+#elif defined __loongarch__
+#define LOWER_TIERS "generic", "lsx",
+#else /* RISC-V and 32-bit Arm */
 #define LOWER_TIERS "generic",
 #endif
 

@@ -1,4 +1,4 @@
-/* Every kernel, for a tier that has every primitive and has included its panels. */
+/* Every kernel, for a tier that has every primitive, and panels. */
 #ifndef CPU_VECTOR_ALL_H
 #define CPU_VECTOR_ALL_H
 

@@ -34,7 +34,7 @@ INLINE void for_tile_columns(const cpu_tile_product *p, int64_t first, tile_func
     narrow_tile(p, first, p->column_count - first, FLOAT_COLUMNS, function, NULL);
 }
 
-static void multiply_tile(const cpu_tile_product *p) {
+static void IN_TIER(multiply_tile)(const cpu_tile_product *p) {
     for_tile_columns(p, 0, product_tile);
 }
 
@@ -83,7 +83,7 @@ INLINE void score_columns(const void *argument, int64_t first, int columns, cons
     }
 }
 
-static void score_tile(const cpu_tile_product *p) {
+static void IN_TIER(score_tile)(const cpu_tile_product *p) {
     static const int heads[] = {64, 80, 96, 128};
     int64_t first = 0;
     UNROLLED for (size_t i = 0; i < sizeof heads / sizeof *heads; i++) {
@@ -96,7 +96,8 @@ static void score_tile(const cpu_tile_product *p) {
     for_tile_columns(p, first, score_columns);
 }
 
-static void add_rectified(float *to, const float *sums, const float *weights, int64_t columns) {
+static void IN_TIER(add_rectified)(float *to, const float *sums, const float *weights,
+                                   int64_t columns) {
     vfloat totals[TILE_VECTORS];
     memcpy(totals, to, sizeof totals);
     for (int64_t c = 0; c < columns; c++, sums += TILE_ROWS) {
@@ -112,21 +113,21 @@ static void install_attention(cpu_kernels *kernels) {
     kernels->attention = (cpu_attention_kernels){
         .lanes = LANES,
         .tile_rows = TILE_ROWS,
-        .multiply = multiply_tile,
-        .score_tile = score_tile,
-        .soften_tile = soften_tile,
-        .soften_row = soften_row,
-        .merge_tile = merge_tile,
-        .merge_row = merge_row,
-        .add_rectified = add_rectified,
-        .cells[TENON_TYPE_F32] = {score_f32, weigh_f32},
-        .cells[TENON_TYPE_F16] = {score_f16, weigh_f16},
-        .cells[TENON_TYPE_Q8_0] = {score_q8_0, weigh_q8_0},
-        .cells[TENON_TYPE_Q4_0] = {score_q4_0, weigh_q4_0},
-        .paged_cells[TENON_TYPE_F32] = {score_paged_f32, weigh_paged_f32},
-        .paged_cells[TENON_TYPE_F16] = {score_paged_f16, weigh_paged_f16},
-        .paged_cells[TENON_TYPE_Q8_0] = {score_paged_q8_0, weigh_paged_q8_0},
-        .paged_cells[TENON_TYPE_Q4_0] = {score_paged_q4_0, weigh_paged_q4_0},
+        .multiply = IN_TIER(multiply_tile),
+        .score_tile = IN_TIER(score_tile),
+        .soften_tile = IN_TIER(soften_tile),
+        .soften_row = IN_TIER(soften_row),
+        .merge_tile = IN_TIER(merge_tile),
+        .merge_row = IN_TIER(merge_row),
+        .add_rectified = IN_TIER(add_rectified),
+        .cells[TENON_TYPE_F32] = {IN_TIER(score_f32), IN_TIER(weigh_f32)},
+        .cells[TENON_TYPE_F16] = {IN_TIER(score_f16), IN_TIER(weigh_f16)},
+        .cells[TENON_TYPE_Q8_0] = {IN_TIER(score_q8_0), IN_TIER(weigh_q8_0)},
+        .cells[TENON_TYPE_Q4_0] = {IN_TIER(score_q4_0), IN_TIER(weigh_q4_0)},
+        .paged_cells[TENON_TYPE_F32] = {IN_TIER(score_paged_f32), IN_TIER(weigh_paged_f32)},
+        .paged_cells[TENON_TYPE_F16] = {IN_TIER(score_paged_f16), IN_TIER(weigh_paged_f16)},
+        .paged_cells[TENON_TYPE_Q8_0] = {IN_TIER(score_paged_q8_0), IN_TIER(weigh_paged_q8_0)},
+        .paged_cells[TENON_TYPE_Q4_0] = {IN_TIER(score_paged_q4_0), IN_TIER(weigh_paged_q4_0)},
     };
 }
 

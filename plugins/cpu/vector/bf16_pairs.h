@@ -19,15 +19,15 @@ INLINE vfloat pair_at(const char *strip, int64_t k, bool has_second) {
 }
 
 /* The column is padded with zeros to a whole vector. */
-static void prepare_pairs(void *to, size_t span_stride, const float *x, int64_t count,
-                          UNUSED int32_t offset, UNUSED int side) {
+static void IN_TIER(prepare_pairs)(void *to, size_t span_stride, const float *x, int64_t count,
+                                   UNUSED int32_t offset, UNUSED int side) {
     for (int64_t i = 0; i < count; i += LANES) {
         vfloat values = i + LANES <= count ? load(x + i) : load_part(x + i, count - i, 0);
         store_bf16((char *)to + i / PAIRED_SPAN * span_stride + i % PAIRED_SPAN * 2, values);
     }
 }
 
-static void unpack_bf16_pairs(void *panel, const char *strip, int64_t depth) {
+static void IN_TIER(unpack_bf16_pairs)(void *panel, const char *strip, int64_t depth) {
     for (int64_t k = 0; k < depth; k += 2) {
         store((float *)panel + k / 2 * TILE_ROWS, pair_at(strip, k, k + 1 < depth));
     }
@@ -41,7 +41,7 @@ INLINE vfloat word_of_pairs(const char *strip, int64_t word, bool is_whole) {
     return pair_at(strip, 2 * word, is_whole);
 }
 
-static void gemv_bf16_pairs(const cpu_gemv *call) {
+static void IN_TIER(gemv_bf16_pairs)(const cpu_gemv *call) {
     static const word_format kind = {TENON_TYPE_BF16, 2, word_of_pairs, add_pairs_at};
     gemv_words(call, &kind);
 }
@@ -50,7 +50,7 @@ INLINE void pair_tile(const void *call, int64_t first, int columns, UNUSED const
     gemm_words(call, first, columns, (((const cpu_gemm *)call)->depth + 1) / 2, add_pairs_at);
 }
 
-static void gemm_bf16_pairs(const cpu_gemm *call) {
+static void IN_TIER(gemm_bf16_pairs)(const cpu_gemm *call) {
     gemm_by_tiles(call, FLOAT_COLUMNS, pair_tile, NULL);
 }
 
@@ -62,10 +62,10 @@ static void install_bf16_pairs(cpu_kernels *kernels) {
         .gemv_columns = FLOAT_GEMV_COLUMNS,
         .panel_depth = 2 * FLOAT_PANEL_DEPTH,
         .panel_strip_bytes = VECTOR_BYTES,
-        .form = {prepare_pairs, 0, PAIRED_SPAN, FLOAT_SPAN_BYTES, NULL},
-        .gemv = gemv_bf16_pairs,
-        .unpack = unpack_bf16_pairs,
-        .gemm = gemm_bf16_pairs,
+        .form = {IN_TIER(prepare_pairs), 0, PAIRED_SPAN, FLOAT_SPAN_BYTES, NULL},
+        .gemv = IN_TIER(gemv_bf16_pairs),
+        .unpack = IN_TIER(unpack_bf16_pairs),
+        .gemm = IN_TIER(gemm_bf16_pairs),
     };
 }
 

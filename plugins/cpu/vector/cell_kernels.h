@@ -152,13 +152,13 @@ INLINE void for_cell_batches(cell_call call, int64_t rows, bool scoring, tile_fu
 /* Paged cells get functions of their own. A test for each cell, or both loops in one function, adds
  * a third to the instructions. */
 #define CELL_KERNELS(name, read, bytes, is_paged)                                                  \
-    static void score_##name(float *to, size_t stride, const float *from, int64_t rows,            \
-                             const cpu_cells *k) {                                                 \
+    static void IN_TIER(score_##name)(float *to, size_t stride, const float *from, int64_t rows,   \
+                                      const cpu_cells *k) {                                        \
         for_cell_batches((cell_call){to, from, stride, *k, read, bytes, is_paged}, rows, true,     \
                          score_rows);                                                              \
     }                                                                                              \
-    static void weigh_##name(float *to, const float *from, size_t stride, int64_t rows,            \
-                             const cpu_cells *v) {                                                 \
+    static void IN_TIER(weigh_##name)(float *to, const float *from, size_t stride, int64_t rows,   \
+                                      const cpu_cells *v) {                                        \
         for_cell_batches((cell_call){to, from, stride, *v, read, bytes, is_paged}, rows, false,    \
                          weigh_rows);                                                              \
     }

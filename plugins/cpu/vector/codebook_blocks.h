@@ -112,13 +112,13 @@ INLINE vint iq1_m_shift(const char *block, int part, int run) {
 
 /* The offset and the layout of magnitudes below 64, whose factors are for `group` values each. */
 #ifdef HAS_SIGNS_APART
-#define BELOW_64(group) 64, &by_8
+#define BELOW_64(group) .offset = 64, .shape = &by_8
 #define FACTORS_BY_GROUP(name, group)                                                              \
     INLINE vint name##_factor_by_group(const char *block, int g) {                                 \
         return dot_factor(name##_factor(block, (int)((unsigned)g / ((group) / 8))), 0);            \
     }
 #else
-#define BELOW_64(group) WIDE_OFFSET, &by_##group##_wide
+#define BELOW_64(group) .offset = WIDE_OFFSET, .shape = &by_##group##_wide
 #define FACTORS_BY_GROUP(name, group)                                                              \
     INLINE vint name##_factor_by_group(const char *block, int g) {                                 \
         return name##_factor(block, g);                                                            \
@@ -131,45 +131,70 @@ FACTORS_BY_GROUP(iq2_s, 16)
 FACTORS_BY_GROUP(iq3_xxs, 32)
 
 static const gathered_format iq1_s = {
-    {TENON_TYPE_IQ1_S, 2, IQ1_OFFSET, &by_32, {.scale = eighth_of_leading_scale, iq1_s_factor}},
+    .strips = {.type = TENON_TYPE_IQ1_S,
+               .lead_bytes = 2,
+               .offset = IQ1_OFFSET,
+               .shape = &by_32,
+               .read = {.scale = eighth_of_leading_scale, .factor = iq1_s_factor}},
     .indices = iq1_s_indices,
     .eights = cpu_iq1_codes,
-    .shift = iq1_s_shift};
+    .shift = iq1_s_shift,
+};
 static const gathered_format iq1_m = {
-    {TENON_TYPE_IQ1_M, 0, IQ1_OFFSET, &by_16, {.scale = iq1_m_scale, iq1_m_factor}},
+    .strips = {.type = TENON_TYPE_IQ1_M,
+               .offset = IQ1_OFFSET,
+               .shape = &by_16,
+               .read = {.scale = iq1_m_scale, .factor = iq1_m_factor}},
     .indices = iq1_m_indices,
     .eights = cpu_iq1_codes,
-    .shift = iq1_m_shift};
+    .shift = iq1_m_shift,
+};
 static const gathered_format iq2_xxs = {
-    {TENON_TYPE_IQ2_XXS,
-     2,
-     BELOW_64(32),
-     {.scale = eighth_of_leading_scale, iq2_xxs_factor_by_group}},
+    .strips = {.type = TENON_TYPE_IQ2_XXS,
+               .lead_bytes = 2,
+               BELOW_64(32),
+               .read = {.scale = eighth_of_leading_scale, .factor = iq2_xxs_factor_by_group}},
     .indices = iq2_xxs_indices,
     .eights = iq2_xxs_codebook,
-    .signs = iq2_xxs_signs};
-static const gathered_format iq2_xs = {{TENON_TYPE_IQ2_XS,
-                                        2,
-                                        BELOW_64(16),
-                                        {.scale = eighth_of_leading_scale, iq2_xs_factor_by_group}},
-                                       .indices = iq2_xs_indices,
-                                       .eights = iq2_xs_codebook,
-                                       .signs = iq2_xs_signs};
+    .signs = iq2_xxs_signs,
+};
+static const gathered_format iq2_xs = {
+    .strips = {.type = TENON_TYPE_IQ2_XS,
+               .lead_bytes = 2,
+               BELOW_64(16),
+               .read = {.scale = eighth_of_leading_scale, .factor = iq2_xs_factor_by_group}},
+    .indices = iq2_xs_indices,
+    .eights = iq2_xs_codebook,
+    .signs = iq2_xs_signs,
+};
 static const gathered_format iq2_s = {
-    {TENON_TYPE_IQ2_S, 2, BELOW_64(16), {.scale = eighth_of_leading_scale, iq2_s_factor_by_group}},
+    .strips = {.type = TENON_TYPE_IQ2_S,
+               .lead_bytes = 2,
+               BELOW_64(16),
+               .read = {.scale = eighth_of_leading_scale, .factor = iq2_s_factor_by_group}},
     .indices = iq2_s_indices,
     .eights = iq2_s_codebook,
-    .signs = iq2_s_signs};
+    .signs = iq2_s_signs,
+};
 static const gathered_format iq3_xxs = {
-    {TENON_TYPE_IQ3_XXS, 2, BELOW_64(32), {.scale = iq3_xxs_scale, iq3_xxs_factor_by_group}},
+    .strips = {.type = TENON_TYPE_IQ3_XXS,
+               .lead_bytes = 2,
+               BELOW_64(32),
+               .read = {.scale = iq3_xxs_scale, .factor = iq3_xxs_factor_by_group}},
     .indices = iq3_xxs_indices,
     .fours = iq3_xxs_codebook,
-    .signs = iq3_xxs_signs};
+    .signs = iq3_xxs_signs,
+};
 static const gathered_format iq3_s = {
-    {TENON_TYPE_IQ3_S, 2, IQ3_S_OFFSET, &by_32, {.scale = leading_scale, iq3_s_factor}},
+    .strips = {.type = TENON_TYPE_IQ3_S,
+               .lead_bytes = 2,
+               .offset = IQ3_S_OFFSET,
+               .shape = &by_32,
+               .read = {.scale = leading_scale, .factor = iq3_s_factor}},
     .indices = iq3_s_indices,
     .fours = iq3_s_codebook,
-    .signs = iq3_s_signs};
+    .signs = iq3_s_signs,
+};
 
 GATHERED_KERNELS(iq1_s)
 GATHERED_KERNELS(iq1_m)
@@ -180,13 +205,13 @@ GATHERED_KERNELS(iq3_xxs)
 GATHERED_KERNELS(iq3_s)
 
 static void install_codebook_blocks(cpu_kernels *kernels) {
-    install_format(kernels, &iq1_s.strips, gemv_iq1_s, unpack_iq1_s);
-    install_format(kernels, &iq1_m.strips, gemv_iq1_m, unpack_iq1_m);
-    install_format(kernels, &iq2_xxs.strips, gemv_iq2_xxs, unpack_iq2_xxs);
-    install_format(kernels, &iq2_xs.strips, gemv_iq2_xs, unpack_iq2_xs);
-    install_format(kernels, &iq2_s.strips, gemv_iq2_s, unpack_iq2_s);
-    install_format(kernels, &iq3_xxs.strips, gemv_iq3_xxs, unpack_iq3_xxs);
-    install_format(kernels, &iq3_s.strips, gemv_iq3_s, unpack_iq3_s);
+    INSTALL_FORMAT(kernels, iq1_s, &iq1_s.strips);
+    INSTALL_FORMAT(kernels, iq1_m, &iq1_m.strips);
+    INSTALL_FORMAT(kernels, iq2_xxs, &iq2_xxs.strips);
+    INSTALL_FORMAT(kernels, iq2_xs, &iq2_xs.strips);
+    INSTALL_FORMAT(kernels, iq2_s, &iq2_s.strips);
+    INSTALL_FORMAT(kernels, iq3_xxs, &iq3_xxs.strips);
+    INSTALL_FORMAT(kernels, iq3_s, &iq3_s.strips);
 }
 
 #endif

@@ -53,36 +53,36 @@ INLINE int64_t decode_vectors(float *to, const void *from, int64_t count, row_re
     return i;
 }
 
-static void decode_f16(float *to, const void *from, int64_t count) {
+static void IN_TIER(decode_f16)(float *to, const void *from, int64_t count) {
     for (int64_t i = decode_vectors(to, from, count, read_f16); i < count; i++) {
         to[i] = half_to_float(((const uint16_t *)from)[i]);
     }
 }
 
-static void decode_bf16(float *to, const void *from, int64_t count) {
+static void IN_TIER(decode_bf16)(float *to, const void *from, int64_t count) {
     for (int64_t i = decode_vectors(to, from, count, read_bf16); i < count; i++) {
         to[i] = bfloat_to_float(((const uint16_t *)from)[i]);
     }
 }
 
-static void decode_q8_0(float *to, const void *from, int64_t count) {
+static void IN_TIER(decode_q8_0)(float *to, const void *from, int64_t count) {
     for (int64_t block = 0; block < count / 32; block++) {
         decode_vectors(to + 32 * block, (const char *)from + 34 * block, 32, read_q8_0);
     }
 }
 
-static void decode_q4_0(float *to, const void *from, int64_t count) {
+static void IN_TIER(decode_q4_0)(float *to, const void *from, int64_t count) {
     for (int64_t block = 0; block < count / 32; block++) {
         decode_vectors(to + 32 * block, (const char *)from + 18 * block, 32, read_q4_0);
     }
 }
 
-static void decode_f8_e4m3(float *to, const void *from, int64_t count) {
+static void IN_TIER(decode_f8_e4m3)(float *to, const void *from, int64_t count) {
     int64_t done = decode_vectors(to, from, count, read_f8_e4m3);
     format_of(TENON_TYPE_F8_E4M3)->decode(to + done, (const char *)from + done, count - done);
 }
 
-static void decode_i32(float *to, const void *from, int64_t count) {
+static void IN_TIER(decode_i32)(float *to, const void *from, int64_t count) {
     for (int64_t i = decode_vectors(to, from, count, read_i32); i < count; i++) {
         to[i] = (float)((const int32_t *)from)[i];
     }
@@ -98,7 +98,7 @@ INLINE vint to_i32(vfloat x) {
     return whole | ((x >= 0x1p31f) & INT32_MAX) | ((x <= -0x1p31f) & INT32_MIN);
 }
 
-static void encode_i32(void *to, const float *from, int64_t count) {
+static void IN_TIER(encode_i32)(void *to, const float *from, int64_t count) {
     int64_t i = 0;
     for (; i + LANES <= count; i += LANES) {
         vint whole = to_i32(load(from + i));
@@ -108,7 +108,7 @@ static void encode_i32(void *to, const float *from, int64_t count) {
     memcpy((int32_t *)to + i, &rest, (count - i) * sizeof(int32_t));
 }
 
-static void encode_f16(void *to, const float *from, int64_t count) {
+static void IN_TIER(encode_f16)(void *to, const float *from, int64_t count) {
     uint16_t *halves = to;
     int64_t i = 0;
     for (; i + LANES <= count; i += LANES) {
@@ -125,7 +125,7 @@ INLINE vint round_to_bf16(vfloat x) {
     return (vint)(((rounded & ~is_nan) | ((bits | 0x400000) & is_nan)) >> 16);
 }
 
-static void encode_bf16(void *to, const float *from, int64_t count) {
+static void IN_TIER(encode_bf16)(void *to, const float *from, int64_t count) {
     uint16_t *halves = to;
     int64_t i = 0;
     for (; i + LANES <= count; i += LANES) {
@@ -137,12 +137,12 @@ static void encode_bf16(void *to, const float *from, int64_t count) {
 }
 
 static void install_codecs(cpu_kernels *kernels) {
-    kernels->codecs[TENON_TYPE_F16] = (format){decode_f16, encode_f16, NULL};
-    kernels->codecs[TENON_TYPE_BF16] = (format){decode_bf16, encode_bf16, NULL};
-    kernels->codecs[TENON_TYPE_Q8_0].decode = decode_q8_0;
-    kernels->codecs[TENON_TYPE_Q4_0].decode = decode_q4_0;
-    kernels->codecs[TENON_TYPE_F8_E4M3].decode = decode_f8_e4m3;
-    kernels->codecs[TENON_TYPE_I32] = (format){decode_i32, encode_i32, NULL};
+    kernels->codecs[TENON_TYPE_F16] = (format){IN_TIER(decode_f16), IN_TIER(encode_f16), NULL};
+    kernels->codecs[TENON_TYPE_BF16] = (format){IN_TIER(decode_bf16), IN_TIER(encode_bf16), NULL};
+    kernels->codecs[TENON_TYPE_Q8_0].decode = IN_TIER(decode_q8_0);
+    kernels->codecs[TENON_TYPE_Q4_0].decode = IN_TIER(decode_q4_0);
+    kernels->codecs[TENON_TYPE_F8_E4M3].decode = IN_TIER(decode_f8_e4m3);
+    kernels->codecs[TENON_TYPE_I32] = (format){IN_TIER(decode_i32), IN_TIER(encode_i32), NULL};
 }
 
 #endif

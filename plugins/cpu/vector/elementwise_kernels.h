@@ -105,223 +105,254 @@ INLINE vfloat clamped_swiglu_lanes(vfloat gate, vfloat up, constants c) {
     return gated(gate, gate * c.scale) * (limited(up, -c.shift, c.shift) + *(const float *)c.more);
 }
 
-static void map_add(float *to, const float *a, const float *b, int64_t n, UNUSED const void *p) {
+static void IN_TIER(map_add)(float *to, const float *a, const float *b, int64_t n,
+                             UNUSED const void *p) {
     map(to, a, b, n, (constants){0}, add_lanes);
 }
 
-static void map_sub(float *to, const float *a, const float *b, int64_t n, UNUSED const void *p) {
+static void IN_TIER(map_sub)(float *to, const float *a, const float *b, int64_t n,
+                             UNUSED const void *p) {
     map(to, a, b, n, (constants){0}, sub_lanes);
 }
 
-static void map_mul(float *to, const float *a, const float *b, int64_t n, UNUSED const void *p) {
+static void IN_TIER(map_mul)(float *to, const float *a, const float *b, int64_t n,
+                             UNUSED const void *p) {
     map(to, a, b, n, (constants){0}, mul_lanes);
 }
 
-static void map_div(float *to, const float *a, const float *b, int64_t n, UNUSED const void *p) {
+static void IN_TIER(map_div)(float *to, const float *a, const float *b, int64_t n,
+                             UNUSED const void *p) {
     map(to, a, b, n, (constants){0}, div_lanes);
 }
 
-static void map_scale(float *to, const float *a, const float *b, int64_t n, const void *p) {
+static void IN_TIER(map_scale)(float *to, const float *a, const float *b, int64_t n,
+                               const void *p) {
     const tenon_scale_params *params = p;
     map(to, a, b, n, (constants){.shift = params->bias, params->scale}, scale_lanes);
 }
 
-static void map_clamp(float *to, const float *a, const float *b, int64_t n, const void *p) {
+static void IN_TIER(map_clamp)(float *to, const float *a, const float *b, int64_t n,
+                               const void *p) {
     const tenon_clamp_params *params = p;
     map(to, a, b, n, (constants){.shift = params->low, params->high}, clamp_lanes);
 }
 
-static void map_leaky_relu(float *to, const float *a, const float *b, int64_t n, const void *p) {
+static void IN_TIER(map_leaky_relu)(float *to, const float *a, const float *b, int64_t n,
+                                    const void *p) {
     const tenon_leaky_relu_params *params = p;
     map(to, a, b, n, (constants){.scale = params->slope}, leaky_relu_lanes);
 }
 
-static void map_clamped_swiglu(float *to, const float *a, const float *b, int64_t n,
-                               const void *p) {
+static void IN_TIER(map_clamped_swiglu)(float *to, const float *a, const float *b, int64_t n,
+                                        const void *p) {
     const tenon_clamped_swiglu_params *params = p;
     const float bias = params->flags & TENON_SWIGLU_NO_BIAS ? 0 : 1;
     map(to, a, b, n, (constants){.shift = params->limit, params->alpha, .more = &bias},
         clamped_swiglu_lanes);
 }
 
-static void map_xielu(float *to, const float *a, const float *b, int64_t n, const void *p) {
+static void IN_TIER(map_xielu)(float *to, const float *a, const float *b, int64_t n,
+                               const void *p) {
     const tenon_xielu_params params = *(const tenon_xielu_params *)p;
     map(to, a, b, n, (constants){.more = &params}, xielu_lanes);
 }
 
-static void map_silu(float *to, const float *a, const float *b, int64_t n, UNUSED const void *p) {
+static void IN_TIER(map_silu)(float *to, const float *a, const float *b, int64_t n,
+                              UNUSED const void *p) {
     map(to, a, b, n, (constants){.of = silu_of}, unary_lanes);
 }
 
-static void map_gelu(float *to, const float *a, const float *b, int64_t n, UNUSED const void *p) {
+static void IN_TIER(map_gelu)(float *to, const float *a, const float *b, int64_t n,
+                              UNUSED const void *p) {
     map(to, a, b, n, (constants){.of = gelu_of}, unary_lanes);
 }
 
-static void map_gelu_erf(float *to, const float *a, const float *b, int64_t n,
-                         UNUSED const void *p) {
+static void IN_TIER(map_gelu_erf)(float *to, const float *a, const float *b, int64_t n,
+                                  UNUSED const void *p) {
     map(to, a, b, n, (constants){.of = gelu_erf_of}, unary_lanes);
 }
 
-static void map_gelu_quick(float *to, const float *a, const float *b, int64_t n,
-                           UNUSED const void *p) {
+static void IN_TIER(map_gelu_quick)(float *to, const float *a, const float *b, int64_t n,
+                                    UNUSED const void *p) {
     map(to, a, b, n, (constants){.of = gelu_quick_of}, unary_lanes);
 }
 
-static void map_relu(float *to, const float *a, const float *b, int64_t n, UNUSED const void *p) {
+static void IN_TIER(map_relu)(float *to, const float *a, const float *b, int64_t n,
+                              UNUSED const void *p) {
     map(to, a, b, n, (constants){.of = relu_of}, unary_lanes);
 }
 
-static void map_elu(float *to, const float *a, const float *b, int64_t n, UNUSED const void *p) {
+static void IN_TIER(map_elu)(float *to, const float *a, const float *b, int64_t n,
+                             UNUSED const void *p) {
     map(to, a, b, n, (constants){.of = elu_of}, unary_lanes);
 }
 
-static void map_sigmoid(float *to, const float *a, const float *b, int64_t n,
-                        UNUSED const void *p) {
+static void IN_TIER(map_sigmoid)(float *to, const float *a, const float *b, int64_t n,
+                                 UNUSED const void *p) {
     map(to, a, b, n, (constants){.of = sigmoid_of}, unary_lanes);
 }
 
-static void map_hardsigmoid(float *to, const float *a, const float *b, int64_t n,
-                            UNUSED const void *p) {
+static void IN_TIER(map_hardsigmoid)(float *to, const float *a, const float *b, int64_t n,
+                                     UNUSED const void *p) {
     map(to, a, b, n, (constants){.of = hardsigmoid_of}, unary_lanes);
 }
 
-static void map_hardswish(float *to, const float *a, const float *b, int64_t n,
-                          UNUSED const void *p) {
+static void IN_TIER(map_hardswish)(float *to, const float *a, const float *b, int64_t n,
+                                   UNUSED const void *p) {
     map(to, a, b, n, (constants){.of = hardswish_of}, unary_lanes);
 }
 
-static void map_tanh(float *to, const float *a, const float *b, int64_t n, UNUSED const void *p) {
+static void IN_TIER(map_tanh)(float *to, const float *a, const float *b, int64_t n,
+                              UNUSED const void *p) {
     map(to, a, b, n, (constants){.of = tanh_of}, unary_lanes);
 }
 
-static void map_abs(float *to, const float *a, const float *b, int64_t n, UNUSED const void *p) {
+static void IN_TIER(map_abs)(float *to, const float *a, const float *b, int64_t n,
+                             UNUSED const void *p) {
     map(to, a, b, n, (constants){.of = abs_of}, unary_lanes);
 }
 
-static void map_sgn(float *to, const float *a, const float *b, int64_t n, UNUSED const void *p) {
+static void IN_TIER(map_sgn)(float *to, const float *a, const float *b, int64_t n,
+                             UNUSED const void *p) {
     map(to, a, b, n, (constants){.of = sgn_of}, unary_lanes);
 }
 
-static void map_neg(float *to, const float *a, const float *b, int64_t n, UNUSED const void *p) {
+static void IN_TIER(map_neg)(float *to, const float *a, const float *b, int64_t n,
+                             UNUSED const void *p) {
     map(to, a, b, n, (constants){.of = neg_of}, unary_lanes);
 }
 
-static void map_step(float *to, const float *a, const float *b, int64_t n, UNUSED const void *p) {
+static void IN_TIER(map_step)(float *to, const float *a, const float *b, int64_t n,
+                              UNUSED const void *p) {
     map(to, a, b, n, (constants){.of = step_of}, unary_lanes);
 }
 
-static void map_sqr(float *to, const float *a, const float *b, int64_t n, UNUSED const void *p) {
+static void IN_TIER(map_sqr)(float *to, const float *a, const float *b, int64_t n,
+                             UNUSED const void *p) {
     map(to, a, b, n, (constants){.of = sqr_of}, unary_lanes);
 }
 
-static void map_sqrt(float *to, const float *a, const float *b, int64_t n, UNUSED const void *p) {
+static void IN_TIER(map_sqrt)(float *to, const float *a, const float *b, int64_t n,
+                              UNUSED const void *p) {
     map(to, a, b, n, (constants){.of = square_root}, unary_lanes);
 }
 
-static void map_log(float *to, const float *a, const float *b, int64_t n, UNUSED const void *p) {
+static void IN_TIER(map_log)(float *to, const float *a, const float *b, int64_t n,
+                             UNUSED const void *p) {
     map(to, a, b, n, (constants){.of = log_of}, unary_lanes);
 }
 
-static void map_exp(float *to, const float *a, const float *b, int64_t n, UNUSED const void *p) {
+static void IN_TIER(map_exp)(float *to, const float *a, const float *b, int64_t n,
+                             UNUSED const void *p) {
     map(to, a, b, n, (constants){.of = whole_exp_of}, unary_lanes);
 }
 
-static void map_sin(float *to, const float *a, const float *b, int64_t n, UNUSED const void *p) {
+static void IN_TIER(map_sin)(float *to, const float *a, const float *b, int64_t n,
+                             UNUSED const void *p) {
     map(to, a, b, n, (constants){.of = sin_of}, unary_lanes);
 }
 
-static void map_cos(float *to, const float *a, const float *b, int64_t n, UNUSED const void *p) {
+static void IN_TIER(map_cos)(float *to, const float *a, const float *b, int64_t n,
+                             UNUSED const void *p) {
     map(to, a, b, n, (constants){.of = cos_of}, unary_lanes);
 }
 
-static void map_softplus(float *to, const float *a, const float *b, int64_t n,
-                         UNUSED const void *p) {
+static void IN_TIER(map_softplus)(float *to, const float *a, const float *b, int64_t n,
+                                  UNUSED const void *p) {
     map(to, a, b, n, (constants){.of = softplus_of}, unary_lanes);
 }
 
-static void map_expm1(float *to, const float *a, const float *b, int64_t n, UNUSED const void *p) {
+static void IN_TIER(map_expm1)(float *to, const float *a, const float *b, int64_t n,
+                               UNUSED const void *p) {
     map(to, a, b, n, (constants){.of = expm1_of}, unary_lanes);
 }
 
-static void map_floor(float *to, const float *a, const float *b, int64_t n, UNUSED const void *p) {
+static void IN_TIER(map_floor)(float *to, const float *a, const float *b, int64_t n,
+                               UNUSED const void *p) {
     map(to, a, b, n, (constants){.of = floor_of}, unary_lanes);
 }
 
-static void map_ceil(float *to, const float *a, const float *b, int64_t n, UNUSED const void *p) {
+static void IN_TIER(map_ceil)(float *to, const float *a, const float *b, int64_t n,
+                              UNUSED const void *p) {
     map(to, a, b, n, (constants){.of = ceil_of}, unary_lanes);
 }
 
-static void map_round(float *to, const float *a, const float *b, int64_t n, UNUSED const void *p) {
+static void IN_TIER(map_round)(float *to, const float *a, const float *b, int64_t n,
+                               UNUSED const void *p) {
     map(to, a, b, n, (constants){.of = round_of}, unary_lanes);
 }
 
-static void map_trunc(float *to, const float *a, const float *b, int64_t n, UNUSED const void *p) {
+static void IN_TIER(map_trunc)(float *to, const float *a, const float *b, int64_t n,
+                               UNUSED const void *p) {
     map(to, a, b, n, (constants){.of = trunc_of}, unary_lanes);
 }
 
-static void map_swiglu(float *to, const float *a, const float *b, int64_t n, UNUSED const void *p) {
+static void IN_TIER(map_swiglu)(float *to, const float *a, const float *b, int64_t n,
+                                UNUSED const void *p) {
     map(to, a, b, n, (constants){.of = silu_of}, gated_lanes);
 }
 
-static void map_geglu(float *to, const float *a, const float *b, int64_t n, UNUSED const void *p) {
+static void IN_TIER(map_geglu)(float *to, const float *a, const float *b, int64_t n,
+                               UNUSED const void *p) {
     map(to, a, b, n, (constants){.of = gelu_of}, gated_lanes);
 }
 
-static void map_geglu_erf(float *to, const float *a, const float *b, int64_t n,
-                          UNUSED const void *p) {
+static void IN_TIER(map_geglu_erf)(float *to, const float *a, const float *b, int64_t n,
+                                   UNUSED const void *p) {
     map(to, a, b, n, (constants){.of = gelu_erf_of}, gated_lanes);
 }
 
-static void map_geglu_quick(float *to, const float *a, const float *b, int64_t n,
-                            UNUSED const void *p) {
+static void IN_TIER(map_geglu_quick)(float *to, const float *a, const float *b, int64_t n,
+                                     UNUSED const void *p) {
     map(to, a, b, n, (constants){.of = gelu_quick_of}, gated_lanes);
 }
 
-static void map_reglu(float *to, const float *a, const float *b, int64_t n, UNUSED const void *p) {
+static void IN_TIER(map_reglu)(float *to, const float *a, const float *b, int64_t n,
+                               UNUSED const void *p) {
     map(to, a, b, n, (constants){.of = relu_of}, gated_lanes);
 }
 
 static void install_elementwise(cpu_kernels *kernels) {
-    kernels->maps[TENON_OP_ADD] = map_add;
-    kernels->maps[TENON_OP_SUB] = map_sub;
-    kernels->maps[TENON_OP_MUL] = map_mul;
-    kernels->maps[TENON_OP_DIV] = map_div;
-    kernels->maps[TENON_OP_SCALE] = map_scale;
-    kernels->maps[TENON_OP_CLAMP] = map_clamp;
-    kernels->maps[TENON_OP_LEAKY_RELU] = map_leaky_relu;
-    kernels->maps[TENON_OP_CLAMPED_SWIGLU] = map_clamped_swiglu;
-    kernels->maps[TENON_OP_SILU] = map_silu;
-    kernels->maps[TENON_OP_GELU] = map_gelu;
-    kernels->maps[TENON_OP_GELU_ERF] = map_gelu_erf;
-    kernels->maps[TENON_OP_GELU_QUICK] = map_gelu_quick;
-    kernels->maps[TENON_OP_RELU] = map_relu;
-    kernels->maps[TENON_OP_ELU] = map_elu;
-    kernels->maps[TENON_OP_SIGMOID] = map_sigmoid;
-    kernels->maps[TENON_OP_HARDSIGMOID] = map_hardsigmoid;
-    kernels->maps[TENON_OP_HARDSWISH] = map_hardswish;
-    kernels->maps[TENON_OP_TANH] = map_tanh;
-    kernels->maps[TENON_OP_ABS] = map_abs;
-    kernels->maps[TENON_OP_SGN] = map_sgn;
-    kernels->maps[TENON_OP_NEG] = map_neg;
-    kernels->maps[TENON_OP_STEP] = map_step;
-    kernels->maps[TENON_OP_SQR] = map_sqr;
-    kernels->maps[TENON_OP_SQRT] = map_sqrt;
-    kernels->maps[TENON_OP_LOG] = map_log;
-    kernels->maps[TENON_OP_EXP] = map_exp;
-    kernels->maps[TENON_OP_SIN] = map_sin;
-    kernels->maps[TENON_OP_COS] = map_cos;
-    kernels->maps[TENON_OP_SOFTPLUS] = map_softplus;
-    kernels->maps[TENON_OP_EXPM1] = map_expm1;
-    kernels->maps[TENON_OP_FLOOR] = map_floor;
-    kernels->maps[TENON_OP_CEIL] = map_ceil;
-    kernels->maps[TENON_OP_ROUND] = map_round;
-    kernels->maps[TENON_OP_TRUNC] = map_trunc;
-    kernels->maps[TENON_OP_XIELU] = map_xielu;
-    kernels->maps[TENON_OP_SWIGLU] = map_swiglu;
-    kernels->maps[TENON_OP_GEGLU] = map_geglu;
-    kernels->maps[TENON_OP_GEGLU_ERF] = map_geglu_erf;
-    kernels->maps[TENON_OP_GEGLU_QUICK] = map_geglu_quick;
-    kernels->maps[TENON_OP_REGLU] = map_reglu;
+    kernels->maps[TENON_OP_ADD] = IN_TIER(map_add);
+    kernels->maps[TENON_OP_SUB] = IN_TIER(map_sub);
+    kernels->maps[TENON_OP_MUL] = IN_TIER(map_mul);
+    kernels->maps[TENON_OP_DIV] = IN_TIER(map_div);
+    kernels->maps[TENON_OP_SCALE] = IN_TIER(map_scale);
+    kernels->maps[TENON_OP_CLAMP] = IN_TIER(map_clamp);
+    kernels->maps[TENON_OP_LEAKY_RELU] = IN_TIER(map_leaky_relu);
+    kernels->maps[TENON_OP_CLAMPED_SWIGLU] = IN_TIER(map_clamped_swiglu);
+    kernels->maps[TENON_OP_SILU] = IN_TIER(map_silu);
+    kernels->maps[TENON_OP_GELU] = IN_TIER(map_gelu);
+    kernels->maps[TENON_OP_GELU_ERF] = IN_TIER(map_gelu_erf);
+    kernels->maps[TENON_OP_GELU_QUICK] = IN_TIER(map_gelu_quick);
+    kernels->maps[TENON_OP_RELU] = IN_TIER(map_relu);
+    kernels->maps[TENON_OP_ELU] = IN_TIER(map_elu);
+    kernels->maps[TENON_OP_SIGMOID] = IN_TIER(map_sigmoid);
+    kernels->maps[TENON_OP_HARDSIGMOID] = IN_TIER(map_hardsigmoid);
+    kernels->maps[TENON_OP_HARDSWISH] = IN_TIER(map_hardswish);
+    kernels->maps[TENON_OP_TANH] = IN_TIER(map_tanh);
+    kernels->maps[TENON_OP_ABS] = IN_TIER(map_abs);
+    kernels->maps[TENON_OP_SGN] = IN_TIER(map_sgn);
+    kernels->maps[TENON_OP_NEG] = IN_TIER(map_neg);
+    kernels->maps[TENON_OP_STEP] = IN_TIER(map_step);
+    kernels->maps[TENON_OP_SQR] = IN_TIER(map_sqr);
+    kernels->maps[TENON_OP_SQRT] = IN_TIER(map_sqrt);
+    kernels->maps[TENON_OP_LOG] = IN_TIER(map_log);
+    kernels->maps[TENON_OP_EXP] = IN_TIER(map_exp);
+    kernels->maps[TENON_OP_SIN] = IN_TIER(map_sin);
+    kernels->maps[TENON_OP_COS] = IN_TIER(map_cos);
+    kernels->maps[TENON_OP_SOFTPLUS] = IN_TIER(map_softplus);
+    kernels->maps[TENON_OP_EXPM1] = IN_TIER(map_expm1);
+    kernels->maps[TENON_OP_FLOOR] = IN_TIER(map_floor);
+    kernels->maps[TENON_OP_CEIL] = IN_TIER(map_ceil);
+    kernels->maps[TENON_OP_ROUND] = IN_TIER(map_round);
+    kernels->maps[TENON_OP_TRUNC] = IN_TIER(map_trunc);
+    kernels->maps[TENON_OP_XIELU] = IN_TIER(map_xielu);
+    kernels->maps[TENON_OP_SWIGLU] = IN_TIER(map_swiglu);
+    kernels->maps[TENON_OP_GEGLU] = IN_TIER(map_geglu);
+    kernels->maps[TENON_OP_GEGLU_ERF] = IN_TIER(map_geglu_erf);
+    kernels->maps[TENON_OP_GEGLU_QUICK] = IN_TIER(map_geglu_quick);
+    kernels->maps[TENON_OP_REGLU] = IN_TIER(map_reglu);
 }
 
 #endif

@@ -24,14 +24,6 @@ INLINE vint bits_at(const char *block, int offset, int from, int width) {
     return bits_of(word_at(block, offset + from / 32 * 4), from % 32, width);
 }
 
-#ifndef HAS_FROM_F16_BITS
-INLINE vfloat from_f16_bits(vint bits) {
-    uint16_t halves[LANES];
-    store_u16(halves, bits);
-    return load_f16(halves);
-}
-#endif
-
 /* `width` bits of every byte, moved from bit `from` to bit `to`. */
 INLINE vint byte_bits(vint x, int from, int width, int to) {
 #ifdef HAS_BYTE_SHIFTS

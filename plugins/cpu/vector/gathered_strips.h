@@ -156,10 +156,10 @@ INLINE void unpack_gathered(char *panel, const char *block, int64_t depth,
 
 /* Defines gemv_NAME and unpack_NAME for the gathered_format NAME. */
 #define GATHERED_KERNELS(name)                                                                     \
-    static void gemv_##name(const cpu_gemv *call) {                                                \
+    static void IN_TIER(gemv_##name)(const cpu_gemv *call) {                                       \
         gemv_by_spans(call, (name).strips.type, SPAN, multiply_gathered, &(name));                 \
     }                                                                                              \
-    static void unpack_##name(void *panel, const char *strip, int64_t depth) {                     \
+    static void IN_TIER(unpack_##name)(void *panel, const char *strip, int64_t depth) {            \
         unpack_gathered(panel, strip, depth, &(name));                                             \
     }
 

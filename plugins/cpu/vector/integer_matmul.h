@@ -50,9 +50,21 @@ INLINE vint codes_at(vint held[8], const block_reader *read, const char *block, 
     return held[quad % 8];
 }
 
+#ifdef HAS_FIND_PANEL_DOTS
+/* find_dots for a GEMM's tile, on a processor that multiplies matrices. */
+INLINE void find_panel_dots(tile_dots dots, const integer_tile *t, layout shape,
+                            const block_reader *read, int g);
+#endif
+
 /* The running sums of group `g` of the blocks, which is group `x_group` of the columns' span. */
 INLINE void find_dots(tile_dots dots, integer_tile *t, layout shape, const block_reader *read,
                       int g, int x_group) {
+#ifdef HAS_FIND_PANEL_DOTS
+    if (t->vectors == TILE_VECTORS) {
+        find_panel_dots(dots, t, shape, read, g);
+        return;
+    }
+#endif
     const int quads = shape.group / 4;
 #ifdef HAS_DOT_ADD_GROUP
     UNROLLED for (int v = 0; v < t->vectors; v++) {
@@ -86,7 +98,9 @@ INLINE void find_dots(tile_dots dots, integer_tile *t, layout shape, const block
 #endif
 }
 
-#ifndef SUM_UNIT
+#ifdef SUM_UNIT
+INLINE vfloat add_scaled_dot(vfloat sum, vint dot, vfloat scale, float x_scale);
+#else
 #define SUM_UNIT 1.0f
 
 INLINE vfloat add_scaled_dot(vfloat sum, vint dot, vfloat scale, float x_scale) {

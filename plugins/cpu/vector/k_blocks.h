@@ -100,27 +100,44 @@ INLINE vfloat q6_K_scale(const char *block, UNUSED int group) {
 }
 
 static const strip_format q2_K = {
-    TENON_TYPE_Q2_K,
-    0,
-    0,
-    &by_16_mins,
-    {.codes = q2_K_codes, q2_K_scale, q2_K_factor, q2_K_min_scale, q2_K_mins}};
+    .type = TENON_TYPE_Q2_K,
+    .shape = &by_16_mins,
+    .read = {.codes = q2_K_codes,
+             .scale = q2_K_scale,
+             .factor = q2_K_factor,
+             .min_scale = q2_K_min_scale,
+             .mins = q2_K_mins},
+};
 static const strip_format q3_K = {
-    TENON_TYPE_Q3_K, 0, 4, &by_16, {.codes = q3_K_codes, q3_K_scale, q3_K_factor}};
+    .type = TENON_TYPE_Q3_K,
+    .offset = 4,
+    .shape = &by_16,
+    .read = {.codes = q3_K_codes, .scale = q3_K_scale, .factor = q3_K_factor},
+};
 static const strip_format q4_K = {
-    TENON_TYPE_Q4_K,
-    0,
-    0,
-    &by_32_mins,
-    {.codes = q4_K_codes, first_scale, q4_K_factor, q4_K_min_scale, q4_K_mins}};
+    .type = TENON_TYPE_Q4_K,
+    .shape = &by_32_mins,
+    .read = {.codes = q4_K_codes,
+             .scale = first_scale,
+             .factor = q4_K_factor,
+             .min_scale = q4_K_min_scale,
+             .mins = q4_K_mins},
+};
 static const strip_format q5_K = {
-    TENON_TYPE_Q5_K,
-    0,
-    0,
-    &by_16_mins,
-    {.codes = q5_K_codes, first_scale, q5_K_factor, q4_K_min_scale, q5_K_mins}};
+    .type = TENON_TYPE_Q5_K,
+    .shape = &by_16_mins,
+    .read = {.codes = q5_K_codes,
+             .scale = first_scale,
+             .factor = q5_K_factor,
+             .min_scale = q4_K_min_scale,
+             .mins = q5_K_mins},
+};
 static const strip_format q6_K = {
-    TENON_TYPE_Q6_K, 0, 32, &by_16, {.codes = q6_K_codes, q6_K_scale, q6_K_factor}};
+    .type = TENON_TYPE_Q6_K,
+    .offset = 32,
+    .shape = &by_16,
+    .read = {.codes = q6_K_codes, .scale = q6_K_scale, .factor = q6_K_factor},
+};
 
 STRIP_KERNELS(q2_K)
 STRIP_KERNELS(q3_K)
@@ -129,11 +146,11 @@ STRIP_KERNELS(q5_K)
 STRIP_KERNELS(q6_K)
 
 static void install_k_blocks(cpu_kernels *kernels) {
-    install_format(kernels, &q2_K, gemv_q2_K, unpack_q2_K);
-    install_format(kernels, &q3_K, gemv_q3_K, unpack_q3_K);
-    install_format(kernels, &q4_K, gemv_q4_K, unpack_q4_K);
-    install_format(kernels, &q5_K, gemv_q5_K, unpack_q5_K);
-    install_format(kernels, &q6_K, gemv_q6_K, unpack_q6_K);
+    INSTALL_FORMAT(kernels, q2_K, &q2_K);
+    INSTALL_FORMAT(kernels, q3_K, &q3_K);
+    INSTALL_FORMAT(kernels, q4_K, &q4_K);
+    INSTALL_FORMAT(kernels, q5_K, &q5_K);
+    INSTALL_FORMAT(kernels, q6_K, &q6_K);
 }
 
 #endif

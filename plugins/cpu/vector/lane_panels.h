@@ -96,9 +96,12 @@ INLINE vfloat panel_min_scale(const char *span, int group) {
 }
 
 static const block_reader float_scaled_panel = {
-    .codes = panel_codes, panel_group_scale, .min_scale = panel_group_min_scale};
-static const block_reader factored_panel = {
-    .codes = panel_codes, panel_scale, panel_factor, panel_min_scale, panel_mins};
+    .codes = panel_codes, .scale = panel_group_scale, .min_scale = panel_group_min_scale};
+static const block_reader factored_panel = {.codes = panel_codes,
+                                            .scale = panel_scale,
+                                            .factor = panel_factor,
+                                            .min_scale = panel_min_scale,
+                                            .mins = panel_mins};
 
 INLINE const block_reader *panel_reader(layout shape) {
     return shape.float_scales ? &float_scaled_panel : &factored_panel;

@@ -8,7 +8,7 @@ INLINE void store_int(int32_t *to, vint x) {
     memcpy(to, &x, sizeof x);
 }
 
-static void make_keys(int32_t *keys, const float *x, int64_t count, uint32_t order) {
+static void IN_TIER(make_keys)(int32_t *keys, const float *x, int64_t count, uint32_t order) {
     const int32_t flip = order == TENON_ASCENDING ? INT32_MIN : 0;
     for (int64_t i = 0; i < count; i += LANES) {
         vint bits = (vint)(i + LANES <= count ? load(x + i) : load_part(x + i, count - i, NAN));
@@ -19,7 +19,7 @@ static void make_keys(int32_t *keys, const float *x, int64_t count, uint32_t ord
     }
 }
 
-static void find_peaks(int32_t *peaks, const int32_t *keys, int64_t width, int64_t runs) {
+static void IN_TIER(find_peaks)(int32_t *peaks, const int32_t *keys, int64_t width, int64_t runs) {
     memcpy(peaks, keys, width * sizeof *keys);
     for (const int32_t *run = keys + width; run < keys + runs * width; run += width) {
         for (int64_t i = 0; i < width; i += LANES) {
@@ -37,7 +37,7 @@ INLINE bool reaches(const int32_t *keys, int vectors, int32_t least) {
     return peaks[0][0] >= least;
 }
 
-static int64_t collect(int32_t *keys, int32_t *places, int64_t count, int32_t least) {
+static int64_t IN_TIER(collect)(int32_t *keys, int32_t *places, int64_t count, int32_t least) {
     enum { VECTORS = 4, STEP = VECTORS * LANES };
     int64_t kept = 0;
     for (int64_t start = 0; start < count; start += STEP) {
@@ -56,7 +56,7 @@ static int64_t collect(int32_t *keys, int32_t *places, int64_t count, int32_t le
 }
 
 /* A comparison gives -1 where it holds. An equal key is before a later one. */
-static void rank_keys(int32_t *ranks, const int32_t *keys, int64_t count) {
+static void IN_TIER(rank_keys)(int32_t *ranks, const int32_t *keys, int64_t count) {
     for (int64_t first = 0; first < count; first += LANES) {
         vint own = load_int(keys + first), rank = splat_int((int32_t)first);
         int64_t i = 0;
@@ -74,7 +74,8 @@ static void rank_keys(int32_t *ranks, const int32_t *keys, int64_t count) {
 }
 
 static void install_order(cpu_kernels *kernels) {
-    kernels->order = (cpu_order_kernels){make_keys, find_peaks, collect, rank_keys};
+    kernels->order = (cpu_order_kernels){IN_TIER(make_keys), IN_TIER(find_peaks), IN_TIER(collect),
+                                         IN_TIER(rank_keys)};
 }
 
 #endif

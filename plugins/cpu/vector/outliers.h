@@ -72,11 +72,11 @@ INLINE bool split_column(float *coarse, float *remainder, const float *x, int64_
     return true;
 }
 
-static bool split_by_32(float *coarse, float *remainder, const float *x, int64_t count) {
+static bool IN_TIER(split_by_32)(float *coarse, float *remainder, const float *x, int64_t count) {
     return split_column(coarse, remainder, x, count, true);
 }
 
-static bool split_by_span(float *coarse, float *remainder, const float *x, int64_t count) {
+static bool IN_TIER(split_by_span)(float *coarse, float *remainder, const float *x, int64_t count) {
     return split_column(coarse, remainder, x, count, false);
 }
 

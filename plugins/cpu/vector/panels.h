@@ -1,4 +1,4 @@
-/* What the quantized kernels need of a GEMM. A tier includes one implementation before them:
+/* What the quantized kernels need of a GEMM. A tier names one implementation as its PANELS:
  * lane_panels.h, short_panels.h or its own.
  *
  * Its integer sums may run in any order. Its float steps must be those of integer_matmul.h, in the
@@ -23,5 +23,7 @@ INLINE void put_span(panel_span *to, const char *block, const strip_format *kind
 
 INLINE int tile_columns(const layout *shape);
 INLINE void gemm_panel(const cpu_gemm *call, const layout *shape);
+
+#include PANELS
 
 #endif

@@ -1,35 +1,21 @@
 /* The primitives in GNU C alone, for a tier whose DOT_IN_HALVES is 1 and whose WIDE_OFFSET is 0.
  * It leaves out multiply_add, square_root, in_order, look_up and the gathers, which a compiler does
- * not find by itself. On a big-endian machine, only the float kernels may use it. */
+ * not find by itself.  */
 #ifndef CPU_VECTOR_PORTABLE_H
 #define CPU_VECTOR_PORTABLE_H
 
-#include "primitives.h"
+#include "compared.h"
+#include "soft_f16.h"
 
-typedef int16_t vshort __attribute__((vector_size(VECTOR_BYTES)));
-typedef uint16_t vushort __attribute__((vector_size(VECTOR_BYTES)));
 typedef int8_t lane_bytes __attribute__((vector_size(LANES)));
 typedef uint16_t lane_halves __attribute__((vector_size(2 * LANES)));
-
-INLINE vint either(vint condition, vint yes, vint no) {
-    return (yes & condition) | (no & ~condition);
-}
-
-INLINE vfloat larger(vfloat a, vfloat b) {
-    return (vfloat)either(a > b, (vint)a, (vint)b);
-}
-
-INLINE vfloat smaller(vfloat a, vfloat b) {
-    return (vfloat)either(a < b, (vint)a, (vint)b);
-}
 
 INLINE vint larger_int(vint a, vint b) {
     return either(a > b, a, b);
 }
 
-/* For x within 2^22: adding 1.5 * 2^23 rounds it into the low bits. */
 INLINE vint nearest_int(vfloat x) {
-    return (vint)((vuint)(x + 0x1.8p23f) - 0x4b400000);
+    return rounded_by_adding(x);
 }
 
 INLINE vint every_other(vint a, vint b, int first) {
@@ -66,25 +52,16 @@ INLINE void store_u16(void *to, vint x) {
     memcpy(to, &halves, sizeof halves);
 }
 
-INLINE vfloat load_f16(const void *from) {
-    return widen_f16(load_u16(from));
-}
-
-/* A subnormal result is rounded by adding 1/2, whose last place is the f16's. */
-INLINE void store_f16(void *to, vfloat x) {
-    vint size = (vint)x & INT32_MAX;
-    vint normal = (size - (112 << 23) + 0xfff + (size >> 13 & 1)) >> 13;
-    vint small = (vint)((vfloat)size + 0.5f) - (vint)splat(0.5f);
-    vint bits = either(size < 113 << 23, small, either(normal < 0x7c00, normal, splat_int(0x7c00)));
-    store_u16(to, bits | ((size > 0x7f800000) & 0x200) | (shift_right((vint)x, 16) & 0x8000));
-}
-
 INLINE vint to_bytes(const vint x[4]) {
     lane_bytes parts[4];
     UNROLLED for (int i = 0; i < 4; i++) {
         parts[i] = __builtin_convertvector(x[i], lane_bytes);
     }
-    return load_int(parts);
+    vint bytes = load_int(parts);
+    for (int i = 0; CPU_IS_BIG_ENDIAN && i < LANES; i++) {
+        bytes[i] = (int32_t)__builtin_bswap32((uint32_t)bytes[i]);
+    }
+    return bytes;
 }
 
 INLINE vint with_signs(vint bytes, vint signs) {

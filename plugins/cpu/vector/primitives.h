@@ -1,30 +1,12 @@
-/* The kernels in this folder are written once, for vectors of any fixed width. A tier is one file
- * that defines the constants below, includes this header, defines the primitives that it declares,
- * and then includes the kernels that it wants.
+/* The kernels in this folder are written once, for vectors of any fixed width, over the primitives
+ * that this header declares and that a tier defines.
  *
- *   LANES            32-bit lanes in a vector: 4, 8 or 16
- *   INTEGER_COLUMNS  columns in a tile of two vectors of rows, as the registers allow: up to 8
- *   FLOAT_COLUMNS    the same for f32
- *   GEMV_STREAMS     runs of strips that a GEMV reads in turn, to keep more requests in flight
- *   DOT_IN_HALVES    1 if dot_add keeps two 16-bit sums in a lane, 0 if one of 32 bits
- *   WIDE_OFFSET      what dot_add_wide's codes exceed signed bytes by: 128 if they are unsigned
- *
- * It may also define these macros:
- *
- *   HAS_BYTE_SHIFTS     bytes shift in one instruction
- *   HAS_DOT_ADD_AT      it has its own dot_add_at
- *   HAS_MULTIPLY_ADD_AT likewise
- *   HAS_FROM_F16_BITS   likewise
- *   HAS_GATHER_BOTH     likewise
- *   HAS_SUM_EACH        likewise
- *   HAS_DOT_ADD_GROUP   it has dot_add_group(sum, codes, x, quads, is_wide), for a whole group
- *   HAS_SIGNS_APART     it has dot_halves and magnitudes_of, for signs_apart.h
- *   SUM_UNIT            it has its own add_scaled_dot, whose sums are this many times the true ones
- *   COLUMN_EXTRA_WORDS  the room that its panels need in each span of a column */
+ * Whatever the machine's byte order, byte i of a lane is its bits from 8 * i up. */
 #ifndef CPU_VECTOR_PRIMITIVES_H
 #define CPU_VECTOR_PRIMITIVES_H
 
 #include "cpu/kernels.h"
+#include "settings.h"
 
 /* Kernels are specialised by inlining them with constant arguments. */
 #ifdef NO_FORCED_INLINING
@@ -50,7 +32,10 @@ typedef float vfloat __attribute__((vector_size(VECTOR_BYTES)));
 typedef int32_t vint __attribute__((vector_size(VECTOR_BYTES)));
 typedef uint32_t vuint __attribute__((vector_size(VECTOR_BYTES)));
 typedef uint64_t vpair __attribute__((vector_size(VECTOR_BYTES)));
+typedef int16_t vshort __attribute__((vector_size(VECTOR_BYTES)));
+typedef uint16_t vushort __attribute__((vector_size(VECTOR_BYTES)));
 typedef uint8_t vbyte __attribute__((vector_size(VECTOR_BYTES)));
+typedef int8_t vsigned_byte __attribute__((vector_size(VECTOR_BYTES)));
 
 INLINE vfloat multiply_add(vfloat a, vfloat b, vfloat c);
 /* These two give `b` if either is NaN. */
@@ -58,7 +43,7 @@ INLINE vfloat larger(vfloat a, vfloat b);
 INLINE vfloat smaller(vfloat a, vfloat b);
 INLINE vint larger_int(vint a, vint b);
 INLINE vfloat square_root(vfloat x);
-INLINE vint nearest_int(vfloat x);
+INLINE vint nearest_int(vfloat x); /* of x within 2^22 */
 /* Gives `x`, which the compiler must compute by this point: it may not reorder a chain of sums,
  * which would spill a tile. */
 INLINE vint in_order(vint x);
@@ -100,6 +85,16 @@ INLINE vint dot_add_wide(vint sum, vint codes, vint x);
 /* The dot product of the two i16 in each lane. */
 INLINE vint dot_pairs(vint a, vint b);
 
+#ifdef HAS_DOT_ADD_GROUP
+/* dot_add or dot_add_wide of a whole group. Its halves join bytes 0 and 2, and 1 and 3. */
+INLINE vint dot_add_group(vint sum, const vint *codes, const int8_t *x, int quads, bool is_wide);
+#endif
+#ifdef HAS_SIGNS_APART
+/* dot_add from zero, of codes up to 128. */
+INLINE vint dot_halves(vint codes, vint x);
+INLINE vint magnitudes_of(vint bytes);
+#endif
+
 INLINE vfloat splat(float x) {
     return x - (vfloat){0};
 }
@@ -108,9 +103,13 @@ INLINE vint splat_int(int32_t x) {
     return x + (vint){0};
 }
 
+#ifdef HAS_TO_FLOAT
+INLINE vfloat to_float(vint x);
+#else
 INLINE vfloat to_float(vint x) {
     return __builtin_convertvector(x, vfloat);
 }
+#endif
 
 INLINE vint shift_right(vint x, int bits) {
     return (vint)((vuint)x >> bits);
@@ -158,32 +157,32 @@ INLINE vint splat_aligned_word(const void *from) {
     return splat_word(__builtin_assume_aligned(from, 4));
 }
 
-/* The next four are for the tiers that have no instruction for a primitive. */
-
-INLINE vfloat widen_f16(vint half) {
-    vint magnitude = half & 0x7fff, tiny = magnitude < 0x400;
-    vint normal = ((magnitude << 13) + ((127 - 15) << 23)) | ((magnitude >= 0x7c00) & 0x7f800000);
-    vint subnormal = (vint)(to_float(magnitude) * 0x1p-24f);
-    return (vfloat)((normal & ~tiny) | (subnormal & tiny) | shift_left(half & 0x8000, 16));
+INLINE vint either(vint condition, vint yes, vint no) {
+    return (yes & condition) | (no & ~condition);
 }
 
-/* These two take four lanes. */
-INLINE vint gather_each(const uint32_t *table, vint indices) {
-    return (vint)(vuint){table[indices[0]], table[indices[1]], table[indices[2]],
-                         table[indices[3]]};
+/* nearest_int, for a tier that has no instruction for it: adding 1.5 * 2^23 rounds into the low
+ * bits. */
+INLINE vint rounded_by_adding(vfloat x) {
+    return (vint)((vuint)(x + 0x1.8p23f) - 0x4b400000);
 }
 
-INLINE void gather_each_pair(vint found[2], const uint64_t *table, const uint16_t *at) {
-    vint first = (vint)(vpair){table[at[0]], table[at[2]]},
-         second = (vint)(vpair){table[at[4]], table[at[6]]};
-    found[0] = evens(first, second);
-    found[1] = odds(first, second);
-}
-
+/* with_signs, likewise. */
 INLINE vint negated_where_negative(vint bytes, vint signs) {
     vbyte masks = (vbyte)((vbyte)signs > 127);
     return (vint)(((vbyte)bytes ^ masks) - masks);
 }
+
+/* The f16 in the low half of each lane, whose high half is 0. */
+#ifdef HAS_FROM_F16_BITS
+INLINE vfloat from_f16_bits(vint bits);
+#else
+INLINE vfloat from_f16_bits(vint bits) {
+    uint16_t halves[LANES];
+    store_u16(halves, bits);
+    return load_f16(halves);
+}
+#endif
 
 /* gather, by the low and by the high u16 of each lane. */
 #ifdef HAS_GATHER_BOTH

@@ -40,6 +40,15 @@ typedef struct column_span {
 #endif
 } column_span;
 
+/* Codes and their sums are in the order of a lane's bytes and halves. */
+INLINE int code_of(const column_span *x, int index) {
+    return x->codes[index ^ 3 * CPU_IS_BIG_ENDIAN];
+}
+
+INLINE int sum_place(int group) {
+    return group ^ CPU_IS_BIG_ENDIAN;
+}
+
 /* The panels' chance to put a finished span in the order that their GEMM reads. `side` is as in
  * cpu_column_form. */
 INLINE void arrange_span(column_span *x, int side, layout shape);
@@ -117,7 +126,7 @@ INLINE void quantize_span(column_span *to, const float *x, int32_t offset, layou
             if (shape.float_scales) {
                 to->sums.values[g] = (float)totals[g] * to->scales[g];
             } else {
-                to->sums.codes[g] = (int16_t)totals[g];
+                to->sums.codes[sum_place(g)] = (int16_t)totals[g];
             }
         }
     }

@@ -4,8 +4,8 @@
 
 #include "functions.h"
 
-static float scan_row(float *state, const float *decay, const float *b, const float *c, float x,
-                      int64_t count) {
+static float IN_TIER(scan_row)(float *state, const float *decay, const float *b, const float *c,
+                               float x, int64_t count) {
     vfloat sum = splat(0);
     for (int64_t i = 0; i < count; i += LANES) {
         vfloat next = multiply_add(load(state + i), load(decay + i), load(b + i) * x);
@@ -15,7 +15,7 @@ static float scan_row(float *state, const float *decay, const float *b, const fl
     return fold_lanes(sum, add_as_floats);
 }
 
-static void scan_lanes(const cpu_scan_block *block) {
+static void IN_TIER(scan_lanes)(const cpu_scan_block *block) {
     for (int64_t lane = 0; lane < CPU_SCAN_HEADS; lane += LANES) {
         vfloat step = softplus_of(load(block->dt + lane)), x = step * load(block->x + lane);
         vfloat sum = splat(0);
@@ -29,8 +29,8 @@ static void scan_lanes(const cpu_scan_block *block) {
     }
 }
 
-static void mix_row(float *results, float *state, const float *v, float r, float k, float decay,
-                    int64_t count) {
+static void IN_TIER(mix_row)(float *results, float *state, const float *v, float r, float k,
+                             float decay, int64_t count) {
     for (int64_t i = 0; i < count; i += LANES) {
         vfloat old = load(state + i);
         store(results + i, multiply_add(old, splat(r), load(results + i)));
@@ -38,7 +38,7 @@ static void mix_row(float *results, float *state, const float *v, float r, float
     }
 }
 
-static void sum_taps(float *to, const float *filters, const float *x, int64_t taps) {
+static void IN_TIER(sum_taps)(float *to, const float *filters, const float *x, int64_t taps) {
     enum { VECTORS = CPU_TAP_CHANNELS / LANES };
     vfloat sums[VECTORS] = {{0}};
     for (int64_t at = 0; at < taps * CPU_TAP_CHANNELS; at += CPU_TAP_CHANNELS) {
@@ -125,7 +125,7 @@ INLINE void delta_all_rows(cpu_delta_step s, bool erases) {
     }
 }
 
-static void delta_step(const cpu_delta_step *step) {
+static void IN_TIER(delta_step)(const cpu_delta_step *step) {
     if (step->erased) {
         delta_all_rows(*step, true);
     } else {
@@ -134,11 +134,11 @@ static void delta_step(const cpu_delta_step *step) {
 }
 
 static void install_recurrences(cpu_kernels *kernels) {
-    kernels->sum_taps = sum_taps;
-    kernels->delta_step = delta_step;
-    kernels->scan_row = scan_row;
-    kernels->scan_lanes = scan_lanes;
-    kernels->mix_row = mix_row;
+    kernels->sum_taps = IN_TIER(sum_taps);
+    kernels->delta_step = IN_TIER(delta_step);
+    kernels->scan_row = IN_TIER(scan_row);
+    kernels->scan_lanes = IN_TIER(scan_lanes);
+    kernels->mix_row = IN_TIER(mix_row);
 }
 
 #endif

@@ -75,33 +75,34 @@ INLINE vfloat larger_lanes(vfloat peak, vfloat x, UNUSED constants c) {
     return larger(x, peak);
 }
 
-static void row_rescale(float *to, const float *x, float shift, float scale, int64_t count) {
+static void IN_TIER(row_rescale)(float *to, const float *x, float shift, float scale,
+                                 int64_t count) {
     map(to, x, x, count, (constants){.shift = shift, scale}, rescale_lanes);
 }
 
-static void row_add_scaled(float *to, const float *x, float scale, int64_t count) {
+static void IN_TIER(row_add_scaled)(float *to, const float *x, float scale, int64_t count) {
     map(to, to, x, count, (constants){.scale = scale}, add_scaled_lanes);
 }
 
-static void row_soft_cap(float *x, float cap, int64_t count) {
+static void IN_TIER(row_soft_cap)(float *x, float cap, int64_t count) {
     map(x, x, x, count, (constants){.scale = cap}, soft_cap_lanes);
 }
 
-static float row_sum(const float *x, int64_t count) {
+static float IN_TIER(row_sum)(const float *x, int64_t count) {
     return reduce(x, count, 0, 0, add_lanes, add_as_floats);
 }
 
-static float row_sum_squares(const float *x, float shift, int64_t count) {
+static float IN_TIER(row_sum_squares)(const float *x, float shift, int64_t count) {
     return reduce(x, count, 0, shift, add_square_lanes, add_as_floats);
 }
 
-static float row_peak(const float *x, float floor, int64_t count) {
+static float IN_TIER(row_peak)(const float *x, float floor, int64_t count) {
     return reduce(x, count, floor, floor, larger_lanes, larger_as_floats);
 }
 
-static float row_exponentiate(float *x, float shift, int64_t count) {
+static float IN_TIER(row_exponentiate)(float *x, float shift, int64_t count) {
     map(x, x, x, count, (constants){.shift = shift}, exponentiate_lanes);
-    return row_sum(x, count);
+    return IN_TIER(row_sum)(x, count);
 }
 
 /* Rotates the pair of values i and j. */
@@ -112,8 +113,8 @@ INLINE void rotate_pair(float *to, const float *x, const float *cosines, const f
     to[j] = b * cosines[j] + a * sines[j];
 }
 
-static void rotate_adjacent(float *to, const float *x, const float *cosines, const float *sines,
-                            int64_t count) {
+static void IN_TIER(rotate_adjacent)(float *to, const float *x, const float *cosines,
+                                     const float *sines, int64_t count) {
     int64_t i = 0;
     for (; i + LANES <= count; i += LANES) {
         vfloat own = load(x + i), partner = (vfloat)((vpair)own << 32 | (vpair)own >> 32);
@@ -124,8 +125,8 @@ static void rotate_adjacent(float *to, const float *x, const float *cosines, con
     }
 }
 
-static void rotate_halves(float *to, const float *x, const float *cosines, const float *sines,
-                          int64_t count) {
+static void IN_TIER(rotate_halves)(float *to, const float *x, const float *cosines,
+                                   const float *sines, int64_t count) {
     int64_t half = count / 2, i = 0;
     for (; i + LANES <= half; i += LANES) {
         vfloat a = load(x + i), b = load(x + half + i);
@@ -139,15 +140,15 @@ static void rotate_halves(float *to, const float *x, const float *cosines, const
 }
 
 static void install_row_kernels(cpu_kernels *kernels) {
-    kernels->rescale = row_rescale;
-    kernels->add_scaled = row_add_scaled;
-    kernels->soft_cap = row_soft_cap;
-    kernels->exponentiate = row_exponentiate;
-    kernels->sum = row_sum;
-    kernels->sum_squares = row_sum_squares;
-    kernels->peak = row_peak;
-    kernels->rotate[TENON_ROPE_ADJACENT] = rotate_adjacent;
-    kernels->rotate[TENON_ROPE_HALVES] = rotate_halves;
+    kernels->rescale = IN_TIER(row_rescale);
+    kernels->add_scaled = IN_TIER(row_add_scaled);
+    kernels->soft_cap = IN_TIER(row_soft_cap);
+    kernels->exponentiate = IN_TIER(row_exponentiate);
+    kernels->sum = IN_TIER(row_sum);
+    kernels->sum_squares = IN_TIER(row_sum_squares);
+    kernels->peak = IN_TIER(row_peak);
+    kernels->rotate[TENON_ROPE_ADJACENT] = IN_TIER(rotate_adjacent);
+    kernels->rotate[TENON_ROPE_HALVES] = IN_TIER(rotate_halves);
 }
 
 #endif

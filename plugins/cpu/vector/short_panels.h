@@ -1,6 +1,5 @@
 /* Panels for processors that have no dot product of bytes. A vector of 16-bit lanes has one value
- * of all the tile's rows, and is multiplied by one code of a column. The tier defines
- * MULTIPLY_ADD, which is multiply_add for vectors of any length. */
+ * of all the tile's rows, and is multiplied by one code of a column. */
 #ifndef CPU_VECTOR_SHORT_PANELS_H
 #define CPU_VECTOR_SHORT_PANELS_H
 
@@ -47,8 +46,8 @@ INLINE void get_floats(tile_floats *x, const split_words from) {
 }
 
 /* Not inlined, since it would be most of each unpacker. */
-__attribute__((noinline)) static void put_codes(uint16_t (*to)[TILE_ROWS], const vint *codes,
-                                                int quads, int offset) {
+__attribute__((noinline)) static void IN_TIER(put_codes)(uint16_t (*to)[TILE_ROWS],
+                                                         const vint *codes, int quads, int offset) {
     for (int q = 0; q < quads; q++) {
         vint bytes = plus_bytes(codes[q], -offset);
         UNROLLED for (int i = 0; i < 4; i++) {
@@ -59,8 +58,9 @@ __attribute__((noinline)) static void put_codes(uint16_t (*to)[TILE_ROWS], const
 
 INLINE void put_group(panel_span *to, int place, const vint *codes, const char *block, int g,
                       const strip_format *kind) {
-    put_codes(&to->codes[(ptrdiff_t)place * kind->shape->group], codes, kind->shape->group / 4,
-              kind->offset);
+    IN_TIER(put_codes)
+    (&to->codes[(ptrdiff_t)place * kind->shape->group], codes, kind->shape->group / 4,
+     kind->offset);
     put_words(to->multipliers[place], group_multiplier(block, g, kind));
     if (kind->shape->mins) {
         put_words(to->mins[place], (vint)group_min(block, g, kind));
@@ -91,10 +91,9 @@ INLINE void add_tile_dots(tile_ints *dots, int columns, const panel_span *panel,
             memcpy(&codes, panel->codes[k + i], sizeof codes);
             EACH_COLUMN {
                 if (shape.wide) {
-                    dots[c] +=
-                        __builtin_convertvector(codes, tile_ints) * (int32_t)x[c].codes[k + i];
+                    dots[c] += __builtin_convertvector(codes, tile_ints) * code_of(&x[c], k + i);
                 } else {
-                    halves[c][i] += codes * (int16_t)x[c].codes[k + i];
+                    halves[c][i] += codes * (int16_t)code_of(&x[c], k + i);
                 }
             }
         }

@@ -4,7 +4,7 @@
 
 #include "row_kernels.h"
 
-static void row_ramp(float *to, float value, float step, int64_t first, int64_t count) {
+static void IN_TIER(row_ramp)(float *to, float value, float step, int64_t first, int64_t count) {
     for (int64_t i = 0; i < count; i += LANES) {
         vfloat places = to_float(lane_numbers()) + (float)(first + i);
         vfloat x = multiply_add(places, splat(step), splat(value));
@@ -16,8 +16,8 @@ static void row_ramp(float *to, float value, float step, int64_t first, int64_t 
     }
 }
 
-static void row_add_gathered(float *to, const float *x, const int32_t *places, const float *weights,
-                             int64_t count) {
+static void IN_TIER(row_add_gathered)(float *to, const float *x, const int32_t *places,
+                                      const float *weights, int64_t count) {
     for (int64_t i = 0; i < count; i += LANES) {
         vfloat found = (vfloat)gather((const uint32_t *)x, load_int(places + i));
         store(to + i, multiply_add(found, load(weights + i), load(to + i)));
@@ -26,7 +26,7 @@ static void row_add_gathered(float *to, const float *x, const int32_t *places, c
 
 /* Each value first becomes the sum of the LANES that end at it. A vector of running sums is then
  * the one before it plus those. */
-static void row_running_sums(float *to, const float *x, int64_t count, float *spare) {
+static void IN_TIER(row_running_sums)(float *to, const float *x, int64_t count, float *spare) {
     float *sums = spare + LANES;
     int64_t padded = (count + LANES - 1) / LANES * LANES;
     store(spare, splat(0));
@@ -60,13 +60,13 @@ INLINE void hadamard_stage(float *to, const float *x, int64_t half) {
     }
 }
 
-static void row_hadamard(float *to, const float *x, int64_t count, float *spare) {
+static void IN_TIER(row_hadamard)(float *to, const float *x, int64_t count, float *spare) {
     for (int64_t done = 1; done < count; done *= 2) {
         float *next = x == spare ? to : spare;
         hadamard_stage(next, x, count / 2);
         x = next;
     }
-    row_rescale(to, x, 0, 1 / sqrtf((float)count), count);
+    IN_TIER(row_rescale)(to, x, 0, 1 / sqrtf((float)count), count);
 }
 
 /* Divides each of `n` lines, `apart` floats from the last, whose vectors are `step` apart. */
@@ -82,7 +82,7 @@ INLINE void normalize_lines(float *x, int64_t n, int64_t apart, int64_t step, fl
     }
 }
 
-static void sinkhorn_lanes(float *x, int64_t n, const tenon_sinkhorn_params *params) {
+static void IN_TIER(sinkhorn_lanes)(float *x, int64_t n, const tenon_sinkhorn_params *params) {
     const int64_t row_floats = n * LANES;
     for (float *row = x; row < x + n * row_floats; row += row_floats) {
         vfloat peak = load(row);
@@ -94,7 +94,7 @@ static void sinkhorn_lanes(float *x, int64_t n, const tenon_sinkhorn_params *par
         }
     }
     normalize_lines(x, n, row_floats, LANES, 0);
-    row_rescale(x, x, -params->epsilon, 1, n * row_floats);
+    IN_TIER(row_rescale)(x, x, -params->epsilon, 1, n * row_floats);
     for (uint32_t round = 0; round < params->rounds; round++) {
         if (round > 0) {
             normalize_lines(x, n, row_floats, LANES, params->epsilon);
@@ -150,8 +150,8 @@ INLINE void transpose_values(char *to, size_t to_stride, const char *from, size_
     }
 }
 
-static void transpose(char *to, size_t to_stride, const char *from, size_t from_stride,
-                      int64_t rows, int64_t columns, int bytes) {
+static void IN_TIER(transpose)(char *to, size_t to_stride, const char *from, size_t from_stride,
+                               int64_t rows, int64_t columns, int bytes) {
     if (bytes == 4) {
         transpose_values(to, to_stride, from, from_stride, rows, columns, 4);
     } else {
@@ -160,12 +160,12 @@ static void transpose(char *to, size_t to_stride, const char *from, size_t from_
 }
 
 static void install_shuffling(cpu_kernels *kernels) {
-    kernels->ramp = row_ramp;
-    kernels->add_gathered = row_add_gathered;
-    kernels->running_sums = row_running_sums;
-    kernels->hadamard = row_hadamard;
-    kernels->sinkhorn = sinkhorn_lanes;
-    kernels->transpose = transpose;
+    kernels->ramp = IN_TIER(row_ramp);
+    kernels->add_gathered = IN_TIER(row_add_gathered);
+    kernels->running_sums = IN_TIER(row_running_sums);
+    kernels->hadamard = IN_TIER(row_hadamard);
+    kernels->sinkhorn = IN_TIER(sinkhorn_lanes);
+    kernels->transpose = IN_TIER(transpose);
 }
 
 #endif

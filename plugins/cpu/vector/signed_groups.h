@@ -25,7 +25,7 @@ INLINE vfloat group_min(const char *block, int g, const strip_format *kind) {
 }
 
 INLINE float column_sum(const column_span *x, int g, layout shape) {
-    return shape.float_scales ? x->sums.values[g] : (float)x->sums.codes[g];
+    return shape.float_scales ? x->sums.values[g] : (float)x->sums.codes[sum_place(g)];
 }
 
 INLINE float column_scale(const column_span *x, int g, layout shape) {

@@ -7,11 +7,10 @@
 
 INLINE void put_signs_apart(panel_span *to, int place, const vint *codes, const char *block, int g,
                             const strip_format *kind) {
-    typedef int8_t signed_bytes __attribute__((vector_size(VECTOR_BYTES)));
     const int quads = kind->shape->group / 4;
     vint lost = splat_int(0);
     UNROLLED for (int q = 0; q < quads; q++) {
-        vint magnitudes = magnitudes_of(codes[q]), signs = (vint)((signed_bytes)codes[q] < 0);
+        vint magnitudes = magnitudes_of(codes[q]), signs = (vint)((vsigned_byte)codes[q] < 0);
         to->codes[place * quads + q] = magnitudes;
         to->signs[place * quads + q] = signs;
         lost = dot_add(lost, magnitudes, signs);

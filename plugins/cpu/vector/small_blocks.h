@@ -59,29 +59,63 @@ INLINE vint q2_0_codes(const char *block, int quad) {
 }
 
 static const strip_format q1_0 = {
-    TENON_TYPE_Q1_0, 2, 1, &scaled, {.codes = q1_0_codes, leading_scale}};
+    .type = TENON_TYPE_Q1_0,
+    .lead_bytes = 2,
+    .offset = 1,
+    .shape = &scaled_32,
+    .read = {.codes = q1_0_codes, .scale = leading_scale},
+};
 static const strip_format q2_0 = {
-    TENON_TYPE_Q2_0, 2, 1, &scaled, {.codes = q2_0_codes, leading_scale}};
+    .type = TENON_TYPE_Q2_0,
+    .lead_bytes = 2,
+    .offset = 1,
+    .shape = &scaled_32,
+    .read = {.codes = q2_0_codes, .scale = leading_scale},
+};
 static const strip_format q4_0 = {
-    TENON_TYPE_Q4_0, 2, 8, &scaled, {.codes = q4_0_codes, leading_scale}};
-static const strip_format q4_1 = {TENON_TYPE_Q4_1,
-                                  0,
-                                  0,
-                                  &scaled_mins,
-                                  {.codes = q4_1_codes, first_scale, .min_scale = second_scale}};
+    .type = TENON_TYPE_Q4_0,
+    .lead_bytes = 2,
+    .offset = 8,
+    .shape = &scaled_32,
+    .read = {.codes = q4_0_codes, .scale = leading_scale},
+};
+static const strip_format q4_1 = {
+    .type = TENON_TYPE_Q4_1,
+    .shape = &scaled_mins,
+    .read = {.codes = q4_1_codes, .scale = first_scale, .min_scale = second_scale},
+};
 static const strip_format q5_0 = {
-    TENON_TYPE_Q5_0, 2, 16, &scaled, {.codes = q5_0_codes, leading_scale}};
-static const strip_format q5_1 = {TENON_TYPE_Q5_1,
-                                  0,
-                                  16,
-                                  &scaled_mins,
-                                  {.codes = q5_1_codes, first_scale, .min_scale = q5_1_min}};
+    .type = TENON_TYPE_Q5_0,
+    .lead_bytes = 2,
+    .offset = 16,
+    .shape = &scaled_32,
+    .read = {.codes = q5_0_codes, .scale = leading_scale},
+};
+static const strip_format q5_1 = {
+    .type = TENON_TYPE_Q5_1,
+    .offset = 16,
+    .shape = &scaled_mins,
+    .read = {.codes = q5_1_codes, .scale = first_scale, .min_scale = q5_1_min},
+};
 static const strip_format q8_0 = {
-    TENON_TYPE_Q8_0, 2, WIDE_OFFSET, &scaled_wide, {.codes = q8_0_codes, leading_scale}};
+    .type = TENON_TYPE_Q8_0,
+    .lead_bytes = 2,
+    .offset = WIDE_OFFSET,
+    .shape = &scaled_wide,
+    .read = {.codes = q8_0_codes, .scale = leading_scale},
+};
 static const strip_format q8_1 = {
-    TENON_TYPE_Q8_1, 0, WIDE_OFFSET, &scaled_wide, {.codes = bytes_after_a_word, first_scale}};
+    .type = TENON_TYPE_Q8_1,
+    .offset = WIDE_OFFSET,
+    .shape = &scaled_wide,
+    .read = {.codes = bytes_after_a_word, .scale = first_scale},
+};
 static const strip_format q8_K = {
-    TENON_TYPE_Q8_K, 0, WIDE_OFFSET, &scaled_wide, {.codes = bytes_after_a_word, q8_K_scale}};
+    .type = TENON_TYPE_Q8_K,
+    .offset = WIDE_OFFSET,
+    .shape = &scaled_wide,
+    .read = {.codes = bytes_after_a_word, .scale = q8_K_scale},
+};
 
 STRIP_KERNELS(q1_0)
 STRIP_KERNELS(q2_0)
@@ -94,15 +128,15 @@ STRIP_KERNELS(q8_1)
 STRIP_KERNELS(q8_K)
 
 static void install_small_blocks(cpu_kernels *kernels) {
-    install_format(kernels, &q1_0, gemv_q1_0, unpack_q1_0);
-    install_format(kernels, &q2_0, gemv_q2_0, unpack_q2_0);
-    install_format(kernels, &q4_0, gemv_q4_0, unpack_q4_0);
-    install_format(kernels, &q4_1, gemv_q4_1, unpack_q4_1);
-    install_format(kernels, &q5_0, gemv_q5_0, unpack_q5_0);
-    install_format(kernels, &q5_1, gemv_q5_1, unpack_q5_1);
-    install_format(kernels, &q8_0, gemv_q8_0, unpack_q8_0);
-    install_format(kernels, &q8_1, gemv_q8_1, unpack_q8_1);
-    install_format(kernels, &q8_K, gemv_q8_K, unpack_q8_K);
+    INSTALL_FORMAT(kernels, q1_0, &q1_0);
+    INSTALL_FORMAT(kernels, q2_0, &q2_0);
+    INSTALL_FORMAT(kernels, q4_0, &q4_0);
+    INSTALL_FORMAT(kernels, q4_1, &q4_1);
+    INSTALL_FORMAT(kernels, q5_0, &q5_0);
+    INSTALL_FORMAT(kernels, q5_1, &q5_1);
+    INSTALL_FORMAT(kernels, q8_0, &q8_0);
+    INSTALL_FORMAT(kernels, q8_1, &q8_1);
+    INSTALL_FORMAT(kernels, q8_K, &q8_K);
 }
 
 #endif

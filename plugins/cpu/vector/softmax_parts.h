@@ -8,7 +8,7 @@
 #include <float.h>
 #include <math.h>
 
-static void soften_row(float *scores, int64_t keys, const cpu_softmax *part) {
+static void IN_TIER(soften_row)(float *scores, int64_t keys, const cpu_softmax *part) {
     for (; keys % LANES; keys++) {
         scores[keys] = -INFINITY;
     }
@@ -25,7 +25,7 @@ static void soften_row(float *scores, int64_t keys, const cpu_softmax *part) {
     *part->total = fold_lanes(totals, add_as_floats);
 }
 
-static void soften_tile(float *scores, int64_t keys, const cpu_softmax *part) {
+static void IN_TIER(soften_tile)(float *scores, int64_t keys, const cpu_softmax *part) {
     vfloat peaks[TILE_VECTORS], totals[LANES][TILE_VECTORS] = {{{0}}};
     UNROLLED for (int v = 0; v < TILE_VECTORS; v++) {
         peaks[v] = splat(-FLT_MAX);
@@ -67,7 +67,7 @@ INLINE vfloat merged(merging by, vfloat earlier, vfloat later) {
     return multiply_add(later, by.later, earlier * by.earlier);
 }
 
-static void merge_row(const cpu_softmax *all, const cpu_softmax *part, int64_t length) {
+static void IN_TIER(merge_row)(const cpu_softmax *all, const cpu_softmax *part, int64_t length) {
     merging by = start_merging(splat(*all->peak), splat(*part->peak));
     *all->peak = by.peak[0];
     *all->total = merged(by, splat(*all->total), splat(*part->total))[0];
@@ -76,7 +76,7 @@ static void merge_row(const cpu_softmax *all, const cpu_softmax *part, int64_t l
     }
 }
 
-static void merge_tile(const cpu_softmax *all, const cpu_softmax *part, int64_t length) {
+static void IN_TIER(merge_tile)(const cpu_softmax *all, const cpu_softmax *part, int64_t length) {
     for (int64_t at = 0; at < TILE_ROWS; at += LANES) {
         merging by = start_merging(load(all->peak + at), load(part->peak + at));
         store(all->peak + at, by.peak);

@@ -23,12 +23,6 @@ INLINE int pass_columns(const strip_format *kind) {
     return is_common && LANES > 4 ? PASS_COLUMNS : 1;
 }
 
-/* A tier sets this if its GEMV is faster so. On Zen 4, fetching into the first-level cache has
- * halved a K format's speed. */
-#ifndef PREFETCHES_NEAR
-#define PREFETCHES_NEAR false
-#endif
-
 /* Each group prefetches its share of a later block. */
 INLINE void prefetch_for(const char *block, int g, const strip_format *kind, bool is_near) {
     const int bytes = bytes_in(kind), groups = groups_in(kind);

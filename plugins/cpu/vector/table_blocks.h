@@ -52,7 +52,7 @@ INLINE vint trits(vint word, int place) {
     UNROLLED for (int i = 0; i < place; i++) {
         bytes = bytes + bytes + bytes;
     }
-    return (vint) - ((bytes >= 86) + (bytes >= 171));
+    return (vint)(-(vbyte)(bytes >= 86) - (vbyte)(bytes >= 171));
 }
 
 INLINE vint tq1_0_codes(const char *block, int quad) {
@@ -80,20 +80,43 @@ INLINE vint unit_factor(UNUSED const char *block, UNUSED int group) {
 }
 
 static const strip_format iq4_nl = {
-    TENON_TYPE_IQ4_NL, 2, WIDE_OFFSET, &scaled_wide, {.codes = iq4_nl_codes, leading_scale}};
-static const strip_format iq4_xs = {TENON_TYPE_IQ4_XS,
-                                    0,
-                                    WIDE_OFFSET,
-                                    &by_32_wide,
-                                    {.codes = iq4_xs_codes, first_scale, iq4_xs_factor}};
+    .type = TENON_TYPE_IQ4_NL,
+    .lead_bytes = 2,
+    .offset = WIDE_OFFSET,
+    .shape = &scaled_wide,
+    .read = {.codes = iq4_nl_codes, .scale = leading_scale},
+};
+static const strip_format iq4_xs = {
+    .type = TENON_TYPE_IQ4_XS,
+    .offset = WIDE_OFFSET,
+    .shape = &by_32_wide,
+    .read = {.codes = iq4_xs_codes, .scale = first_scale, .factor = iq4_xs_factor},
+};
 static const strip_format mxfp4 = {
-    TENON_TYPE_MXFP4, 1, FP4_OFFSET, &scaled, {.codes = mxfp4_codes, mxfp4_scale}};
+    .type = TENON_TYPE_MXFP4,
+    .lead_bytes = 1,
+    .offset = FP4_OFFSET,
+    .shape = &scaled_32,
+    .read = {.codes = mxfp4_codes, .scale = mxfp4_scale},
+};
 static const strip_format nvfp4 = {
-    TENON_TYPE_NVFP4, 0, FP4_OFFSET, &scaled_16, {.codes = nvfp4_codes, nvfp4_scale}};
+    .type = TENON_TYPE_NVFP4,
+    .offset = FP4_OFFSET,
+    .shape = &scaled_16,
+    .read = {.codes = nvfp4_codes, .scale = nvfp4_scale},
+};
 static const strip_format tq1_0 = {
-    TENON_TYPE_TQ1_0, 0, 1, &by_32, {.codes = tq1_0_codes, tq1_0_scale, unit_factor}};
+    .type = TENON_TYPE_TQ1_0,
+    .offset = 1,
+    .shape = &by_32,
+    .read = {.codes = tq1_0_codes, .scale = tq1_0_scale, .factor = unit_factor},
+};
 static const strip_format tq2_0 = {
-    TENON_TYPE_TQ2_0, 0, 1, &by_32, {.codes = tq2_0_codes, tq2_0_scale, unit_factor}};
+    .type = TENON_TYPE_TQ2_0,
+    .offset = 1,
+    .shape = &by_32,
+    .read = {.codes = tq2_0_codes, .scale = tq2_0_scale, .factor = unit_factor},
+};
 
 STRIP_KERNELS(iq4_nl)
 STRIP_KERNELS(iq4_xs)
@@ -103,12 +126,12 @@ STRIP_KERNELS(tq1_0)
 STRIP_KERNELS(tq2_0)
 
 static void install_table_blocks(cpu_kernels *kernels) {
-    install_format(kernels, &iq4_nl, gemv_iq4_nl, unpack_iq4_nl);
-    install_format(kernels, &iq4_xs, gemv_iq4_xs, unpack_iq4_xs);
-    install_format(kernels, &mxfp4, gemv_mxfp4, unpack_mxfp4);
-    install_format(kernels, &nvfp4, gemv_nvfp4, unpack_nvfp4);
-    install_format(kernels, &tq1_0, gemv_tq1_0, unpack_tq1_0);
-    install_format(kernels, &tq2_0, gemv_tq2_0, unpack_tq2_0);
+    INSTALL_FORMAT(kernels, iq4_nl, &iq4_nl);
+    INSTALL_FORMAT(kernels, iq4_xs, &iq4_xs);
+    INSTALL_FORMAT(kernels, mxfp4, &mxfp4);
+    INSTALL_FORMAT(kernels, nvfp4, &nvfp4);
+    INSTALL_FORMAT(kernels, tq1_0, &tq1_0);
+    INSTALL_FORMAT(kernels, tq2_0, &tq2_0);
 }
 
 #endif
