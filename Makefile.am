@@ -1,9 +1,10 @@
 ACLOCAL_AMFLAGS = -I m4
 
-AM_CPPFLAGS = -I$(srcdir)/abi -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64
+AM_CPPFLAGS = -I$(srcdir)/abi -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 $(SYSTEM_CPPFLAGS)
 AM_CFLAGS = -std=c11 -pthread -fvisibility=hidden -ffp-contract=off \
 	$(FLOAT_CFLAGS) $(TARGET_CFLAGS) $(PATH_CFLAGS) \
-	-Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla -Wformat=2
+	-Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla -Wformat=2 \
+	$(SYSTEM_CFLAGS) $(STACK_CFLAGS)
 # static.mk makes the archives, from the same objects as the shared libraries.
 AM_LIBTOOLFLAGS = --tag=disable-static
 
@@ -30,6 +31,7 @@ if BUILD_HOST
 include abi/local.mk
 include examples/local.mk
 endif
+include system/local.mk
 include host/local.mk
 include plugins/local.mk
 include clients/local.mk
@@ -37,7 +39,9 @@ include static.mk
 include tests/static/local.mk
 if BUILD_COMMAND
 include tests/local.mk
+if LINUX
 include tests/manual/local.mk
+endif
 include tests/installed/local.mk
 endif
 
@@ -45,7 +49,7 @@ endif
 install-exec-hook:
 	for module in $(installed_modules); do rm -f "$(DESTDIR)$$module.la"; done
 uninstall-hook:
-	for module in $(installed_modules); do rm -f "$(DESTDIR)$$module.so"; done
+	for module in $(installed_modules); do rm -f "$(DESTDIR)$$module$(module_suffix)"; done
 
 dist-hook:
 if HAVE_CHECK

@@ -10,7 +10,7 @@ AM_SILENT_RULES([yes])
 AC_PROG_CC
 AM_PROG_AR
 TENON_RUN_PATHS
-LT_INIT([dlopen disable-static pic-only])
+LT_INIT([dlopen win32-dll disable-static pic-only])
 AC_SUBST([objdir])
 TENON_LINKAGE
 TENON_HIDE_BUILD_PATHS
@@ -20,7 +20,7 @@ PKG_INSTALLDIR
 # In strict C, GCC for s390x computes floats as doubles, and so would quantize to other bytes.
 AS_CASE([$host_cpu], [s390*], [TENON_IF_CFLAGS([FLOAT_CFLAGS], [-fexcess-precision=fast])])
 
-AC_SEARCH_LIBS([dlopen], [dl], [], [AC_MSG_ERROR([dlopen is required])])
+TENON_SYSTEM
 
 AC_ARG_ENABLE([all],
   [AS_HELP_STRING([--disable-all], [build only the parts that have an --enable option of their own])])
@@ -33,20 +33,19 @@ TENON_PART([models], [libtenon-models and the tenon command], [BUILD_MODELS], [
     PKG_CHECK_MODULES([PCRE2], [libpcre2-8 >= 10.34])
     PKG_CHECK_MODULES([UTF8PROC], [libutf8proc >= 2.5])
     PKG_CHECK_MODULES([JANSSON], [jansson >= 2.11])])])
-AS_IF([test -z "$why_not" && test "$enable_shared" = yes], [
-  has_command=yes
-  AC_SEARCH_LIBS([argp_parse], [argp], [],
-    [AC_MSG_ERROR([the tenon command needs argp (argp-standalone); or give --disable-models])])])
+AS_IF([test -z "$why_not" && test "$enable_shared" = yes], [has_command=yes])
 AM_CONDITIONAL([BUILD_COMMAND], [test "$has_command" = yes])
 
 AC_ARG_ENABLE([downloads],
   [AS_HELP_STRING([--disable-downloads], [leave out tenon-fetch, libcurl and libcrypto])])
+test "$system" = linux || enable_downloads=no
 AS_IF([test "$has_command" = yes && test "$enable_downloads" != no], [
   PKG_CHECK_MODULES([DOWNLOADS], [libcurl >= 7.85 libcrypto])])
 AM_CONDITIONAL([BUILD_DOWNLOADS], [test "$enable_downloads" != no])
 
 AC_ARG_ENABLE([line-editing],
   [AS_HELP_STRING([--disable-line-editing], [leave out the chat's line editing, and libedit])])
+test "$system" != windows || enable_line_editing=no # its console edits lines
 AS_IF([test "$has_command" = yes && test "$enable_line_editing" != no], [
   PKG_CHECK_MODULES([EDITLINE], [libedit])
   AC_DEFINE([HAVE_LINE_EDITING], [1], [Define if the chat edits lines with libedit.])])
@@ -56,7 +55,6 @@ AC_ARG_WITH([adapterdir],
   [], [with_adapterdir='${libdir}'])
 AC_SUBST([adapterdir], [$with_adapterdir])
 
-AC_SUBST([plugindir], ['${libdir}/tenon-1'])
 TENON_PLUGIN([reference], [BUILD_REFERENCE], [:])
 
 cpu_plugin=
@@ -98,14 +96,14 @@ AM_CONDITIONAL([BUILD_CPU], [test -n "$cpu_plugin"])
 AC_SUBST([cpu_plugin_parts],
   ["\$(plugins_tenon_cpu_${cpu_plugin}_la_OBJECTS) \$(plugins_tenon_cpu_${cpu_plugin}_la_DEPENDENCIES)"])
 
-TENON_PLUGIN([vulkan], [BUILD_VULKAN], [TENON_IF_SHARED([TENON_CHECK_VULKAN])])
+TENON_PLUGIN([vulkan], [BUILD_VULKAN], [TENON_ON_LINUX([TENON_IF_SHARED([TENON_CHECK_VULKAN])])])
 TENON_VULKAN_PATH([integer dot], [GLSL_INTEGER_DOT], [GL_EXT_integer_dot_product], [])
 TENON_VULKAN_PATH([matrices], [GLSL_COOPERATIVE_MATRIX], [GL_KHR_cooperative_matrix],
   [VK_KHR_cooperative_matrix])
 TENON_VULKAN_PATH([matrices 2], [GLSL_COOPERATIVE_MATRIX2], [GL_NV_cooperative_matrix2],
   [VK_NV_cooperative_matrix2], [1.3])
 
-TENON_PLUGIN([cuda], [BUILD_CUDA], [TENON_IF_SHARED([TENON_CHECK_CUDA])])
+TENON_PLUGIN([cuda], [BUILD_CUDA], [TENON_ON_LINUX([TENON_IF_SHARED([TENON_CHECK_CUDA])])])
 AM_CONDITIONAL([BUILD_STAND_IN], [test -z "$why_not" && test "$host_cpu" = x86_64])
 AM_CONDITIONAL([BUILD_WGMMA], [test "$has_wgmma" = yes])
 

@@ -23,7 +23,7 @@ endif
 
 static/libtenon.a: host/libcore.la
 static/libtenon-models.a: $(clients_models_libtenon_models_la_OBJECTS) \
-	clients/models/libarchitectures.la
+	clients/models/libarchitectures.la system/libsystem.la
 static/libtenon-cpu.a: $(cpu_plugin_parts)
 static/libtenon-reference.a: $(plugins_tenon_reference_la_OBJECTS) \
 	$(plugins_tenon_reference_la_DEPENDENCIES)

@@ -1,8 +1,12 @@
-# shellcheck shell=bash disable=SC2154 # .ci/cross sets the variables
-# Sourced by .ci/cross, to get what it needs from Debian and not install it: the targets' libraries,
+# shellcheck shell=bash disable=SC2154 # the caller sets the variables
+# Sourced by .ci/cross and .ci/windows, to get what they need from Debian and not install it: the targets' libraries,
 # and from Debian 13 a qemu and a C library for LoongArch.
 
 mirror=${DEBIAN_MIRROR:-http://deb.debian.org/debian}
+
+this_release() {
+    echo "$mirror $(sed -n 's/^VERSION_CODENAME=//p' /etc/os-release) main"
+}
 
 # use_sources LINE...: gives private_apt these sources, whose lists are its own.
 use_sources() {
@@ -64,9 +68,7 @@ fetch_libraries() {
     done
     [ ${#missing[@]} -gt 0 ] || return 0
     say "fetching libraries for ${missing[*]}"
-    local source
-    source="$mirror $(sed -n 's/^VERSION_CODENAME=//p' /etc/os-release) main"
-    use_sources "deb-src $source" "${ports:+deb [arch=$ports] $source}"
+    use_sources "deb-src $(this_release)" "${ports:+deb [arch=$ports] $(this_release)}"
     for name in "${missing[@]}"; do
         select_architecture "$name"
         if has_port; then
@@ -77,7 +79,7 @@ fetch_libraries() {
     done
 }
 
-# build_library SOURCE: builds it into the sysroot, unoptimised since no test waits on it.
+# build_library SOURCE [FLAGS [OPTION...]]: builds it into the sysroot, unoptimised since no test waits on it.
 build_library() (
     cd "$sysroot" || exit
     [ ! -f "$1.built" ] || exit 0
@@ -87,11 +89,11 @@ build_library() (
     if [ -f configure.ac ]; then
         [ -f configure ] || autoreconf -i
         ./configure -q --host="$triplet" --prefix=/usr --libdir="/$libdir" --disable-shared \
-            --disable-dependency-tracking --with-pic CC="$compiler" LDFLAGS="$linking" CFLAGS=-O0
-        make -s install DESTDIR="$sysroot"
+            --disable-dependency-tracking --with-pic CC="$compiler" LDFLAGS="$linking" CFLAGS="-O0 ${2:-}" "${@:3}"
+        make -s install DESTDIR="$sysroot" MAKEINFO=true
         rm "$sysroot/$libdir"/*.la
     else
-        make -s install DESTDIR="$sysroot" CC="$compiler" CFLAGS=-O0 LDFLAGS="$linking" \
+        make -s install DESTDIR="$sysroot" CC="$compiler" CFLAGS="-O0 ${2:-}" LDFLAGS="$linking" \
             prefix=/usr libdir="/$libdir"
         rm "$sysroot/$libdir/lib$1".so*
     fi

@@ -9,6 +9,7 @@ pkginclude_HEADERS = \
 	abi/tenon/builders_training.h \
 	abi/tenon/builders_windows.h \
 	abi/tenon/context.h \
+	abi/tenon/export.h \
 	abi/tenon/graph.h \
 	abi/tenon/node.h \
 	abi/tenon/operand.h \

@@ -4,7 +4,9 @@ if BUILD_HOST
 if SHARED
 include clients/builders/local.mk
 include clients/check/local.mk
+if LINUX
 include clients/ggml/local.mk
+endif
 endif
 endif
 

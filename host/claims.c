@@ -141,7 +141,7 @@ static void gather(const struct growth *growth) {
     struct surveyed_node *old[TENON_CLAIM_REACH];
     memcpy(old, growth->window, length * sizeof *old);
     const uint64_t parts[] = {growth->ahead, growth->members, ~(growth->ahead | growth->members)};
-    for (size_t part = 0; part < COUNT_OF(parts); part++) {
+    for (size_t part = 0; part < COUNT(parts); part++) {
         for (uint32_t i = 0; i < length; i++) {
             if (has(parts[part], i)) {
                 old[i]->position = start + count;

@@ -2,6 +2,9 @@
 #ifndef HOST_COMMON_H
 #define HOST_COMMON_H
 
+#include "system/idioms.h"
+#include "system/system.h"
+
 #include <stdatomic.h>
 #include <stdbool.h>
 #include <tenon/base.h>
@@ -16,17 +19,7 @@ __attribute__((const)) const tenon_type_info *find_type(uint32_t type);
 #define tenon_error_format format_error
 #define tenon_type find_type
 
-#define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 #define OUT_OF_MEMORY(error) TENON_FAIL((error), TENON_NO_MEMORY, "out of host memory")
-
-/* Returns from the caller if `call` fails. */
-#define TRY(call)                                                                                  \
-    do {                                                                                           \
-        tenon_status try_status = (call);                                                          \
-        if (try_status != TENON_OK) {                                                              \
-            return try_status;                                                                     \
-        }                                                                                          \
-    } while (0)
 
 static inline uint64_t min_u64(uint64_t a, uint64_t b) {
     return a < b ? a : b;

@@ -113,7 +113,7 @@ static tenon_status attach_space(struct device *device, tenon_error *error) {
     uint64_t limit = UINT64_MAX;
     const char *owners[] = {tenon_role_name(device->plugin->info.role), device->plugin->name,
                             device->name};
-    for (size_t i = 0; i < COUNT_OF(owners); i++) {
+    for (size_t i = 0; i < COUNT(owners); i++) {
         TRY(settings_size(&context->settings, owners[i], "memory", &limit, error));
     }
     struct space *space = ARENA_NEW(&context->arena, struct space, 1);

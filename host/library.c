@@ -4,7 +4,6 @@
 
 #include <dlfcn.h>
 #include <errno.h>
-#include <link.h>
 #include <strings.h>
 #include <sys/stat.h>
 
@@ -73,22 +72,6 @@ tenon_status shake_hands(struct plugin *plugin, tenon_plugin_entry_function *ent
     return TENON_OK;
 }
 
-/* dlopen maps what the headers promise, and so dies of SIGBUS on a file that was cut short. Linkers
- * put the section table last. */
-static bool is_truncated(const char *path, uint64_t file_bytes) {
-    FILE *file = fopen(path, "re");
-    if (!file) {
-        return false;
-    }
-    ElfW(Ehdr) header;
-    bool is_native_elf = fread(&header, sizeof header, 1, file) == 1 &&
-                         memcmp(header.e_ident, ELFMAG, SELFMAG) == 0 &&
-                         header.e_ehsize == sizeof header;
-    fclose(file);
-    return is_native_elf &&
-           header.e_shoff + (uint64_t)header.e_shnum * header.e_shentsize > file_bytes;
-}
-
 tenon_status check_file(struct plugin *plugin, tenon_error *error) {
     struct stat facts;
     int failure = stat(plugin->path, &facts) == 0 ? 0 : errno;
@@ -97,7 +80,7 @@ tenon_status check_file(struct plugin *plugin, tenon_error *error) {
         return plugin_skip(plugin, error, "%s",
                            failure ? strerror(failure) : "it is empty, or not a file");
     }
-    return is_truncated(plugin->path, (uint64_t)facts.st_size)
+    return system_is_truncated(plugin->path, (uint64_t)facts.st_size)
                ? plugin_skip(plugin, error, "the file is truncated")
                : TENON_OK;
 }

@@ -11,10 +11,9 @@
 #include <limits.h>
 #include <stdlib.h>
 #include <strings.h>
-#include <sys/auxv.h>
 
 #define PREFIX "tenon-"
-#define LIBRARY ".so"
+#define LIBRARY SYSTEM_LIBRARY_SUFFIX
 #define MANIFEST ".plugin"
 
 /* Absolute, or empty if unknown. Set while the library loads, since the path that it was loaded by
@@ -22,21 +21,12 @@
 static char library_folder[PATH_MAX];
 
 __attribute__((constructor)) static void find_library_folder(void) {
-    Dl_info library, program;
-    const void *in_program =
-        (const void *)getauxval(AT_PHDR); /* NOLINT(performance-no-int-to-ptr) */
-    if (!dladdr(library_folder, &library) ||
-        (dladdr(in_program, &program) && program.dli_fbase == library.dli_fbase)) {
-        return; /* linked into the program, whose name is whatever its caller chose */
-    }
-    const char *slash = strrchr(library.dli_fname, '/');
-    char *given = slash ? strndup(library.dli_fname, slash + 1 - library.dli_fname) : NULL;
-    if (given && !realpath(given, library_folder)) {
+    if (!system_own_folder(library_folder)) {
         library_folder[0] = '\0';
     }
-    free(given);
 }
 
+#ifdef HAVE_PROBE
 /* A sanitized program's plugins need its runtime, which the probe has only if Tenon is built so. */
 static bool needs_own_runtime(void) {
 #if defined __SANITIZE_ADDRESS__ || defined __SANITIZE_THREAD__
@@ -50,12 +40,12 @@ static bool needs_own_runtime(void) {
 static tenon_status try_elsewhere(struct plugin *plugin, const struct manifest *manifest,
                                   tenon_error *error) {
     tenon_context *context = plugin->context;
-    if (!context->probe_seconds || !*library_folder || getauxval(AT_SECURE) ||
+    if (!context->probe_seconds || !*library_folder || system_is_privileged() ||
         needs_own_runtime()) {
         return TENON_OK;
     }
     const char *probe =
-        arena_format(&context->arena, "%s/tenon-%u/tenon-probe", library_folder, TENON_ABI_MAJOR);
+        arena_format(&context->arena, "%s" SYSTEM_OWN_PLUGINS "/tenon-probe", library_folder);
     if (!probe) {
         return OUT_OF_MEMORY(error);
     }
@@ -73,6 +63,16 @@ static tenon_status try_elsewhere(struct plugin *plugin, const struct manifest *
     plugin->info.role = reason ? plugin->info.role : manifest->role;
     return reason ? plugin_skip(plugin, error, "%s", reason) : TENON_OK;
 }
+#endif
+
+/* A manifest serves every system, so ".so" stands for this one's suffix. */
+static const char *library_path(struct arena *arena, const char *folder, const char *library) {
+    const char *dot = strrchr(library, '.');
+    const bool has_suffix = dot && strcmp(dot, ".so") == 0, is_whole = system_is_absolute(library);
+    return arena_format(arena, "%s%s%.*s%s", is_whole ? "" : folder, is_whole ? "" : "/",
+                        (int)(has_suffix ? (size_t)(dot - library) : strlen(library)), library,
+                        has_suffix ? LIBRARY : "");
+}
 
 /* Takes the plugin's role, description and library from the manifest that is its path so far. */
 static tenon_status follow_manifest(struct plugin *plugin, const char *folder,
@@ -87,9 +87,7 @@ static tenon_status follow_manifest(struct plugin *plugin, const char *folder,
     if (strcasecmp(manifest->name, plugin->name) != 0) {
         return plugin_skip(plugin, error, "its manifest names \"%s\"", manifest->name);
     }
-    const char *path = *manifest->library == '/'
-                           ? manifest->library
-                           : arena_format(arena, "%s/%s", folder, manifest->library);
+    const char *path = library_path(arena, folder, manifest->library);
     if (!path) {
         return OUT_OF_MEMORY(error);
     }
@@ -123,9 +121,11 @@ static tenon_status load_file(tenon_context *context, const char *folder, const 
     if (!plugin->skipped && is_like(file, "*" MANIFEST)) {
         TRY(follow_manifest(plugin, folder, &manifest, error));
     }
+#ifdef HAVE_PROBE
     if (!plugin->skipped && (!manifest.role || manifest.role == TENON_ROLE_ACCELERATOR)) {
         TRY(try_elsewhere(plugin, &manifest, error));
     }
+#endif
     return plugin->skipped ? TENON_OK : load_library(plugin, error);
 }
 
@@ -184,7 +184,7 @@ static tenon_status load_entries(tenon_context *context, const char *folder,
         }
         if (is_like(file, PREFIX "?*" LIBRARY)) {
             TRY(load_file(context, folder, file, error));
-        } else if (context->is_listing) {
+        } else if (context->is_listing && strcmp(folder, library_folder) != 0) {
             TRY(report_stray(context, folder, file, error));
         }
     }
@@ -222,15 +222,14 @@ static tenon_status load_standard_folders(tenon_context *context, tenon_error *e
     struct arena *arena = &context->arena;
     const char *own = distribution_folder(library_folder);
     const char *locals[] = {own, own && strcmp(own, "lib") != 0 ? "lib" : NULL};
-    for (size_t i = 0; i < COUNT_OF(locals) && locals[i]; i++) {
+    for (size_t i = 0; i < COUNT(locals) && locals[i]; i++) {
         TRY(load_folder(context,
                         arena_format(arena, "/usr/local/%s/tenon-%u", locals[i], TENON_ABI_MAJOR),
                         TENON_LOG_DEBUG, error));
     }
     return !*library_folder
                ? TENON_OK
-               : load_folder(context,
-                             arena_format(arena, "%s/tenon-%u", library_folder, TENON_ABI_MAJOR),
+               : load_folder(context, arena_format(arena, "%s" SYSTEM_OWN_PLUGINS, library_folder),
                              TENON_LOG_INFO, error);
 }
 
@@ -252,7 +251,7 @@ tenon_status load_plugins(tenon_context *context, const tenon_context_config *co
     if (!folders) {
         return OUT_OF_MEMORY(error);
     }
-    for (const char *folder; (folder = strsep(&folders, ":"));) {
+    for (const char *folder; (folder = strsep(&folders, SYSTEM_LIST_SEPARATOR));) {
         if (*folder) { /* in PATH an empty entry is the working directory; here it is nothing */
             TRY(load_folder(context, folder, TENON_LOG_WARNING, error));
         }

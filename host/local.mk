@@ -4,12 +4,14 @@ if SHARED
 cmakedir = $(libdir)/cmake/Tenon
 cmake_DATA = host/TenonConfig.cmake host/TenonConfigVersion.cmake
 lib_LTLIBRARIES += host/libtenon.la
+if LINUX
 pluginexec_PROGRAMS = host/tenon-probe
 endif
 endif
+endif
 
-host_libtenon_la_LDFLAGS = -version-info 2:0:1 -no-undefined \
-	-Wl,--version-script=$(srcdir)/host/libtenon.map
+host_libtenon_la_LDFLAGS = -version-info 2:0:1 -no-undefined $(DROP_UNUSED) \
+	$(VERSION_SCRIPT:%=%$(srcdir)/host/libtenon.map)
 EXTRA_host_libtenon_la_DEPENDENCIES = host/libtenon.map
 EXTRA_DIST += host/libtenon.map
 host_libtenon_la_SOURCES =
@@ -22,6 +24,7 @@ host_tenon_probe_LDADD = host/libcore.la
 
 # The host's own tests link this, so that they see none of the plugins beside the library.
 EXTRA_LTLIBRARIES += host/libcore.la
+host_libcore_la_LIBADD = system/libsystem.la
 host_libcore_la_SOURCES = \
 	host/arena.c \
 	host/arena.h \
@@ -119,9 +122,8 @@ host_libcore_la_SOURCES = \
 	host/text.h \
 	host/topology.c \
 	host/topology.h \
-	host/trial.c \
-	host/trial.h \
-	host/verdict.c \
-	host/verdict.h \
 	host/weights.c \
 	host/weights.h
+if LINUX
+host_libcore_la_SOURCES += host/trial.c host/trial.h host/verdict.c host/verdict.h
+endif

@@ -4,7 +4,6 @@
 
 #include <limits.h>
 #include <stdlib.h>
-#include <unistd.h>
 
 /* The positive number that is word 0 or 1 of a file; 0 for "max", -1 or no such file. */
 static uint64_t read_limit(const char *folder, const char *name, int word) {
@@ -74,10 +73,10 @@ static uint64_t read_capacity(const char *folder, size_t cpu) {
 }
 
 /* A little core has under half the capacity of the largest in the mask. */
-uint32_t machine_big_cpus(const cpu_set_t *mask, size_t mask_bytes, const char *folder) {
+uint32_t machine_big_cpus(const struct cpu_mask *mask, const char *folder) {
     uint64_t least = UINT64_MAX, most = 0;
-    for (size_t cpu = 0; cpu < CHAR_BIT * mask_bytes && least; cpu++) {
-        if (CPU_ISSET_S(cpu, mask_bytes, mask)) {
+    for (size_t cpu = 0; cpu < SYSTEM_MOST_CPUS && least; cpu++) {
+        if (cpu_mask_has(mask, cpu)) {
             uint64_t capacity = read_capacity(folder, cpu);
             least = min_u64(least, capacity);
             most = max_u64(most, capacity);
@@ -88,8 +87,8 @@ uint32_t machine_big_cpus(const cpu_set_t *mask, size_t mask_bytes, const char *
     }
     /* Mid-size cores count even if a prime core is twice as fast. */
     uint32_t count = 0;
-    for (size_t cpu = 0; cpu < CHAR_BIT * mask_bytes; cpu++) {
-        if (CPU_ISSET_S(cpu, mask_bytes, mask)) {
+    for (size_t cpu = 0; cpu < SYSTEM_MOST_CPUS; cpu++) {
+        if (cpu_mask_has(mask, cpu)) {
             uint64_t capacity = read_capacity(folder, cpu);
             count += 2 * capacity >= most || capacity >= 2 * least;
         }
@@ -98,15 +97,10 @@ uint32_t machine_big_cpus(const cpu_set_t *mask, size_t mask_bytes, const char *
 }
 
 struct machine_limits machine_limits(void) {
-    struct cpu_mask mask = {0};
-    bool masked = sched_getaffinity(0, sizeof mask, mask.sets) == 0;
-    long cpus = masked ? CPU_COUNT_S(sizeof mask, mask.sets) : sysconf(_SC_NPROCESSORS_ONLN);
-    struct machine_limits limits = {
-        .cpus = cpus > 0 ? (uint32_t)cpus : 1,
-        .memory_bytes = (uint64_t)sysconf(_SC_PHYS_PAGES) * (uint64_t)sysconf(_SC_PAGESIZE),
-        .big_cpus = machine_big_cpus(mask.sets, sizeof mask, "/sys/devices/system/cpu"),
-        .usable = mask,
-    };
+    struct machine_limits limits = {.cpus = system_cpu_count(),
+                                    .memory_bytes = system_memory_bytes()};
+    system_get_cpus(&limits.usable);
+    limits.big_cpus = machine_big_cpus(&limits.usable, "/sys/devices/system/cpu");
     apply_memory(&limits, SIZE_MAX); /* a 32-bit process may see more than it can address */
     machine_apply_cgroups(&limits, "/proc/self/cgroup", "/sys/fs/cgroup");
     return limits;

@@ -2,13 +2,7 @@
 #ifndef HOST_MACHINE_H
 #define HOST_MACHINE_H
 
-#include <sched.h>
-#include <stdint.h>
-
-/* The kernel refuses a mask narrower than its own. */
-struct cpu_mask {
-    cpu_set_t sets[8];
-};
+#include "system/system.h"
 
 struct machine_limits {
     uint32_t cpus;
@@ -26,6 +20,6 @@ void machine_apply_cgroups(struct machine_limits *limits, const char *membership
                            const char *mount);
 
 /* For machine_limits.big_cpus. `folder` is laid out as /sys/devices/system/cpu is. */
-uint32_t machine_big_cpus(const cpu_set_t *mask, size_t mask_bytes, const char *folder);
+uint32_t machine_big_cpus(const struct cpu_mask *mask, const char *folder);
 
 #endif

@@ -34,7 +34,7 @@ static const char *take(struct manifest *manifest, const char *key, char *value)
                  {"library", &manifest->library},
                  {"description", &manifest->description},
                  {"watch", &manifest->watched}};
-    for (size_t i = 0; i < COUNT_OF(texts); i++) {
+    for (size_t i = 0; i < COUNT(texts); i++) {
         if (strcasecmp(key, texts[i].key) == 0) {
             *texts[i].field = value;
         }

@@ -145,15 +145,15 @@ static const struct op_rule rules[] = {
 };
 
 const struct op_rule *op_rule(uint32_t op) {
-    return op < COUNT_OF(rules) && rules[op].name ? &rules[op] : NULL;
+    return op < COUNT(rules) && rules[op].name ? &rules[op] : NULL;
 }
 
 const char *tenon_op_name(uint32_t op) {
-    return op < COUNT_OF(rules) ? rules[op].name : NULL;
+    return op < COUNT(rules) ? rules[op].name : NULL;
 }
 
 uint32_t op_from_name(const char *name) {
-    for (uint32_t op = 0; op < COUNT_OF(rules); op++) {
+    for (uint32_t op = 0; op < COUNT(rules); op++) {
         if (rules[op].name && strcasecmp(name, rules[op].name) == 0) {
             return op;
         }

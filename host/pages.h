@@ -4,8 +4,8 @@
 
 #include <stdint.h>
 
-/* A block of MAPPED_FROM bytes or more starts on a huge page, and shares no page with another. */
-enum { MAPPED_FROM = 256 << 10, HUGE_PAGE = 2 << 20 };
+/* A block of MAPPED_FROM bytes or more shares no page with another. */
+enum { MAPPED_FROM = 256 << 10 };
 
 enum { HOST_ALIGNMENT = 64 };
 

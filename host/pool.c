@@ -5,7 +5,6 @@
 
 #include <pthread.h>
 #include <sched.h>
-#include <signal.h>
 #include <stdatomic.h>
 
 /* Longer than the serial gaps inside a token, and short enough to cost an idle program nothing. */
@@ -81,7 +80,7 @@ static void count_fork(void) {
 }
 
 static void watch_forks(void) {
-    pthread_atfork(NULL, NULL, count_fork);
+    system_after_fork(count_fork);
 }
 
 /* The thread that a worker is in a call, or 0 if it is not one of the call's. */
@@ -206,21 +205,15 @@ static void adopt(struct pool *pool, uint32_t process) {
 
 /* If the system refuses a thread, the others do its share. */
 static void start_workers(struct pool *pool, uint32_t count) {
-    sigset_t blocked, previous;
-    sigfillset(&blocked);
-    sigdelset(&blocked, SIGSEGV); /* a fault must still reach the program's handler */
-    sigdelset(&blocked, SIGBUS);
-    pthread_sigmask(SIG_SETMASK, &blocked, &previous);
     while (pool->worker_count < count) {
         struct worker *worker = &pool->workers[pool->worker_count];
         worker->pool = pool;
         worker->number = pool->worker_count;
-        if (pthread_create(&worker->handle, NULL, work, worker) != 0) {
+        if (!system_start_worker(&worker->handle, work, worker)) {
             break;
         }
         pool->worker_count++;
     }
-    pthread_sigmask(SIG_SETMASK, &previous, NULL);
 }
 
 /* False if another thread is still making the pool this process's own. */

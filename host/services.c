@@ -106,13 +106,10 @@ tenon_status services_attach(struct plugin *plugin, tenon_error *error) {
 }
 
 tenon_status find_cache_folder(tenon_context *context, tenon_error *error) {
-    const char *cache = secure_getenv("XDG_CACHE_HOME");
-    bool in_home = !cache || *cache != '/';
-    const char *root = in_home ? secure_getenv("HOME") : cache;
-    if (!root || *root != '/') {
+    const char *ending, *root = system_cache_root(&ending);
+    if (!root) {
         return TENON_OK;
     }
-    context->cache_folder =
-        arena_format(&context->arena, "%s%s/tenon", root, in_home ? "/.cache" : "");
+    context->cache_folder = arena_format(&context->arena, "%s%s/tenon", root, ending);
     return context->cache_folder ? TENON_OK : OUT_OF_MEMORY(error);
 }

@@ -150,7 +150,7 @@ static tenon_status parse_strict(struct settings *settings, char *text, struct a
                                  tenon_error *error) {
     (void)arena;
     static const char *const words[] = {"0", "1", "no", "yes", "off", "on", "false", "true"};
-    int found = find_word(text, words, COUNT_OF(words));
+    int found = find_word(text, words, COUNT(words));
     if (found < 0) {
         return TENON_FAIL(error, TENON_INVALID, "TENON_STRICT: \"%s\" is not 0 or 1", text);
     }
@@ -162,7 +162,7 @@ static tenon_status parse_log(struct settings *settings, char *text, struct aren
                               tenon_error *error) {
     (void)arena;
     static const char *const levels[] = {"off", "error", "warning", "info", "debug"};
-    int found = find_word(text, levels, COUNT_OF(levels));
+    int found = find_word(text, levels, COUNT(levels));
     if (found >= 0) {
         settings->log_level = (uint32_t)found;
     } else if (!text_number(text, 0, TENON_LOG_DEBUG, &settings->log_level)) {
@@ -201,8 +201,9 @@ static tenon_status flatten(const char *variable, char *text, tenon_error *error
 
 tenon_status settings_read(struct settings *settings, const tenon_context_config *config,
                            struct arena *arena, tenon_error *error) {
-    const char *path =
-        config->plugin_path ? config->plugin_path : secure_getenv("TENON_PLUGIN_PATH");
+    const char *path = config->plugin_path      ? config->plugin_path
+                       : system_is_privileged() ? NULL
+                                                : getenv("TENON_PLUGIN_PATH");
     path = path ? path : "";
     TRY(check_length("TENON_PLUGIN_PATH", path, error));
     *settings = (struct settings){
@@ -224,7 +225,7 @@ tenon_status settings_read(struct settings *settings, const tenon_context_config
         {"TENON_LOG", config->log_level ? "" : NULL, parse_log},
         {"TENON_THREADS", config->threads ? "" : NULL, parse_threads},
     };
-    for (size_t i = 0; i < COUNT_OF(sources); i++) {
+    for (size_t i = 0; i < COUNT(sources); i++) {
         const char *given = sources[i].override ? sources[i].override : getenv(sources[i].variable);
         given = given ? given : "";
         TRY(check_length(sources[i].variable, given, error));

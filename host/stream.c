@@ -34,7 +34,7 @@ void stream_leave(tenon_stream *stream, struct space *space) {
             space->events->destroy(space->handle, held->events[i]);
         }
     }
-    for (size_t i = 0; i < COUNT_OF(queues) && !space_is_orphaned(space); i++) {
+    for (size_t i = 0; i < COUNT(queues) && !space_is_orphaned(space); i++) {
         if (queues[i]) {
             space->table->destroy_queue(space->handle, queues[i]);
         }

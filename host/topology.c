@@ -3,22 +3,19 @@
 #include "common.h"
 #include "pages.h"
 
-#include <glob.h>
+#include <dirent.h>
+#include <fnmatch.h>
 #include <limits.h>
 #include <stdlib.h>
-#include <sys/syscall.h>
-#include <unistd.h>
-
-/* As in <linux/mempolicy.h>, which not every C library's headers come with. */
-enum { POLICY_DEFAULT = 0, POLICY_PREFERRED = 1, MOST_NODES = 1024 };
 
 /* Moves the CPUs from `first` to `last` that are still in the mask to a node. */
 static void add_cpus(struct topology *topology, struct cpu_mask *left, size_t first, size_t last,
                      unsigned long node) {
-    for (size_t cpu = first; cpu <= last && cpu < CHAR_BIT * sizeof *left; cpu++) {
-        if (CPU_ISSET_S(cpu, sizeof *left, left->sets)) {
-            CPU_CLR_S(cpu, sizeof *left, left->sets);
-            topology->cpus[topology->cpu_count++] = (struct cpu_place){cpu, node % MOST_NODES};
+    for (size_t cpu = first; cpu <= last && cpu < SYSTEM_MOST_CPUS; cpu++) {
+        if (cpu_mask_has(left, cpu)) {
+            cpu_mask_remove(left, cpu);
+            topology->cpus[topology->cpu_count++] =
+                (struct cpu_place){cpu, node % SYSTEM_MOST_NODES};
         }
     }
 }
@@ -38,24 +35,35 @@ static void add_node(struct topology *topology, struct cpu_mask *left, const cha
     fclose(file);
 }
 
+static int is_node(const struct dirent *entry) {
+    return fnmatch("node[0-9]*", entry->d_name, 0) == 0;
+}
+
+static unsigned long node_number(const struct dirent *entry) {
+    return strtoul(entry->d_name + strlen("node"), NULL, 10);
+}
+
+static int by_number(const struct dirent **a, const struct dirent **b) {
+    return (node_number(*a) > node_number(*b)) - (node_number(*a) < node_number(*b));
+}
+
 bool topology_read(struct topology *topology, const struct cpu_mask *usable, const char *folder,
                    uint32_t threads) {
     struct cpu_mask left = *usable;
     *topology = (struct topology){
-        threads, .cpus = calloc(CPU_COUNT_S(sizeof left, left.sets) + 1, sizeof *topology->cpus)};
+        threads, .cpus = calloc(cpu_mask_count(&left) + 1, sizeof *topology->cpus)};
     if (!topology->cpus) {
         return false;
     }
-    char pattern[PATH_MAX];
-    snprintf(pattern, sizeof pattern, "%s/node[0-9]*/cpulist", folder);
-    glob_t found;
-    if (glob(pattern, 0, NULL, &found) == 0) {
-        for (char **path = found.gl_pathv; *path; path++) {
-            add_node(topology, &left, *path,
-                     strtoul(*path + strlen(folder) + strlen("/node"), NULL, 10));
-        }
-        globfree(&found);
+    struct dirent **nodes = NULL;
+    const int count = scandir(folder, &nodes, is_node, by_number);
+    for (int i = 0; i < count; i++) {
+        char path[2 * PATH_MAX];
+        snprintf(path, sizeof path, "%s/%s/cpulist", folder, nodes[i]->d_name);
+        add_node(topology, &left, path, node_number(nodes[i]));
+        free(nodes[i]);
     }
+    free(nodes);
     add_cpus(topology, &left, 0, SIZE_MAX,
              topology->cpu_count ? topology->cpus[topology->cpu_count - 1].node : 0);
     return true;
@@ -82,7 +90,7 @@ struct cpu_mask topology_cpus(const struct topology *topology, uint32_t team, ui
     for (uint32_t i = 0; i < topology->cpu_count; i++) {
         struct cpu_place at = topology->cpus[i];
         if (is_free || (fills ? at.cpu == own.cpu : at.node == own.node)) {
-            CPU_SET_S(at.cpu, sizeof cpus, cpus.sets);
+            cpu_mask_add(&cpus, at.cpu);
         }
     }
     return cpus;
@@ -92,10 +100,9 @@ void topology_move(const struct topology *topology, uint32_t thread, uint32_t ol
                    uint32_t team) {
     struct cpu_mask old = topology_cpus(topology, old_team, thread),
                     wanted = topology_cpus(topology, team, thread), now;
-    if (!CPU_EQUAL_S(sizeof old, old.sets, wanted.sets) &&
-        sched_getaffinity(0, sizeof now, now.sets) == 0 &&
-        CPU_EQUAL_S(sizeof old, old.sets, now.sets)) {
-        sched_setaffinity(0, sizeof wanted, wanted.sets);
+    if (memcmp(&old, &wanted, sizeof old) != 0 && system_get_cpus(&now) &&
+        memcmp(&old, &now, sizeof old) == 0) {
+        system_set_cpus(&wanted);
     }
 }
 
@@ -107,26 +114,19 @@ struct node_share topology_share(const struct topology *topology, uint32_t threa
     }
     if (share.end_thread < topology->threads) { /* a boundary inside a huge page would split it */
         uint64_t page =
-            bytes >= (uint64_t)8 * HUGE_PAGE ? HUGE_PAGE : (uint64_t)sysconf(_SC_PAGESIZE);
+            bytes >= (uint64_t)8 * SYSTEM_HUGE_PAGE ? SYSTEM_HUGE_PAGE : system_page_bytes();
         share.end = (bytes * share.end_thread / topology->threads + page / 2) / page * page;
     }
     return share;
 }
 
 void topology_place(const struct topology *topology, void *memory, uint64_t bytes) {
-    int policy;
-    if (bytes < MAPPED_FROM || !spans_nodes(topology, topology->threads) ||
-        syscall(SYS_get_mempolicy, &policy, NULL, 0UL, NULL, 0UL) != 0 ||
-        policy != POLICY_DEFAULT) {
+    if (bytes < MAPPED_FROM || !spans_nodes(topology, topology->threads)) {
         return;
     }
-    enum { WORD_BITS = CHAR_BIT * sizeof(unsigned long) };
     for (struct node_share share = {0}; share.end_thread < topology->threads;) {
         uint64_t start = share.end;
         share = topology_share(topology, share.end_thread, bytes);
-        unsigned long nodes[MOST_NODES / WORD_BITS] = {0};
-        nodes[share.node / WORD_BITS] = 1UL << share.node % WORD_BITS;
-        syscall(SYS_mbind, (char *)memory + start, (size_t)(share.end - start), POLICY_PREFERRED,
-                nodes, MOST_NODES + 1UL, 0U);
+        system_prefer_node((char *)memory + start, (size_t)(share.end - start), share.node);
     }
 }

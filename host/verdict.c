@@ -141,7 +141,7 @@ static struct hash key_of(const struct plugin *plugin, const char *arguments, si
     memset(&process, 0, sizeof process);
     getrlimit(RLIMIT_AS, &process.address_space);
     getrlimit(RLIMIT_DATA, &process.data);
-    if (getgroups(COUNT_OF(process.groups), process.groups) >= 0) {
+    if (getgroups(COUNT(process.groups), process.groups) >= 0) {
         hash_add(&hash, process.groups, sizeof process.groups);
     }
     hash_add(&hash, &process, offsetof(__typeof__(process), groups));

@@ -26,6 +26,7 @@ AC_DEFUN([TENON_LINKAGE], [
   why_not=
   test -n "$OBJCOPY" || why_not="objcopy not found"
   AS_CASE(["$CC $CFLAGS"], [*-flto*], [why_not="objcopy cannot hide symbols in the objects of -flto"])
+  AS_CASE([$host_os], [darwin*|mingw*], [why_not="they need ELF"])
   AM_CONDITIONAL([CAN_ARCHIVE], [test -z "$why_not"])
   AS_IF([test "$enable_static" != yes], [why_not="they need --enable-static"],
     [test -n "$why_not"], [AC_MSG_ERROR([static libraries cannot be built: $why_not])])

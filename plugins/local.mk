@@ -30,13 +30,20 @@ dist_pluginexec_DATA = $(plugin_manifests)
 installed_modules += $(plugin_modules:plugins/%.la=$(plugindir)/%)
 
 if BUILD_HOST
-# The host looks for tenon-1/ beside itself, and `tenon exec` for its library. These links let the
-# build tree run uninstalled. They come after the modules, since linking one deletes its manifest.
-all-local: host/libtenon.la host/tenon-probe $(plugin_modules)
+# These links let the build tree run uninstalled: the host finds its plugins, and `tenon exec` its
+# library. They come after the modules, since linking one deletes its manifest.
+if WINDOWS
+all-local: host/libtenon.la $(plugin_modules)
+	$(AM_V_at)for file in $(plugin_manifests); do ln -sf "$(abs_srcdir)/$$file" host/$(objdir); done
+	$(AM_V_at)for name in $(plugin_modules:plugins/%.la=%); do \
+		ln -sf ../../plugins/$(objdir)/$$name.dll host/$(objdir); done
+else
+all-local: host/libtenon.la $(pluginexec_PROGRAMS) $(plugin_modules)
 	$(AM_V_at)$(MKDIR_P) plugins/$(objdir)
 	$(AM_V_at)ln -sf ../../host/tenon-probe plugins/$(objdir)
 	$(AM_V_at)for file in $(plugin_manifests); do ln -sf "$(abs_srcdir)/$$file" plugins/$(objdir); done
 	$(AM_V_at)ln -sfn ../../clients/ggml/$(objdir)/libtenon-exec.so host/$(objdir)/libtenon-exec.so
 	$(AM_V_at)ln -sfn ../../plugins/$(objdir) host/$(objdir)/tenon-1
+endif
 endif
 endif

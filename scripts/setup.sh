@@ -51,7 +51,7 @@ abidiff       abigail-tools  libabigail          libabigail
 libfuzzer     libclang-rt-dev compiler-rt        compiler-rt
 llvm-symbolizer llvm         llvm                llvm
 '
-# For .ci/cross, which needs Debian.
+# For .ci/cross and .ci/windows, which need Debian.
 package_table=$package_table'
 ld.lld-19 lld-19
 llvm-mca-19 llvm-19
@@ -61,6 +61,8 @@ powerpc64le-linux-gnu-gcc gcc-powerpc64le-linux-gnu,libc6-dev-ppc64el-cross
 riscv64-linux-gnu-gcc gcc-riscv64-linux-gnu,libc6-dev-riscv64-cross
 s390x-linux-gnu-gcc gcc-s390x-linux-gnu,libc6-dev-s390x-cross
 i686-linux-gnu-gcc gcc-i686-linux-gnu,libc6-dev-i386-cross
+x86_64-w64-mingw32-gcc-posix gcc-mingw-w64-x86-64-posix
+wine wine,wine64
 '
 # For .ci/release, which does too.
 package_table=$package_table'

@@ -15,26 +15,38 @@ AM_TESTS_ENVIRONMENT = \
 if HAVE_CHECK
 check_LTLIBRARIES += tests/libsupport.la
 tests_libsupport_la_CPPFLAGS = $(TEST_CPPFLAGS)
+tests_libsupport_la_LIBADD = system/libsystem.la
 tests_libsupport_la_SOURCES = tests/support/scratch.c tests/support/scratch.h \
-	tests/support/suite.c tests/support/suite.h tests/support/tiers.h
+	tests/support/suite.c tests/support/suite.h tests/support/tiers.h tests/support/posix.h
+if WINDOWS
+tests_libsupport_la_SOURCES += tests/support/windows.c
+else
+tests_libsupport_la_SOURCES += tests/support/posix.c
+endif
 
 include tests/host/local.mk
 include tests/plugins/local.mk
 include tests/graphs/local.mk
 include tests/models/local.mk
+include tests/system/local.mk
+# These drive programs through a shell, or need fork.
+if !WINDOWS
 include tests/cli/local.mk
 include tests/check/local.mk
+include tests/fuzz/local.mk
+endif
+if LINUX
 include tests/accelerators/local.mk
 include tests/ggml/local.mk
 include tests/endurance/local.mk
-include tests/fuzz/local.mk
 gpu_test_sources = tests/gpu/common.c tests/gpu/rig.c tests/gpu/rig.h
 include tests/vulkan/local.mk
 include tests/cuda/local.mk
+endif
 else
 check-local:
 	@echo 'The tests need Check: install it and run configure again.' >&2; exit 1
 endif
 
 clean-local:
-	rm -rf tests/cache
+	rm -rf tests/cache scratch-*

@@ -15,12 +15,7 @@
 #include <stdint.h>
 #include <stdio.h>
 #include <string.h>
-
-#ifdef __cplusplus
-#define TENON_API extern "C" __attribute__((visibility("default")))
-#else
-#define TENON_API extern __attribute__((visibility("default")))
-#endif
+#include <tenon/export.h>
 
 #define TENON_ABI_MAJOR 1u
 #define TENON_ABI_MINOR 1u

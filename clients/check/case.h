@@ -2,10 +2,10 @@
 #ifndef CHECK_CASE_H
 #define CHECK_CASE_H
 
+#include "system/idioms.h"
+
 #include <stdbool.h>
 #include <tenon/tenon.h>
-
-#define COUNT(array) (sizeof(array) / sizeof *(array))
 
 enum { F32 = TENON_TYPE_F32, F16 = TENON_TYPE_F16, BF16 = TENON_TYPE_BF16 };
 enum { I32 = TENON_TYPE_I32, I64 = TENON_TYPE_I64 };

@@ -1,4 +1,4 @@
-/* The command line. It uses getopt, which every C library has, and not argp. */
+/* The command line.  */
 #include "check.h"
 
 #include "session.h"
@@ -140,6 +140,7 @@ static int run(check_session *session, tenon_error *error) {
     if (session->only_case > session->list.count || session->shard > session->list.count) {
         return TENON_FAIL(error, MISUSED, "the last case is %zu", session->list.count);
     }
+    check_child_resume(session);
     if ((session->requirements_path && !check_read_requirements(session, error)) ||
         !check_find_devices(session, error)) {
         return FAILED;

@@ -2,8 +2,8 @@
 #ifndef CHECK_CHILD_H
 #define CHECK_CHILD_H
 
-#include <stdbool.h>
-#include <sys/types.h>
+#include "system/program.h"
+
 #include <tenon/base.h>
 
 typedef struct check_message {
@@ -11,16 +11,23 @@ typedef struct check_message {
     tenon_error text;
 } check_message;
 
-typedef struct check_child {
-    pid_t process; /* 0 once it has ended */
-    int pipe;
-} check_child;
+typedef system_child check_child;
 
-typedef void check_child_function(const void *argument, int pipe);
+enum { NAME_LIMIT = 256 };
+
+/* What a child is to do: try the cases from `first` on a device, or if none is named, list them. */
+typedef struct check_order {
+    char device[NAME_LIMIT];
+    size_t first;
+} check_order;
+
+struct check_session;
 
 /* On failure the message says why. */
-bool check_child_start(check_child *child, check_child_function *function, const void *argument,
-                       check_message *message);
+bool check_child_start(check_child *child, const struct check_session *session,
+                       const check_order *order, check_message *message);
+/* See system_child_resume. */
+void check_child_resume(const struct check_session *session);
 /* In the child. The text may be a plugin's, and arrives escaped. */
 void check_child_send(int pipe, int kind, const char *text);
 /* False if the child ended, or was silent for `seconds` and has been ended. The message then says

@@ -10,7 +10,7 @@
 enum { FOUND, FAILED };
 
 static const char *plugin_name(const char *path, char name[NAME_LIMIT]) {
-    const char *file = strrchr(path, '/') ? strrchr(path, '/') + 1 : path;
+    const char *file = system_file_name(path);
     snprintf(name, NAME_LIMIT, "%s", file + (strncmp(file, "tenon-", 6) ? 0 : 6));
     name[strcspn(name, ".")] = '\0';
     return name;
@@ -19,7 +19,8 @@ static const char *plugin_name(const char *path, char name[NAME_LIMIT]) {
 /* The library stays loaded until the child ends. */
 static bool load_plugin(const char *path, tenon_linked_plugin *linked, tenon_error *error) {
     char explicit_path[PATH_MAX]; /* dlopen would search for a bare name */
-    snprintf(explicit_path, sizeof explicit_path, "%s%s", strchr(path, '/') ? "" : "./", path);
+    snprintf(explicit_path, sizeof explicit_path, "%s%s",
+             system_file_name(path) != path ? "" : "./", path);
     void *library = dlopen(explicit_path, RTLD_NOW | RTLD_LOCAL);
     if (!library) {
         return TENON_FAIL(error, false, "%s", dlerror());
@@ -92,8 +93,7 @@ static bool is_listed(const char *list, const tenon_device_report *device, const
            !(device->flags & TENON_DEVICE_SOFTWARE);
 }
 
-static void send_devices(const void *argument, int pipe) {
-    const check_session *session = argument;
+void check_send_devices(const check_session *session, int pipe) {
     char name[NAME_LIMIT];
     const char *list = session->devices  ? session->devices
                        : session->plugin ? plugin_name(session->plugin, name)
@@ -119,7 +119,7 @@ static void send_devices(const void *argument, int pipe) {
 bool check_find_devices(check_session *session, tenon_error *error) {
     check_child child;
     check_message message = {0};
-    if (!check_child_start(&child, send_devices, session, &message)) {
+    if (!check_child_start(&child, session, &(check_order){0}, &message)) {
         return TENON_FAIL(error, false, "%s", message.text.message);
     }
     while (check_child_receive(&child, (int)session->seconds, &message)) {

@@ -60,7 +60,8 @@ static tenon_status queue_images(tenon_stream *stream, side target, side source,
             status = tenon_stream_write(stream, target.run->buffers[t], 0,
                                         memcpy(bytes, image->layout.memory, image->bytes),
                                         image->bytes, target.data->why);
-            explicit_bzero(bytes, image->bytes);
+            memset(bytes, 0, image->bytes);
+            __asm__ volatile("" : : "r"(bytes) : "memory"); /* or the compiler drops that */
             free(bytes);
         }
     }

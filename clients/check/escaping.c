@@ -1,6 +1,7 @@
 #include "escaping.h"
 
 #include <stdbool.h>
+#include <string.h>
 
 size_t decode_character(const char *text, size_t length, uint32_t *code) {
     static const uint32_t smallest[] = {0, 0, 0x80, 0x800, 0x10000};
@@ -26,26 +27,48 @@ static bool is_control(uint32_t code) {
            (code >= 0x2066 && code <= 0x2069);
 }
 
-void print_escaped(FILE *out, const char *text, size_t length, escape_style how) {
+enum { LONGEST_ESCAPE = 16 };
+
+/* Of the first character; gives how many bytes that has. */
+static size_t escape_first(char to[LONGEST_ESCAPE], const char *text, size_t length,
+                           escape_style how) {
     const char *backslash = how == DOT ? "\\\\" : "\\";
+    uint32_t code = 0;
+    size_t bytes = decode_character(text, length, &code);
+    const char first = *text;
+    bool is_layout = first == '\n' || first == '\t';
+    if ((how == DOT || how == QUOTED) && (first == '"' || first == '\\')) {
+        snprintf(to, LONGEST_ESCAPE, "\\%c", first);
+    } else if (how == DOT && first == '&') { /* Graphviz reads entities such as &#27; */
+        snprintf(to, LONGEST_ESCAPE, "&amp;");
+    } else if (bytes && (!is_control(code) || (how == PROSE && is_layout))) {
+        memcpy(to, text, bytes);
+        to[bytes] = '\0';
+    } else if (is_layout || first == '\r') {
+        snprintf(to, LONGEST_ESCAPE, "%s%c", backslash,
+                 first == '\n'   ? 'n'
+                 : first == '\t' ? 't'
+                                 : 'r');
+    } else if (bytes > 1) {
+        snprintf(to, LONGEST_ESCAPE, "%su%04x", backslash, code);
+    } else {
+        snprintf(to, LONGEST_ESCAPE, "%sx%02x", backslash, (uint8_t)first);
+    }
+    return bytes ? bytes : 1;
+}
+
+void print_escaped(FILE *out, const char *text, size_t length, escape_style how) {
+    char piece[LONGEST_ESCAPE];
     for (size_t at = 0; at < length;) {
-        uint32_t code = 0;
-        size_t bytes = decode_character(text + at, length - at, &code);
-        char first = text[at];
-        bool is_layout = first == '\n' || first == '\t';
-        if ((how == DOT || how == QUOTED) && (first == '"' || first == '\\')) {
-            fprintf(out, "\\%c", first);
-        } else if (how == DOT && first == '&') { /* Graphviz reads entities such as &#27; */
-            fputs("&amp;", out);
-        } else if (bytes && (!is_control(code) || (how == PROSE && is_layout))) {
-            fwrite(text + at, 1, bytes, out);
-        } else if (is_layout || first == '\r') {
-            fprintf(out, "%s%c", backslash, first == '\n' ? 'n' : first == '\t' ? 't' : 'r');
-        } else if (bytes > 1) {
-            fprintf(out, "%su%04x", backslash, code);
-        } else {
-            fprintf(out, "%sx%02x", backslash, (uint8_t)first);
-        }
-        at += bytes ? bytes : 1;
+        at += escape_first(piece, text + at, length - at, how);
+        fputs(piece, out);
+    }
+}
+
+void copy_escaped(char *to, size_t room, const char *text) {
+    *to = '\0';
+    for (size_t at = 0, used = 0, length = strlen(text);
+         at < length && used + LONGEST_ESCAPE <= room; used += strlen(to + used)) {
+        at += escape_first(to + used, text + at, length - at, ONE_LINE);
     }
 }

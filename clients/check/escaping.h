@@ -10,6 +10,8 @@
 typedef enum { ONE_LINE, QUOTED, PROSE, DOT } escape_style;
 
 void print_escaped(FILE *out, const char *text, size_t length, escape_style how);
+/* As ONE_LINE, and as much as fits. */
+void copy_escaped(char *to, size_t room, const char *text);
 /* The length of the well-formed UTF-8 character that starts `text`, or 0. */
 size_t decode_character(const char *text, size_t length, uint32_t *code);
 

@@ -1,6 +1,6 @@
 # `tenon check` links this too. It needs libtenon and the C library alone.
 EXTRA_LTLIBRARIES += clients/check/libconformance.la
-clients_check_libconformance_la_LIBADD = -lm
+clients_check_libconformance_la_LIBADD = system/libprogram.la system/libsystem.la -lm
 clients_check_libconformance_la_SOURCES = \
 	clients/check/blocks.c \
 	clients/check/bounds.c \

@@ -11,7 +11,7 @@ typedef struct check_requirement {
     bool covers_strided_rows;
 } check_requirement;
 
-enum { REQUIREMENT_LIMIT = 64, DEVICE_LIMIT = 64, NAME_LIMIT = 256, DEFAULT_SECONDS = 60 };
+enum { REQUIREMENT_LIMIT = 64, DEVICE_LIMIT = 64, DEFAULT_SECONDS = 60 };
 
 typedef struct check_session {
     const char *command;
@@ -32,6 +32,8 @@ typedef struct check_session {
 
 /* Fills the session's names, through a child. */
 bool check_find_devices(check_session *session, tenon_error *error);
+/* That child's part. */
+void check_send_devices(const check_session *session, int pipe);
 /* Loads plugins, so call these in a child. The caller destroys the context, which may be null. */
 bool check_open_device(const check_session *session, const char *name, check_device *device,
                        tenon_error *error);
@@ -45,6 +47,8 @@ typedef void check_listener(void *user, const check_case *c, check_verdict verdi
 /* Tries each selected case on a device, or for the table only asks. */
 void check_sweep(const check_session *session, const char *device, check_listener *listen,
                  void *user);
+/* Its child's part: sends a verdict on opening the device, and then one for each case. */
+void check_try_cases(const check_session *session, const check_order *order, int pipe);
 
 /* requirements.c */
 

@@ -1,16 +1,7 @@
 /* Runs the selected cases in a child, and goes on in a new one after each that breaks it. */
 #include "session.h"
 
-#include <malloc.h>
-#include <sys/resource.h>
-
 enum { LARGE_CASE_PATIENCE = 20 }; /* times the usual limit */
-
-typedef struct stretch {
-    const check_session *session;
-    const char *device;
-    size_t first;
-} stretch;
 
 static bool is_selected(const check_session *session, size_t index) {
     const check_case *c = &session->list.cases[index];
@@ -32,12 +23,9 @@ static size_t next_selected(const check_session *session, size_t index) {
     return index;
 }
 
-/* Sends a verdict on opening the device, and then one for each case. */
-static void try_cases(const void *argument, int pipe) {
-    const stretch *it = argument;
-    const check_session *session = it->session;
-    if (!session->only_case) { /* a plugin may crash a thousand times */
-        setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
+void check_try_cases(const check_session *session, const check_order *it, int pipe) {
+    if (!session->only_case) {
+        system_forgo_core_dumps();
     }
     tenon_error why = TENON_INIT(tenon_error);
     check_device device = {0}, reference = {0};
@@ -50,9 +38,7 @@ static void try_cases(const void *argument, int pipe) {
         const check_case *c = &session->list.cases[i];
         uint64_t seed = session->seed;
         seed = check_random(&seed) + i * TENSOR_LIMIT;
-#ifdef M_PERTURB /* glibc then spoils freed memory, which shows a use of it */
-        mallopt(M_PERTURB, c->is_drilled ? 0x7f : 0);
-#endif
+        system_spoil_freed_memory(c->is_drilled);
         verdict = session->table ? check_ask(&device, c, &why)
                                  : check_try(&device, &reference, c, seed, &why);
         check_child_send(pipe, (int)verdict, verdict == PASSED ? "" : why.message);
@@ -63,13 +49,14 @@ static void try_cases(const void *argument, int pipe) {
 
 void check_sweep(const check_session *session, const char *device, check_listener *listen,
                  void *user) {
-    stretch it = {session, device, next_selected(session, 0)};
+    check_order it = {.first = next_selected(session, 0)};
+    snprintf(it.device, sizeof it.device, "%s", device);
     int seconds = (int)session->seconds;
     check_child child = {0};
     check_message message = {0};
     for (; it.first < session->list.count; it.first = next_selected(session, it.first + 1)) {
         if (!child.process &&
-            !(check_child_start(&child, try_cases, &it, &message) &&
+            !(check_child_start(&child, session, &it, &message) &&
               check_child_receive(&child, seconds, &message) && message.kind == PASSED)) {
             check_child_stop(&child);
             tenon_error_format(&message.text, "while opening: %s", message.text.message);

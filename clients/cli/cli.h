@@ -4,6 +4,8 @@
 #define TENON_CLI_H
 
 #include "support/staged.h"
+#include "system/idioms.h"
+#include "system/program.h"
 
 #include <jansson.h>
 #include <stdbool.h>
@@ -57,8 +59,6 @@ typedef struct cli_option {
         *words; /* between spaces: each sets `integer` to -1, or is all that the flag takes */
 } cli_option;
 
-#define CLI_COUNT(array) (sizeof(array) / sizeof *(array))
-
 /* Returns only if the command should go on: it exits after --help, --version or wrong usage. */
 void cli_parse(int argc, char **argv, const char *summary, const cli_option *options, size_t count);
 /* The same, for a program of that name. */
@@ -66,6 +66,8 @@ void cli_parse_as(const char *program, int argc, char **argv, const char *summar
                   const cli_option *options, size_t count);
 /* Gives an option one value, or exits for a wrong one. */
 void cli_store(const cli_option *option, const char *text);
+void cli_print_help(const char *command, const char *summary, const cli_option *options,
+                    size_t count);
 void cli_print_version(void);
 /* Whether all of `text` is a decimal integer from `low` to `high`. */
 bool cli_parse_integer(const char *text, int64_t low, int64_t high, int64_t *value);

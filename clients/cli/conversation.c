@@ -1,5 +1,6 @@
 /* A chat of several turns. Each turn's prompt is the whole conversation, through the template. */
 #include "generator.h"
+#include "stops.h"
 #include "support/failure.h"
 
 #include <locale.h>
@@ -67,15 +68,14 @@ static bool add_reply(json_t *messages, const char *text, size_t bytes) {
 }
 
 static tenon_status reply(generator *g, json_t *messages, tenon_error *error) {
-    char *listed = json_dumps(messages, JSON_COMPACT), *text = NULL;
-    size_t bytes = 0;
+    char *listed = json_dumps(messages, JSON_COMPACT);
+    transcript said = {0};
     int32_t *tokens = NULL;
     uint64_t count;
-    g->transcript = open_memstream(&text, &bytes);
-    tenon_status status = listed && g->transcript
-                              ? tenon_chat_tokenize_json(g->chat, listed, g->chat_flags.options,
-                                                         &tokens, &count, error)
-                              : fail_memory(error, "the conversation");
+    g->transcript = &said;
+    tenon_status status = listed ? tenon_chat_tokenize_json(g->chat, listed, g->chat_flags.options,
+                                                            &tokens, &count, error)
+                                 : fail_memory(error, "the conversation");
     if (status == TENON_OK) {
         cli_catch_interrupt();
         status = generator_reply(g, tokens, count, error);
@@ -84,14 +84,14 @@ static tenon_status reply(generator *g, json_t *messages, tenon_error *error) {
             status = TENON_OK;
         }
     }
-    bool is_whole = g->transcript && fclose(g->transcript) == 0;
     g->transcript = NULL;
-    if (status == TENON_OK && !(is_whole && add_reply(messages, text, bytes))) {
+    if (status == TENON_OK &&
+        (said.lacks_memory || !add_reply(messages, said.text ? said.text : "", said.bytes))) {
         status = fail_memory(error, "the conversation");
     }
     tenon_tokens_free(tokens);
     free(listed);
-    free(text);
+    free(said.text);
     return status;
 }
 

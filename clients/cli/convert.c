@@ -26,6 +26,6 @@ int cli_convert(int argc, char **argv) {
         cli_tensor_type_option(&job),
         cli_threads_option(&job.threads),
     };
-    cli_parse(argc, argv, "Convert a Hugging Face model to GGUF.", options, CLI_COUNT(options));
+    cli_parse(argc, argv, "Convert a Hugging Face model to GGUF.", options, COUNT(options));
     return cli_write_model(&job);
 }

@@ -102,7 +102,7 @@ int cli_devices(int argc, char **argv) {
     bool json = false;
     const cli_option options[] = {cli_json_option(&json)};
     cli_parse(argc, argv, "List every plugin found, with its devices or why it was skipped.",
-              options, CLI_COUNT(options));
+              options, COUNT(options));
 
     tenon_error error = TENON_INIT(tenon_error);
     tenon_context *context;

@@ -117,7 +117,7 @@ int cli_embed(int argc, char **argv) {
                          &e.runner.context_length),
     };
     cli_parse(argc, argv, "Print a JSON array with a normalized vector for each text.", options,
-              CLI_COUNT(options));
+              COUNT(options));
     tenon_error error = TENON_INIT(tenon_error);
     int result = (texts.count > 0) == (path != NULL)
                      ? cli_usage("give the texts with either -p TEXT or -f FILE")

@@ -79,7 +79,7 @@ int cli_exec(int argc, char **argv) {
          .text = &report_path},
     };
     cli_parse(argc, argv, "Run a program that is built on a shared ggml, on Tenon.", options,
-              CLI_COUNT(options));
+              COUNT(options));
 
     tenon_error error = TENON_INIT(tenon_error);
     const ledger *counts = NULL;

@@ -16,7 +16,7 @@ static sigset_t passed_signals(void) {
     static const int own[] = {SIGTSTP, SIGTTIN, SIGTTOU, SIGCONT, SIGSEGV, SIGBUS, SIGFPE, SIGILL};
     sigset_t set;
     sigfillset(&set);
-    for (size_t i = 0; i < CLI_COUNT(own); i++) {
+    for (size_t i = 0; i < COUNT(own); i++) {
         sigdelset(&set, own[i]);
     }
     return set;

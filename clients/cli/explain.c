@@ -62,7 +62,7 @@ int cli_explain(int argc, char **argv) {
     };
     cli_parse(argc, argv,
               "Show where each op runs, every device's bid or refusal, and the transfers.", options,
-              CLI_COUNT(options));
+              COUNT(options));
     if (json && dot) {
         return cli_usage("give --json or --dot, not both");
     }

@@ -4,7 +4,6 @@
 
 #include <inttypes.h>
 #include <stdlib.h>
-#include <sys/random.h>
 #include <unistd.h>
 
 typedef struct reply {
@@ -27,7 +26,7 @@ tenon_status generator_load(generator *g, tenon_error *error) {
 static tenon_status create_sampler(generator *g, tenon_error *error) {
     if (g->seed < 0 || g->seed == UINT32_MAX) {
         uint32_t bits;
-        if (getentropy(&bits, sizeof bits) != 0) {
+        if (!system_random_bytes(&bits, sizeof bits)) {
             return TENON_FAIL(error, TENON_IO_FAILED, "no random seed (%s); give one with --seed",
                               strerror(errno));
         }

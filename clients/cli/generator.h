@@ -22,7 +22,7 @@ typedef struct generator {
     tenon_sampler *sampler;
     uint64_t replies;
     float *logits;
-    FILE *transcript; /* may be null; gets the reply's text too */
+    struct transcript *transcript; /* may be null; gets the reply's text too */
 } generator;
 
 /* The first loads the model and its tokenizer, and the second makes the rest but for the chat. */

@@ -185,7 +185,7 @@ int cli_inspect(int argc, char **argv) {
          .text = &path},
         cli_json_option(&json),
     };
-    cli_parse(argc, argv, "List a GGUF file's metadata and tensors.", options, CLI_COUNT(options));
+    cli_parse(argc, argv, "List a GGUF file's metadata and tensors.", options, COUNT(options));
 
     tenon_error error = TENON_INIT(tenon_error);
     tenon_gguf *gguf;

@@ -36,16 +36,11 @@ tenon_SOURCES = \
 	clients/cli/divergence.c \
 	clients/cli/divergence.h \
 	clients/cli/embed.c \
-	clients/cli/exec.c \
-	clients/cli/exec.h \
-	clients/cli/exec_child.c \
-	clients/cli/exec_report.c \
 	clients/cli/explain.c \
 	clients/cli/explain.h \
 	clients/cli/explain_dot.c \
 	clients/cli/explain_json.c \
 	clients/cli/explain_text.c \
-	clients/cli/fetch.c \
 	clients/cli/generator.c \
 	clients/cli/generator.h \
 	clients/cli/inspect.c \
@@ -60,6 +55,14 @@ tenon_SOURCES = \
 	clients/cli/stops.c \
 	clients/cli/stops.h \
 	clients/cli/tokenize.c
+if LINUX
+tenon_SOURCES += \
+	clients/cli/exec.c \
+	clients/cli/exec.h \
+	clients/cli/exec_child.c \
+	clients/cli/exec_report.c \
+	clients/cli/fetch.c
+endif
 
 # What both programs are made of.
 noinst_LTLIBRARIES += clients/cli/libcommand.la
@@ -69,6 +72,7 @@ clients_cli_libcommand_la_SOURCES = \
 	clients/cli/convert.c \
 	clients/cli/escape.c \
 	clients/cli/files.c \
+	clients/cli/help.c \
 	clients/cli/interrupt.c \
 	clients/cli/messages.c \
 	clients/cli/options.c \

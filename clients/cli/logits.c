@@ -91,7 +91,7 @@ int cli_logits(int argc, char **argv) {
                          &runner.context_length),
     };
     cli_parse(argc, argv, "Write a row of f32 logits for each token. Needs no tokenizer.", options,
-              CLI_COUNT(options));
+              COUNT(options));
 
     int32_t *tokens;
     int64_t count = 0;

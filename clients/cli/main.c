@@ -2,8 +2,6 @@
 #include "../check/check.h"
 #include "cli.h"
 
-#include <fcntl.h>
-#include <signal.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -17,7 +15,9 @@ static const struct {
     const char *summary;
 } commands[] = {
     {"devices", cli_devices, "list the plugins and their devices"},
+#ifdef HAVE_EXEC
     {"exec", cli_exec, "run llama.cpp, whisper.cpp or another ggml program on Tenon"},
+#endif
     {"run", cli_run, "generate text from a prompt, or chat"},
     {"embed", cli_embed, "print a vector for each text"},
     {"logits", cli_logits, "write the logits of token ids"},
@@ -36,7 +36,7 @@ static const struct {
 static int print_help(void) {
     puts("Usage: tenon COMMAND [OPTION...]\n"
          "Runs quantized language models on the best of this machine's devices.\n");
-    for (size_t i = 0; i < CLI_COUNT(commands); i++) {
+    for (size_t i = 0; i < COUNT(commands); i++) {
         printf("  %-12s%s\n", commands[i].name, commands[i].summary);
     }
     puts(
@@ -54,7 +54,7 @@ static void check_stdout(void) {
 }
 
 static int dispatch(int argc, char **argv) {
-    for (size_t i = 0; i < CLI_COUNT(commands); i++) {
+    for (size_t i = 0; i < COUNT(commands); i++) {
         if (strcmp(argv[0], commands[i].name) == 0) {
             return commands[i].run(argc, argv);
         }
@@ -70,23 +70,12 @@ static int dispatch(int argc, char **argv) {
                      argv[0][0] == '-' ? "option" : "command", argv[0]);
 }
 
-/* Fills the place of a closed standard descriptor with one that fails as it would. Otherwise the
- * next file to be opened would receive what was meant for it. */
-static void hold_closed_descriptors(void) {
-    for (int descriptor = STDIN_FILENO; descriptor <= STDERR_FILENO; descriptor++) {
-        if (fcntl(descriptor, F_GETFD) < 0) {
-            open("/dev/null", (descriptor == STDIN_FILENO ? O_WRONLY : O_RDONLY) | O_CLOEXEC);
-        }
-    }
-}
-
 int main(int argc, char **argv) {
+    system_start_program(&argc, &argv);
     if (argc < 2) {
         return cli_usage("a command is required; 'tenon --help' lists them");
     }
-    hold_closed_descriptors();
     atexit(check_stdout);
-    signal(SIGXFSZ, SIG_IGN); /* a file size limit becomes a write error, like a full disk */
     int status = dispatch(argc - 1, argv + 1);
     cli_progress_end();
     cli_deliver_interrupt();

@@ -1,13 +1,13 @@
-/* Parses a command line from a table of options. argp writes the help, but cannot parse: it takes a
- * prefix for a whole name and -hf for -h -f, where llama.cpp has flags such as -v and -hf. */
+/* Parses a command line from a table of options. getopt cannot: it takes a prefix for a whole name
+ * and -hf for -h -f, where llama.cpp has flags such as -v and -hf. */
 #include "cli.h"
+#include "system/system.h"
 
-#include <argp.h>
 #include <ctype.h>
 #include <errno.h>
 #include <stdlib.h>
 
-enum { MAX_OPTIONS = 48, MAX_NAMES = 4, LONGEST_NAME = 32, FIRST_LONG_KEY = 256 };
+enum { MAX_OPTIONS = 48, LONGEST_NAME = 32 };
 
 typedef struct parser {
     char command[64];
@@ -65,7 +65,7 @@ static const char *spell(const cli_option *option, char to[LONGEST_NAME]) {
 }
 
 static void append(cli_list *list, const char *text) {
-    list->items = reallocarray(list->items, list->count + 1, sizeof *list->items);
+    list->items = system_resize_array(list->items, list->count + 1, sizeof *list->items);
     if (!list->items) {
         exit(cli_fail("out of memory"));
     }
@@ -99,51 +99,6 @@ void cli_store(const cli_option *option, const char *text) {
     }
 }
 
-/* Adds the option's row, and one for each alias but a letter. `names` receives their names. */
-static struct argp_option *add_rows(struct argp_option *row, const cli_option *option, int key,
-                                    char (*names)[LONGEST_NAME]) {
-    struct argp_option *first = row++;
-    *first = (struct argp_option){option->name, key, option->value, 0, option->help, 2};
-    for (const char *at = option->aliases; at && *at; at += strspn(at, " ")) {
-        int length = (int)strcspn(at, " ");
-        if (length == 1) {
-            first->key = (unsigned char)*at;
-        } else {
-            snprintf(*names, sizeof *names, "%.*s", length, at);
-            *row++ = (struct argp_option){.name = *names++, .flags = OPTION_ALIAS};
-        }
-        at += length;
-    }
-    return row;
-}
-
-static void print_help(parser *p, const char *summary) {
-    static char names[MAX_OPTIONS][MAX_NAMES][LONGEST_NAME];
-    static struct argp_option rows[MAX_NAMES * MAX_OPTIONS + 3] = {
-        {.name = "help", .key = 'h', .doc = "show this help", .group = -1},
-        {.name = "version",
-         .key = FIRST_LONG_KEY + MAX_OPTIONS,
-         .doc = "show the release",
-         .group = -1},
-    };
-    struct argp_option *row = rows + 2;
-    char operands[256] = "";
-    for (size_t i = 0; i < p->count; i++) {
-        const cli_option *option = &p->options[i];
-        size_t used = strlen(operands);
-        if (option->name) {
-            row = add_rows(row, option, FIRST_LONG_KEY + (int)i, names[i]);
-        } else {
-            snprintf(operands + used, sizeof operands - used, option->required ? "%s%s" : "%s[%s]",
-                     used ? " " : "", option->value);
-            *row++ = (struct argp_option){option->value, 0, NULL, OPTION_DOC, option->help, 1};
-        }
-    }
-    const struct argp argp = {
-        .options = rows, .args_doc = *operands ? operands : NULL, .doc = summary};
-    argp_help(&argp, stdout, ARGP_HELP_SHORT_USAGE | ARGP_HELP_DOC | ARGP_HELP_LONG, p->command);
-}
-
 /* A null name finds the next operand. */
 static const cli_option *find(parser *p, const char *name, size_t length) {
     for (size_t i = 0; i < p->count; i++) {
@@ -169,7 +124,8 @@ static int take_flag(parser *p, char **argv, const char *summary) {
     }
     const cli_option *option = find(p, dashed, strlen(dashed));
     if (!option && has_word("h help version", name, strlen(name))) {
-        *name == 'h' ? print_help(p, summary) : cli_print_version();
+        *name == 'h' ? cli_print_help(p->command, summary, p->options, p->count)
+                     : cli_print_version();
         exit(CLI_OK);
     }
     if (!option || (attached && !option->value)) {

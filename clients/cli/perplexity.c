@@ -203,7 +203,7 @@ int cli_perplexity(int argc, char **argv) {
          .text = &s.base.path},
         cli_json_option(&json),
     };
-    cli_parse(argc, argv, "Measure the perplexity of a text.", options, CLI_COUNT(options));
+    cli_parse(argc, argv, "Measure the perplexity of a text.", options, COUNT(options));
 
     tenon_error error = TENON_INIT(tenon_error);
     tenon_status status = cli_runner_load(&s.runner, &error);

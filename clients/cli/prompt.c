@@ -79,7 +79,7 @@ int cli_prompt(int argc, char **argv) {
         cli_template_variables_option(&r.flags),
     };
     cli_parse(argc, argv, "Print the prompt that a chat template makes of a conversation.", options,
-              CLI_COUNT(options));
+              COUNT(options));
     if (!r.model && !r.flags.template_path) {
         return cli_usage("give the template with -m FILE or --chat-template-file FILE");
     }

@@ -72,8 +72,7 @@ int cli_quantize(int argc, char **argv) {
         cli_tensor_type_option(&job),
         cli_threads_option(&job.threads),
     };
-    cli_parse(argc, argv, "Write a GGUF file's weights in another type.", options,
-              CLI_COUNT(options));
+    cli_parse(argc, argv, "Write a GGUF file's weights in another type.", options, COUNT(options));
     int choices = (config->type != NULL) + (size != NULL) + (bits != 0);
     if (choices != 1) {
         return cli_usage(choices ? "give only one of TYPE, --size and --bpw"
@@ -108,9 +107,8 @@ int cli_imatrix(int argc, char **argv) {
     };
     cli_parse(argc, argv,
               "Measure how much each input of each matrix matters, for quantize --imatrix.",
-              options, CLI_COUNT(options));
-    const char *folder_end = strrchr(job.text_path, '/');
-    job.config.text_name = folder_end ? folder_end + 1 : job.text_path;
+              options, COUNT(options));
+    job.config.text_name = system_file_name(job.text_path);
     job.config.token_count = (uint32_t)tokens;
     tenon_error error = TENON_INIT(tenon_error);
     return cli_report(with_hint(cli_write(&job, &error), &error), &error);

@@ -175,7 +175,7 @@ int cli_run(int argc, char **argv) {
         {"seed", "s", "N", "seed for sampling (default: -1, random)", .integer = &g->seed,
          .low = -1, .high = 0x1p53},
     };
-    cli_parse(argc, argv, "Generate text from a prompt, or chat.", options, CLI_COUNT(options));
+    cli_parse(argc, argv, "Generate text from a prompt, or chat.", options, COUNT(options));
     int result = run(&r);
     free(r.file_text);
     generator_close(g);

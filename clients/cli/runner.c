@@ -81,8 +81,13 @@ tenon_status cli_runner_load(cli_runner *runner, tenon_error *error) {
     }
     snprintf(options, sizeof options, "%s,%s", limit, runner->options ? runner->options : "");
     if (runner->repository) {
+#ifdef HAVE_FETCH
         TRY(cli_fetch(runner->repository, runner->threads, &runner->fetched, error));
         runner->path = runner->fetched;
+#else
+        return TENON_FAIL(error, TENON_UNSUPPORTED,
+                          "-hf needs Linux; download the model, and give it with -m");
+#endif
     }
     cli_guard_input(runner->path);
     tenon_status status = tenon_gguf_open(runner->path, &runner->gguf, error);
@@ -131,7 +136,7 @@ void cli_runner_close(cli_runner *runner) {
     tenon_model_destroy(runner->model);
     tenon_context_destroy(runner->borrows_context ? NULL : runner->context);
     tenon_gguf_close(runner->gguf);
-    for (size_t i = 0; i < CLI_COUNT(runner->adapter_files); i++) {
+    for (size_t i = 0; i < COUNT(runner->adapter_files); i++) {
         tenon_gguf_close(runner->adapter_files[i]);
     }
     free((void *)runner->adapters.items);

@@ -2,11 +2,26 @@
 
 #include <stdlib.h>
 
+static void add_to_transcript(transcript *to, const char *text, size_t bytes) {
+    if (bytes >= to->room - to->bytes) {
+        char *longer = realloc(to->text, 2 * (to->bytes + bytes));
+        if (!longer) {
+            to->lacks_memory = true;
+            return;
+        }
+        to->text = longer;
+        to->room = 2 * (to->bytes + bytes);
+    }
+    memcpy(to->text + to->bytes, text, bytes);
+    to->bytes += bytes;
+    to->text[to->bytes] = '\0';
+}
+
 static void release(stop_filter *filter, size_t bytes) {
     if (bytes > 0) {
         cli_print_text(filter->held, bytes);
         if (filter->copy) {
-            fwrite(filter->held, 1, bytes, filter->copy);
+            add_to_transcript(filter->copy, filter->held, bytes);
         }
         filter->line_is_open = filter->held[bytes - 1] != '\n';
         filter->held_bytes -= bytes;

@@ -4,10 +4,17 @@
 
 #include "cli.h"
 
+/* Zeroed is empty. The caller frees its text. */
+typedef struct transcript {
+    char *text;
+    size_t bytes, room;
+    bool lacks_memory;
+} transcript;
+
 /* Zeroed but for its first two fields, it is ready. */
 typedef struct stop_filter {
     cli_list stops;
-    FILE *copy; /* may be null; gets the printed text too */
+    transcript *copy; /* may be null; gets the printed text too */
     char *held;
     size_t held_bytes;
     bool has_stopped, line_is_open;

@@ -89,7 +89,7 @@ int cli_tokenize(int argc, char **argv) {
         {"system-prompt", "sys", "TEXT", "with --chat, the system message", .text = &wanted.system},
     };
     cli_parse(argc, argv, "Print a text's token ids as a JSON array. No BOS is added.", options,
-              CLI_COUNT(options));
+              COUNT(options));
     if (!wanted.file == !wanted.prompt) {
         return cli_usage("give the text with either -f FILE or -p TEXT");
     }

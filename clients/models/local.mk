@@ -14,11 +14,11 @@ MODELS_CPPFLAGS = -I$(srcdir)/clients/models/include
 clients_models_libtenon_models_la_CPPFLAGS = $(AM_CPPFLAGS) $(MODELS_CPPFLAGS) \
 	-I$(srcdir)/clients/models $(PCRE2_CFLAGS) $(JANSSON_CFLAGS) $(UTF8PROC_CFLAGS)
 clients_models_libtenon_models_la_LDFLAGS = -version-info 1:0:0 -no-undefined $(LIBRARY_RUNPATH) \
-	-Wl,--version-script=$(srcdir)/clients/models/libtenon-models.map
+	$(VERSION_SCRIPT:%=%$(srcdir)/clients/models/libtenon-models.map)
 EXTRA_clients_models_libtenon_models_la_DEPENDENCIES = clients/models/libtenon-models.map
 EXTRA_DIST += clients/models/libtenon-models.map
 clients_models_libtenon_models_la_LIBADD = clients/models/libarchitectures.la host/libtenon.la \
-	$(PCRE2_LIBS) $(JANSSON_LIBS) $(UTF8PROC_LIBS) -lm
+	system/libsystem.la $(PCRE2_LIBS) $(JANSSON_LIBS) $(UTF8PROC_LIBS) -lm
 
 # The part that make-model links too, since it reads the architectures' tables.
 clients_models_libarchitectures_la_CPPFLAGS = $(clients_models_libtenon_models_la_CPPFLAGS)

@@ -1,53 +1,63 @@
 /* make-model SHAPE TYPE OUT.gguf: a model with random weights. It is not installed. */
 #include "random_model.h"
+#include "system/program.h"
 
-#include <argp.h>
+#include <getopt.h>
 #include <stdlib.h>
+
+static const char usage[] =
+    "Usage: make-model [OPTION...] SHAPE TYPE OUT.gguf\n"
+    "Write a model with seeded random weights.\n\n"
+    "  -a, --architecture=NAME    any that Tenon runs (default: llama)\n"
+    "  -s, --seed=N               seed for the weights (default: 1)\n"
+    "  -v, --vocabulary           add a made-up tokenizer, which tenon run needs\n\n"
+    "The shapes are " RANDOM_SHAPES ".\nTYPE is a weight type, or q4_K_M.\n";
 
 typedef struct arguments {
     random_model model;
     const char *path;
 } arguments;
 
-static error_t handle(int key, char *text, struct argp_state *state) {
-    arguments *a = state->input;
-    const char **operands[] = {&a->model.shape, &a->model.type, &a->path};
-    if (key == 'a') {
-        a->model.architecture = text;
-    } else if (key == 'v') {
-        a->model.has_vocabulary = true;
-    } else if (key == 's') {
-        char *end;
-        unsigned long long seed = strtoull(text, &end, 10);
-        if (end == text || *end || seed > UINT32_MAX) {
-            argp_error(state, "the seed is a number below 2^32, not '%s'", text);
+static void refuse(const char *why) {
+    fprintf(stderr, "make-model: %s; see --help\n", why);
+    exit(2);
+}
+
+static arguments parse(int argc, char **argv) {
+    static const struct option options[] = {{"architecture", required_argument, .val = 'a'},
+                                            {"seed", required_argument, .val = 's'},
+                                            {"vocabulary", .val = 'v'},
+                                            {"help", .val = 'h'},
+                                            {0}};
+    random_model model = {.seed = 1};
+    for (int key; (key = getopt_long(argc, argv, "a:s:vh", options, NULL)) != -1;) {
+        if (key == 'a') {
+            model.architecture = optarg;
+        } else if (key == 'v') {
+            model.has_vocabulary = true;
+        } else if (key == 's') {
+            char *end;
+            unsigned long long seed = strtoull(optarg, &end, 10);
+            if (end == optarg || *end || seed > UINT32_MAX) {
+                refuse("the seed is a number below 2^32");
+            }
+            model.seed = (uint32_t)seed;
+        } else {
+            fputs(usage, key == 'h' ? stdout : stderr);
+            exit(key == 'h' ? 0 : 2);
         }
-        a->model.seed = (uint32_t)seed;
-    } else if (key == ARGP_KEY_ARG && state->arg_num < 3) {
-        *operands[state->arg_num] = text;
-    } else if (key == ARGP_KEY_END && !a->path) {
-        argp_error(state, "a shape, a type and a file are required");
-    } else {
-        return ARGP_ERR_UNKNOWN;
     }
-    return 0;
+    if (argc - optind != 3) {
+        refuse("a shape, a type and a file are required");
+    }
+    model.shape = argv[optind];
+    model.type = argv[optind + 1];
+    return (arguments){model, argv[optind + 2]};
 }
 
 int main(int argc, char **argv) {
-    static const struct argp_option options[] = {
-        {"architecture", 'a', "NAME", .doc = "any that Tenon runs (default: llama)"},
-        {"seed", 's', "N", .doc = "seed for the weights (default: 1)"},
-        {"vocabulary", 'v', .doc = "add a made-up tokenizer, which tenon run needs"},
-        {0},
-    };
-    static const struct argp argp = {options, handle, "SHAPE TYPE OUT.gguf",
-                                     .doc = "Write a model with seeded random weights.\v"
-                                            "The shapes are " RANDOM_SHAPES
-                                            ". TYPE is a weight type, or q4_K_M."};
-    arguments a = {.model = {.seed = 1}};
-    argp_err_exit_status = 2;
-    argp_parse(&argp, argc, argv, 0, NULL, &a);
-
+    system_start_program(&argc, &argv);
+    const arguments a = parse(argc, argv);
     tenon_error error = TENON_INIT(tenon_error);
     tenon_context *context = NULL;
     tenon_status status = tenon_context_create(NULL, &context, &error);

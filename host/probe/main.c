@@ -70,7 +70,7 @@ __attribute__((visibility("default"))) char *secure_getenv(const char *name) {
 
 static void prepare_for_faults(void) {
     static const int signals[] = {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGABRT, SIGTRAP, SIGSYS};
-    for (size_t i = 0; i < COUNT_OF(signals); i++) {
+    for (size_t i = 0; i < COUNT(signals); i++) {
         sigaction(signals[i], &(struct sigaction){.sa_handler = tell_crash}, NULL);
     }
     atexit(tell_libraries);

@@ -4,10 +4,7 @@
 
 /* The build writes images.inc, with one IMAGE for each file of kernels. Those for wgmma come last.
  */
-#define IMAGE(name, path)                                                                          \
-    extern const char name##_image[] __attribute__((visibility("hidden")));                        \
-    __asm__(".pushsection .rodata\n.balign 16\n" #name "_image: .incbin \"" path "\"\n."           \
-            "popsection");
+#define IMAGE(name, path) SYSTEM_EMBED(name##_image, path);
 #include "images.inc"
 #undef IMAGE
 
@@ -16,6 +13,7 @@ static const struct {
 } images[] = {
 #define IMAGE(name, path) {#name, name##_image},
 #include "images.inc"
+#include "system/system.h"
 };
 _Static_assert(COUNT(images) <= MOST_MODULES, "kernel_set holds them all");
 

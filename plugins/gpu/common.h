@@ -2,21 +2,12 @@
 #ifndef GPU_COMMON_H
 #define GPU_COMMON_H
 
+#include "system/idioms.h"
+
 #include <stdbool.h>
 #include <stdlib.h>
 #include <sys/param.h>
 #include <tenon/operand.h>
-
-#define COUNT(array) (sizeof(array) / sizeof *(array))
-
-/* Returns from the calling function unless the status is TENON_OK. */
-#define TRY(status)                                                                                \
-    do {                                                                                           \
-        tenon_status tried = (status);                                                             \
-        if (tried != TENON_OK) {                                                                   \
-            return tried;                                                                          \
-        }                                                                                          \
-    } while (0)
 
 static inline tenon_status out_of_host_memory(tenon_error *error) {
     return TENON_FAIL(error, TENON_NO_MEMORY, "out of host memory");

@@ -12,7 +12,8 @@ cd "$work"
 "$root/tests/abi/grow.sh" grown "$root/abi" "$root/clients/models/include"
 read -ra libraries < <(pkg-config --cflags --libs libpcre2-8 jansson libutf8proc)
 compile=(cc -g1 -fsanitize=address -fPIC)
-library=("${compile[@]}" -shared -fvisibility=hidden -D_GNU_SOURCE -DPACKAGE_VERSION='""' -Igrown)
+library=("${compile[@]}" -shared -fvisibility=hidden -D_GNU_SOURCE -DPACKAGE_VERSION='""' -Igrown -I"$root"
+    "$root"/system/posix/{files,libraries,memory,paths,threads}.c)
 "${library[@]}" "$root"/host/*.c -o host.so
 "${library[@]}" -I"$root/clients/models" "$root"/clients/models/*/*.c "${libraries[@]}" -lm -o models.so
 "${compile[@]}" -shared -I"$release" "$release/plugin.c" -o tenon-frozen.so

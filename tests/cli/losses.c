@@ -52,7 +52,7 @@ START_TEST(a_full_disk) {
     struct stat whole;
     ck_assert_int_eq(stat("new", &whole), 0);
     const long limits[] = {1, whole.st_size / 1024, (whole.st_size - 1) / 512};
-    for (int i = 0; i < COUNT(limits); i++) {
+    for (int i = 0; i < (int)COUNT(limits); i++) {
         snprintf(line, sizeof line, "(ulimit -f %ld; %s; echo status $?) 2>&1 | cat", limits[i],
                  commands[_i]);
         invoke(line);
@@ -151,7 +151,7 @@ START_TEST(an_output_that_is_an_input) {
     ck_assert(symlink("in.gguf", "soft") == 0 && link("in.gguf", "hard") == 0);
     ck_assert_int_eq(symlink(".", "here"), 0);
     remember_files();
-    for (int i = 0; i < COUNT(onto_inputs); i++) {
+    for (int i = 0; i < (int)COUNT(onto_inputs); i++) {
         assert_refused(onto_inputs[i][0], 1, onto_inputs[i][1]);
         assert_unchanged();
     }

@@ -226,7 +226,7 @@ START_TEST(explain_names_each_node_and_bid) {
                                         "matmul",   "swiglu", "matmul",   "add"};
     json_t *listing = json_from("tenon explain -m tiny.gguf --json");
     json_t *steps = json_object_get(json_array_get(json_object_get(listing, "plans"), 1), "steps");
-    for (int i = 0; i < COUNT(layer); i++) {
+    for (int i = 0; i < (int)COUNT(layer); i++) {
         json_t *step = json_array_get(steps, 1 + i);
         ck_assert_str_eq(text_at(step, "op"), layer[i]);
         json_t *bid = json_array_get(json_object_get(step, "bids"), 0);

@@ -1,13 +1,13 @@
 /* A program's nodes: ops on any view, and the chains that a model has and a plugin fuses. */
 #include "program.h"
 #include "support/suite.h"
+#include "system/idioms.h"
 
 #include <math.h>
 #include <stdlib.h>
 
 enum { F32 = TENON_TYPE_F32, EXPERTS = 4 };
 
-#define COUNT(array) (sizeof(array) / sizeof *(array))
 #define ONE_OF(p, ...)                                                                             \
     ((int64_t[]){__VA_ARGS__})[below(&(p)->random, COUNT(((int[]){__VA_ARGS__})))]
 #define NODE(number, count, ...)                                                                   \

@@ -3,16 +3,9 @@
 #include "cards.h"
 #include "judge.h"
 #include "support/suite.h"
+#include "system/idioms.h"
 
 #include <inttypes.h>
-
-#define TRY(call)                                                                                  \
-    do {                                                                                           \
-        tenon_status tried = (call);                                                               \
-        if (tried != TENON_OK) {                                                                   \
-            return tried;                                                                          \
-        }                                                                                          \
-    } while (0)
 
 static uint32_t any_op(const struct program *program, uint64_t *random) {
     return program->nodes[below(random, program->node_count)].op;

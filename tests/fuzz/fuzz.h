@@ -3,11 +3,11 @@
 #ifndef FUZZ_FUZZ_H
 #define FUZZ_FUZZ_H
 
+#include "system/idioms.h"
+
 #include <stdbool.h>
 #include <stdlib.h>
 #include <tenon/tenon.h>
-
-#define COUNT(array) (sizeof(array) / sizeof *(array))
 
 typedef struct bytes {
     const char *data; /* null if absent */

@@ -1,7 +1,6 @@
 /* The graph target's seeds are small cases of `tenon check`, so a new op has seeds once it has
  * cases. */
 #include "check/case.h"
-#undef COUNT
 #include "graph_program.h"
 
 enum { MAX_VALUES = 2048, CHAIN_SEEDS = 32 };

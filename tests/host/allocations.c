@@ -5,8 +5,8 @@ _Atomic uint64_t allocation_count;
 
 void *__real_malloc(size_t bytes), *__wrap_malloc(size_t bytes);
 void *__real_calloc(size_t count, size_t size), *__wrap_calloc(size_t count, size_t size);
-int __real_posix_memalign(void **memory, size_t alignment, size_t bytes);
-int __wrap_posix_memalign(void **memory, size_t alignment, size_t bytes);
+void *__real_system_allocate_aligned(size_t alignment, size_t bytes);
+void *__wrap_system_allocate_aligned(size_t alignment, size_t bytes);
 
 void *__wrap_malloc(size_t bytes) {
     allocation_count++;
@@ -18,7 +18,7 @@ void *__wrap_calloc(size_t count, size_t size) {
     return __real_calloc(count, size);
 }
 
-int __wrap_posix_memalign(void **memory, size_t alignment, size_t bytes) {
+void *__wrap_system_allocate_aligned(size_t alignment, size_t bytes) {
     allocation_count++;
-    return __real_posix_memalign(memory, alignment, bytes);
+    return __real_system_allocate_aligned(alignment, bytes);
 }

@@ -9,8 +9,7 @@ tests_host_pool_LDADD = $(HOST_TEST_LIBS)
 
 tests_host_host_CPPFLAGS = $(HOST_TEST_CPPFLAGS)
 tests_host_host_LDADD = $(HOST_TEST_LIBS)
-tests_host_host_LDFLAGS = -Wl,--wrap=malloc,--wrap=calloc,--wrap=posix_memalign
-EXTRA_tests_host_host_DEPENDENCIES = host/libtenon.la $(HOST_TEST_MODULES)
+tests_host_host_LDFLAGS = -Wl,--wrap=malloc,--wrap=calloc,--wrap=system_allocate_aligned
 tests_host_host_SOURCES = \
 	tests/host/allocations.c \
 	tests/host/bindings.c \
@@ -23,8 +22,6 @@ tests_host_host_SOURCES = \
 	tests/host/fake_memory.c \
 	tests/host/kernels.c \
 	tests/host/kernels.h \
-	tests/host/loader.c \
-	tests/host/machine.c \
 	tests/host/main.c \
 	tests/host/packing.c \
 	tests/host/placement.c \
@@ -33,17 +30,36 @@ tests_host_host_SOURCES = \
 	tests/host/rig.h \
 	tests/host/running.c \
 	tests/host/selection.c \
-	tests/host/topology.c \
 	tests/host/validation.c
 
+if LINUX
+check_PROGRAMS += tests/host/linux
+TESTS += tests/host/linux
+check_LTLIBRARIES += $(HOST_TEST_MODULES)
+endif
+tests_host_linux_CPPFLAGS = $(HOST_TEST_CPPFLAGS)
+tests_host_linux_LDADD = $(HOST_TEST_LIBS)
+EXTRA_tests_host_linux_DEPENDENCIES = host/libtenon.la $(HOST_TEST_MODULES)
+tests_host_linux_SOURCES = \
+	tests/host/fake.c \
+	tests/host/fake_memory.c \
+	tests/host/kernels.c \
+	tests/host/linux.c \
+	tests/host/loader.c \
+	tests/host/machine.c \
+	tests/host/rig.c \
+	tests/host/topology.c
+
+if WINDOWS
+MODULE_TEST_FLAGS = -no-undefined
+endif
 # Files for the loader. Libtool makes a shared library only when given an -rpath.
 HOST_TEST_MODULES = \
 	tests/host/modules/faulty.la \
 	tests/host/modules/missing_library.la \
 	tests/host/modules/missing_symbol.la \
 	tests/host/modules/no_entry.la
-check_LTLIBRARIES += $(HOST_TEST_MODULES)
-HOST_TEST_MODULE_FLAGS = -module -avoid-version -shared -rpath /nowhere
+HOST_TEST_MODULE_FLAGS = -module -avoid-version -shared -rpath /nowhere $(MODULE_TEST_FLAGS)
 
 tests_host_modules_faulty_la_LDFLAGS = $(HOST_TEST_MODULE_FLAGS)
 tests_host_modules_missing_symbol_la_SOURCES = tests/host/modules/needs_driver.c

@@ -67,8 +67,7 @@ static const struct {
 };
 
 START_TEST(little_cores_are_left_out) {
-    cpu_set_t mask;
-    CPU_ZERO(&mask);
+    struct cpu_mask mask = {0};
     for (int i = 0; i < 8; i++) {
         char path[64], text[16];
         snprintf(path, sizeof path, "cpus/cpu%d/cpu_capacity", i);
@@ -77,10 +76,10 @@ START_TEST(little_cores_are_left_out) {
             save_text(path, text);
         }
         if (PROCESSORS[_i].mask >> i & 1) {
-            CPU_SET(i, &mask);
+            cpu_mask_add(&mask, i);
         }
     }
-    ck_assert_uint_eq(machine_big_cpus(&mask, sizeof mask, "cpus"), PROCESSORS[_i].big_cpus);
+    ck_assert_uint_eq(machine_big_cpus(&mask, "cpus"), PROCESSORS[_i].big_cpus);
 }
 END_TEST
 

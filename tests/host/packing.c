@@ -15,6 +15,7 @@ static void note_copied(void *start, const void *memory, uint64_t bytes) {
 }
 
 static tenon_tensor *mapped_weight(const float *memory, int64_t columns, int64_t rows) {
+    copied_bytes = 0;
     tenon_buffer *buffer = rig_buffer((tenon_buffer_config){.flags = TENON_BUFFER_CONSTANT,
                                                             .bytes = columns * rows * sizeof(float),
                                                             .name = "w",

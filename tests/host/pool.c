@@ -1,13 +1,11 @@
 /* The thread pool alone, so that it can run under ThreadSanitizer. */
 #include "host/pool.h"
+#include "support/posix.h"
 #include "support/suite.h"
 
 #include <pthread.h>
-#include <signal.h>
 #include <stdatomic.h>
 #include <stdbool.h>
-#include <sys/wait.h>
-#include <time.h>
 #include <unistd.h>
 
 enum { LIMIT = 4, MOST_TASKS = 64 };
@@ -75,12 +73,8 @@ struct meeting {
 static void meet(void *argument, uint32_t index, uint32_t thread) {
     (void)index;
     struct meeting *meeting = argument;
-    sigset_t blocked;
-    pthread_sigmask(SIG_BLOCK, NULL, &blocked);
-    bool is_deaf = sigismember(&blocked, SIGINT) && sigismember(&blocked, SIGTERM) &&
-                   !sigismember(&blocked, SIGBUS);
     meeting->threads |= 1u << thread;
-    meeting->deaf_threads |= (uint32_t)is_deaf << thread;
+    meeting->deaf_threads |= (uint32_t)is_worker_thread() << thread;
     meeting->arrived++;
     for (int i = 0; i < 10000 && meeting->arrived < meeting->expected; i++) {
         usleep(1000);
@@ -110,9 +104,12 @@ END_TEST
 START_TEST(idle_workers_sleep_and_are_woken) {
     ck_assert(all_take_part(LIMIT));
     usleep(50 * 1000);
-    clock_t before = clock();
+    uint64_t peak;
+    double before, after;
+    measure_process(&peak, &before);
     usleep(200 * 1000);
-    ck_assert_int_lt(clock() - before, CLOCKS_PER_SEC / 20);
+    measure_process(&peak, &after);
+    ck_assert_double_lt(after - before, 0.05);
     ck_assert(all_take_part(2));
     ck_assert(all_take_part(LIMIT));
 }
@@ -177,19 +174,17 @@ START_TEST(a_task_may_call_the_pool) {
 }
 END_TEST
 
+static bool works_and_ends(void) {
+    bool works = all_take_part(LIMIT) && calls_are_exact(5);
+    destroy_pool();
+    return works;
+}
+
 /* Forks while the workers spin, and then while they sleep. */
 START_TEST(a_child_of_fork_gets_new_workers) {
     ck_assert(all_take_part(LIMIT));
     usleep(_i * 50 * 1000);
-    pid_t child = fork();
-    if (child == 0) {
-        bool works = all_take_part(LIMIT) && calls_are_exact(5);
-        destroy_pool();
-        _exit(!works);
-    }
-    int status;
-    ck_assert_int_eq(waitpid(child, &status, 0), child);
-    ck_assert_int_eq(status, 0);
+    ck_assert(holds_in_child(works_and_ends));
     ck_assert(all_take_part(LIMIT));
 }
 END_TEST
@@ -203,8 +198,8 @@ static void count_cpus(void *argument, uint32_t index, uint32_t thread) {
     struct census *census = argument;
     meet(&census->meeting, index, thread);
     struct cpu_mask mask;
-    sched_getaffinity(0, sizeof mask, mask.sets);
-    census->cpus[thread] = CPU_COUNT_S(sizeof mask, mask.sets);
+    system_get_cpus(&mask);
+    census->cpus[thread] = (int)cpu_mask_count(&mask);
 }
 
 /* The CPUs that the worker of a run may use. The caller keeps its own. */
@@ -238,10 +233,15 @@ START_TEST(workers_are_pinned_only_while_a_run_fills_the_mask) {
 }
 END_TEST
 
+/* The last that the thread may run on. */
 static void note_cpu(void *argument, uint32_t index, uint32_t thread) {
     struct census *census = argument;
     meet(&census->meeting, index, thread);
-    census->cpus[thread] = sched_getcpu();
+    struct cpu_mask mask;
+    system_get_cpus(&mask);
+    for (int cpu = 0; cpu < SYSTEM_MOST_CPUS; cpu++) {
+        census->cpus[thread] = cpu_mask_has(&mask, cpu) ? cpu : census->cpus[thread];
+    }
 }
 
 START_TEST(workers_keep_a_mask_that_the_program_sets_later) {
@@ -249,10 +249,10 @@ START_TEST(workers_keep_a_mask_that_the_program_sets_later) {
     struct pool *own = pool_create(topology.cpu_count, &topology);
     struct cpu_mask all = machine_limits().usable,
                     first = topology_cpus(&topology, topology.cpu_count, 0);
-    ck_assert_int_eq(sched_setaffinity(0, sizeof first, first.sets), 0);
+    ck_assert(system_set_cpus(&first));
     struct census census = {.meeting.expected = 2};
     pool_run(own, topology.cpu_count, 2, note_cpu, &census);
-    sched_setaffinity(0, sizeof all, all.sets);
+    system_set_cpus(&all);
     ck_assert_int_eq(census.cpus[1], topology.cpus[0].cpu);
     pool_destroy(own);
     topology_free(&topology);
@@ -268,9 +268,9 @@ static TCase *pool_tests(void) {
     tcase_add_test(tests, several_callers_share_the_pool);
     tcase_add_test(tests, two_runners_halve_the_pool);
     tcase_add_test(tests, a_task_may_call_the_pool);
-    tcase_add_test(tests, workers_are_pinned_only_while_a_run_fills_the_mask);
-    tcase_add_test(tests, workers_keep_a_mask_that_the_program_sets_later);
-    tcase_add_loop_test(tests, a_child_of_fork_gets_new_workers, 0, FORK_VARIANTS);
+    add_posix_test(tests, workers_are_pinned_only_while_a_run_fills_the_mask, 1);
+    add_posix_test(tests, workers_keep_a_mask_that_the_program_sets_later, 1);
+    add_posix_test(tests, a_child_of_fork_gets_new_workers, FORK_VARIANTS);
     return tests;
 }
 

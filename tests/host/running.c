@@ -1,8 +1,8 @@
 /* Failures during a run, allocation, and several streams at once. */
 #include "rig.h"
+#include "support/posix.h"
 
 #include <pthread.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 /* Bit 0 chooses `gpu` over `cpu`, and bit 1 has it take whole segments. */
@@ -50,9 +50,11 @@ START_TEST(a_profile_has_each_step_once_and_in_order) {
     tenon_copy(rig.graph, binary(TENON_OP_ADD, x, x), variable("out", 2, 1));
     ASSERT_OK(make_plan());
     char steps[128] = "";
-    FILE *list = fmemopen(steps, sizeof steps, "w");
+    FILE *list = tmpfile();
     ASSERT_OK(run_plan(
         &(tenon_run_config){sizeof(tenon_run_config), .timed = list_step, .timed_user = list}));
+    rewind(list);
+    ck_assert_ptr_nonnull(fgets(steps, sizeof steps, list));
     fclose(list);
     ck_assert_str_eq(steps, _i & 2 ? "(add copy)" : "(add)(copy)");
     ck_assert_str_eq(values("out"), "2 4");
@@ -242,12 +244,7 @@ START_TEST(a_child_of_fork_never_calls_its_parents_driver) {
     binary_into(TENON_OP_ADD, x, x, x);
     ASSERT_OK(make_plan());
     ASSERT_OK(run_plan(NULL));
-    pid_t child = fork();
-    if (child == 0) {
-        _exit(!lives_without_the_gpu());
-    }
-    int status;
-    ck_assert(waitpid(child, &status, 0) == child && status == 0);
+    ck_assert(holds_in_child(lives_without_the_gpu));
     ASSERT_OK(run_plan(NULL));
     ck_assert_str_eq(values("x"), "4 8");
 }
@@ -263,6 +260,6 @@ TCase *running_tests(void) {
     tcase_add_test(tests, a_warm_plan_allocates_nothing);
     tcase_add_test(tests, several_streams_share_weights);
     tcase_add_test(tests, new_buffers_are_placed_moved_and_packed_during_a_run);
-    tcase_add_test(tests, a_child_of_fork_never_calls_its_parents_driver);
+    add_posix_test(tests, a_child_of_fork_never_calls_its_parents_driver, 1);
     return tests;
 }

@@ -87,7 +87,7 @@ static const char *const LISTS[] = {"TENON_BACKEND", "TENON_OPS", "TENON_OPTIONS
                                     "TENON_PLUGIN_PATH"};
 
 START_TEST(a_setting_has_a_limit_on_its_length) {
-    static char blanks[16384 + 2];
+    char blanks[16384 + 2] = "";
     setenv(LISTS[_i], memset(blanks, ' ', 16384), 1);
     ASSERT_OK(OPEN(&cpu));
     setenv(LISTS[_i], memset(blanks, ' ', 16384 + 1), 1);

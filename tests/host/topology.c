@@ -13,7 +13,7 @@ static struct topology machine_of(uint64_t usable, uint32_t threads) {
     struct cpu_mask mask = {0};
     for (int number = 0; number < 64; number++) {
         if (usable >> number & 1) {
-            CPU_SET(number, mask.sets);
+            cpu_mask_add(&mask, number);
         }
     }
     struct topology topology;
@@ -33,7 +33,7 @@ static uint64_t cpus_of(const struct topology *topology, uint32_t team, uint32_t
     struct cpu_mask mask = topology_cpus(topology, team, thread);
     uint64_t bits = 0;
     for (int number = 0; number < 64; number++) {
-        bits |= (uint64_t)(CPU_ISSET(number, mask.sets) != 0) << number;
+        bits |= (uint64_t)cpu_mask_has(&mask, number) << number;
     }
     return bits;
 }

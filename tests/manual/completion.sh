@@ -23,7 +23,7 @@ offers 'check convert' tenon c
 offers '--help --version' tenon --
 offers '--json --help --version' tenon devices -
 offers '--ctk --ctv --ctx-size' tenon run --ct
-offers '--temp --temperature --top-k --top-p --threads' tenon run --raw --t
+offers '--threads --temp --temperature --top-k --top-p' tenon run --raw --t
 offers '--seed --shard' tenon check --s
 offers '--plugin' tenon-check --p
 offers '(files)' tenon run -m ''

@@ -26,7 +26,7 @@ NR == 1 {
 
 /^$/ { paragraph++; next }
 !paragraph { print escaped($0); next }
-paragraph > 1 { next } # argp's remark on mandatory arguments
+paragraph > 1 { next } # closing remarks
 
 /^        / { sub(/^ +/, ""); print escaped($0); next }
 

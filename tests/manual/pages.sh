@@ -4,7 +4,6 @@
 set -eu
 : "${srcdir:?}"
 export LC_ALL=C
-unset ARGP_HELP_FMT
 mode=${1:-}
 
 describe() {

@@ -19,7 +19,7 @@ static tenon_status load_chat(const char *template) {
     static const char *const markers[] = {
         "<|im_start|>", "<|im_end|>", "<|start_header_id|>", "<|end_header_id|>", "<|eot_id|>",
         "[INST]",       "[/INST]",    "[SYSTEM_PROMPT]",     "[/SYSTEM_PROMPT]"};
-    for (int i = 0; i < COUNT(markers); i++) {
+    for (int i = 0; i < (int)COUNT(markers); i++) {
         vocab_add(markers[i], CONTROL, 0);
     }
     if (template) {
@@ -66,7 +66,7 @@ static void assert_prompt(const json_t *conversation, const char *pattern) {
     ASSERT_OK(lay_out(roles, texts, &prompt));
     times[1] = time(NULL);
     char wanted[1024] = "";
-    for (int i = 0; i < COUNT(times) && strcmp(prompt, wanted) != 0; i++) {
+    for (int i = 0; i < (int)COUNT(times) && strcmp(prompt, wanted) != 0; i++) {
 #pragma GCC diagnostic ignored "-Wformat-nonliteral"
         strftime(wanted, sizeof wanted, pattern, localtime(&times[i]));
     }
@@ -121,7 +121,7 @@ START_TEST(text_of_a_message_stays_text) {
                                        "m[1:4] + '>'",
                                        "m | reverse | reverse",
                                        "tools[0] | first"};
-    for (int i = 0; i < COUNT(uses); i++) {
+    for (int i = 0; i < (int)COUNT(uses); i++) {
         char source[128];
         snprintf(source, sizeof source, "{%% set m = messages[0].content %%}{{ %s }}", uses[i]);
         vocab_byte_level("gpt-2");

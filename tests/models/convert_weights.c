@@ -250,7 +250,10 @@ START_TEST(names_what_is_wrong_with_the_files) {
     hub_save(3);
     ck_assert(unlink("model-2.safetensors") == 0);
     ASSERT_FAILS(hub_convert(TENON_TYPE_F32), TENON_NOT_FOUND, "model-2.safetensors");
-    ck_assert(symlink("model-1.safetensors", "model-2.safetensors") == 0);
+    size_t size;
+    uint8_t *first = load_bytes("model-1.safetensors", &size);
+    save_bytes("model-2.safetensors", first, size);
+    free(first);
     ASSERT_FAILS(hub_convert(TENON_TYPE_F32), TENON_BAD_FILE, "in another shard too");
     save_text("model-2.safetensors", "version https://git-lfs.github.com/spec/v1\n");
     ASSERT_FAILS(hub_convert(TENON_TYPE_F32), TENON_BAD_FILE, "Git LFS pointer");

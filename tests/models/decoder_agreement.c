@@ -51,7 +51,7 @@ static void check_tier(const char *tier, tenon_sequence_config config, double bo
     tiny_logits(&t, config, 1, on_one_thread);
     double error = relative_error(on_one_thread, wanted, LOGIT_COUNT);
     ck_assert_msg(error < bound, "%s, batch %u: an error of %g", tier, config.batch, error);
-    for (int i = 0; i < COUNT(more_threads); i++) {
+    for (int i = 0; i < (int)COUNT(more_threads); i++) {
         config.threads = more_threads[i];
         tiny_logits(&t, config, 1, got);
         ck_assert_msg(have_same_bits(got, on_one_thread, PROMPT_LENGTH),
@@ -80,7 +80,7 @@ static void ask_the_reference(const char *architecture, const char *weights,
 START_TEST(agrees_with_the_reference_and_itself) {
     tenon_sequence_config config = {.key_type = models[_i].cache, .value_type = models[_i].cache};
     ask_the_reference(models[_i].architecture, models[_i].weights, config);
-    for (int i = 0; i < COUNT(tiers); i++) {
+    for (int i = 0; i < (int)COUNT(tiers); i++) {
         config.batch = PROMPT_LENGTH;
         check_tier(tiers[i], config, models[_i].bound);
         config.batch = 1;

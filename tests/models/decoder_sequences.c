@@ -47,7 +47,7 @@ START_TEST(gives_the_last_rows_in_batches_of_any_size) {
     start(architectures[_i], 16);
     /* Some have rows from several batches. */
     static const size_t row_counts[] = {1, 5, 7, 23, 1};
-    for (int i = 0; i < COUNT(row_counts); i++) {
+    for (int i = 0; i < (int)COUNT(row_counts); i++) {
         size_t rows = row_counts[i];
         ASSERT_OK(tenon_sequence_rewind(sequence, 0, &test_error));
         ASSERT_OK(tiny_feed(sequence, prompt, PROMPT_LENGTH, got, rows));
@@ -100,11 +100,11 @@ START_TEST(serves_several_sequences_at_once) {
     static worker workers[4];
     tiny_make("llama", "q4_K_M");
     ASSERT_OK(tiny_load(&t, NULL, NULL));
-    for (int i = 0; i < COUNT(workers); i++) {
+    for (int i = 0; i < (int)COUNT(workers); i++) {
         tiny_prompt(i, workers[i].tokens);
         ck_assert(pthread_create(&workers[i].thread, NULL, run_own_sequence, &workers[i]) == 0);
     }
-    for (int i = 0; i < COUNT(workers); i++) {
+    for (int i = 0; i < (int)COUNT(workers); i++) {
         ck_assert(pthread_join(workers[i].thread, NULL) == 0);
         ck_assert_msg(workers[i].status == TENON_OK, "%s", workers[i].error.message);
         tiny_logits(&t, shared_config, i, wanted);

@@ -1,4 +1,5 @@
 /* The reader, on files spelled out byte by byte so that it is not judged by our own writer. */
+#include "support/posix.h"
 #include "support/scratch.h"
 
 #include <stdlib.h>
@@ -309,9 +310,13 @@ START_TEST(names_a_foreign_file) {
 }
 END_TEST
 
-START_TEST(names_what_is_not_a_file) {
-    ck_assert_int_eq(mkfifo("pipe", 0600), 0);
+START_TEST(does_not_wait_for_a_pipe) {
+    make_pipe("pipe");
     ASSERT_FAILS(open_path("pipe"), TENON_BAD_FILE, "a pipe");
+}
+END_TEST
+
+START_TEST(names_what_is_not_a_file) {
     ASSERT_FAILS(open_path("."), TENON_BAD_FILE, "a folder");
     save_text("config.json", "{}");
     ASSERT_FAILS(open_path("."), TENON_BAD_FILE, "tenon convert");
@@ -407,6 +412,7 @@ static TCase *reader(void) {
     tcase_add_test(tests, lists_a_newer_tensor_type);
     tcase_add_loop_test(tests, names_a_foreign_file, 0, COUNT(foreign));
     tcase_add_test(tests, names_what_is_not_a_file);
+    add_posix_test(tests, does_not_wait_for_a_pipe, 1);
     tcase_add_loop_test(tests, opens_a_split_model_from_any_shard, 0, COUNT(shards));
     tcase_add_loop_test(tests, names_a_missing_shard, 0, COUNT(shards));
     tcase_add_test(tests, refuses_shards_that_do_not_match);

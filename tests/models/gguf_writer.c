@@ -1,9 +1,8 @@
 /* The writer: what it writes reads back, and a failure leaves the disk as it was. */
+#include "support/posix.h"
 #include "support/scratch.h"
 
-#include <signal.h>
 #include <stdlib.h>
-#include <sys/resource.h>
 #include <sys/stat.h>
 #include <tenon/models/gguf.h>
 
@@ -171,13 +170,10 @@ START_TEST(a_full_disk_keeps_the_old_file) {
     write_sample("b.gguf", 32, DATA_BYTES);
     tenon_gguf_writer *writer = create("a.gguf");
     tenon_gguf_add_tensor(writer, "t", TENON_TYPE_I8, 1, &tensor_sizes[_i]);
-    struct rlimit usual;
-    getrlimit(RLIMIT_FSIZE, &usual);
-    signal(SIGXFSZ, SIG_IGN);
-    setrlimit(RLIMIT_FSIZE, &(struct rlimit){64, usual.rlim_max}); /* no assertion fits under it */
+    limit_file_size(64);
     tenon_gguf_write_data(writer, zeros, tensor_sizes[_i], NULL);
     tenon_status status = finish(writer);
-    setrlimit(RLIMIT_FSIZE, &usual);
+    limit_file_size(0);
     ASSERT_FAILS(status, TENON_IO_FAILED, "cannot write a.gguf");
     assert_same_file("a.gguf", "b.gguf");
     ck_assert_uint_eq(count_files("*"), 2);
@@ -226,9 +222,9 @@ static TCase *writer_case(void) {
     tcase_add_test(tests, copies_no_shard_keys);
     tcase_add_test(tests, remembers_misuse_and_writes_nothing);
     tcase_add_test(tests, holds_as_many_keys_as_the_reader);
-    tcase_add_loop_test(tests, a_full_disk_keeps_the_old_file, 0, COUNT(tensor_sizes));
-    tcase_add_test(tests, two_writers_of_one_path_do_not_meet);
-    tcase_add_test(tests, keeps_the_permissions_of_what_it_replaces);
+    add_posix_test(tests, a_full_disk_keeps_the_old_file, COUNT(tensor_sizes));
+    add_posix_test(tests, two_writers_of_one_path_do_not_meet, 1);
+    add_posix_test(tests, keeps_the_permissions_of_what_it_replaces, 1);
     tcase_add_test(tests, replaces_no_other_kind_of_file);
     return tests;
 }

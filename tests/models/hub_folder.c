@@ -115,9 +115,8 @@ static void write_values(FILE *data, const hub_tensor *tensor) {
 }
 
 static void save_shard(const char *path, int shard, int shards, json_t *weight_map) {
-    char *values;
-    size_t size;
-    FILE *data = open_memstream(&values, &size);
+    FILE *data = fopen("values", "wb");
+    ck_assert_ptr_nonnull(data);
     json_t *header = json_pack("{s{ss}}", "__metadata__", "format", "pt");
     for (int i = shard; i < tensor_count; i += shards) {
         const hub_tensor *t = &tensors[i];
@@ -131,6 +130,9 @@ static void save_shard(const char *path, int shard, int shards, json_t *weight_m
         json_object_set_new(weight_map, t->name, json_string(path));
     }
     fclose(data);
+    size_t size;
+    uint8_t *values = load_bytes("values", &size);
+    unlink("values");
     char *text = json_dumps(header, 0);
     uint64_t length = strlen(text) | 1;
     FILE *file = fopen(path, "wb");

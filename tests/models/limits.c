@@ -1,11 +1,11 @@
 /* Each limit on a file or a text is met, and its excess is refused in little time and memory. Large
  * files are mostly holes, which read as zeros. */
 #include "hub_folder.h"
+#include "support/posix.h"
 
 #include <errno.h>
 #include <jansson.h>
 #include <stdlib.h>
-#include <sys/resource.h>
 #include <tenon/models/chat.h>
 #include <unistd.h>
 
@@ -15,13 +15,15 @@ static FILE *file;
 static tenon_gguf *gguf;
 
 static void assert_cheap(void) {
-    struct rusage used;
-    ck_assert_int_eq(getrusage(RUSAGE_SELF, &used), 0);
-    ck_assert_int_lt(used.ru_maxrss, 256 << 10);
-    ck_assert_int_lt(used.ru_utime.tv_sec, 20); /* with room for an emulator */
+    uint64_t peak;
+    double seconds;
+    measure_process(&peak, &seconds);
+    ck_assert_uint_lt(peak, 256 << 20);
+    ck_assert_double_lt(seconds, 20); /* with room for an emulator */
 }
 
 static void create(const char *path) {
+    save_text(path, ""); /* the old one may be mapped */
     file = fopen(path, "wb");
     ck_assert_ptr_nonnull(file);
 }
@@ -195,7 +197,7 @@ START_TEST(templates_and_texts_have_limits) {
     ASSERT_OK(tenon_chat_create(gguf, tokenizer, &chat, &test_error));
     static const uint64_t halves[] = {TENON_TOKENIZER_MAX_TEXT_BYTES / 2 + 1, 1ull << 31,
                                       UINT64_MAX};
-    for (int i = 0; i < COUNT(halves); i++) {
+    for (int i = 0; i < (int)COUNT(halves); i++) {
         int32_t *tokens;
         uint64_t count;
         ASSERT_FAILS(tenon_tokenize(tokenizer, "", 2 * halves[i], TENON_TOKENIZE_SPECIAL, &tokens,
@@ -320,7 +322,7 @@ static TCase *limits(void) {
     tcase_add_test(tests, templates_and_texts_have_limits);
     tcase_add_loop_test(tests, the_files_of_a_folder_have_limits, 0, COUNT(excesses));
     tcase_add_test(tests, json_may_reach_its_depth_and_strings_count_for_nothing);
-    tcase_add_test(tests, json_is_not_blamed_for_a_lack_of_memory);
+    add_posix_test(tests, json_is_not_blamed_for_a_lack_of_memory, 1); /* it needs one Jansson */
     tcase_add_loop_test(tests, no_token_is_converted_that_could_not_be_loaded, 0, 2);
     return tests;
 }

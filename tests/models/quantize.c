@@ -143,7 +143,7 @@ START_TEST(names_a_tensor_that_is_not_finite) {
     } faults[] = {{"up.weight", NAN, "up.weight holds a NaN"},
                   {"up.weight", -INFINITY, "up.weight holds an infinity"},
                   {"up.bias", NAN, "up.bias holds a NaN"}};
-    for (int i = 0; i < COUNT(faults); i++) {
+    for (int i = 0; i < (int)COUNT(faults); i++) {
         begin("in.gguf");
         add(faults[i].name, 256, 2);
         save(faults[i].value);
@@ -180,7 +180,7 @@ static const char *const kept[] = {
 
 START_TEST(keeps_what_is_no_weight_matrix) {
     begin("in.gguf");
-    for (int i = 0; i < COUNT(kept); i++) {
+    for (int i = 0; i < (int)COUNT(kept); i++) {
         add(kept[i], 256, 2);
     }
     add("vector.weight", 256, 1);
@@ -192,7 +192,7 @@ START_TEST(keeps_what_is_no_weight_matrix) {
     ck_assert_ptr_nonnull(strstr(notices, "no weight matrices"));
     const char *wanted = (const char *)values;
     ck_assert_uint_eq(tenon_gguf_describe(result)->tensor_count, COUNT(kept) + 4);
-    for (int i = 0; i < COUNT(kept) + 2; i++) {
+    for (int i = 0; i < (int)COUNT(kept) + 2; i++) {
         const tenon_gguf_tensor *tensor = tenon_gguf_tensor_at(result, i);
         ck_assert_uint_eq(tensor->type, i == COUNT(kept) + 1 ? TENON_TYPE_I64 : TENON_TYPE_F32);
         ck_assert_mem_eq(tensor->data, wanted, tensor->bytes);
@@ -250,14 +250,14 @@ START_TEST(a_pure_type_is_that_of_every_matrix) {
     static const char *const names[] = {"blk.0.attn_v.weight", "token_embd.weight",
                                         "output.weight"};
     begin("in.gguf");
-    for (int i = 0; i < COUNT(names); i++) {
+    for (int i = 0; i < (int)COUNT(names); i++) {
         add(names[i], 256, 2);
     }
     save(0);
     flags = TENON_CONVERT_PURE;
     ASSERT_OK(quantize("q2_K"));
     flags = 0;
-    for (int i = 0; i < COUNT(names); i++) {
+    for (int i = 0; i < (int)COUNT(names); i++) {
         ck_assert_str_eq(type_of(names[i]), "q2_K");
     }
 }

@@ -120,7 +120,7 @@ START_TEST(penalties_lower_the_logits_of_recent_tokens) {
     tenon_sampler *sampler;
     ASSERT_OK(tenon_sampler_create(&config, 3, &sampler, &test_error));
     static const int32_t text[] = {1, 0, 0, 2, 0};
-    for (int i = 0; i < COUNT(text); i++) {
+    for (int i = 0; i < (int)COUNT(text); i++) {
         tenon_sampler_accept(sampler, text[i]);
     }
     float before = cases[_i].before, after = cases[_i].after;

@@ -63,7 +63,7 @@ END_TEST
 START_TEST(some_pretokenizers_take_a_known_word_whole) {
     static const char *const cases[][2] = {
         {"llama-bpe", "cat"}, {"tekken", "cat"}, {"qwen2", "c|a|t"}, {"smollm", "c|a|t"}};
-    for (int i = 0; i < COUNT(cases); i++) {
+    for (int i = 0; i < (int)COUNT(cases); i++) {
         vocab_byte_level(cases[i][0]);
         vocab_add("cat", NORMAL, 0);
         ASSERT_OK(vocab_load());
@@ -75,7 +75,7 @@ END_TEST
 static void start_pieces(void) {
     vocab_sentencepiece();
     static const char *const best_first[] = {"bc", "ab", " a", "  ", " ", "a", "b", "c", "\u00e9"};
-    for (int i = 0; i < COUNT(best_first); i++) {
+    for (int i = 0; i < (int)COUNT(best_first); i++) {
         vocab_add(best_first[i], NORMAL, (float)-i);
     }
 }
@@ -205,7 +205,7 @@ START_TEST(any_bytes_round_trip) {
                                         "Gr\xfc\xdf caf\xe9", "  leading ",
                                         "cut \xf0\x9f\x99",   "\xed\xa0\x80\xc0\x80"};
     load_kind(kinds[_i]);
-    for (int i = 0; i < COUNT(texts); i++) {
+    for (int i = 0; i < (int)COUNT(texts); i++) {
         assert_round_trip(texts[i], strlen(texts[i]));
     }
     assert_round_trip("a\0b\0", 4);

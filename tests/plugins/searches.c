@@ -56,6 +56,7 @@ static uint32_t searched_type(int index) {
         }
     }
     ck_abort_msg("too few types have a search");
+    return 0;
 }
 
 enum { SEARCHED_TYPES = 25 };

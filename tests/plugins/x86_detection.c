@@ -2,6 +2,7 @@
 #include "support/suite.h"
 
 #include <cpuid.h>
+#include <stdbool.h>
 
 /* A processor that has every feature, under a system that enables these. */
 static bool has_osxsave;

@@ -16,7 +16,9 @@ tests_static_application_LDADD = static/libtenon.a static/libtenon-cpu.a static/
 # Here, since it needs no command either.
 if BUILD_HOST
 if SHARED
+if LINUX
 check_PROGRAMS += tests/check/products
+endif
 endif
 endif
 tests_check_products_LDADD = host/libtenon.la

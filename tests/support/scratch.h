@@ -3,8 +3,7 @@
 #define TESTS_SCRATCH_H
 
 #include "support/suite.h"
-
-#define COUNT(array) ((int)(sizeof(array) / sizeof *(array)))
+#include "system/idioms.h"
 
 /* A case whose tests each start in a new folder, which is removed if they pass. */
 TCase *scratch_case(const char *name);

@@ -1,14 +1,28 @@
 #include "suite.h"
 
+#include "system/idioms.h"
+
 #include <math.h>
 #include <stdlib.h>
 
 tenon_error test_error = {.size = sizeof(tenon_error)};
 
+/* Without fork, one test's settings would reach the next. */
+static void forget_settings(void) {
+    static const char *const names[] = {"TENON_BACKEND", "TENON_OPS",        "TENON_STRICT",
+                                        "TENON_THREADS", "TENON_CPU_ISA",    "TENON_OPTIONS",
+                                        "TENON_LOG",     "TENON_PLUGIN_PATH"};
+    for (size_t i = 0; i < COUNT(names); i++) {
+        unsetenv(names[i]);
+    }
+}
+
 int run_suite(const char *name, TCase *(*const *cases)(void)) {
     Suite *suite = suite_create(name);
     for (; *cases; cases++) {
-        suite_add_tcase(suite, (*cases)());
+        TCase *tests = (*cases)();
+        tcase_add_checked_fixture(tests, NULL, forget_settings);
+        suite_add_tcase(suite, tests);
     }
     SRunner *runner = srunner_create(suite);
     srunner_run_all(runner, CK_ENV);

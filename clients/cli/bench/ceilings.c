@@ -5,18 +5,11 @@
 
 #include <math.h>
 #include <pthread.h>
+#include <sched.h>
 #include <stdatomic.h>
 #include <stdlib.h>
-#include <sys/mman.h>
-#include <unistd.h>
 
-enum {
-    LINE = 64,
-    HUGE_PAGE = 2 << 20,
-    MOST_AHEAD = 2048,
-    READ_ROUNDS = 4,
-    ARITHMETIC_ROUNDS = 100
-};
+enum { LINE = 64, MOST_AHEAD = 2048, READ_ROUNDS = 4, ARITHMETIC_ROUNDS = 100 };
 
 /* Either `arithmetic`, or reading `bytes` a thread in several sequential streams. */
 typedef struct trial {
@@ -36,7 +29,7 @@ typedef struct worker {
 } worker;
 
 uint64_t bench_uncached_bytes(void) {
-    double cache = (double)sysconf(_SC_LEVEL3_CACHE_SIZE);
+    double cache = (double)system_cache_bytes();
     return (uint64_t)fmin(fmax(12 * cache, 256 << 20), 2048.0 * (1 << 20));
 }
 
@@ -110,13 +103,12 @@ static tenon_status run_trial(trial *t, uint32_t threads, double *best, tenon_er
 
 static tenon_status measure_reads(uint32_t threads, uint64_t span, double *best,
                                   tenon_error *error) {
-    trial t = {.bytes = (span / threads / HUGE_PAGE + 1) * HUGE_PAGE};
-    size_t bytes = t.bytes * threads + HUGE_PAGE; /* the last prefetches stay inside */
-    t.memory = aligned_alloc(HUGE_PAGE, bytes);
+    trial t = {.bytes = (span / threads / SYSTEM_HUGE_PAGE + 1) * SYSTEM_HUGE_PAGE};
+    size_t bytes = t.bytes * threads + SYSTEM_HUGE_PAGE; /* the last prefetches stay inside */
+    t.memory = system_map_pages(bytes);
     if (!t.memory) {
         return TENON_FAIL(error, TENON_NO_MEMORY, "out of memory for measuring its bandwidth");
     }
-    madvise(t.memory, bytes, MADV_HUGEPAGE);
     tenon_status status = run_trial(&t, threads, best, error);
     for (int round = 0; round < READ_ROUNDS; round++) {
         for (t.streams = 1; t.streams <= 8; t.streams *= 2) {
@@ -125,7 +117,7 @@ static tenon_status measure_reads(uint32_t threads, uint64_t span, double *best,
             }
         }
     }
-    free(t.memory);
+    system_unmap_pages(t.memory, bytes);
     return status;
 }
 

@@ -349,7 +349,7 @@ int cli_bench(int argc, char **argv) {
     cli_parse(argc, argv,
               "Measure prompt and generation speed, or single ops. Needs no tokenizer. The model's "
               "flags take lists, such as -p 16,32.",
-              options, CLI_COUNT(options));
+              options, COUNT(options));
     for (int i = 0; i < LIST_COUNT; i++) {
         bench_list_expand(&b.lists[i]);
     }

@@ -1,5 +1,7 @@
 #include "profile.h"
 
+#include "system/system.h"
+
 #include <inttypes.h>
 #include <stdlib.h>
 
@@ -39,7 +41,7 @@ static void add_row(bench_profile *profile, const profile_row *step) {
             return;
         }
     }
-    profile_row *rows = reallocarray(profile->rows, profile->count + 1, sizeof *rows);
+    profile_row *rows = system_resize_array(profile->rows, profile->count + 1, sizeof *rows);
     if (!rows) {
         profile->is_incomplete = true;
         return;

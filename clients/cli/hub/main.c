@@ -14,7 +14,7 @@ int main(int argc, char **argv) {
     signal(SIGXFSZ, SIG_IGN);
     cli_parse_as("tenon-fetch", argc, argv,
                  "Fetch a model from Hugging Face, and print its GGUF file's path.", options,
-                 CLI_COUNT(options));
+                 COUNT(options));
     char path[PATH_MAX];
     tenon_error error = TENON_INIT(tenon_error);
     tenon_status status = hub_get_model(name, threads, path, &error);

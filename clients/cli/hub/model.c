@@ -87,7 +87,7 @@ static tenon_status fetch_checkpoint(const hub_repository *r, tenon_error *error
                           "on %s/snapshots/%s",
                           r->name, r->folder, r->commit);
     }
-    for (size_t k = 0; k < CLI_COUNT(wanted); k++) {
+    for (size_t k = 0; k < COUNT(wanted); k++) {
         for (size_t i = 0; i < json_array_size(r->files); i++) {
             const json_t *file = json_array_get(r->files, i);
             char path[PATH_MAX];

@@ -4,6 +4,7 @@
 #include "gguf/header.h"
 #include "support/failure.h"
 #include "support/json.h"
+#include "system/system.h"
 
 #include <stdlib.h>
 #include <unistd.h>
@@ -129,7 +130,7 @@ static tenon_status add_shards(checkpoint *weights, const char *folder, const ch
     json_t *value;
     json_object_foreach(weight_map, tensor, value) {
         const char *name = json_string_value(value);
-        if (!name || strchr(name, '/')) {
+        if (!name || system_file_name(name) != name) {
             return TENON_FAIL(error, TENON_BAD_FILE, "%s: %s is not given a file in the folder",
                               index_path, tensor);
         }

@@ -1,10 +1,10 @@
 #include "mapping.h"
 
 #include "support/failure.h"
+#include "system/system.h"
 
 #include <fcntl.h>
 #include <stdlib.h>
-#include <sys/mman.h>
 #include <unistd.h>
 
 static tenon_status map_descriptor(int descriptor, const char *path, mapping *file,
@@ -14,7 +14,9 @@ static tenon_status map_descriptor(int descriptor, const char *path, mapping *fi
         return fail_system(error, "read", path);
     }
     if (S_ISDIR(about.st_mode)) {
-        bool is_model = faccessat(descriptor, "config.json", F_OK, 0) == 0;
+        char config[PATH_MAX];
+        bool is_model = snprintf(config, sizeof config, "%s/config.json", path) < PATH_MAX &&
+                        access(config, F_OK) == 0;
         return TENON_FAIL(error, TENON_BAD_FILE, "%s is a folder, not a file%s", path,
                           is_model ? " (`tenon convert` makes a GGUF file of it)" : "");
     }
@@ -27,8 +29,8 @@ static tenon_status map_descriptor(int descriptor, const char *path, mapping *fi
     if ((uint64_t)about.st_size > SIZE_MAX) {
         return TENON_FAIL(error, TENON_NO_MEMORY, "%s is too large for this address space", path);
     }
-    void *bytes = mmap(NULL, about.st_size, PROT_READ, MAP_SHARED, descriptor, 0);
-    if (bytes == MAP_FAILED) {
+    const void *bytes = system_map_file(descriptor, about.st_size);
+    if (!bytes) {
         return fail_system(error, "map", path);
     }
     *file = (mapping){bytes, about.st_size, strdup(path), about};
@@ -64,7 +66,7 @@ tenon_status mapping_check(const mapping *file, tenon_error *error) {
 
 void mapping_close(mapping *file) {
     if (file->bytes) {
-        munmap((void *)file->bytes, file->size);
+        system_unmap_file(file->bytes, file->size);
     }
     free(file->path);
     *file = (mapping){0};
@@ -75,10 +77,10 @@ void mapping_drop(const mapping *file, const void *data, uint64_t bytes) {
     if (offset > file->size || bytes > file->size - offset) {
         return;
     }
-    uint64_t page = sysconf(_SC_PAGESIZE);
+    uint64_t page = system_page_bytes();
     uint64_t first = (offset + page - 1) / page * page;
     uint64_t end = (offset + bytes) / page * page;
     if (first < end) {
-        madvise((void *)(file->bytes + first), end - first, MADV_DONTNEED);
+        system_drop_file_pages(file->bytes + first, end - first);
     }
 }

@@ -2,6 +2,7 @@
 
 #include "support/digest.h"
 #include "support/failure.h"
+#include "system/system.h"
 
 #include <fcntl.h>
 #include <limits.h>
@@ -30,7 +31,7 @@ static const char *name_of(const journal *log) {
 }
 
 static tenon_status remember(journal *log, const record *added, tenon_error *error) {
-    record *grown = reallocarray(log->records, log->count + 1, sizeof *grown);
+    record *grown = system_resize_array(log->records, log->count + 1, sizeof *grown);
     if (!grown) {
         return fail_memory(error, name_of(log));
     }
@@ -100,10 +101,9 @@ static tenon_status open_beside(journal *log, const char *output, tenon_error *e
 
 /* Not so for a device, a descriptor, or a name that can grow no longer. */
 static bool has_room_beside(const char *output) {
-    const char *name = strrchr(output, '/');
     bool is_device = strncmp(output, "/dev/", 5) == 0 && strncmp(output, "/dev/shm/", 9) != 0;
     return !is_device && strncmp(output, "/proc/", 6) != 0 &&
-           strlen(name ? name + 1 : output) + strlen(ENDING) <= NAME_MAX;
+           strlen(system_file_name(output)) + strlen(ENDING) <= NAME_MAX;
 }
 
 tenon_status journal_open(journal *log, const char *output, uint64_t key, tenon_error *error) {

@@ -3,7 +3,8 @@
 #include "choice.h"
 #include "support/failure.h"
 
-#include <regex.h>
+#define PCRE2_CODE_UNIT_WIDTH 8
+#include <pcre2.h>
 #include <tenon/tenon.h>
 
 enum { LONGEST_PATTERN = 255 };
@@ -21,23 +22,32 @@ static tenon_status apply_rule(const char *rule, planned_tensor *tensors, uint32
     }
     char pattern[LONGEST_PATTERN + 1], reason[100];
     snprintf(pattern, sizeof pattern, "%.*s", (int)(sign - rule), rule);
-    regex_t compiled;
-    int fault = regcomp(&compiled, pattern, REG_EXTENDED | REG_ICASE | REG_NOSUB);
-    if (fault) {
-        regerror(fault, &compiled, reason, sizeof reason);
+    int fault;
+    PCRE2_SIZE offset;
+    pcre2_code *compiled = pcre2_compile((PCRE2_SPTR)pattern, PCRE2_ZERO_TERMINATED, PCRE2_CASELESS,
+                                         &fault, &offset, NULL);
+    if (!compiled) {
+        pcre2_get_error_message(fault, (PCRE2_UCHAR *)reason, sizeof reason);
         return TENON_FAIL(error, TENON_INVALID, "'%.64s' is not a regular expression: %s", pattern,
                           reason);
     }
+    pcre2_match_data *match = pcre2_match_data_create(1, NULL);
+    if (!match) {
+        pcre2_code_free(compiled);
+        return fail_memory(error, pattern);
+    }
     bool matches = false;
     for (planned_tensor *t = tensors; t < tensors + count; t++) {
-        if (is_weight_matrix(t) && regexec(&compiled, t->name, 0, NULL, 0) == 0) {
+        if (is_weight_matrix(t) && pcre2_match(compiled, (PCRE2_SPTR)t->name, PCRE2_ZERO_TERMINATED,
+                                               0, 0, match, NULL) >= 0) {
             matches = true;
             t->wanted_type = t->is_overridden ? t->wanted_type : type;
             t->type = type_for_rows(t->wanted_type, t->shape[0]);
             t->is_overridden = true;
         }
     }
-    regfree(&compiled);
+    pcre2_match_data_free(match);
+    pcre2_code_free(compiled);
     return matches ? TENON_OK
                    : TENON_FAIL(error, TENON_INVALID, "'%.64s' matches no weight matrix", pattern);
 }

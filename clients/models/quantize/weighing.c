@@ -1,6 +1,7 @@
 #include "weighing.h"
 
 #include "support/failure.h"
+#include "system/system.h"
 
 #include <stdlib.h>
 
@@ -25,9 +26,8 @@ tenon_status weighing_check(const model_output *out, tenon_error *error) {
                       out->config.importance, missing);
     }
     output_note_unseen(out, unseen);
-    const char *folder_end = strrchr(out->config.importance, '/');
     tenon_gguf_set_string(out->writer, "quantize.imatrix.file",
-                          folder_end ? folder_end + 1 : out->config.importance);
+                          system_file_name(out->config.importance));
     tenon_gguf_set_u32(out->writer, "quantize.imatrix.entries_count", found);
     return TENON_OK;
 }

@@ -1,6 +1,7 @@
 #include "cache.h"
 
 #include "support/failure.h"
+#include "system/system.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -81,7 +82,7 @@ tenon_operand slot_inputs(const model_settings *s) {
 
 static tenon_status add_slot(cache *c, tenon_error *error) {
     const model_settings *s = c->settings;
-    cache_slot *slots = reallocarray(c->slots, c->slot_count + 1, sizeof *slots);
+    cache_slot *slots = system_resize_array(c->slots, c->slot_count + 1, sizeof *slots);
     c->slots = slots ? slots : c->slots;
     tenon_buffer **buffers =
         slots ? (tenon_buffer **)calloc((size_t)s->layers, sizeof *buffers) : NULL;

@@ -1,12 +1,15 @@
 #include "pages.h"
 
+#include "system/system.h"
+
 #include <stdlib.h>
 #include <string.h>
 
 static bool add_pages(row_pool *pool) {
     uint32_t count = pool->page_count ? 2 * pool->page_count : 16;
-    page *pages =
-        count <= INT32_MAX / PAGE_ROWS ? reallocarray(pool->pages, count, sizeof *pages) : NULL;
+    page *pages = count <= INT32_MAX / PAGE_ROWS
+                      ? system_resize_array(pool->pages, count, sizeof *pages)
+                      : NULL;
     if (pages) {
         memset(pages + pool->page_count, 0, (count - pool->page_count) * sizeof *pages);
         pool->pages = pages;

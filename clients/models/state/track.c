@@ -1,6 +1,7 @@
 #include "track.h"
 
 #include "support/failure.h"
+#include "system/system.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -110,7 +111,7 @@ tenon_status track_reserve(track *t, uint32_t length, tenon_error *error) {
     uint32_t room = length + length / 2;
     int32_t **arrays[] = {&t->tokens, &t->tables[LAYER_FULL].rows, &t->tables[LAYER_WINDOW].rows};
     for (size_t i = 0; i < sizeof arrays / sizeof *arrays; i++) {
-        int32_t *grown = reallocarray(*arrays[i], room, sizeof *grown);
+        int32_t *grown = system_resize_array(*arrays[i], room, sizeof *grown);
         if (!grown) {
             return fail_memory(error, "a sequence's tokens");
         }

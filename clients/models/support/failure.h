@@ -2,17 +2,10 @@
 #ifndef MODELS_SUPPORT_FAILURE_H
 #define MODELS_SUPPORT_FAILURE_H
 
+#include "system/idioms.h"
+
 #include <errno.h>
 #include <tenon/base.h>
-
-/* Returns from the calling function if `call` fails. */
-#define TRY(call)                                                                                  \
-    do {                                                                                           \
-        tenon_status tried = (call);                                                               \
-        if (tried != TENON_OK) {                                                                   \
-            return tried;                                                                          \
-        }                                                                                          \
-    } while (0)
 
 /* Reports errno as "cannot VERB PATH: reason". */
 static inline tenon_status fail_system(tenon_error *error, const char *verb, const char *path) {

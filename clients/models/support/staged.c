@@ -1,6 +1,7 @@
 #include "staged.h"
 
 #include "failure.h"
+#include "system/system.h"
 
 #include <fcntl.h>
 #include <limits.h>
@@ -11,38 +12,20 @@
 enum { NAME_ATTEMPTS = 1000, MOST_LINKS = 40, LONGEST_STEM = 100 };
 
 static size_t folder_length(const char *path) {
-    const char *slash = strrchr(path, '/');
-    return slash ? (size_t)(slash + 1 - path) : 0;
-}
-
-/* The number of this process's descriptor that the path names, or -1. It need not be open. */
-static int descriptor_named(const char *path) {
-    static const char *const own[] = {"/proc/self/fd", "/proc/thread-self/fd"};
-    const char *name = path + folder_length(path);
-    char folder[PATH_MAX + 1], resolved[PATH_MAX], wanted[PATH_MAX];
-    snprintf(folder, sizeof folder, "%.*s.", (int)(name - path), path);
-    size_t digits = strspn(name, "0123456789");
-    if (digits == 0 || digits > 9 || name[digits] || !realpath(folder, resolved)) {
-        return -1;
-    }
-    for (size_t i = 0; i < sizeof own / sizeof *own; i++) {
-        if (realpath(own[i], wanted) && strcmp(resolved, wanted) == 0) {
-            return (int)strtol(name, NULL, 10);
-        }
-    }
-    return -1;
+    return (size_t)(system_file_name(path) - path);
 }
 
 /* Stops at a descriptor's name. Unlike realpath, it follows a link to a file that is yet to be. */
 static tenon_status follow_links(staged_file *file, tenon_error *error) {
     for (int links = 0; links < MOST_LINKS; links++) {
-        char text[PATH_MAX], *next;
-        ssize_t length =
-            descriptor_named(file->target) < 0 ? readlink(file->target, text, sizeof text) : -1;
+        char text[PATH_MAX] = "", *next;
+        ssize_t length = system_descriptor_named(file->target) < 0
+                             ? readlink(file->target, text, sizeof text - 1)
+                             : -1;
         if (length <= 0) {
             return TENON_OK;
         }
-        int kept = text[0] == '/' ? 0 : (int)folder_length(file->target);
+        int kept = system_is_absolute(text) ? 0 : (int)folder_length(file->target);
         if (asprintf(&next, "%.*s%.*s", kept, file->target, (int)length, text) < 0) {
             return fail_memory(error, file->path);
         }
@@ -55,7 +38,7 @@ static tenon_status follow_links(staged_file *file, tenon_error *error) {
 
 /* Takes over the descriptor, which is negative if opening it failed. */
 static tenon_status start_stream(staged_file *file, int descriptor, tenon_error *error) {
-    file->stream = descriptor < 0 ? NULL : fdopen(descriptor, "w");
+    file->stream = descriptor < 0 ? NULL : fdopen(descriptor, "wb");
     if (file->stream) {
         return TENON_OK;
     }
@@ -93,7 +76,7 @@ static tenon_status check_replaceable(const staged_file *file, const struct stat
         }
     }
     /* The second test alone would let root through. */
-    if (!(about->st_mode & 0222) || faccessat(AT_FDCWD, file->target, W_OK, AT_EACCESS) != 0) {
+    if (!(about->st_mode & 0222) || !system_may_write(file->target)) {
         return refuse(file, "is read-only", "", error);
     }
     return TENON_OK;
@@ -122,17 +105,6 @@ static tenon_status create_temporary(staged_file *file, mode_t mode, tenon_error
     }
 }
 
-/* Only root can give a file away, and some file systems have no owners or modes, so a refusal is no
- * failure. A group that cannot be kept does not pass its rights to another. */
-static void inherit(const staged_file *file, const struct stat *replaced, mode_t withheld) {
-    int descriptor = fileno(file->stream);
-    if (fchown(descriptor, replaced->st_uid, replaced->st_gid) != 0 &&
-        fchown(descriptor, (uid_t)-1, replaced->st_gid) != 0) {
-        withheld |= S_IRWXG & ~(replaced->st_mode << 3);
-    }
-    fchmod(descriptor, replaced->st_mode & 0777 & ~withheld);
-}
-
 tenon_status staged_open(staged_file *file, const char *path, const staged_rules *rules,
                          tenon_error *error) {
     if (!*path) {
@@ -144,9 +116,9 @@ tenon_status staged_open(staged_file *file, const char *path, const staged_rules
         return fail_memory(error, path);
     }
     TRY(follow_links(file, error));
-    int descriptor = descriptor_named(file->target);
+    int descriptor = system_descriptor_named(file->target);
     if (descriptor >= 0) {
-        return start_stream(file, fcntl(descriptor, F_DUPFD_CLOEXEC, 0), error);
+        return start_stream(file, system_duplicate(descriptor), error);
     }
     struct stat about;
     if (stat(path, &about) != 0) {
@@ -158,7 +130,7 @@ tenon_status staged_open(staged_file *file, const char *path, const staged_rules
     }
     TRY(check_replaceable(file, &about, rules, error));
     TRY(create_temporary(file, 0600, error));
-    inherit(file, &about, rules->withheld_modes);
+    system_inherit_rights(fileno(file->stream), &about, rules->withheld_modes);
     return TENON_OK;
 }
 
@@ -170,8 +142,7 @@ tenon_status staged_write(staged_file *file, const void *data, uint64_t bytes, t
     }
     /* The disk starts now, and the commit waits less. */
     if (bytes >= LARGE_WRITE && file->temporary) {
-        posix_fadvise(fileno(file->stream), ftello(file->stream) - (off_t)bytes, (off_t)bytes,
-                      POSIX_FADV_DONTNEED);
+        system_start_writing(fileno(file->stream), ftello(file->stream) - bytes, bytes);
     }
     return TENON_OK;
 }

@@ -1,6 +1,7 @@
 #include "job.h"
 
-#include <locale.h>
+#include "system/system.h"
+
 #include <stdlib.h>
 #include <tenon/models/chat.h>
 
@@ -11,9 +12,16 @@ struct job_block {
     _Alignas(ALIGNMENT) char bytes[];
 };
 
-static void run_until_failure(job *j, void (*work)(job *j, void *argument), void *argument) {
-    if (setjmp(j->failed) == 0) {
-        work(j, argument);
+typedef struct errand {
+    job *j;
+    void (*work)(job *j, void *argument);
+    void *argument;
+} errand;
+
+static void run_until_failure(void *given) {
+    const errand *it = given;
+    if (setjmp(it->j->failed) == 0) {
+        it->work(it->j, it->argument);
     }
 }
 
@@ -23,14 +31,9 @@ tenon_status job_run(job *j, void (*work)(job *j, void *argument), void *argumen
     j->step_limit = TENON_CHAT_MAX_STEPS;
     j->memory_limit = TENON_CHAT_MAX_MEMORY;
     j->text_limit = TENON_CHAT_MAX_OUTPUT;
-    locale_t plain = newlocale(LC_ALL_MASK, "C", (locale_t)0);
-    if (!plain) {
+    if (!system_in_c_locale(run_until_failure, &(errand){j, work, argument})) {
         return TENON_FAIL(error, TENON_NO_MEMORY, "%s: out of memory", j->name);
     }
-    locale_t previous = uselocale(plain);
-    run_until_failure(j, work, argument);
-    uselocale(previous);
-    freelocale(plain);
     return j->status;
 }
 

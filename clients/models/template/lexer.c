@@ -68,11 +68,12 @@ static span text_before_tag(const lexer *from, size_t start) {
     if (tag[2] == '-') {
         return stripped;
     }
-    const char *newline = memrchr(text.data + stripped.length, '\n', text.length - stripped.length);
+    size_t end = text.length; /* of the last line break among the blanks */
+    while (end > stripped.length && text.data[end - 1] != '\n') {
+        end--;
+    }
     bool starts_line = stripped.length == 0 && (start == 0 || text.data[-1] == '\n');
-    return newline       ? span_before(text, (size_t)(newline + 1 - text.data))
-           : starts_line ? stripped
-                         : text;
+    return end > stripped.length ? span_before(text, end) : starts_line ? stripped : text;
 }
 
 static void take_opening(lexer *from) {

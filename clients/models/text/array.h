@@ -2,6 +2,8 @@
 #ifndef MODELS_TEXT_ARRAY_H
 #define MODELS_TEXT_ARRAY_H
 
+#include "system/system.h"
+
 #include <stdbool.h>
 #include <stdlib.h>
 #include <string.h>
@@ -21,7 +23,7 @@ static inline bool array_reserve(array *list, size_t more, size_t item_size) {
         return true;
     }
     size_t capacity = list->count + (more > list->count ? more : list->count) + 16;
-    void *items = reallocarray(list->items, capacity, item_size);
+    void *items = system_resize_array(list->items, capacity, item_size);
     if (items) {
         list->items = items;
         list->capacity = capacity;

@@ -1,8 +1,7 @@
 /* Where the Unicode tables of `tokenizers` differ from those of the libraries here. The oracle
  * tests try every character. */
+#include "system/idioms.h"
 #include "unicode.h"
-
-#define COUNT(array) (sizeof(array) / sizeof *(array))
 
 static const character_range new_Lu[] = {
     {0x1c89, 0x1c89}, {0xa7cb, 0xa7cc}, {0xa7da, 0xa7da}, {0xa7dc, 0xa7dc}, {0x10d50, 0x10d65}};

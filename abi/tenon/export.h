@@ -1,0 +1,17 @@
+/* The mark of a function that a library or a plugin exports. */
+#ifndef TENON_EXPORT_H
+#define TENON_EXPORT_H
+
+#ifdef _WIN32
+#define TENON_EXPORTED __declspec(dllexport) /* a caller then goes through the import library */
+#else
+#define TENON_EXPORTED __attribute__((visibility("default")))
+#endif
+
+#ifdef __cplusplus
+#define TENON_API extern "C" TENON_EXPORTED
+#else
+#define TENON_API extern TENON_EXPORTED
+#endif
+
+#endif
