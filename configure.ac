@@ -67,7 +67,7 @@ AC_SUBST([AVX_VNNI_CFLAGS], ["$AVX2_CFLAGS -mavxvnni"])
 AC_SUBST([AVX512_BF16_CFLAGS], ["$AVX512_CFLAGS -mavx512bf16"])
 TENON_PLUGIN([cpu-x86], [BUILD_CPU_X86], [
   AS_CASE([$host_cpu],
-    [x86_64|amd64], [TENON_NEED_CFLAGS([$AVX512_BF16_CFLAGS -mavxvnni])],
+    [x86_64|amd64], [TENON_NEED_CFLAGS([$AVX512_BF16_CFLAGS -mavxvnni $STACK_CFLAGS])],
     [why_not="the target is $host_cpu, not x86-64"])])
 test -n "$why_not" || cpu_plugin=x86
 

@@ -19,7 +19,7 @@ AC_DEFUN([TENON_SYSTEM], [
     # GCC checks formats against msvcrt's printf, though MinGW's is used. It also spills AVX
     # registers as if the stack were aligned for them.
     SYSTEM_CFLAGS=-Wno-format
-    TENON_IF_CFLAGS([STACK_CFLAGS], [-Wa,-muse-unaligned-vector-move])
+    AS_CASE([$host_cpu], [x86_64], [STACK_CFLAGS=-Wa,-muse-unaligned-vector-move])
     LIBRARY_RUNPATH= PROGRAM_RUNPATH=-Wl,--stack,8388608
   ], [
     plugindir='${libdir}/tenon-1'
@@ -29,6 +29,7 @@ AC_DEFUN([TENON_SYSTEM], [
   AC_SUBST([DROP_UNUSED])
   AC_SUBST([SYSTEM_CPPFLAGS])
   AC_SUBST([SYSTEM_CFLAGS])
+  AC_SUBST([STACK_CFLAGS])
 ])
 
 # TENON_ON_LINUX(CHECKS)

@@ -14,6 +14,8 @@ bool system_random_bytes(void *to, size_t bytes);
 /* Sets the handler, which may be SIG_DFL, of the terminal's interrupt or of every signal that asks
  * a process to end. It stays installed. A signal that the parent had ignored stays so. */
 void system_handle_interrupts(bool of_every_kind, void (*handler)(int));
+/* Ends the process as that signal would have. */
+void system_end_by_signal(int number);
 /* From now on a mapped file that is cut short reads as zeros, and sets the flag. */
 void system_guard_mappings(atomic_bool *has_lost_pages);
 

@@ -74,7 +74,8 @@ enum { SYSTEM_HUGE_PAGE = 2 << 20 };
 
 size_t system_page_bytes(void);
 uint64_t system_memory_bytes(void);
-/* Zeroed pages that take no room until they are touched, and are huge if they can be; or null. */
+/* Zeroed pages that take no physical memory until they are touched, and are huge if they can be; or
+ * null. */
 void *system_map_pages(size_t bytes);
 void system_keep_pages_small(void *memory, size_t bytes);
 void system_unmap_pages(void *memory, size_t bytes);
@@ -138,7 +139,7 @@ void system_prefer_node(void *memory, size_t bytes, uint32_t node);
 /* A thread that takes no signal but for its own faults. */
 bool system_start_worker(pthread_t *thread, void *(*work)(void *), void *argument);
 void system_after_fork(void (*in_child)(void));
-/* Runs the function with the C locale's numbers, in this thread alone. False if out of memory. */
+/* Runs the function in the C locale, in this thread alone. False if out of memory. */
 bool system_in_c_locale(void (*function)(void *), void *argument);
 
 #endif

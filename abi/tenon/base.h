@@ -17,6 +17,12 @@
 #include <string.h>
 #include <tenon/export.h>
 
+#ifdef __cplusplus
+#define TENON_API extern "C" TENON_EXPORTED
+#else
+#define TENON_API extern TENON_EXPORTED
+#endif
+
 #define TENON_ABI_MAJOR 1u
 #define TENON_ABI_MINOR 1u
 #define TENON_ABI_VERSION (TENON_ABI_MAJOR << 16 | TENON_ABI_MINOR)

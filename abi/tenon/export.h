@@ -8,10 +8,4 @@
 #define TENON_EXPORTED __attribute__((visibility("default")))
 #endif
 
-#ifdef __cplusplus
-#define TENON_API extern "C" TENON_EXPORTED
-#else
-#define TENON_API extern TENON_EXPORTED
-#endif
-
 #endif

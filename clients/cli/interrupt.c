@@ -52,7 +52,6 @@ int32_t cli_interrupted(void *user) {
 void cli_deliver_interrupt(void) {
     if (pending) {
         fflush(stdout);
-        signal(pending, SIG_DFL);
-        raise(pending);
+        system_end_by_signal(pending);
     }
 }

@@ -32,7 +32,7 @@ def build(root: Path, scratch: Path) -> Path:
     for name in ["configure.ac", "Makefile.am", "static.mk"]:
         shutil.copy(root / name, source)
     built = shutil.ignore_patterns(".*", "*.o", "*.l[ao]")
-    for name in ["abi", "clients", "examples", "host", "m4", "plugins", "shaders", "tests"]:
+    for name in ["abi", "clients", "examples", "host", "m4", "plugins", "system", "shaders", "tests"]:
         shutil.copytree(root / name, source / name, ignore=built)
     subprocess.run(["autoreconf", "-i"], cwd=source, check=True)
     flags = f"CFLAGS={os.environ.get('CFLAGS', '-O2')}"

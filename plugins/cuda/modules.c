@@ -1,6 +1,7 @@
 #include "device.h"
 
 #include "gpu/blocks.h"
+#include "system/system.h"
 
 /* The build writes images.inc, with one IMAGE for each file of kernels. Those for wgmma come last.
  */
@@ -13,7 +14,6 @@ static const struct {
 } images[] = {
 #define IMAGE(name, path) {#name, name##_image},
 #include "images.inc"
-#include "system/system.h"
 };
 _Static_assert(COUNT(images) <= MOST_MODULES, "kernel_set holds them all");
 

@@ -37,6 +37,11 @@ void system_handle_interrupts(bool of_every_kind, void (*handler)(int)) {
     }
 }
 
+void system_end_by_signal(int number) {
+    signal(number, SIG_DFL);
+    raise(number);
+}
+
 static atomic_bool *loss_flag;
 static size_t page_bytes;
 
@@ -47,8 +52,7 @@ static void supply_zeros(int number, siginfo_t *fault, void *context) {
     if (fault->si_code != BUS_ADRERR ||
         mmap(page, page_bytes, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1, 0) ==
             MAP_FAILED) {
-        signal(number, SIG_DFL);
-        raise(number);
+        system_end_by_signal(number);
     }
 }
 

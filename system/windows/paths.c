@@ -41,9 +41,7 @@ static bool replace_open_file(const wchar_t *source, const wchar_t *target) {
         return false;
     }
     if (!MoveFileW(source, target)) {
-        const DWORD error = GetLastError();
         MoveFileW(aside, target);
-        SetLastError(error);
         return false;
     }
     CloseHandle(CreateFileW(aside, DELETE, FILE_SHARE_READ | FILE_SHARE_WRITE | FILE_SHARE_DELETE,
@@ -56,10 +54,22 @@ int rename(const char *from, const char *to) {
     if (!widen_path(source, from) || !widen_path(target, to)) {
         return -1;
     }
-    return MoveFileExW(source, target, MOVEFILE_REPLACE_EXISTING) ||
-                   replace_open_file(source, target)
-               ? 0
-               : fail_from_windows();
+    enum {
+        TRIES = 20,
+        PAUSE_MILLISECONDS = 100
+    }; /* a virus scanner holds a new file for a while */
+    for (int tries = 1; !MoveFileExW(source, target, MOVEFILE_REPLACE_EXISTING); tries++) {
+        const DWORD error = GetLastError();
+        if (replace_open_file(source, target)) {
+            break;
+        }
+        if (error != ERROR_SHARING_VIOLATION || tries == TRIES) {
+            SetLastError(error);
+            return fail_from_windows();
+        }
+        Sleep(PAUSE_MILLISECONDS);
+    }
+    return 0;
 }
 
 int remove(const char *path) {

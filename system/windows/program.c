@@ -6,24 +6,35 @@
 #include <shellapi.h>
 #include <signal.h>
 
-static UINT input_page, output_page;
+static UINT usual_page;
+static DWORD usual_mode;
+static void (*_Atomic interrupt_handler)(int);
 
 static void restore_console(void) {
-    fflush(NULL);
-    SetConsoleCP(input_page);
-    SetConsoleOutputCP(output_page);
+    fflush(stdout);
+    SetConsoleOutputCP(usual_page);
+    SetConsoleMode(handle_of(STDERR_FILENO), usual_mode);
+}
+
+/* Not signal, which would take the handler away each time. */
+static BOOL WINAPI on_console_event(DWORD event) {
+    void (*handler)(int) = interrupt_handler;
+    if (handler == SIG_DFL || (event != CTRL_C_EVENT && event != CTRL_BREAK_EVENT)) {
+        restore_console();
+        return FALSE;
+    }
+    handler(SIGINT);
+    return TRUE;
 }
 
 static void prepare_console(void) {
-    input_page = GetConsoleCP();
-    output_page = GetConsoleOutputCP();
-    if (SetConsoleCP(CP_UTF8) && SetConsoleOutputCP(CP_UTF8)) {
-        atexit(restore_console);
+    usual_page = GetConsoleOutputCP();
+    SetConsoleOutputCP(CP_UTF8);
+    if (GetConsoleMode(handle_of(STDERR_FILENO), &usual_mode)) { /* for the progress line */
+        SetConsoleMode(handle_of(STDERR_FILENO), usual_mode | ENABLE_VIRTUAL_TERMINAL_PROCESSING);
     }
-    DWORD mode; /* for the progress line */
-    if (GetConsoleMode(handle_of(STDERR_FILENO), &mode)) {
-        SetConsoleMode(handle_of(STDERR_FILENO), mode | ENABLE_VIRTUAL_TERMINAL_PROCESSING);
-    }
+    atexit(restore_console);
+    SetConsoleCtrlHandler(on_console_event, TRUE);
 }
 
 void system_start_program(int *count, char ***arguments) {
@@ -49,23 +60,15 @@ bool system_random_bytes(void *to, size_t bytes) {
     return RtlGenRandom(to, (ULONG)bytes);
 }
 
-static void (*_Atomic interrupt_handler)(int);
-
-/* Not signal, which would take the handler away each time. */
-static BOOL WINAPI on_console_event(DWORD event) {
-    void (*handler)(int) = interrupt_handler;
-    if (handler == SIG_DFL || (event != CTRL_C_EVENT && event != CTRL_BREAK_EVENT)) {
-        return FALSE;
-    }
-    handler(SIGINT);
-    return TRUE;
-}
-
 void system_handle_interrupts(bool of_every_kind, void (*handler)(int)) {
     (void)of_every_kind;
-    static bool is_installed;
     interrupt_handler = handler;
-    is_installed = is_installed || SetConsoleCtrlHandler(on_console_event, TRUE);
+}
+
+void system_end_by_signal(int number) {
+    (void)number;
+    restore_console();
+    ExitProcess(CONTROL_C_EXIT);
 }
 
 /* Windows does not let a mapped file be cut short. */

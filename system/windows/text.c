@@ -51,7 +51,27 @@ int unsetenv(const char *name) {
     return widen(wide, name) && SetEnvironmentVariableW(wide, NULL) ? 0 : -1;
 }
 
+/* A console gives zeros for what is not ASCII, unless it is read in UTF-16. Ctrl-Z ends the input.
+ */
+static ssize_t read_typed_line(char **line, size_t *room, HANDLE console) {
+    enum { LONGEST_LINE = 8192, END_OF_INPUT = 0x1a };
+    wchar_t typed[LONGEST_LINE + 1] = {0};
+    DWORD length = 0;
+    bool is_read = ReadConsoleW(console, typed, LONGEST_LINE, &length, NULL) && length > 0;
+    char *text = is_read && *typed != END_OF_INPUT ? narrow_copy(typed) : NULL;
+    if (!text) {
+        return -1;
+    }
+    free(*line);
+    *line = text;
+    *room = strlen(text) + 1;
+    return (ssize_t)strlen(text);
+}
+
 ssize_t getline(char **line, size_t *room, FILE *file) {
+    if (GetConsoleMode(handle_of(fileno(file)), &(DWORD){0})) {
+        return read_typed_line(line, room, handle_of(fileno(file)));
+    }
     size_t length = 0;
     for (int byte = 0; byte != '\n' && (byte = getc(file)) != EOF;) {
         if (!*line || length + 2 > *room) {

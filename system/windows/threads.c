@@ -4,13 +4,11 @@
 
 #include "system/unpinned.inc"
 
-/* A mask covers one group of 64, and is whole unless the user has narrowed it. */
+/* Before Windows 11, a process's threads stay in one group of up to 64. */
 uint32_t system_cpu_count(void) {
     DWORD_PTR own, all;
-    if (GetProcessAffinityMask(GetCurrentProcess(), &own, &all) && own && own != all) {
-        return (uint32_t)__builtin_popcountll(own);
-    }
-    DWORD count = GetActiveProcessorCount(ALL_PROCESSOR_GROUPS);
+    bool is_known = GetProcessAffinityMask(GetCurrentProcess(), &own, &all) && own;
+    DWORD count = is_known ? (DWORD)__builtin_popcountll(own) : GetActiveProcessorCount(0);
     return count > 0 ? count : 1;
 }
 
@@ -37,18 +35,18 @@ void system_after_fork(void (*in_child)(void)) {
 
 /* msvcrt.dll has one locale for all threads, so it is changed only if the program has done so. */
 bool system_in_c_locale(void (*function)(void *), void *argument) {
-    if (*localeconv()->decimal_point == '.') {
+    if (strcmp(setlocale(LC_ALL, NULL), "C") == 0) {
         function(argument);
         return true;
     }
-    char *previous = strdup(setlocale(LC_NUMERIC, NULL));
+    char *previous = strdup(setlocale(LC_ALL, NULL));
     if (!previous) {
         return false;
     }
     int sharing = _configthreadlocale(_ENABLE_PER_THREAD_LOCALE);
-    setlocale(LC_NUMERIC, "C");
+    setlocale(LC_ALL, "C");
     function(argument);
-    setlocale(LC_NUMERIC, previous);
+    setlocale(LC_ALL, previous);
     _configthreadlocale(sharing);
     free(previous);
     return true;

@@ -18,7 +18,7 @@ open_card cards=1
 grep gemv_one kernels
 open_card cards=1
 [ ! -s kernels ]
-grep 'code for sm_90a' out || exit 0 # the build has no wgmma
+grep 'code for sm_90a' out || exit 77 # the build has no wgmma, so the rest is skipped
 
 rm -r tenon
 for fault in wrong_wgmma=1 wrong_wgmma=0; do

@@ -97,7 +97,7 @@ START_TEST(the_kernel_is_asked_for_each_share) {
     char *memory = pages_allocate(BYTES);
     int before = policy_at(memory);
     topology_place(&topology, memory, BYTES);
-    ck_assert_int_eq(policy_at(memory + BYTES / 4 - 1), before < 0 ? before : PREFERRED);
+    ck_assert_int_eq(policy_at(memory + BYTES / 4 - 1), PREFERRED);
     ck_assert_int_eq(policy_at(memory + BYTES / 4), before);
     pages_release(memory, BYTES);
     topology_free(&topology);
@@ -109,6 +109,10 @@ TCase *topology_tests(void) {
     tcase_add_loop_test(tests, a_thread_gets_a_cpu_or_a_node, 0, sizeof PINS / sizeof *PINS);
     tcase_add_test(tests, a_system_without_nodes_has_one);
     tcase_add_test(tests, a_node_gets_the_rows_of_its_threads);
-    tcase_add_test(tests, the_kernel_is_asked_for_each_share);
+    if (policy_at(tests) >= 0) {
+        tcase_add_test(tests, the_kernel_is_asked_for_each_share);
+    } else {
+        puts("skipped, since memory policies are not allowed: the_kernel_is_asked_for_each_share");
+    }
     return tests;
 }

@@ -134,11 +134,15 @@ tenon_status staged_open(staged_file *file, const char *path, const staged_rules
     return TENON_OK;
 }
 
-enum { LARGE_WRITE = 1 << 17 };
+/* Windows' C library cannot write 4 GiB at once. */
+enum { LARGE_WRITE = 1 << 17, LARGEST_WRITE = 1 << 30 };
 
 tenon_status staged_write(staged_file *file, const void *data, uint64_t bytes, tenon_error *error) {
-    if (fwrite(data, 1, bytes, file->stream) != bytes) {
-        return fail_system(error, "write", file->path);
+    for (uint64_t done = 0; done < bytes; done += LARGEST_WRITE) {
+        size_t piece = bytes - done < LARGEST_WRITE ? bytes - done : LARGEST_WRITE;
+        if (fwrite((const char *)data + done, 1, piece, file->stream) != piece) {
+            return fail_system(error, "write", file->path);
+        }
     }
     /* The disk starts now, and the commit waits less. */
     if (bytes >= LARGE_WRITE && file->temporary) {

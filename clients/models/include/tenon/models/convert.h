@@ -29,7 +29,7 @@ typedef struct tenon_convert_config {
 
     /* All below is 1.1, and may be zeros. */
     uint32_t flags; /* TENON_CONVERT_* */
-    /* Each is PATTERN=TYPE. A matrix gets the type of the first whose extended regular expression
+    /* Each is PATTERN=TYPE. A matrix gets the type of the first whose PCRE2 regular expression
      * is found in its name. One that matches no matrix is TENON_INVALID. */
     uint32_t tensor_type_count;
     const char *const *tensor_types;
