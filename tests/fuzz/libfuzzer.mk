@@ -7,14 +7,15 @@ libraries = libpcre2-8 jansson libutf8proc check
 
 flags := -std=c11 -pthread -gline-tables-only -ffp-contract=off -D_GNU_SOURCE \
 	-DPACKAGE_VERSION='""' $(shell pkg-config --cflags $(libraries)) \
-	$(addprefix -I$(root)/,abi plugins clients clients/models clients/models/include tests)
+	$(addprefix -I$(root)/,. abi plugins clients clients/models clients/models/include tests)
 sanitizers = -fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all
 wrapped = -Wl,--wrap=mmap,--wrap=munmap,--wrap=arena_array,--wrap=arena_string \
 	-Wl,--wrap=calloc,--wrap=free
 
 objects_of = $(patsubst $(root)/%.c,%.o,$(wildcard $(1:%=$(root)/%.c)))
 covered := $(call objects_of,host/* plugins/reference/* clients/models/*/*)
-checked := $(call objects_of,plugins/formats/* tests/host/fake* tests/host/kernels)
+checked := $(call objects_of,plugins/formats/* tests/host/fake* tests/host/kernels \
+	$(addprefix system/posix/,files libraries memory paths threads))
 plain := $(call objects_of,clients/check/cases/* clients/check/case clients/check/fillers \
 	clients/check/blocks clients/check/bounds clients/check/image tests/fuzz/graph_seeds \
 	tests/fuzz/support/* tests/fuzz/engine/json_mutator tests/fuzz/engine/memory \
