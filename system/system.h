@@ -34,7 +34,7 @@
 #endif
 #endif
 #define SYSTEM_EMBED(name, path)                                                                   \
-    extern const char name[];                                                                      \
+    extern const char(name)[];                                                                     \
     __asm__(SYSTEM_EMBEDDED(#name, ".incbin \"" path "\""))
 
 /* Paths and files. A function that fails sets errno. */

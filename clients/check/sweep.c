@@ -23,17 +23,17 @@ static size_t next_selected(const check_session *session, size_t index) {
     return index;
 }
 
-void check_try_cases(const check_session *session, const check_order *it, int pipe) {
+void check_try_cases(const check_session *session, const check_order *order, int pipe) {
     if (!session->only_case) {
         system_forgo_core_dumps();
     }
     tenon_error why = TENON_INIT(tenon_error);
     check_device device = {0}, reference = {0};
-    bool is_open = check_open_device(session, it->device, &device, &why) &&
+    bool is_open = check_open_device(session, order->device, &device, &why) &&
                    check_open_reference(&reference, &why);
     check_verdict verdict = is_open ? PASSED : BROKEN;
     check_child_send(pipe, (int)verdict, why.message);
-    for (size_t i = it->first; i < session->list.count && verdict != BROKEN;
+    for (size_t i = order->first; i < session->list.count && verdict != BROKEN;
          i = next_selected(session, i + 1)) {
         const check_case *c = &session->list.cases[i];
         uint64_t seed = session->seed;

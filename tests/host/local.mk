@@ -7,8 +7,19 @@ TESTS += tests/host/host tests/host/pool
 tests_host_pool_CPPFLAGS = $(HOST_TEST_CPPFLAGS)
 tests_host_pool_LDADD = $(HOST_TEST_LIBS)
 
+check_LTLIBRARIES += tests/host/librig.la
+tests_host_librig_la_CPPFLAGS = $(HOST_TEST_CPPFLAGS)
+tests_host_librig_la_SOURCES = \
+	tests/host/fake.c \
+	tests/host/fake.h \
+	tests/host/fake_memory.c \
+	tests/host/kernels.c \
+	tests/host/kernels.h \
+	tests/host/rig.c \
+	tests/host/rig.h
+
 tests_host_host_CPPFLAGS = $(HOST_TEST_CPPFLAGS)
-tests_host_host_LDADD = $(HOST_TEST_LIBS)
+tests_host_host_LDADD = tests/host/librig.la $(HOST_TEST_LIBS)
 tests_host_host_LDFLAGS = -Wl,--wrap=malloc,--wrap=calloc,--wrap=system_allocate_aligned
 tests_host_host_SOURCES = \
 	tests/host/allocations.c \
@@ -17,17 +28,10 @@ tests_host_host_SOURCES = \
 	tests/host/buffers.c \
 	tests/host/claims.c \
 	tests/host/copies.c \
-	tests/host/fake.c \
-	tests/host/fake.h \
-	tests/host/fake_memory.c \
-	tests/host/kernels.c \
-	tests/host/kernels.h \
 	tests/host/main.c \
 	tests/host/packing.c \
 	tests/host/placement.c \
 	tests/host/random_graphs.c \
-	tests/host/rig.c \
-	tests/host/rig.h \
 	tests/host/running.c \
 	tests/host/selection.c \
 	tests/host/validation.c
@@ -38,16 +42,12 @@ TESTS += tests/host/linux
 check_LTLIBRARIES += $(HOST_TEST_MODULES)
 endif
 tests_host_linux_CPPFLAGS = $(HOST_TEST_CPPFLAGS)
-tests_host_linux_LDADD = $(HOST_TEST_LIBS)
+tests_host_linux_LDADD = tests/host/librig.la $(HOST_TEST_LIBS)
 EXTRA_tests_host_linux_DEPENDENCIES = host/libtenon.la $(HOST_TEST_MODULES)
 tests_host_linux_SOURCES = \
-	tests/host/fake.c \
-	tests/host/fake_memory.c \
-	tests/host/kernels.c \
 	tests/host/linux.c \
 	tests/host/loader.c \
 	tests/host/machine.c \
-	tests/host/rig.c \
 	tests/host/topology.c
 
 if WINDOWS

@@ -109,7 +109,7 @@ INLINE const block_reader *panel_reader(layout shape) {
 
 /* In halves, wide codes need more registers. */
 INLINE int tile_columns(const layout *shape) {
-    return INTEGER_COLUMNS - (shape->wide ? DOT_IN_HALVES : 0);
+    return INTEGER_COLUMNS - shape->wide * DOT_IN_HALVES;
 }
 
 INLINE void add_panel_group(integer_tile *t, layout shape, int g) {
