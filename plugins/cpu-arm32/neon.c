@@ -154,7 +154,7 @@ INLINE vint dot_add_group(vint sum, const vint *codes, const int8_t *x, int quad
         int8x8_t quad; /* GCC would keep it on the stack for the tile's other vector */
         __asm__ volatile("vld1.32 {%P0[]}, [%1]!"
                          : "=w"(quad), "+r"(at)
-                         : "m"(*(const int8_t(*)[])x));
+                         : "m"(*(const int8_t(*)[32])x));
         const bool is_first = is_wide ? q % 2 == 0 : q == 0;
         low = is_first ? vmull_s8(low_bytes(codes[q]), quad)
                        : vmlal_s8(low, low_bytes(codes[q]), quad);

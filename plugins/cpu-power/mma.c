@@ -18,6 +18,7 @@
 enum { UNIT_COLUMNS = 4, UNITS = INTEGER_COLUMNS / UNIT_COLUMNS };
 _Static_assert(FLOAT_COLUMNS == INTEGER_COLUMNS, "both tiles have the same accumulators");
 
+typedef __vector unsigned char operand;
 typedef __vector_quad accumulators[UNITS][TILE_VECTORS];
 
 INLINE int units_for(int columns) {
@@ -71,7 +72,7 @@ INLINE void find_panel_dots(tile_dots dots, const integer_tile *t, layout shape,
             UNROLLED for (int i = 0; i < 4 * TILE_VECTORS; i++) {
                 const int q = i / TILE_VECTORS, v = i % TILE_VECTORS;
                 vint codes = read->codes(t->blocks[v], g * (shape.group / 4) + at / 4 + q);
-                __builtin_mma_xvi8ger4pp(&sums[unit][v], (vbyte)quads[q], (vbyte)codes);
+                __builtin_mma_xvi8ger4pp(&sums[unit][v], (operand)quads[q], (operand)codes);
             }
         }
     }
@@ -92,11 +93,11 @@ INLINE void add_float_steps(accumulators sums, const float *panel, const char *x
     UNROLLED for (int unit = 0; unit < units; unit++) {
         vint words[4];
         load_across(words, x, FLOAT_SPAN_BYTES, unit, columns);
-        UNROLLED for (ptrdiff_t i = 0; i < 4 * TILE_VECTORS; i++) {
+        UNROLLED for (ptrdiff_t i = 0; i < (ptrdiff_t)4 * TILE_VECTORS; i++) {
             if (i / TILE_VECTORS < steps) {
                 __builtin_mma_xvf32gerpp(&sums[unit][i % TILE_VECTORS],
-                                         (vbyte)words[i / TILE_VECTORS],
-                                         (vbyte)load(panel + i * LANES));
+                                         (operand)words[i / TILE_VECTORS],
+                                         (operand)load(panel + i * LANES));
             }
         }
     }
