@@ -19,7 +19,8 @@
 #define SYSTEM_OWN_PLUGINS ""
 #define SYSTEM_LIST_SEPARATOR ";"
 #define SYSTEM_PATH_SEPARATORS "/\\:"
-#define SYSTEM_EMBEDDED(label, bytes) ".section .rdata\n.balign 16\n" label ":" bytes "\n.text"
+#define SYSTEM_EMBEDDED(label, bytes)                                                              \
+    ".section .rdata,\"dr\"\n.balign 16\n" label ":" bytes "\n.text"
 #else
 #define SYSTEM_LIBRARY_SUFFIX ".so"
 #define SYSTEM_OWN_PLUGINS "/tenon-1"
