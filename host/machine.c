@@ -97,9 +97,9 @@ uint32_t machine_big_cpus(const struct cpu_mask *mask, const char *folder) {
 }
 
 struct machine_limits machine_limits(void) {
-    struct machine_limits limits = {.cpus = system_cpu_count(),
-                                    .memory_bytes = system_memory_bytes()};
-    system_get_cpus(&limits.usable);
+    struct machine_limits limits = {.memory_bytes = system_memory_bytes()};
+    limits.cpus =
+        system_get_cpus(&limits.usable) ? cpu_mask_count(&limits.usable) : system_cpu_count();
     limits.big_cpus = machine_big_cpus(&limits.usable, "/sys/devices/system/cpu");
     apply_memory(&limits, SIZE_MAX); /* a 32-bit process may see more than it can address */
     machine_apply_cgroups(&limits, "/proc/self/cgroup", "/sys/fs/cgroup");

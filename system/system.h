@@ -131,7 +131,7 @@ static inline uint32_t cpu_mask_count(const struct cpu_mask *mask) {
 /* Of the calling thread. Where threads are not pinned, the mask is empty and the result false. */
 bool system_get_cpus(struct cpu_mask *mask);
 bool system_set_cpus(const struct cpu_mask *mask);
-/* All that the process may use; at least 1. */
+/* For a system that gives no mask: all that the process may use, and at least 1. */
 uint32_t system_cpu_count(void);
 /* Of the last level; 0 if unknown. */
 uint64_t system_cache_bytes(void);

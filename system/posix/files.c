@@ -1,5 +1,7 @@
 #include "system/system.h"
 
+#include "system/idioms.h"
+
 #include <fcntl.h>
 #include <stdio.h>
 #include <sys/mman.h>
@@ -14,7 +16,7 @@ int system_descriptor_named(const char *path) {
     if (digits == 0 || digits > 9 || name[digits] || !realpath(folder, resolved)) {
         return -1;
     }
-    for (size_t i = 0; i < sizeof own / sizeof *own; i++) {
+    for (size_t i = 0; i < COUNT(own); i++) {
         if (realpath(own[i], wanted) && strcmp(resolved, wanted) == 0) {
             return (int)strtol(name, NULL, 10);
         }

@@ -1,5 +1,7 @@
 #include "system/program.h"
 
+#include "system/idioms.h"
+
 #include <fcntl.h>
 #include <signal.h>
 #include <sys/mman.h>
@@ -29,7 +31,7 @@ bool system_random_bytes(void *to, size_t bytes) {
 void system_handle_interrupts(bool of_every_kind, void (*handler)(int)) {
     static const int numbers[] = {SIGINT, SIGTERM, SIGHUP, SIGPIPE};
     const struct sigaction action = {.sa_handler = handler, .sa_flags = SA_RESTART};
-    for (size_t i = 0; i < (of_every_kind ? sizeof numbers / sizeof *numbers : 1); i++) {
+    for (size_t i = 0; i < (of_every_kind ? COUNT(numbers) : 1); i++) {
         struct sigaction before;
         if (sigaction(numbers[i], NULL, &before) == 0 && before.sa_handler != SIG_IGN) {
             sigaction(numbers[i], &action, NULL);

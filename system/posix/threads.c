@@ -36,9 +36,7 @@ void system_prefer_node(void *memory, size_t bytes, uint32_t node) {
 #endif
 
 uint32_t system_cpu_count(void) {
-    struct cpu_mask mask;
-    long count =
-        system_get_cpus(&mask) ? (long)cpu_mask_count(&mask) : sysconf(_SC_NPROCESSORS_ONLN);
+    long count = sysconf(_SC_NPROCESSORS_ONLN);
     return count > 0 ? (uint32_t)count : 1;
 }
 

@@ -1,6 +1,8 @@
 /* For .ci/cross. It prints the CPU's tier. With any argument it then runs the products whose
  * instructions are counted, each between two calls of getppid, which show in qemu's trace; and
  * prints a line for each: the type, the columns and the multiply-adds. */
+#include "system/idioms.h"
+
 #include <stdlib.h>
 #include <tenon/tenon.h>
 #include <unistd.h>
@@ -64,7 +66,7 @@ int main(int count, char **arguments) {
     require(tenon_context_device(context, 0, &cpu));
     printf("%s\n", cpu.tier);
     static const uint32_t types[] = {TENON_TYPE_Q4_0, TENON_TYPE_Q8_0, TENON_TYPE_Q4_K};
-    for (size_t i = 0; count > 1 && i < sizeof types / sizeof *types; i++) {
+    for (size_t i = 0; count > 1 && i < COUNT(types); i++) {
         multiply(context, stream, types[i], 1);
         multiply(context, stream, types[i], PROMPT_COLUMNS);
     }

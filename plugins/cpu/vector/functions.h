@@ -8,7 +8,7 @@
 #include <math.h>
 
 INLINE vfloat choose(vint condition, vfloat yes, vfloat no) {
-    return (vfloat)(((vint)yes & condition) | ((vint)no & ~condition));
+    return (vfloat)either(condition, (vint)yes, (vint)no);
 }
 
 INLINE vfloat limited(vfloat x, float low, float high) {
