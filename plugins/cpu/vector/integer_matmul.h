@@ -27,15 +27,27 @@ typedef struct strip_format {
     block_reader read;
 } strip_format;
 
-/* The weights and the columns of a tile, and its sums. */
+typedef struct tile_arrays {
+    const char *blocks[TILE_VECTORS];
+    vint held[8];
+    vfloat sums[INTEGER_COLUMNS][TILE_VECTORS];
+    vint scaled[INTEGER_COLUMNS][TILE_VECTORS];
+} tile_arrays;
+
+/* The weights and the columns of a tile, and its sums. The arrays lie apart, or Clang would not
+ * know the sizes until it had unrolled the loops that they bound. */
 typedef struct integer_tile {
     int vectors, columns;
-    const char *blocks[TILE_VECTORS];
+    const char **blocks;
     const column_span *x; /* the first column's; the others follow it */
-    vint held[8];         /* what `together` gave last, for a tile of one vector */
-    vfloat sums[INTEGER_COLUMNS][TILE_VECTORS];
-    vint scaled[INTEGER_COLUMNS][TILE_VECTORS]; /* the span's groups so far, with their factors */
+    vint *held;           /* what `together` gave last, for a tile of one vector */
+    vfloat (*sums)[TILE_VECTORS];
+    vint (*scaled)[TILE_VECTORS]; /* the span's groups so far, with their factors */
 } integer_tile;
+
+INLINE integer_tile tile_in(tile_arrays *own, int vectors, int columns) {
+    return (integer_tile){vectors, columns, own->blocks, NULL, own->held, own->sums, own->scaled};
+}
 
 typedef vint tile_dots[INTEGER_COLUMNS][TILE_VECTORS];
 

@@ -127,9 +127,8 @@ INLINE void gemm_tile(const void *argument, int64_t first, int columns, const vo
     const cpu_gemm *call = next->call;
     const layout shape = *(const layout *)kind;
     float *sums = call->sums + first * call->sums_stride;
-    integer_tile t;
-    t.vectors = TILE_VECTORS;
-    t.columns = columns;
+    tile_arrays arrays;
+    integer_tile t = tile_in(&arrays, TILE_VECTORS, columns);
     UNROLLED for (int c = 0; c < columns; c++) {
         UNROLLED for (int64_t v = 0; v < TILE_VECTORS; v++) {
             t.sums[c][v] = load(sums + c * call->sums_stride + v * LANES);

@@ -18,6 +18,8 @@
 /* Instrumenting or emulating the unrolled kernels takes minutes. */
 #if defined __SANITIZE_ADDRESS__ || defined NO_UNROLLING
 #define UNROLLED
+#elif defined __wasm__ /* given a count, Clang takes an hour there */
+#define UNROLLED _Pragma("clang loop unroll(full)")
 #else
 #define UNROLLED _Pragma("GCC unroll 16")
 #endif

@@ -23,6 +23,7 @@
  *   MULTIPLY_ADD         multiply_add for vectors of any length, for short_panels.h
  *   PREFETCHES_NEAR      true if its GEMV is faster fetching into the first-level cache. On Zen 4
  *                        that has halved a K format's speed
+ *   LOADS_AHEAD          true if it has no prefetch, so that its GEMV must load a byte of each line
  *   KEEPS_GEMV           true if it has the strips and columns of the tier before it, and only a
  *                        better GEMM
  *   NO_UNROLLING         loops stay loops */
@@ -44,6 +45,9 @@ _Static_assert(WIDE_OFFSET == 0 || (WIDE_OFFSET == 128 && !DOT_IN_HALVES),
 
 #ifndef PREFETCHES_NEAR
 #define PREFETCHES_NEAR false
+#endif
+#ifndef LOADS_AHEAD
+#define LOADS_AHEAD false
 #endif
 #ifndef KEEPS_GEMV
 #define KEEPS_GEMV false

@@ -4,11 +4,13 @@
 
 #include "primitives.h"
 
+/* `raised` is twice a normal value, or a subnormal one plus 2^-14. The right one is the smaller. */
 INLINE vfloat widen_f16(vint half) {
-    vint magnitude = half & 0x7fff, tiny = magnitude < 0x400;
-    vint normal = ((magnitude << 13) + ((127 - 15) << 23)) | ((magnitude >= 0x7c00) & 0x7f800000);
-    vint subnormal = (vint)(to_float(magnitude) * 0x1p-24f);
-    return (vfloat)((normal & ~tiny) | (subnormal & tiny) | shift_left(half & 0x8000, 16));
+    vint magnitude = (half & 0x7fff) << 13;
+    vfloat raised = (vfloat)(magnitude + (113 << 23));
+    vint finite = (vint)smaller(raised * 0.5f, raised - 0x1p-14f);
+    return (vfloat)(finite | ((magnitude >= 31 << 23) & 0x7f800000) |
+                    shift_left(half & 0x8000, 16));
 }
 
 #ifdef HAS_FROM_F16_BITS

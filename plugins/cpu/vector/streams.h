@@ -19,6 +19,14 @@ INLINE void prefetch_after(const char *base, int from, int to, bool is_near) {
     }
 }
 
+/* For a machine with no prefetch instruction. A load must stay within the array. */
+INLINE void load_ahead(const char *array, size_t bytes, size_t start, size_t length) {
+    size_t end = start + length + NEAR_BYTES < bytes ? start + length + NEAR_BYTES : bytes;
+    for (size_t line = start + NEAR_BYTES; line < end; line += LINE_BYTES) {
+        (void)*(const volatile char *)(array + line);
+    }
+}
+
 /* Adds the products of one strip's span, of `count` values, with the columns' spans. */
 typedef void span_product(const cpu_gemv *call, float *sums, const char *strip, const char *columns,
                           int64_t count, const void *kind);
@@ -33,6 +41,11 @@ INLINE void gemv_by_spans(const cpu_gemv *given, uint32_t type, int64_t span_len
         for (int64_t span = 0; span * span_length < call.depth; span++) {
             int64_t left = call.depth - span * span_length;
             for (int64_t strip = first; strip < call.strip_count; strip += run) {
+                /* The processor follows a short block's loop by itself. */
+                if (LOADS_AHEAD && tenon_type(type)->block_length == span_length) {
+                    load_ahead(call.strips, call.strip_count * strip_bytes,
+                               strip * strip_bytes + span * step, step);
+                }
                 multiply(&call, call.sums + strip * LANES,
                          call.strips + strip * strip_bytes + span * step,
                          call.columns + span * call.span_stride,

@@ -34,9 +34,8 @@ INLINE void multiply_columns(float *sums, size_t sums_stride, const char *block,
                              const strip_format *kind) {
     const int groups = groups_in(kind), group = kind->shape->group;
     const float unit = kind->shape->float_scales ? SUM_UNIT : 1;
-    integer_tile t;
-    t.vectors = 1;
-    t.columns = columns;
+    tile_arrays arrays;
+    integer_tile t = tile_in(&arrays, 1, columns);
     t.x = x;
     UNROLLED for (int c = 0; c < columns; c++) {
         t.sums[c][0] = load(sums + c * sums_stride) * unit;
