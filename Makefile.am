@@ -20,7 +20,7 @@ pkgconfig_DATA =
 TESTS =
 SUFFIXES =
 EXTRA_DIST = CHANGELOG.md CONTRIBUTING.md LICENSE README.md pyproject.toml clients/python docs \
-	scripts tests/oracle tests/python
+	scripts tests/oracle tests/python tests/web
 # Libraries that are built only if something links them.
 EXTRA_LTLIBRARIES =
 CLEANFILES = $(EXTRA_LTLIBRARIES)
@@ -38,11 +38,13 @@ include clients/local.mk
 include static.mk
 include tests/static/local.mk
 if BUILD_COMMAND
+if SHARED
 include tests/local.mk
 if LINUX
 include tests/manual/local.mk
 endif
 include tests/installed/local.mk
+endif
 endif
 
 # A module has no use for its .la file, without which Libtool cannot uninstall it.

@@ -7,6 +7,7 @@ AC_CANONICAL_HOST
 AM_INIT_AUTOMAKE([1.14 foreign subdir-objects tar-ustar -Wall])
 AM_SILENT_RULES([yes])
 
+TENON_WASM_DEFAULTS
 AC_PROG_CC
 AM_PROG_AR
 TENON_RUN_PATHS
@@ -33,7 +34,9 @@ TENON_PART([models], [libtenon-models and the tenon command], [BUILD_MODELS], [
     PKG_CHECK_MODULES([PCRE2], [libpcre2-8 >= 10.34])
     PKG_CHECK_MODULES([UTF8PROC], [libutf8proc >= 2.5])
     PKG_CHECK_MODULES([JANSSON], [jansson >= 2.11])])])
-AS_IF([test -z "$why_not" && test "$enable_shared" = yes], [has_command=yes])
+test "$enable_shared" = no && test "$system" != wasm || has_programs=yes
+AM_CONDITIONAL([BUILD_PROGRAMS], [test "$has_programs" = yes])
+test -n "$why_not" || has_command=$has_programs
 AM_CONDITIONAL([BUILD_COMMAND], [test "$has_command" = yes])
 
 AC_ARG_ENABLE([downloads],
@@ -45,7 +48,7 @@ AM_CONDITIONAL([BUILD_DOWNLOADS], [test "$enable_downloads" != no])
 
 AC_ARG_ENABLE([line-editing],
   [AS_HELP_STRING([--disable-line-editing], [leave out the chat's line editing, and libedit])])
-test "$system" != windows || enable_line_editing=no # its console edits lines
+AS_CASE([$system], [windows|wasm], [enable_line_editing=no]) # the console edits lines
 AS_IF([test "$has_command" = yes && test "$enable_line_editing" != no], [
   PKG_CHECK_MODULES([EDITLINE], [libedit])
   AC_DEFINE([HAVE_LINE_EDITING], [1], [Define if the chat edits lines with libedit.])])
@@ -76,16 +79,21 @@ AS_CASE([$host_cpu], [x86_64|amd64], [], [
   # GCC's first scheduler hoists a tile's loads until the tile spills.
   TENON_IF_CFLAGS([SCHEDULING_CFLAGS], [-fno-schedule-insns])])
 
-TENON_CPU_PLUGIN([arm], [aarch64-*linux*], [AArch64],
+TENON_CPU_PLUGIN([arm], [aarch64-*linux*], [AArch64 with Linux],
   [-march=armv8.2-a+dotprod+i8mm+bf16+sve -msve-vector-bits=256])
-TENON_CPU_PLUGIN([riscv], [riscv64-*linux*], [RISC-V])
+TENON_CPU_PLUGIN([riscv], [riscv64-*linux*], [RISC-V with Linux])
 TENON_CHECK_RVV
-TENON_CPU_PLUGIN([power], [powerpc64le-*linux*], [little-endian POWER], [-mcpu=power10])
-TENON_CPU_PLUGIN([s390x], [s390x-*linux*], [IBM Z], [-mzvector -march=z15])
-TENON_CPU_PLUGIN([loongarch], [loongarch64-*linux*], [LoongArch], [-mlasx])
-TENON_CPU_PLUGIN([arm32], [arm-*linux*eabihf|armv?l-*linux*eabihf|armv7*-*linux*eabihf], [hard-float Arm],
+TENON_CPU_PLUGIN([power], [powerpc64le-*linux*], [little-endian POWER with Linux], [-mcpu=power10])
+TENON_CPU_PLUGIN([s390x], [s390x-*linux*], [IBM Z with Linux], [-mzvector -march=z15])
+TENON_CPU_PLUGIN([loongarch], [loongarch64-*linux*], [LoongArch with Linux], [-mlasx])
+TENON_CPU_PLUGIN([arm32], [arm-*linux*eabihf|armv?l-*linux*eabihf|armv7*-*linux*eabihf], [hard-float Arm with Linux],
   [-march=armv7-a -mfpu=neon-vfpv4])
 AS_IF([test -z "$why_not"], [TENON_IF_CFLAGS([NEON32_CFLAGS], [-mfp16-format=ieee])])
+TENON_CPU_PLUGIN([wasm], [wasm32-*emscripten], [WebAssembly])
+AC_ARG_ENABLE([relaxed-simd],
+  [AS_HELP_STRING([--disable-relaxed-simd], [leave out the tier that older WebAssembly engines refuse])])
+AM_CONDITIONAL([RELAXED_SIMD], [test -z "$why_not" && test "$enable_relaxed_simd" != no])
+AM_COND_IF([RELAXED_SIMD], [AC_DEFINE([HAVE_RELAXED_SIMD], [1], [Define if cpu-wasm has its second tier.])])
 AM_CONDITIONAL([HAS_OWN_CPU_PLUGIN], [test -n "$cpu_plugin"])
 
 TENON_PLUGIN([cpu-generic], [BUILD_CPU_GENERIC], [
@@ -113,6 +121,7 @@ TENON_PLUGIN([blas], [BUILD_BLAS], [AS_IF([test "$wanted" = yes],
   [why_not="it needs --enable-blas"])])
 
 AS_IF([test "$has_command" != yes], [why_not="they need the tenon command"],
+  [test "$enable_shared" != yes], [why_not="they need --enable-shared"],
   [PKG_CHECK_MODULES([CHECK], [check >= 0.13], [why_not=], [why_not="Check 0.13 or later not found"])])
 AM_CONDITIONAL([HAVE_CHECK], [test -z "$why_not"])
 TENON_SUMMARY([tests], [$why_not])

@@ -1,5 +1,5 @@
 # shellcheck shell=bash disable=SC2154 # the caller sets the variables
-# Sourced by .ci/cross and .ci/windows, to get what they need from Debian and not install it: the targets' libraries,
+# Sourced by .ci/cross, .ci/windows and .ci/wasm, to get what they need from Debian and not install it: the targets' libraries,
 # and from Debian 13 a qemu and a C library for LoongArch.
 
 mirror=${DEBIAN_MIRROR:-http://deb.debian.org/debian}

@@ -1,9 +1,13 @@
 include clients/models/local.mk
 
+include clients/node/local.mk
+
 if BUILD_HOST
+if BUILD_PROGRAMS
+include clients/check/local.mk
+endif
 if SHARED
 include clients/builders/local.mk
-include clients/check/local.mk
 if LINUX
 include clients/ggml/local.mk
 endif

@@ -17,7 +17,7 @@ AC_DEFUN([TENON_LET_TIERS_CHOOSE], [
 AC_DEFUN([TENON_CPU_PLUGIN], [
   TENON_PLUGIN([cpu-$1], [BUILD_CPU_]m4_toupper([$1]), [
     AS_CASE([$host], [$2], [m4_ifval([$4], [TENON_NEED_CFLAGS([$4])])],
-      [why_not="the target is $host_cpu, not $3 with Linux"])])
+      [why_not="the target is $host_cpu, not $3"])])
   test -n "$why_not" || cpu_plugin=$1
 ])
 

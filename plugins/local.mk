@@ -16,6 +16,7 @@ include plugins/cpu-power/local.mk
 include plugins/cpu-s390x/local.mk
 include plugins/cpu-loongarch/local.mk
 include plugins/cpu-arm32/local.mk
+include plugins/cpu-wasm/local.mk
 include plugins/cpu-generic/local.mk
 include plugins/gpu/local.mk
 include plugins/vulkan/local.mk

@@ -86,6 +86,7 @@ is_met() {
             clang -fsanitize=fuzzer,address -x c -o /dev/null - 2>/dev/null
         ;;
     time) [ -x /usr/bin/time ] ;;
+    wasi-libc) [ -d /usr/include/wasm32-wasi ] ;;
     lavapipe) ls /usr/share/vulkan/icd.d/lvp_icd*.json >/dev/null 2>&1 ;;
     *) has_program "$1" ;;
     esac

@@ -3,6 +3,7 @@ EXTRA_LTLIBRARIES += system/libsystem.la system/libprogram.la
 system_libsystem_la_CFLAGS = $(AM_CFLAGS) -ffunction-sections
 system_libsystem_la_SOURCES = system/idioms.h system/system.h system/unpinned.inc
 system_libprogram_la_SOURCES = system/program.h
+EXTRA_DIST += system/wasm/objcopy.py
 
 if WINDOWS
 module_suffix = .dll
@@ -23,11 +24,13 @@ system_libsystem_la_SOURCES += \
 system_libprogram_la_SOURCES += system/windows/children.c system/windows/program.c
 else
 module_suffix = .so
-system_libsystem_la_SOURCES += \
-	system/posix/files.c \
-	system/posix/libraries.c \
-	system/posix/memory.c \
-	system/posix/paths.c \
-	system/posix/threads.c
-system_libprogram_la_SOURCES += system/posix/children.c system/posix/program.c
+system_libsystem_la_SOURCES += system/posix/files.c system/posix/paths.c system/posix/threads.c
+system_libprogram_la_SOURCES += system/posix/program.c
+if WASM
+system_libsystem_la_SOURCES += system/wasm/libraries.c system/wasm/memory.c
+system_libprogram_la_SOURCES += system/wasm/children.c
+else
+system_libsystem_la_SOURCES += system/posix/libraries.c system/posix/memory.c
+system_libprogram_la_SOURCES += system/posix/children.c
+endif
 endif

@@ -46,6 +46,6 @@ clients_check_libconformance_la_SOURCES = \
 
 bin_PROGRAMS += tenon-check
 dist_man_MANS += clients/check/tenon-check.1
-tenon_check_LDFLAGS = $(PROGRAM_RUNPATH)
+tenon_check_LDFLAGS = $(PROGRAM_FLAGS)
 tenon_check_SOURCES = clients/check/main.c
-tenon_check_LDADD = clients/check/libconformance.la host/libtenon.la
+tenon_check_LDADD = clients/check/libconformance.la $(host_library)

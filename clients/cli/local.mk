@@ -11,10 +11,10 @@ $(completion_DATA): clients/cli/completion.bash
 
 tenon_CPPFLAGS = $(AM_CPPFLAGS) $(MODELS_CPPFLAGS) -I$(srcdir)/clients/models $(JANSSON_CFLAGS) \
 	$(EDITLINE_CFLAGS) -DADAPTER_FOLDER='"$(adapterdir)"'
-tenon_LDFLAGS = $(PROGRAM_RUNPATH)
+tenon_LDFLAGS = $(PROGRAM_FLAGS)
 tenon_LDADD = clients/cli/libcommand.la clients/check/libconformance.la \
 	clients/random-model/librandom-model.la \
-	clients/models/libtenon-models.la host/libtenon.la $(JANSSON_LIBS) $(EDITLINE_LIBS) -lm
+	$(models_library) $(host_library) $(MODELS_LIBS) $(JANSSON_LIBS) $(EDITLINE_LIBS) -lm
 tenon_SOURCES = \
 	clients/cli/bench/arithmetic.c \
 	clients/cli/bench/cases.c \

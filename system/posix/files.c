@@ -4,7 +4,6 @@
 
 #include <fcntl.h>
 #include <stdio.h>
-#include <sys/mman.h>
 #include <unistd.h>
 
 int system_descriptor_named(const char *path) {
@@ -52,17 +51,4 @@ void system_start_writing(int descriptor, uint64_t offset, uint64_t bytes) {
 #else
     (void)descriptor, (void)offset, (void)bytes;
 #endif
-}
-
-const void *system_map_file(int descriptor, size_t bytes) {
-    void *memory = mmap(NULL, bytes, PROT_READ, MAP_SHARED, descriptor, 0);
-    return memory == MAP_FAILED ? NULL : memory;
-}
-
-void system_drop_file_pages(const void *memory, size_t bytes) {
-    madvise((void *)memory, bytes, MADV_DONTNEED);
-}
-
-void system_unmap_file(const void *memory, size_t bytes) {
-    munmap((void *)memory, bytes);
 }

@@ -43,6 +43,19 @@ void system_unmap_pages(void *memory, size_t bytes) {
     munmap(memory, bytes);
 }
 
+const void *system_map_file(int descriptor, size_t bytes) {
+    void *memory = mmap(NULL, bytes, PROT_READ, MAP_SHARED, descriptor, 0);
+    return memory == MAP_FAILED ? NULL : memory;
+}
+
+void system_drop_file_pages(const void *memory, size_t bytes) {
+    madvise((void *)memory, bytes, MADV_DONTNEED);
+}
+
+void system_unmap_file(const void *memory, size_t bytes) {
+    munmap((void *)memory, bytes);
+}
+
 void *system_allocate_aligned(size_t alignment, size_t bytes) {
     void *memory;
     return posix_memalign(&memory, alignment, bytes) == 0 ? memory : NULL;
