@@ -108,8 +108,6 @@ TENON_PLUGIN([vulkan], [BUILD_VULKAN], [TENON_ON_LINUX([TENON_IF_SHARED([TENON_C
 TENON_VULKAN_PATH([integer dot], [GLSL_INTEGER_DOT], [GL_EXT_integer_dot_product], [])
 TENON_VULKAN_PATH([matrices], [GLSL_COOPERATIVE_MATRIX], [GL_KHR_cooperative_matrix],
   [VK_KHR_cooperative_matrix])
-TENON_VULKAN_PATH([matrices 2], [GLSL_COOPERATIVE_MATRIX2], [GL_NV_cooperative_matrix2],
-  [VK_NV_cooperative_matrix2], [1.3])
 
 TENON_PLUGIN([cuda], [BUILD_CUDA], [TENON_ON_LINUX([TENON_IF_SHARED([TENON_CHECK_CUDA])])])
 AM_CONDITIONAL([BUILD_STAND_IN], [test -z "$why_not" && test "$host_cpu" = x86_64])

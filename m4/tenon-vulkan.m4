@@ -11,23 +11,23 @@ AC_DEFUN([TENON_CHECK_VULKAN], [
   test -n "$why_not" || builds_vulkan=yes
 ])
 
-# TENON_TRY_GLSL(EXTENSION, [VULKAN_VERSION])
+# TENON_TRY_GLSL(EXTENSION)
 # Sets $why_not unless $GLSLC knows the extension.
 AC_DEFUN([TENON_TRY_GLSL], [
   AC_MSG_CHECKING([whether $GLSLC knows $1])
   printf '%s\n' '@%:@version 460' '@%:@extension $1 : require' 'void main() {}' >conftest.comp
-  AS_IF([$GLSLC --target-env=vulkan[]m4_default([$2], [1.2]) -o conftest.spv conftest.comp 2>&AS_MESSAGE_LOG_FD],
+  AS_IF([$GLSLC --target-env=vulkan1.2 -o conftest.spv conftest.comp 2>&AS_MESSAGE_LOG_FD],
     [AC_MSG_RESULT([yes])], [AC_MSG_RESULT([no]); why_not="$GLSLC does not know $1"])
   rm -f conftest.comp conftest.spv
 ])
 
-# TENON_VULKAN_PATH(TITLE, NAME, GLSL_EXTENSION, VULKAN_EXTENSION, [VULKAN_VERSION])
+# TENON_VULKAN_PATH(TITLE, NAME, GLSL_EXTENSION, VULKAN_EXTENSION)
 # Sets the conditional NAME, and HAVE_NAME to 0 or 1, for shaders that older tools cannot build.
 AC_DEFUN([TENON_VULKAN_PATH], [
   has_path=0
   AS_IF([test "$builds_vulkan" = yes], [
     why_not=
-    TENON_TRY_GLSL([$3], [$5])
+    TENON_TRY_GLSL([$3])
     m4_ifnblank([$4], [
       saved_CPPFLAGS=$CPPFLAGS
       CPPFLAGS="$CPPFLAGS $VULKAN_CFLAGS"

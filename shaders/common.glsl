@@ -38,6 +38,11 @@ layout(buffer_reference, buffer_reference_align = 2) buffer halves_at { uint16_t
 layout(buffer_reference, buffer_reference_align = 4) buffer words_at { uint at[]; };
 layout(buffer_reference, buffer_reference_align = 8) buffer pairs_at { uvec2 at[]; };
 layout(buffer_reference, buffer_reference_align = 16) buffer quads_at { uvec4 at[]; };
+/* For what the kernel does not write, so that a driver may join and reorder the loads. */
+layout(buffer_reference, buffer_reference_align = 1) restrict readonly buffer constant_bytes_at { uint8_t at[]; };
+layout(buffer_reference, buffer_reference_align = 2) restrict readonly buffer constant_halves_at { uint16_t at[]; };
+layout(buffer_reference, buffer_reference_align = 4) restrict readonly buffer constant_words_at { uint at[]; };
+layout(buffer_reference, buffer_reference_align = 16) restrict readonly buffer constant_quads_at { uvec4 at[]; };
 
 uint64_t advance(uint64_t address, uint bytes) {
     return address + bytes;

@@ -213,10 +213,9 @@ static bool has_fast_matrices(VkPhysicalDevice physical, const device_abilities 
 
 tenon_status find_abilities(VkInstance instance, VkPhysicalDevice physical, const tenon_host *host,
                             device_abilities *can, tenon_error *error) {
-    int dot = UNSET, matrix = UNSET, matrix2 = UNSET, workgroups = INT32_MAX, reverse = 0;
+    int dot = UNSET, matrix = UNSET, workgroups = INT32_MAX, reverse = 0;
     TRY(read_option(host, "integer_dot", 0, 1, &dot, error));
     TRY(read_option(host, "cooperative_matrix", 0, 1, &matrix, error));
-    TRY(read_option(host, "cooperative_matrix2", 0, 1, &matrix2, error));
     TRY(read_option(host, "workgroups", 1, INT32_MAX, &workgroups, error));
     TRY(read_option(host, "reverse", 0, 1, &reverse, error));
 
@@ -233,15 +232,9 @@ tenon_status find_abilities(VkInstance instance, VkPhysicalDevice physical, cons
         if (matrix == 1 || (matrix == UNSET && has_fast_matrices(physical, can))) {
             choose_matrix(instance, physical, can);
         }
-        if (can->matrix.m && matrix2 != 0 && has_extension(physical, "VK_NV_cooperative_matrix2")) {
-            int best = find_matrix2(instance, physical);
-            can->matrix2 = best == MATRIX2_BY_TENSORS || matrix2 == 1 ? best : 0;
-        }
         lack = dot == 1 && !can->integer_dot   ? "integer dot products, in this build"
                : matrix == 1 && !can->matrix.m ? "cooperative matrices, in this build"
-               : matrix2 == 1 && !can->matrix2
-                   ? "the second version of cooperative matrices, in this build"
-                   : NULL;
+                                               : NULL;
     }
     return lack ? TENON_FAIL(error, TENON_UNSUPPORTED, "%s lacks %s", can->properties.deviceName,
                              lack)
@@ -259,7 +252,7 @@ tenon_status create_logical_device(VkPhysicalDevice physical, const device_abili
         .timelineSemaphore = true,       .shaderFloat16 = has_matrix,
         .vulkanMemoryModel = has_matrix, .vulkanMemoryModelDeviceScope = has_matrix};
     void *features = &newer;
-    const char *extensions[3];
+    const char *extensions[2];
     uint32_t count = 0;
     VkPhysicalDeviceShaderIntegerDotProductFeatures dot = {
         STRUCT(SHADER_INTEGER_DOT_PRODUCT_FEATURES), .pNext = features,
@@ -279,23 +272,6 @@ tenon_status create_logical_device(VkPhysicalDevice physical, const device_abili
     if (has_matrix) {
         features = &matrix;
         extensions[count++] = VK_KHR_COOPERATIVE_MATRIX_EXTENSION_NAME;
-    }
-#endif
-#if HAVE_GLSL_COOPERATIVE_MATRIX2
-    bool by_tensors = can->matrix2 == MATRIX2_BY_TENSORS;
-    VkPhysicalDeviceMaintenance4Features sized_by_constant = {
-        STRUCT(MAINTENANCE_4_FEATURES), .pNext = features, .maintenance4 = true};
-    VkPhysicalDeviceCooperativeMatrix2FeaturesNV matrix2 = {
-        STRUCT(COOPERATIVE_MATRIX_2_FEATURES_NV),
-        .pNext = &sized_by_constant,
-        .cooperativeMatrixFlexibleDimensions = true,
-        .cooperativeMatrixPerElementOperations = true,
-        .cooperativeMatrixWorkgroupScope = by_tensors,
-        .cooperativeMatrixTensorAddressing = by_tensors,
-        .cooperativeMatrixBlockLoads = by_tensors};
-    if (can->matrix2) {
-        features = &matrix2;
-        extensions[count++] = VK_NV_COOPERATIVE_MATRIX_2_EXTENSION_NAME;
     }
 #endif
     VkDeviceQueueCreateInfo queue = {.sType = VK_STRUCTURE_TYPE_DEVICE_QUEUE_CREATE_INFO,

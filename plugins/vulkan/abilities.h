@@ -2,7 +2,7 @@
 #ifndef VULKAN_ABILITIES_H
 #define VULKAN_ABILITIES_H
 
-#include "matrix2.h"
+#include "status.h"
 #include "tuning.h"
 
 #include <tenon/plugin.h>
@@ -22,7 +22,6 @@ typedef struct device_abilities {
     struct {
         uint32_t m, n, k; /* all 0 for none */
     } matrix;
-    int matrix2;              /* MATRIX2_*, or 0; it counts only with the first version */
     uint32_t workgroup_limit; /* of a dispatch */
     bool reverses;            /* steps that no barrier parts are recorded last to first */
     tuning tuned;

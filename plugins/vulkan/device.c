@@ -5,6 +5,7 @@
 #include "queue.h"
 
 #include <stdlib.h>
+#include <time.h>
 
 /* Discrete cards come first and software last, each kind in the loader's order. */
 static tenon_status find_physical(VkInstance instance, uint32_t index, VkPhysicalDevice *found,
@@ -39,8 +40,8 @@ void device_name_tier(vulkan_device *device) {
     int length = snprintf(device->tier, sizeof device->tier, "subgroup %u%s", can->subgroup_size,
                           can->integer_dot ? ", integer dot" : "");
     if (can->matrix.m) {
-        snprintf(device->tier + length, sizeof device->tier - length, ", matrix %ux%ux%u%s",
-                 can->matrix.m, can->matrix.n, can->matrix.k, can->matrix2 ? " and version 2" : "");
+        snprintf(device->tier + length, sizeof device->tier - length, ", matrix %ux%ux%u",
+                 can->matrix.m, can->matrix.n, can->matrix.k);
     }
 }
 
@@ -163,7 +164,26 @@ tenon_status device_submit(vulkan_device *device, VkCommandBuffer commands, uint
     return status_of(result, "submit work", error);
 }
 
+static double milliseconds(void) {
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return 1e3 * (double)now.tv_sec + 1e-6 * (double)now.tv_nsec;
+}
+
+/* A thread that sleeps in the driver wakes some 0.2 ms late, and a token waits several times. */
+static void poll_for_a_while(const vulkan_device *device, uint64_t serial) {
+    enum { MOST_MILLISECONDS = 20 };
+    uint64_t reached = 0;
+    for (double start = milliseconds();
+         reached < serial && milliseconds() - start < MOST_MILLISECONDS &&
+         vkGetSemaphoreCounterValue(device->logical, device->timeline, &reached) == VK_SUCCESS;) {
+    }
+}
+
 tenon_status device_wait(vulkan_device *device, uint64_t serial, tenon_error *error) {
+    if (device->can.properties.deviceType == VK_PHYSICAL_DEVICE_TYPE_DISCRETE_GPU) {
+        poll_for_a_while(device, serial);
+    }
     VkSemaphoreWaitInfo info = {.sType = VK_STRUCTURE_TYPE_SEMAPHORE_WAIT_INFO,
                                 .semaphoreCount = 1,
                                 .pSemaphores = &device->timeline,

@@ -14,7 +14,7 @@ vulkan_includes = \
 	shaders/functions.glsl \
 	shaders/gemv.glsl \
 	shaders/matrices.glsl \
-	shaders/matrix2.glsl \
+	shaders/matrix_tile.glsl \
 	shaders/moves.glsl \
 	shaders/operators.glsl \
 	shaders/products.glsl \
@@ -57,12 +57,10 @@ vulkan_dot_shaders = \
 	shaders/gemv_one.comp
 vulkan_matrix_shaders = \
 	shaders/attention_matrix.comp \
+	shaders/gemm_k_blocks.comp \
 	shaders/gemm_matrix.comp
-vulkan_matrix2_shaders = \
-	shaders/matrix2_elements.comp \
-	shaders/matrix2_tensors.comp
 EXTRA_DIST += $(vulkan_includes) $(vulkan_shaders) $(vulkan_dot_shaders) $(vulkan_matrix_shaders) \
-	$(vulkan_matrix2_shaders) shaders/numbers.awk
+	shaders/numbers.awk
 
 if BUILD_VULKAN
 plugin_modules += plugins/tenon-vulkan.la
@@ -82,8 +80,6 @@ plugins_tenon_vulkan_la_SOURCES = \
 	plugins/vulkan/formats.h \
 	plugins/vulkan/instance.c \
 	plugins/vulkan/instance.h \
-	plugins/vulkan/matrix2.c \
-	plugins/vulkan/matrix2.h \
 	plugins/vulkan/memory.c \
 	plugins/vulkan/memory.h \
 	plugins/vulkan/ops/attention.c \
@@ -124,9 +120,6 @@ endif
 if GLSL_COOPERATIVE_MATRIX
 vulkan_spirv += $(vulkan_matrix_shaders:.comp=.spirv)
 endif
-if GLSL_COOPERATIVE_MATRIX2
-vulkan_spirv += $(vulkan_matrix2_shaders:.comp=.spirv)
-endif
 CLEANFILES += $(vulkan_spirv) shaders/numbers.glsl
 $(vulkan_spirv): $(vulkan_includes) shaders/numbers.glsl
 shader_number_sources = $(srcdir)/abi/tenon/base.h $(srcdir)/abi/tenon/ops.h $(srcdir)/abi/tenon/types.h \
@@ -141,6 +134,5 @@ $(vulkan_spirv_object): $(vulkan_spirv)
 # Not optimised: that would inline every format's decoder before the driver knows which one it is.
 SUFFIXES += .comp .spirv
 .comp.spirv:
-	$(AM_V_GEN)$(MKDIR_P) $(@D) && $(GLSLC) -I. -Werror -mfmt=num -o $@ $< \
-		--target-env=vulkan$$(case $(@F) in matrix2_*) echo 1.3 ;; *) echo 1.2 ;; esac)
+	$(AM_V_GEN)$(MKDIR_P) $(@D) && $(GLSLC) -I. -Werror -mfmt=num -o $@ $< --target-env=vulkan1.2
 endif

@@ -87,7 +87,7 @@ static tenon_status compile(vulkan_device *device, const kernel *wanted, VkPipel
         .sType = VK_STRUCTURE_TYPE_PIPELINE_SHADER_STAGE_REQUIRED_SUBGROUP_SIZE_CREATE_INFO,
         .requiredSubgroupSize = device->can.subgroup_size};
     if (wanted->shader == SHADER_GEMM_MATRIX || wanted->shader == SHADER_ATTENTION_MATRIX ||
-        wanted->shader == SHADER_MATRIX2_ELEMENTS) {
+        wanted->shader == SHADER_GEMM_K_BLOCKS) {
         info.stage.pNext = &size;
         info.stage.flags = VK_PIPELINE_SHADER_STAGE_CREATE_REQUIRE_FULL_SUBGROUPS_BIT;
     }

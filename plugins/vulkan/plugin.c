@@ -43,8 +43,7 @@ static tenon_status open_proven(const tenon_host *host, uint32_t index, tenon_de
                  &gpu_segment_table,
                  {{"integer_dot", &can->integer_dot},
                   {"fusion", &can->tuned.fusion},
-                  {"cooperative_matrix", (int *)&can->matrix.m},
-                  {"cooperative_matrix2", &can->matrix2}}};
+                  {"cooperative_matrix", (int *)&can->matrix.m}}};
     tenon_status status = prove_paths(&it, !(traits->flags & TENON_DEVICE_SOFTWARE), error);
     device_name_tier(device);
     if (status != TENON_OK) {

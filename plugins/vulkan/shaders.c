@@ -93,19 +93,14 @@ static const uint32_t gemv_one_code[] = {
 };
 #endif
 #if HAVE_GLSL_COOPERATIVE_MATRIX
+static const uint32_t gemm_k_blocks_code[] = {
+#include "shaders/gemm_k_blocks.spirv"
+};
 static const uint32_t gemm_matrix_code[] = {
 #include "shaders/gemm_matrix.spirv"
 };
 static const uint32_t attention_matrix_code[] = {
 #include "shaders/attention_matrix.spirv"
-};
-#endif
-#if HAVE_GLSL_COOPERATIVE_MATRIX2
-static const uint32_t matrix2_elements_code[] = {
-#include "shaders/matrix2_elements.spirv"
-};
-static const uint32_t matrix2_tensors_code[] = {
-#include "shaders/matrix2_tensors.spirv"
 };
 #endif
 
@@ -143,11 +138,8 @@ const shader_code shader_codes[SHADER_COUNT] = {
     [SHADER_GEMV_ONE] = {gemv_one_code, sizeof gemv_one_code},
 #endif
 #if HAVE_GLSL_COOPERATIVE_MATRIX
+    [SHADER_GEMM_K_BLOCKS] = {gemm_k_blocks_code, sizeof gemm_k_blocks_code},
     [SHADER_GEMM_MATRIX] = {gemm_matrix_code, sizeof gemm_matrix_code},
     [SHADER_ATTENTION_MATRIX] = {attention_matrix_code, sizeof attention_matrix_code},
-#endif
-#if HAVE_GLSL_COOPERATIVE_MATRIX2
-    [SHADER_MATRIX2_ELEMENTS] = {matrix2_elements_code, sizeof matrix2_elements_code},
-    [SHADER_MATRIX2_TENSORS] = {matrix2_tensors_code, sizeof matrix2_tensors_code},
 #endif
 };

@@ -17,7 +17,6 @@
     EACH(gemm_across, 2, 8, 4, 4, "2,4,8")                                                         \
     EACH(gemm_bands, 1, 2, 2, 1, "1,2")                                                            \
     EACH(gemm_groups, 1, 2, 2, 1, "1,2")                                                           \
-    EACH(matrix2_depth_bits, 5, 7, 6, 6, "5,6,7")                                                  \
     EACH(attention_rows, 1, INT32_MAX, 1, 16, "1,16")                                              \
     EACH(attention_workgroups, 1, 16, 2, 2, "1,2,4")
 

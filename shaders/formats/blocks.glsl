@@ -48,16 +48,16 @@ block block_of(uint format, row r, uint number) {
 }
 
 uint byte_at(uint64_t part, uint offset) {
-    return uint(bytes_at(part).at[offset]);
+    return uint(constant_bytes_at(part).at[offset]);
 }
 
 uint half_at(uint64_t part, uint offset) {
-    return uint(halves_at(part).at[offset / 2]);
+    return uint(constant_halves_at(part).at[offset / 2]);
 }
 
 /* At an even address. */
 uint word_at(uint64_t part, uint offset) {
-    return half_at(part, offset) | uint(halves_at(part).at[offset / 2 + 1]) << 16;
+    return half_at(part, offset) | uint(constant_halves_at(part).at[offset / 2 + 1]) << 16;
 }
 
 float f16_at(uint64_t part, uint offset) {
@@ -66,7 +66,7 @@ float f16_at(uint64_t part, uint offset) {
 
 uint body_word(block b, uint offset) {
     if (b.is_wide) {
-        return words_at(b.body).at[offset / 4];
+        return constant_words_at(b.body).at[offset / 4];
     }
     return word_at(b.body, offset);
 }
@@ -74,7 +74,7 @@ uint body_word(block b, uint offset) {
 uvec4 body_quad(block b, uint offset) {
     uvec4 quad;
     if (b.is_wide) {
-        quad = quads_at(b.body).at[offset / 16];
+        quad = constant_quads_at(b.body).at[offset / 16];
     } else {
         [[unroll]] for (uint i = 0; i < 4; i++) {
             quad[i] = word_at(b.body, offset + 4 * i);

@@ -9,11 +9,11 @@ typedef struct tiling {
     uint32_t shader, threads, rows, columns, form;
     double speed;                /* over that of f32 */
     uint32_t bands, step_groups; /* on matrices */
-    uint32_t depth;              /* of a product on their second version */
 } tiling;
 
 /* The tuned tile, as far as the columns fill it and the device has room. */
-static tiling matrix_tiling(const device_abilities *can, int64_t columns) {
+static tiling matrix_tiling(const device_abilities *can, uint32_t type, int64_t columns) {
+    bool by_blocks = type == TENON_TYPE_Q4_K || type == TENON_TYPE_Q5_K;
     const VkPhysicalDeviceLimits *limits = &can->properties.limits;
     uint32_t most_threads =
         MIN(MIN(limits->maxComputeWorkGroupInvocations, limits->maxComputeWorkGroupSize[0]),
@@ -22,15 +22,19 @@ static tiling matrix_tiling(const device_abilities *can, int64_t columns) {
              band_columns = can->tuned.gemm_across * can->matrix.n;
     uint32_t bands =
         columns > band_columns && 2 * band_threads <= most_threads ? can->tuned.gemm_bands : 1;
-    tiling tile = {
-        SHADER_GEMM_MATRIX, .rows = MATRIX_SUBGROUPS * can->tuned.gemm_down * can->matrix.m,
-        .form = AS_F16,     .speed = 4,
-        .bands = bands,     .step_groups = can->tuned.gemm_groups};
+    tiling tile = {by_blocks ? SHADER_GEMM_K_BLOCKS : SHADER_GEMM_MATRIX,
+                   .rows = MATRIX_SUBGROUPS * can->tuned.gemm_down * can->matrix.m,
+                   .form = AS_F16,
+                   .speed = 4,
+                   .bands = bands,
+                   .step_groups = can->tuned.gemm_groups};
     for (;; tile.step_groups > 1 ? tile.step_groups-- : tile.bands--) {
         tile.threads = tile.bands * band_threads;
         tile.columns = tile.bands * band_columns;
         uint32_t bytes = (tile.rows + tile.columns) * (16 + 64 * tile.step_groups) +
-                         (2 * tile.rows + tile.columns) * 8 * tile.step_groups + 20 * tile.columns;
+                         (by_blocks ? 40 * tile.rows + 32 * tile.columns
+                                    : (2 * tile.rows + tile.columns) * 8 * tile.step_groups) +
+                         20 * tile.columns;
         if (bytes <= limits->maxComputeSharedMemorySize ||
             (tile.step_groups <= 1 && tile.bands <= 1)) {
             return tile;
@@ -54,7 +58,7 @@ static tiling choose_tiling(const device_abilities *can, const tenon_operand *we
     }
     bool fits_f16 = weights->type != TENON_TYPE_F32 && weights->type != TENON_TYPE_BF16;
     if (can->matrix.m && fits_f16) {
-        return matrix_tiling(can, columns);
+        return matrix_tiling(can, weights->type, columns);
     }
     return (tiling){uses_dot ? SHADER_GEMM_DOT : SHADER_GEMM,
                     THREADS,
@@ -62,40 +66,6 @@ static tiling choose_tiling(const device_abilities *can, const tenon_operand *we
                     TILE_SIDE,
                     form,
                     .speed = speed};
-}
-
-/* Tensor addressing needs aligned rows that lie a whole number of blocks apart, and in order. */
-static bool is_addressable(const tenon_operand *x) {
-    return is_wide(x) && x->strides[1] % 16 == 0 &&
-           x->strides[1] % tenon_type(x->type)->block_bytes == 0 &&
-           x->strides[1] >= tenon_row_bytes(x->type, x->shape[0]);
-}
-
-/* It reads the columns as the first version does, so the workspace is the same wherever operands
- * lie. */
-static void prefer_matrix2(const device_abilities *can, const tenon_operand *weights,
-                           const tenon_operand *result, tiling *tile) {
-    uint32_t type = weights->type;
-    if (!can->matrix2 ||
-        (type != TENON_TYPE_F16 && type != TENON_TYPE_Q4_K && type != TENON_TYPE_Q5_K) ||
-        result->type != TENON_TYPE_F32 || !is_addressable(weights) || !is_addressable(result)) {
-        return;
-    }
-    *tile = can->matrix2 == MATRIX2_BY_TENSORS
-                ? (tiling){SHADER_MATRIX2_TENSORS,
-                           MATRIX2_THREADS,
-                           MATRIX2_SIDE,
-                           result->shape[1] > MATRIX2_SIDE / 2 ? MATRIX2_SIDE : MATRIX2_SIDE / 2,
-                           AS_F16,
-                           tile->speed,
-                           .depth = 1u << can->tuned.matrix2_depth_bits}
-                : (tiling){SHADER_MATRIX2_ELEMENTS,
-                           can->subgroup_size,
-                           16,
-                           16,
-                           AS_F16,
-                           tile->speed,
-                           .depth = 16};
 }
 
 static tenon_operand add_columns(program *p, const tenon_operand *x, uint32_t form) {
@@ -187,10 +157,7 @@ void add_product(program *p, const tenon_node *node, fusion fused) {
         column_count = routing == BY_IDS ? 1 : tenon_rows(result);
     }
     tiling tile = choose_tiling(can, weights, column_count);
-    bool can_split = tile.shader == SHADER_GEMM_MATRIX && routing == BATCHED;
-    if (can_split) {
-        prefer_matrix2(can, weights, result, &tile);
-    }
+    bool can_split = tile.form == AS_F16 && routing == BATCHED;
     tenon_operand columns = add_columns(p, x, tile.form), routes = {0};
     int64_t column_tiles = howmany(column_count, tile.columns),
             batches = result->shape[2] * result->shape[3];
@@ -213,12 +180,6 @@ void add_product(program *p, const tenon_node *node, fusion fused) {
         .operations = 2 * passes * tile.columns * rows * (double)weights->shape[0] / tile.speed,
         .bytes = matrices_read * rows * (double)tenon_row_bytes(weights->type, weights->shape[0]) +
                  (double)tenon_span(result)};
-    if (tile.depth) {
-        main.kernel.constants[4] = tile.depth;
-        main.kernel.constants[5] = weights->shape[0] % tile.depth == 0 &&
-                                   weights->shape[1] % tile.rows == 0 &&
-                                   column_count % tile.columns == 0;
-    }
     if (can_split) {
         add_in_parts(p, main, tile, tenon_span(&columns));
     } else {
