@@ -1,6 +1,6 @@
 /* Giving a program to the card: launch by launch, or as graphs, in which the launches of a phase
  * may run side by side. */
-#include "prefetch.h"
+#include "program.h"
 
 struct recording {
     CUgraphExec *graphs;
@@ -105,7 +105,6 @@ tenon_status recording_create(program *p, struct recording **made, tenon_error *
     if (!it) {
         return out_of_host_memory(error);
     }
-    plan_prefetches(p);
     for (size_t start = 0, end; start < p->count; start = end, it->count++) {
         CUgraphExec *graphs = grown(it->graphs, it->count, &it->capacity, sizeof *graphs);
         if (!graphs) {

@@ -39,7 +39,6 @@ static tenon_status describe_card(cuda_device *device, tenon_device_traits *trai
                  {&bus_bits, CU_DEVICE_ATTRIBUTE_GLOBAL_MEMORY_BUS_WIDTH},
                  {&is_integrated, CU_DEVICE_ATTRIBUTE_INTEGRATED},
                  {&device->multiprocessors, CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT},
-                 {&device->cache_bytes, CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE},
                  {&device->shared_bytes, CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN}};
     for (size_t i = 0; i < COUNT(facts); i++) {
         TRY(CALL(driver, cuDeviceGetAttribute(facts[i].value, facts[i].attribute, device->card),
@@ -96,8 +95,8 @@ static tenon_status furnish_context(cuda_device *device, tenon_device_traits *tr
     }
     traits->memory_bytes = free_bytes - free_bytes / 16; /* the driver rounds allocations up */
     device->tuned.wgmma = device->kernels.has_wgmma;
-    if (device->kernels.code_version < 90) { /* older code neither waits nor prefetches */
-        device->tuned.early_launch = device->tuned.prefetch_kib = 0;
+    if (device->kernels.code_version < 90) { /* older code does not wait */
+        device->tuned.early_launch = 0;
     }
     return TENON_OK;
 }

@@ -20,7 +20,6 @@ struct gpu_device {
     int multiprocessors;
     int shared_bytes;                                       /* the most for one block */
     double bytes_per_nanosecond, operations_per_nanosecond; /* the second in plain f32 */
-    int cache_bytes;                                        /* of L2 */
     tuning tuned;
 
     pthread_mutex_t own_queue_lock;

@@ -1,5 +1,6 @@
 cuda_includes = \
 	plugins/cuda/kernels/attention.cuh \
+	plugins/cuda/kernels/attention_parts.cuh \
 	plugins/cuda/kernels/attention_rows.cuh \
 	plugins/cuda/kernels/columns.cuh \
 	plugins/cuda/kernels/common.cuh \
@@ -26,6 +27,7 @@ cuda_includes = \
 	plugins/formats/blocks.h \
 	plugins/gpu/steps.h
 portable_cuda_kernels = \
+	plugins/cuda/kernels/attention_few.cu \
 	plugins/cuda/kernels/attention_plain.cu \
 	plugins/cuda/kernels/attention_steps.cu \
 	plugins/cuda/kernels/attention_tensor.cu \
@@ -95,8 +97,6 @@ plugins_tenon_cuda_la_SOURCES = \
 	plugins/cuda/ops/values.c \
 	plugins/cuda/ops/windows.c \
 	plugins/cuda/plugin.c \
-	plugins/cuda/prefetch.c \
-	plugins/cuda/prefetch.h \
 	plugins/cuda/program.c \
 	plugins/cuda/program.h \
 	plugins/cuda/queue.c \

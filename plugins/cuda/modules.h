@@ -8,6 +8,9 @@
 #include <tenon/types.h>
 
 #define SINGLE_KERNELS(EACH)                                                                       \
+    EACH(attention_few_64)                                                                         \
+    EACH(attention_few_128)                                                                        \
+    EACH(attention_few_256)                                                                        \
     EACH(attention_plain)                                                                          \
     EACH(attention_vector_1)                                                                       \
     EACH(attention_vector_4)                                                                       \
@@ -28,6 +31,7 @@
     EACH(map_mask)                                                                                 \
     EACH(merge_attention)                                                                          \
     EACH(mix_rows)                                                                                 \
+    EACH(narrow)                                                                                   \
     EACH(normalize)                                                                                \
     EACH(prepare_columns)                                                                          \
     EACH(reduce_rows)                                                                              \

@@ -22,17 +22,10 @@ typedef struct queue_state {
     uint32_t finished_parts[WIDEST_PHASE][MOST_COUNTED_TILES];
 } queue_state;
 
-/* All three are multiples of 16. Each warp of a launch takes `share` of the bytes. */
-typedef struct byte_range {
-    const char *start;
-    uint32_t bytes, share;
-} byte_range;
-
 typedef struct step_header {
     failure_record *failure;
     queue_state *state;
-    uint32_t *finished_parts;           /* this launch's own, in the state */
-    byte_range ahead[MOST_PROJECTIONS]; /* weights that a later launch will read */
+    uint32_t *finished_parts; /* this launch's own, in the state */
     char node_name[NODE_NAME_BYTES];
 } step_header;
 
@@ -87,6 +80,8 @@ typedef struct rotation {
     uint32_t pairs, pairs_halves, flags, offset, sections[4];
     float exponent_step, frequency_scale, magnitude, yarn_mix, yarn_low, yarn_span;
 } rotation;
+
+enum { ROPE_HEADS = 8 }; /* that share the work of an angle */
 
 typedef struct rope_parameters {
     step_header step;
@@ -204,7 +199,6 @@ typedef struct product_parameters {
     uint32_t parts;         /* the warps of a GEMV that share a dot product */
     uint32_t width;         /* of a GEMM's tile */
     uint32_t summed_values; /* of `tiles` */
-    uint32_t takes_turns;
     tile_schedule schedule;
 } product_parameters;
 
@@ -258,6 +252,9 @@ typedef struct chain_parameters {
 
 enum { ATTENTION_THREADS = 128, MOST_ATTENTION_PARTS = 64 };
 enum { VECTOR_ROWS = 4, VECTOR_LONGEST_HEAD = 256, VECTOR_SHARED_BYTES = 22528 };
+/* Shared memory has notes, and a quarter of each thread's query in f16; and then for each row and
+ * warp, a head's sums and four more floats. */
+enum { FEW_ROWS = 8, FEW_NOTES_BYTES = 24 * THREADS + 16 };
 enum { PLAIN_ROWS = 16, PLAIN_KEYS = 32, PLAIN_VALUES = 128, PLAIN_SHARED_BYTES = 18944 };
 enum { TILE_HIDDEN, TILE_MIXED, TILE_CLEAR }; /* its mask is all -infinity, anything, all 0 */
 

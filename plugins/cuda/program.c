@@ -60,15 +60,11 @@ void program_add(program *p, const work *wanted) {
         return;
     }
     s->launch = wanted->launch;
-    s->prefetch_bytes = wanted->prefetch_bytes;
     s->parameters = wanted->parameters;
     for (int i = 0; i < MOST_OPERANDS; i++) {
         if (wanted->operands[i]) {
             s->parameters.any.operands[i] = describe_operand(p, wanted->operands[i]);
         }
-    }
-    for (int i = 0; i < MOST_PROJECTIONS && wanted->streamed[i]; i++) {
-        s->streamed[i] = range_of(wanted->streamed[i]);
     }
     s->place_in_phase = place_in_phase(p, s);
     step_header *header = &s->parameters.any.step;

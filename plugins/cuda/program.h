@@ -48,17 +48,12 @@ typedef struct work {
     double operations;          /* in plain f32, or their worth in time */
     double bytes;               /* 0 for those of all the operands */
     uint32_t written;           /* a bit for each operand that it writes; 0 for the first alone */
-    /* The weights that it reads through from their starts, all at one pace. */
-    const tenon_operand *streamed[MOST_PROJECTIONS];
-    uint64_t prefetch_bytes; /* how much of later weights it should ask for */
 } work;
 
 typedef struct step {
     footprint core;
     launch_shape launch;
     uint32_t place_in_phase;
-    address_range streamed[MOST_PROJECTIONS];
-    uint64_t prefetch_bytes;
     step_parameters parameters;
 } step;
 

@@ -15,11 +15,9 @@
     EACH(wgmma, 0, 1, 1, 0, "")                                                                    \
     EACH(gemv_warps, 1, 16, 16, 16, "4,8,16")                                                      \
     EACH(gemv_blocks, 1, 16, 1, 1, "1,2,4")                                                        \
-    EACH(prefetch_kib, 0, 65536, 8192, 0, "0,2048,8192,24576")                                     \
     EACH(gemm_columns, 64, 256, 256, 256, "128,256")                                               \
     EACH(gemm_saving, 256, 1 << 20, 1536, 1536, "512,1536,4096")                                   \
-    EACH(gemm_turns, 0, 1, 1, 1, "0,1")                                                            \
-    EACH(attention_keys, 16, 4096, 128, 128, "64,128,256")                                         \
+    EACH(attention_keys, 16, 4096, 256, 256, "128,256,512")                                        \
     EACH(attention_blocks, 1, 16, 2, 2, "1,2,4")
 
 typedef struct tuning {

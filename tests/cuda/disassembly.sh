@@ -10,7 +10,8 @@ complain() {
 }
 
 # One line for each kernel: its name, and which of the instructions of interest it has. EARLY is a
-# global load that comes before the wait for earlier kernels. CHAINED is a wgmma that the next one
+# global load that comes before the wait for earlier kernels, load_setting aside.
+# CHAINED is a wgmma that the next one
 # follows without a wait; there is none if the compiler serialized them.
 summarize() {
     for image in "$build"/plugins/cuda/kernels/*.fatbin; do
@@ -20,9 +21,9 @@ summarize() {
     done | awk '
         function note(word) { if (!seen[word]++) printf " %s", word }
         $1 == "Function" { printf "%s%s", ending, $3; ending = "\n"; delete seen }
-        / LDG(STS)?\./ && !("ACQBULK" in seen) { note("EARLY") }
+        / LDG(STS)?\./ && !/STRONG\.SYS/ && !("ACQBULK" in seen) { note("EARLY") }
         / HGMMA\./ && !/gsb0/ { note("CHAINED") }
-        match($0, / (IDP|IMMA|HMMA|HGMMA|LDSM|LDGSTS|STL|SHFL|ACQBULK|UBLKCP|UBLKPF)[ .]| LDG\.E\.128/) {
+        match($0, / (IDP|IMMA|HMMA|HGMMA|LDSM|LDGSTS|STL|SHFL|ACQBULK|UBLKCP)[ .]| LDG\.E\.128/) {
             word = substr($0, RSTART + 1, RLENGTH - 1); sub(/[ .]$/, "", word)
             note(word)
         }
@@ -49,11 +50,11 @@ for target in sm_75 sm_80 sm_90; do
     expect "gemv_one|gemv_few_$quantized" IDP
     expect "gemm_$quantized" IMMA LDSM
     expect 'gemm_f16|gemm_f8_e4m3|attention_tensor_\w*' HMMA LDSM
+    expect 'attention_few_\w*' HMMA LDG.E.128
     expect hadamard_in_registers SHFL
     [ $target = sm_75 ] || expect "gemm_(f16|bf16|f8_e4m3|$quantized)|attention_tensor_\w*" LDGSTS '[HI]MMA'
     if [ $target = sm_90 ]; then
         expect '\w+' ACQBULK
-        expect gemv_one UBLKPF
         expect 'wgmma_(64|128|256|attention)_\w+' HGMMA CHAINED
         expect "wgmma_(64|128)_$quantized" UBLKCP
         ! grep ' EARLY' <<<"$summary" || complain 'those load before they wait'

@@ -81,7 +81,6 @@ END_TEST
 /* Beside its two layers, the model looks up the token and has its logits' product. The norms of
  * Qwen3's heads take one more for the queries and one for the keys. */
 START_TEST(a_token_takes_five_launches_a_layer) {
-    enum { LAYER_BYTES = 589824 / 256 * 144 };
     static const char *const architectures[] = {"llama", "qwen2", "qwen3"};
     int launches = 2 + 2 * (_i == 2 ? 7 : 5);
     tenon_sequence_config config = {sizeof config, .context = 512};
@@ -96,12 +95,8 @@ START_TEST(a_token_takes_five_launches_a_layer) {
     }
     ck_assert_int_eq(stand_in.launches, launches);
     ck_assert_int_eq(stand_in.graph_nodes, launches);
-    if (NEWEST_CUDA_TARGET >= 90 &&
-        _i < 2) { /* both replays ask ahead for each layer's weights, once */
+    if (NEWEST_CUDA_TARGET >= 90 && _i < 2) {
         ck_assert_int_eq(stand_in.early_edges, launches - 1);
-        ck_assert_int_gt(stand_in.prefetched_bytes, (int64_t)2 * 2 * LAYER_BYTES);
-        ck_assert_int_lt(stand_in.prefetched_bytes,
-                         2 * tenon_model_describe(t.model)->weight_bytes);
     }
     tenon_sequence_destroy(sequence);
     tiny_close(&t);

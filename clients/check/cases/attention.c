@@ -91,6 +91,11 @@ static void list_head_sizes(check_list *list) {
                 check_add(list, attention(TENON_OP_ATTENTION, s));
             }
         }
+        setting lone = usual(F16, sizes[i][0], 1, 19);
+        lone.dv = sizes[i][1];
+        lone.heads = 1;
+        lone.note = "one head";
+        check_add(list, attention(TENON_OP_ATTENTION, lone));
     }
 }
 

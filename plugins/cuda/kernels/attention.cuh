@@ -70,12 +70,14 @@ struct RowOutput {
 
 struct AttentionTile {
     const attention_parameters &p;
-    u32 sharing_heads, row_tile, first_row, row_count, part, slice, key_head, batch;
+    u32 valid_length, sharing_heads, row_tile, first_row, row_count, part, slice, key_head, batch;
 
     /* The last rows come first, since under a causal mask they take longest. */
     METHOD AttentionTile(const attention_parameters &parameters, u32 rows) : p(parameters) {
         Index at =
             index_of(blockIdx.x, p.parts * p.value_slices, p.keys.shape[2], p.queries.shape[3]);
+        valid_length =
+            p.has_valid_length ? load_setting(&p.step.state->valid_length) : p.keys.shape[1];
         sharing_heads = p.queries.shape[2] / p.keys.shape[2];
         u32 all_rows = sharing_heads * p.queries.shape[1];
         row_tile = pieces(all_rows, rows) - 1 - at.w;
@@ -105,9 +107,7 @@ struct AttentionTile {
     }
 
     METHOD u32 length() const {
-        return is_present(p.table)  ? min(given_length(), p.table.shape[0])
-               : p.has_valid_length ? load_constant<u32>(&p.step.state->valid_length)
-                                    : p.keys.shape[1];
+        return is_present(p.table) ? min(given_length(), p.table.shape[0]) : valid_length;
     }
 
     /* The blocks of one tile share this for its sequence, since even the entries that no query
@@ -174,12 +174,18 @@ struct AttentionTile {
                    : nullptr;
     }
 
+    /* For dense rows of f32. */
+    METHOD RowOutput whole_row(const kernel_operand &result, u32 place, float peak,
+                               float total) const {
+        Index at = query(place);
+        return {reinterpret_cast<float *>(row_address(result, at)),
+                total == 0 ? 0 : 1 / with_sink(p.sinks, at.z, total, peak)};
+    }
+
     /* One thread of the block must be the row's leader. */
     METHOD RowOutput finish_row(u32 place, float peak, float total, bool is_leader) const {
-        Index at = query(place);
         if (!p.is_partial) {
-            return {reinterpret_cast<float *>(row_address(p.result, at)),
-                    total == 0 ? 0 : 1 / with_sink(p.sinks, at.z, total, peak)};
+            return whole_row(p.result, place, peak, total);
         }
         float *values = part_of_row(place, part);
         if (is_leader && slice == 0) {

@@ -1,7 +1,7 @@
 /* Attention of a few rows, which is bound by reading the cache. A team of 4 to 32 lanes lies along
  * a key, eight values to a lane, takes four keys at a time, and keeps a softmax of its own until
  * the block's teams are merged. */
-#include "attention.cuh"
+#include "attention_parts.cuh"
 #include "formats/all.cuh"
 
 constexpr u32 TEAM_KEYS = 4;
@@ -153,61 +153,6 @@ template <u32 ROWS> struct TeamSoftmax {
     }
 };
 
-/* Whether this block is the last of its tile's `count` to have written its part. */
-DEVICE bool is_last_to_finish(const attention_parameters &p, u32 count) {
-    u32 &finished = *shared_memory<u32>();
-    __syncthreads();
-    if (threadIdx.x == 0) {
-        __threadfence();
-        finished = atomicInc(p.step.finished_parts + blockIdx.x / p.parts, count - 1);
-        __threadfence();
-    }
-    __syncthreads();
-    return finished == count - 1;
-}
-
-/* A warp joins the parts of a row, in a fixed order. */
-DEVICE void merge_parts(const AttentionTile &tile, u32 count) {
-    constexpr u32 BATCH = 16, OWN = 4;
-    const attention_parameters &p = tile.p;
-    u32 length = p.values.shape[0];
-    const float *parts = tile.part_of_row(warp(), 0);
-    Index at = tile.query(warp());
-    ROLLED for (u32 first = lane(); first - lane() < length; first += OWN * WARP) {
-        float sums[OWN] = {}, peak = LOWEST_PEAK, total = 0;
-        ROLLED for (u32 done = 0; done < count; done += BATCH) {
-            float values[BATCH][OWN];
-            auto value_of = [&](u32 part, u32 i, u32 end, float otherwise) {
-                return done + part < count && i < end
-                           ? load_from_l2<float>(parts + (done + part) * (length + 2) + i)
-                           : otherwise;
-            };
-            float own_total = value_of(lane() % BATCH, length, NONE, 0);
-            float own_peak = value_of(lane() % BATCH, length + 1, NONE, LOWEST_PEAK);
-            UNROLLED for (u32 i = 0; i < BATCH * OWN; i++) {
-                values[i / OWN][i % OWN] = value_of(i / OWN, first + i % OWN * WARP, length, 0);
-            }
-            float higher = fmaxf(peak, over_lanes<Greatest, BATCH>(own_peak));
-            float fading = weight_of(peak, higher), own_share = weight_of(own_peak, higher);
-            peak = higher;
-            total = fmaf(total, fading, over_lanes<Sum, BATCH>(own_share * own_total));
-            UNROLLED for (u32 part = 0; part < BATCH; part++) {
-                float share = __shfl_sync(ALL_LANES, own_share, (int)part);
-                UNROLLED for (u32 i = 0; i < OWN; i++) {
-                    sums[i] = fmaf(share, values[part][i], part ? sums[i] : sums[i] * fading);
-                }
-            }
-        }
-        float factor = total == 0 ? 0 : 1 / with_sink(p.sinks, at.z, total, peak);
-        UNROLLED for (u32 i = 0; i < OWN; i++) {
-            at.x = first + i * WARP;
-            if (at.x < length) {
-                store_value(p.merged, at, sums[i] * factor);
-            }
-        }
-    }
-}
-
 template <u32 ROWS> DEVICE void attend(const attention_parameters &p) {
     static_assert(sizeof(TeamResults) + VECTOR_ROWS * sizeof(RowMask) <= VECTOR_SHARED_BYTES &&
                   4 * sizeof(Trade) <= sizeof(TeamResults));
@@ -226,7 +171,6 @@ template <u32 ROWS> DEVICE void attend(const attention_parameters &p) {
     }
     KeyRange own = tile.own_keys(step);
     u32 used_parts = is_present(p.merged) ? tile.used_parts(step) : p.parts;
-    prefetch_ranges(p.step.ahead);
     if (tile.part >= used_parts) {
         return;
     }
@@ -286,7 +230,7 @@ template <u32 ROWS> DEVICE void attend(const attention_parameters &p) {
     }
     softmax.merge(tile, lanes);
     if (is_present(p.merged) && is_last_to_finish(p, used_parts) && warp() < tile.row_count) {
-        merge_parts(tile, used_parts);
+        merge_parts<16>(tile, used_parts);
     }
 }
 

@@ -69,9 +69,10 @@ struct Link {
         u32 start = threadIdx.x - (is_second ? gap : 0),
             token = blockIdx.x / code.fields[0] % code.fields[1];
         float first = a[start], second = a[start + gap];
-        rotate(rope, pair,
-               load<int>(address_of(p.positions, {token, section_of(rope, pair).number, 0, 0})),
-               is_present(p.factors) ? load_value(p.factors, {pair, 0, 0, 0}) : 1, first, second);
+        float factor = is_present(p.factors) ? load_value(p.factors, {pair, 0, 0, 0}) : 1;
+        int position =
+            load<int>(address_of(p.positions, {token, section_of(rope, pair).number, 0, 0}));
+        turn_of(rope, frequency_of(rope, pair) / factor, position).apply(first, second);
         return is_second ? second : first;
     }
 

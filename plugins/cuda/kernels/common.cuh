@@ -52,17 +52,6 @@ DEVICE u32 pieces(u32 count, u32 size) {
     return (count + size - 1) / size;
 }
 
-/* Each warp of the grid asks for its share of the ranges to come into the L2 cache. */
-DEVICE void prefetch_ranges(const byte_range (&ranges)[MOST_PROJECTIONS]) {
-    u32 number = warp() * gridDim.x + blockIdx.x;
-    UNROLLED for (const byte_range &range : ranges) {
-        u32 start = number * range.share;
-        if (lane() == 0 && start < range.bytes) {
-            cp_async_bulk_prefetch(range.start + start, min(range.share, range.bytes - start));
-        }
-    }
-}
-
 /* Of the `number`th value in a shape; past the end, its last part is too large. */
 DEVICE Index index_of(u32 number, u32 n0, u32 n1, u32 n2) {
     u32 row = number / n0, matrix = row / n1, batch = matrix / n2;

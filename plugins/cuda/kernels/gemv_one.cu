@@ -391,7 +391,8 @@ struct Ending {
         if (p.gate_op) {
             sums[0] = sums[1] = gate_by(p.gate_op, p.gate_fields, sums[0], sums[1]);
         } else if (is_rotated(share)) {
-            rotate(p.rope, share.pair_in_head(threadIdx.x), position, factor, sums[0], sums[1]);
+            float frequency = frequency_of(p.rope, share.pair_in_head(threadIdx.x)) / factor;
+            turn_of(p.rope, frequency, position).apply(sums[0], sums[1]);
         }
         keep(share, sums);
     }
@@ -434,7 +435,6 @@ ENTRY(gemv_one, projection_parameters, MOST_PROJECTION_THREADS, 1) {
     if (matrix.x < SKIPPED) {
         multiply_any(share, matrix);
     }
-    prefetch_ranges(p.step.ahead);
     __syncthreads();
     if (threadIdx.x < share.count && matrix.x != NONE) {
         ending.finish(share, matrix.x == SKIPPED);

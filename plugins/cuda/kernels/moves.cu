@@ -99,6 +99,18 @@ KERNEL(convert, move_parameters, THREADS, 1) {
     }
 }
 
+/* From aligned f32 to aligned f16, as a cache is written. A thread has eight values. */
+KERNEL(narrow, move_parameters, THREADS, 1) {
+    Index from, to;
+    if (find_ends(p, 8, from, to)) {
+        float values[8];
+        const char *origin = address_of(p.source, from);
+        from_f32_quad(load<uint4>(origin), values);
+        from_f32_quad(load<uint4>(origin + 16), values + 4);
+        store(address_of(p.result, to), to_f16_quad(values));
+    }
+}
+
 /* A thread has a group of 32 values. */
 KERNEL(decode, move_parameters, THREADS, 1) {
     Index from, to;

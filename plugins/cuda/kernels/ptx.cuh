@@ -37,6 +37,11 @@ template <class T> DEVICE T load_constant(const void *from) {
     return __ldg(static_cast<const T *>(from));
 }
 
+/* For a word that no kernel writes, which may be read before the wait for earlier ones. */
+DEVICE uint32_t load_setting(const uint32_t *from) {
+    return *static_cast<const volatile uint32_t *>(from);
+}
+
 /* For what another block of this kernel wrote: it passes the L1 cache by. */
 template <class T> DEVICE T load_from_l2(const void *from) {
     return __ldcg(static_cast<const T *>(from));
@@ -51,14 +56,7 @@ DEVICE void prefetch_to_l2(const void *address) {
     asm volatile("prefetch.global.L2 [%0];" ::"l"(address));
 }
 
-/* These three are from 9.0, and do nothing before it. */
-
-/* Both are multiples of 16. */
-DEVICE void cp_async_bulk_prefetch(const void *start, uint32_t bytes) {
-    if (compute_capability() >= 90) {
-        asm volatile("cp.async.bulk.prefetch.L2.global [%0], %1;" ::"l"(start), "r"(bytes));
-    }
-}
+/* These two are from 9.0, and do nothing before it. */
 
 /* Until the kernels that this one depends on have ended. */
 DEVICE void griddepcontrol_wait() {

@@ -22,16 +22,27 @@ DEVICE RopeSection section_of(const rotation &p, u32 pair) {
     return {number, p.flags & TENON_ROPE_AXIAL ? place : pair};
 }
 
-/* `factor` divides the frequency. */
-DEVICE void rotate(const rotation &p, u32 pair, int position, float factor, float &a, float &b) {
+/* Before its factor divides it. */
+DEVICE float frequency_of(const rotation &p, u32 pair) {
     float unscaled =
         p.yarn_mix * (1 - fminf(fmaxf(((float)pair - p.yarn_low) / p.yarn_span, 0), 1));
-    float frequency = exp2f(p.exponent_step * (float)section_of(p, pair).rank) *
-                      (p.frequency_scale * (1 - unscaled) + unscaled) / factor;
+    return exp2f(p.exponent_step * (float)section_of(p, pair).rank) *
+           (p.frequency_scale * (1 - unscaled) + unscaled);
+}
+
+/* A rotation and a magnitude. */
+struct Turn {
+    float cosine, sine;
+
+    METHOD void apply(float &a, float &b) const {
+        float turned = a * cosine - b * sine;
+        b = a * sine + b * cosine;
+        a = turned;
+    }
+};
+
+DEVICE Turn turn_of(const rotation &p, float frequency, int position) {
     float sine, cosine;
     sincosf((float)position * frequency, &sine, &cosine);
-    sine = p.flags & TENON_ROPE_INVERSE ? -sine : sine;
-    float turned = p.magnitude * (a * cosine - b * sine);
-    b = p.magnitude * (a * sine + b * cosine);
-    a = turned;
+    return {p.magnitude * cosine, p.magnitude * (p.flags & TENON_ROPE_INVERSE ? -sine : sine)};
 }

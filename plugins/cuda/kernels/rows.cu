@@ -130,12 +130,15 @@ KERNEL(cumsum, cumsum_parameters, MOST_THREADS, 1) {
     }
 }
 
-/* A thread has a pair of values, or two of those that are only copied. */
+/* A thread has a pair of values, or two of those that are only copied, in each of a few heads. */
 KERNEL(rope, rope_parameters, THREADS, 1) {
-    Index first;
-    if (!find_own_values(p.result, 2, first)) {
+    Index first = index_of(blockIdx.x * THREADS + threadIdx.x, pieces(p.x.shape[0], 2),
+                           pieces(p.x.shape[1], ROPE_HEADS), p.x.shape[2]);
+    if (first.w >= p.x.shape[3]) {
         return;
     }
+    first.x *= 2;
+    first.y *= ROPE_HEADS;
     u32 pair = first.x / 2, rotated = 2 * p.rope.pairs;
     Index second = first;
     if (pair < p.rope.pairs) {
@@ -146,14 +149,29 @@ KERNEL(rope, rope_parameters, THREADS, 1) {
         first.x -= first.x < rotated + p.rope.offset ? rotated : 0;
         second.x -= second.x < rotated + p.rope.offset ? rotated : 0;
     }
-    float a = load_value(p.x, first), b = load_value(p.x, second);
+    float a[ROPE_HEADS], b[ROPE_HEADS];
+    u32 heads = p.x.shape[1] - first.y;
+    const char *from = address_of(p.x, first), *other = address_of(p.x, second);
+    UNROLLED for (u32 i = 0; i < ROPE_HEADS; i++) {
+        a[i] = i < heads ? load_float(p.x.type, from + i * p.x.strides[1]) : 0;
+        b[i] = i < heads ? load_float(p.x.type, other + i * p.x.strides[1]) : 0;
+    }
     if (pair < p.rope.pairs) {
         u32 section = section_of(p.rope, pair).number;
-        rotate(p.rope, pair, load<int>(address_of(p.positions, {first.z, section, 0, 0})),
-               is_present(p.factors) ? load_value(p.factors, {pair, 0, 0, 0}) : 1, a, b);
+        float factor = is_present(p.factors) ? load_value(p.factors, {pair, 0, 0, 0}) : 1;
+        Turn turn = turn_of(p.rope, frequency_of(p.rope, pair) / factor,
+                            load<int>(address_of(p.positions, {first.z, section, 0, 0})));
+        UNROLLED for (u32 i = 0; i < ROPE_HEADS; i++) {
+            turn.apply(a[i], b[i]);
+        }
     }
-    store_value(p.result, first, a);
-    store_value(p.result, second, b);
+    UNROLLED for (u32 i = 0; i < ROPE_HEADS; i++) {
+        if (i < heads) {
+            store_float(p.result.type, address_of(p.result, first) + i * p.result.strides[1], a[i]);
+            store_float(p.result.type, address_of(p.result, second) + i * p.result.strides[1],
+                        b[i]);
+        }
+    }
 }
 
 /* Value i * WARP + lane is that lane's register i. */

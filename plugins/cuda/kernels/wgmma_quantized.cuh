@@ -15,6 +15,7 @@
 
 /* Columns peak near 2^15. Settled sums are as if they peaked near 1, so that none overflows. */
 constexpr float SHRINKING = 0x1p-15f;
+constexpr u32 BASE = 0x6400;   /* 1,024 as f16 */
 constexpr u32 STEPS_AHEAD = 3; /* of the weights that are asked into the L2 cache */
 
 template <u32 N> struct ColumnRing {
@@ -24,7 +25,7 @@ template <u32 N> struct ColumnRing {
         uint4 sums[2][N];
     } stages[STAGES];
     alignas(STAGE_NOTES_BYTES) uint64_t filled[STAGES];
-    uint64_t emptied[STAGES], turns[2];
+    uint64_t emptied[STAGES];
     alignas(STAGE_NOTES_BYTES) ColumnNotes columns[N];
     float4 settled[N / 8][THREADS]; /* in no unit */
 };
@@ -41,14 +42,18 @@ template <u32 TYPE, u32 N> struct WgmmaGemm {
         HAS_UNIT ? TYPE != Q6_K && TYPE != IQ4_XS
                  : TYPE == MXFP4 || TYPE == NVFP4 || TYPE == Q1_0 || TYPE == Q2_0;
     static constexpr u32 TERMS = IS_SHORT ? 1 : 2;
+    static constexpr u32 BATCH = 8; /* of products */
     static constexpr bool IS_SIGNED = D::ZERO == 0 && !HAS_OFFSETS<TYPE>;
 
     const product_parameters &p;
     Ring &ring;
     const char *source; /* of this block's first stage */
-    u32 stage_count, stage = 0, turn = 0;
+    u32 stage_count, stage = 0;
+    /* In a register. As a constant it would displace each permutation's own, and cost a move. */
+    u32 base_byte = BASE >> 8 | threadIdx.x << 8;
     Row rows[2];
-    D fetched[2][2]; /* by side and by row */
+    D fetched[2][2], coming[2][2];        /* by side and by row */
+    uint4 batches[2][BATCH], minimums[1]; /* the weights of products that may be running */
     float sums[N / 8][4] = {}, units[2] = {0x1p-126f, 0x1p-126f};
 
     static METHOD bool has_sums(u32 side) {
@@ -63,18 +68,18 @@ template <u32 TYPE, u32 N> struct WgmmaGemm {
                       &ring.filled[slot]);
     }
 
-    /* One thread refills the stage before this one, which every warp should have left by now. */
-    METHOD void leave_stage() {
-        if (lane() == 0) {
-            mbarrier_arrive(&ring.emptied[stage % Ring::STAGES]);
+    /* Once this warp's products of the stage before have ended. One thread refills the stage
+     * before that, which every warp should have left by now. */
+    METHOD void leave_earlier_stage() {
+        if (lane() == 0 && stage > 0) {
+            mbarrier_arrive(&ring.emptied[(stage - 1) % Ring::STAGES]);
         }
-        if (threadIdx.x == WARPGROUP && stage > 0 && stage - 1 + Ring::STAGES < stage_count) {
-            mbarrier_wait(&ring.emptied[(stage - 1) % Ring::STAGES],
-                          (stage - 1) / Ring::STAGES % 2);
-            start_stage(stage - 1 + Ring::STAGES);
+        if (threadIdx.x == WARPGROUP && stage > 1 && stage - 2 + Ring::STAGES < stage_count) {
+            mbarrier_wait(&ring.emptied[(stage - 2) % Ring::STAGES],
+                          (stage - 2) / Ring::STAGES % 2);
+            start_stage(stage - 2 + Ring::STAGES);
         }
         __syncwarp();
-        stage++;
     }
 
     static METHOD u32 number_in_block(u32 side) {
@@ -90,8 +95,8 @@ template <u32 TYPE, u32 N> struct WgmmaGemm {
 
     METHOD void fetch(u32 step) {
         UNROLLED for (u32 i = 0; i < 4; i++) {
-            fetched[i / 2][i % 2].fetch(Block<D, true>(rows[i % 2], block_of(step, i / 2)),
-                                        number_in_block(i / 2));
+            coming[i / 2][i % 2].fetch(Block<D, true>(rows[i % 2], block_of(step, i / 2)),
+                                       number_in_block(i / 2));
         }
     }
 
@@ -102,16 +107,32 @@ template <u32 TYPE, u32 N> struct WgmmaGemm {
         }
     }
 
-    /* Rescales the sums. A row whose unit would be 0 keeps its own, and gets an inverse of 0. */
-    METHOD void change_units(const float wanted[2], float inverses[2]) {
+    struct UnitChange {
+        float inverses[2], ratios[2];
+    };
+
+    /* A row whose unit would be 0 keeps its own, and gets an inverse of 0. */
+    METHOD UnitChange change_units(const float wanted[2]) {
+        UnitChange change;
         UNROLLED for (u32 r = 0; r < 2; r++) {
-            inverses[r] = wanted[r] == 0 ? 0 : __fdividef(1, wanted[r]);
-            float ratio = wanted[r] == 0 ? 1 : units[r] * inverses[r];
+            change.inverses[r] = wanted[r] == 0 ? 0 : __fdividef(1, wanted[r]);
+            change.ratios[r] = wanted[r] == 0 ? 1 : units[r] * change.inverses[r];
             units[r] = wanted[r] == 0 ? units[r] : wanted[r];
-            UNROLLED for (u32 i = 0; i < N / 4; i++) {
-                sums[i / 2][2 * r + i % 2] *= ratio;
-            }
         }
+        return change;
+    }
+
+    METHOD void finish_products() {
+        wgmma_wait_group<0>();
+        pin(sums);
+    }
+
+    METHOD void rescale(const UnitChange &change) {
+        finish_products();
+        UNROLLED for (u32 i = 0; i < N / 2; i++) {
+            sums[i / 4][i % 4] *= change.ratios[i % 4 / 2];
+        }
+        pin(sums);
     }
 
     /* Small blocks take the power of two that keeps the row's scales so far under 256. */
@@ -133,9 +154,9 @@ template <u32 TYPE, u32 N> struct WgmmaGemm {
 
     /* Two codes from `first`, times `factor`, and what rounding that lost. A byte goes into the
      * fraction of 1,024. */
-    static METHOD uint2 terms_of(u32 codes, u32 first, u32 factor) {
-        constexpr u32 BASE = 0x6400, EACH_HALF = 0x10001;
-        u32 raised = __byte_perm(IS_SIGNED ? codes ^ 128 * EACH_BYTE : codes, BASE >> 8,
+    METHOD uint2 terms_of(u32 codes, u32 first, u32 factor) const {
+        constexpr u32 EACH_HALF = 0x10001;
+        u32 raised = __byte_perm(IS_SIGNED ? codes ^ 128 * EACH_BYTE : codes, base_byte,
                                  first ? 0x4342 : 0x4140);
         if (HAS_UNIT && HAS_OFFSETS<TYPE>) { /* the factor is under 64 */
             return {fma_f16x2(raised, factor, mul_f16x2(factor, (BASE | 0x8000) * EACH_HALF)), 0};
@@ -145,35 +166,32 @@ template <u32 TYPE, u32 N> struct WgmmaGemm {
         return {high, fma_f16x2(centred, factor, neg_f16x2(high))};
     }
 
-    /* The warpgroups take turns at the tensor cores, so that one decodes while the other waits. */
-    template <u32 COUNT, class Describe> METHOD void multiply(uint4 (&a)[COUNT], Describe b_of) {
-        u32 own = threadIdx.x / WARPGROUP;
-        bool takes_turn = COUNT > 1 && p.takes_turns;
-        pin(a), pin(sums);
-        if (takes_turn) {
-            mbarrier_wait(&ring.turns[own], (turn++ + 1 - own) % 2);
-        }
+    template <u32 COUNT, class Describe>
+    METHOD void start_products(uint4 (&a)[COUNT], Describe b_of) {
         wgmma_fence();
         UNROLLED for (u32 i = 0; i < COUNT; i++) {
             wgmma_m64k16<N>(sums, a[i], b_of(i));
         }
         wgmma_commit_group();
-        if (takes_turn && lane() == 0) {
-            mbarrier_arrive(&ring.turns[1 - own]);
-        }
-        wgmma_wait_group<0>();
-        pin(sums);
     }
 
-    METHOD void multiply_codes(const Group groups[2], const float inverses[2]) {
+    /* Each batch is decoded while the one before it is multiplied. */
+    METHOD void multiply_codes(u32 side, const Group groups[2], const UnitChange &change) {
+        constexpr u32 BATCHES = 8 * TERMS / BATCH;
+        bool rescales = side == 0 || has_sums(0);
         u32 factors[2][2];
         UNROLLED for (u32 i = 0; i < 4; i++) {
-            float factor = groups[i / 2].scale[i % 2] * inverses[i / 2];
+            float factor = groups[i / 2].scale[i % 2] * change.inverses[i / 2];
             factors[i / 2][i % 2] = cvt_f16x2(factor, factor);
         }
-        UNROLLED for (u32 first = 0; first < 8; first += 8 / TERMS) {
-            uint4 a[8];
-            UNROLLED for (u32 i = 0; i < 8; i++) {
+        UNROLLED for (u32 number = 0; number < BATCHES; number++) {
+            uint4(&a)[BATCH] = batches[(side * BATCHES + number) % 2];
+            u32 first = number * BATCH / TERMS;
+            wgmma_wait_group<1>();
+            if (number == 1 && !rescales) {
+                leave_earlier_stage();
+            }
+            UNROLLED for (u32 i = 0; i < BATCH; i++) {
                 u32 word = first + i / TERMS;
                 auto term = [&](u32 r, u32 from) {
                     uint2 both = terms_of(groups[r].codes[word], from, factors[r][word / 4]);
@@ -181,41 +199,56 @@ template <u32 TYPE, u32 N> struct WgmmaGemm {
                 };
                 a[i] = {term(0, 0), term(1, 0), term(0, 2), term(1, 2)};
             }
-            if (first == 0) {
+            pin(a);
+            if (number == 0) {
                 mbarrier_wait(&ring.filled[stage % Ring::STAGES], stage / Ring::STAGES % 2);
             }
-            multiply(a, [&](u32 i) {
+            if (number == 0 && rescales) {
+                rescale(change);
+            } else if (BATCHES == 1) {
+                finish_products();
+            }
+            start_products(a, [&](u32 i) {
                 return along_rows(ring.stages[stage % Ring::STAGES].values, first + i / TERMS);
             });
+            if (number == 0 && (rescales || BATCHES == 1)) {
+                leave_earlier_stage();
+            }
         }
     }
 
     /* By row, and by the two spans that the stage has sums of. Those are means, in two terms. */
     METHOD void multiply_offsets(const float offsets[2][2], const float offset_units[2]) {
         constexpr float SPAN = SCALES_BY_16<TYPE> ? 16 : 32;
-        float wanted[2] = {SPAN * offset_units[0], SPAN * offset_units[1]}, inverses[2];
-        change_units(wanted, inverses);
+        float wanted[2] = {SPAN * offset_units[0], SPAN * offset_units[1]};
+        UnitChange change = change_units(wanted);
         auto twice = [&](u32 r, u32 span) {
-            float factor = offsets[r][span] * (SPAN * inverses[r]);
+            float factor = offsets[r][span] * (SPAN * change.inverses[r]);
             return cvt_f16x2(factor, factor);
         };
-        uint4 a[1] = {{twice(0, 0), twice(1, 0), twice(0, 1), twice(1, 1)}};
-        multiply(a, [&](u32) {
+        minimums[0] = {twice(0, 0), twice(1, 0), twice(0, 1), twice(1, 1)};
+        pin(minimums);
+        rescale(change);
+        start_products(minimums, [&](u32) {
             return descriptor(ring.stages[stage % Ring::STAGES].sums, 16 * N, 128, false);
         });
     }
 
     METHOD void run_step(u32 step, u32 end, u32 peaks[2]) {
-        float wanted[2], inverses[2], offsets[2][2], offset_units[2] = {1, 1};
+        UNROLLED for (u32 i = 0; i < 4; i++) {
+            fetched[i / 2][i % 2] = coming[i / 2][i % 2];
+        }
+        float wanted[2], offsets[2][2], offset_units[2] = {1, 1};
         UNROLLED for (u32 r = 0; r < 2; r++) {
             wanted[r] = wanted_unit(r, peaks[r]);
             if constexpr (HAS_UNIT && HAS_OFFSETS<TYPE>) {
                 offset_units[r] = fetched[0][r].offset_unit();
             }
         }
-        UNROLLED for (u32 side = 0; side < 2; side++) {
+        UnitChange change;
+        UNROLLED for (u32 side = 0; side < 2; side++, stage++) {
             if (side == 0 || has_sums(0)) {
-                change_units(wanted, inverses);
+                change = change_units(wanted);
             }
             Group groups[2];
             UNROLLED for (u32 r = 0; r < 2; r++) {
@@ -227,14 +260,14 @@ template <u32 TYPE, u32 N> struct WgmmaGemm {
             }
             if (side == 1) {
                 fetch(min(step + 1, end - 1));
-            } else if (step + STEPS_AHEAD < end) {
+            }
+            if (side == 0 && step + STEPS_AHEAD < end) {
                 prefetch(step + STEPS_AHEAD);
             }
-            multiply_codes(groups, inverses);
+            multiply_codes(side, groups, change);
             if (has_sums(side)) {
                 multiply_offsets(offsets, offset_units);
             }
-            leave_stage();
         }
     }
 
@@ -277,9 +310,6 @@ template <u32 TYPE, u32 N> struct WgmmaGemm {
                 mbarrier_init(&ring.filled[i], 1);
                 mbarrier_init(&ring.emptied[i], THREADS / WARP);
             }
-            UNROLLED for (uint64_t &barrier : ring.turns) {
-                mbarrier_init(&barrier, WARPGROUP / WARP);
-            }
             fence_proxy_async();
             ROLLED for (u32 i = 0; i < min(Ring::STAGES, stage_count); i++) {
                 start_stage(i);
@@ -300,11 +330,15 @@ template <u32 TYPE, u32 N> struct WgmmaGemm {
         __syncthreads();
         constexpr u32 RUN = SETTLED_LENGTH / 256 / TERMS; /* of steps */
         u32 peaks[2] = {};
-        ROLLED for (u32 step = own.x; step < own.y; step++) {
-            if (step > own.x && (step - own.x) % RUN == 0) {
+        ROLLED for (u32 step = own.x; step < own.y;) {
+            if (step > own.x) {
                 settle(step - own.x > RUN);
             }
-            run_step(step, own.y, peaks);
+            pin(sums);
+            ROLLED for (u32 end = min(step + RUN, own.y); step < end; step++) {
+                run_step(step, own.y, peaks);
+                finish_products(); /* with one still running, the compiler would serialize all */
+            }
         }
         add_settled(own.y - own.x > RUN);
         keep_sums(tile, row, ring.columns, sums, 1 / SHRINKING);

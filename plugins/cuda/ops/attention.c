@@ -4,7 +4,7 @@
 typedef struct tiling {
     CUfunction kernel;
     uint32_t rows, keys, values, shared_bytes;
-    enum { VECTOR, TENSOR, PLAIN } family;
+    enum { FEW, VECTOR, TENSOR, PLAIN } family;
     uint32_t threads;
 } tiling;
 
@@ -38,6 +38,21 @@ static tiling vector_tiling(const kernel_set *kernels, int64_t rows, int64_t lon
                     ATTENTION_THREADS};
 }
 
+static tiling few_tiling(const cuda_device *device, int64_t rows, int64_t longest_head) {
+    const kernel_set *kernels = &device->kernels;
+    uint32_t length = longest_head <= 64 ? 64 : longest_head <= 128 ? 128 : 256;
+    return (tiling){length == 64    ? kernels->attention_few_64
+                    : length == 128 ? kernels->attention_few_128
+                                    : kernels->attention_few_256,
+                    FEW_ROWS,
+                    (uint32_t)device->tuned.attention_keys,
+                    length,
+                    FEW_NOTES_BYTES + THREADS * length / 2 +
+                        (uint32_t)MIN(rows, FEW_ROWS) * (THREADS / WARP) * 4 * (length + 4),
+                    FEW,
+                    THREADS};
+}
+
 static tiling plain_tiling(const kernel_set *kernels, const tenon_operand *k) {
     int64_t query_bytes = PLAIN_ROWS * roundup(k->shape[0], 32) * (int64_t)sizeof(float);
     return (tiling){kernels->attention_plain,
@@ -56,12 +71,18 @@ static tiling choose_tiling(const program *p, const tenon_node *node, int64_t ro
     int64_t longest_head = MAX(k->shape[0], v->shape[0]);
     bool needs_decoding = is_coded(k) || is_coded(v);
     bool is_few = rows <= (needs_decoding ? 16 : 8);
+    bool has_wide_queries = q->type == TENON_TYPE_F32 && is_wide(p, q);
+    tiling few = few_tiling(device, rows, longest_head);
+    if (rows <= 2 * (int64_t)FEW_ROWS && k->shape[0] == few.values && v->shape[0] == few.values &&
+        has_wide_queries && !needs_decoding && suits_tensor_cores(p, k) &&
+        suits_tensor_cores(p, v) && few.shared_bytes <= (uint32_t)device->shared_bytes) {
+        return few;
+    }
     if (is_few && suits_vectors(p, k) && suits_vectors(p, v)) {
         return vector_tiling(&device->kernels, rows, longest_head);
     }
     if (suits_tensor_cores(p, k) && suits_tensor_cores(p, v) && !(is_few && needs_decoding)) {
-        if (device->tuned.wgmma && longest_head <= 128 && q->type == TENON_TYPE_F32 &&
-            is_wide(p, q)) {
+        if (device->tuned.wgmma && longest_head <= 128 && has_wide_queries) {
             uint32_t length = longest_head <= 64 ? 64 : 128;
             return (tiling){device->kernels.wgmma_attention[length / 128],
                             WGMMA_ATTENTION_ROWS,
@@ -125,18 +146,19 @@ static void add_tiles(program *p, const tenon_node *node, tiling tile) {
             slices = howmany(v.shape[0], (int64_t)tile.values);
     int64_t tiles = row_tiles * slices * k.shape[2] * q->shape[3];
     const tuning *tuned = &p->device->tuned;
-    int64_t at_once = tile.family == VECTOR ? tuned->attention_blocks
+    bool is_of_a_token = tile.family == FEW || tile.family == VECTOR;
+    int64_t at_once = is_of_a_token ? tuned->attention_blocks
                       : tile.threads == THREADS || (tile.family == TENSOR && rows_of(node) > 32)
                           ? 1
                           : 2;
-    int64_t fewest_keys = tile.family == VECTOR ? tuned->attention_keys : 128;
+    int64_t fewest_keys = is_of_a_token ? tile.keys : 128;
     int64_t parts =
         MIN(MIN(at_once * p->device->multiprocessors / tiles, pages.cells / fewest_keys),
             MOST_ATTENTION_PARTS);
     parts = MAX(parts, 1);
     bool is_partial = parts > 1 || !is_dense_f32(result);
     bool merges_itself =
-        is_partial && tile.family == VECTOR && tiles <= MOST_COUNTED_TILES && tuned->fusion;
+        is_partial && is_of_a_token && tiles <= MOST_COUNTED_TILES && tuned->fusion;
     work attend = {{tile.kernel, tiles * parts, tile.threads, tile.shared_bytes},
                    {&target, q, &k, &v, mask, sinks, NULL, pages.table, pages.lengths,
                     merges_itself ? result : NULL},
@@ -151,7 +173,7 @@ static void add_tiles(program *p, const tenon_node *node, tiling tile) {
                                             .scale = params->scale,
                                             .max_bias = params->max_bias,
                                             .softcap = params->softcap}};
-    if (mask && tile.family != VECTOR) {
+    if (mask && !is_of_a_token) {
         map = add_tile_map(p, &end, attend, row_tiles);
         attend.operands[6] = &map;
     }
@@ -165,7 +187,6 @@ static void add_tiles(program *p, const tenon_node *node, tiling tile) {
                         (tile.family == TENSOR ? TENSOR_SPEED : 1);
     attend.bytes = pages.bytes;
     attend.written = 1 | 1 << 9;
-    attend.prefetch_bytes = tile.family == VECTOR ? (uint64_t)tuned->prefetch_kib << 10 : 0;
     program_add(p, &attend);
     if (is_partial && !merges_itself) {
         launch_shape launch = {p->device->kernels.merge_attention, tenon_rows(result),

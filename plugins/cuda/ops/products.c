@@ -207,7 +207,6 @@ static void add_wgmma_gemm(product *it) {
         launch.shared_bytes += FLOAT_STAGES * FLOAT_STAGE_BYTES *
                                (GEMM_SIDE + (type == TENON_TYPE_BF16 ? 2 : 1) * width);
     }
-    it->main.parameters.product.takes_turns = device->tuned.gemm_turns;
     add_tiles(it, launch, width, 1);
 }
 

@@ -50,7 +50,6 @@ static void describe_projection(const projections *all, uint32_t i, work *it) {
     it->operands[ADDENDS + i] = own->addend;
     it->operands[CELLS + i] = own->cell;
     it->written |= 1u << (RESULTS + i);
-    it->streamed[i] = !all->ids && tenon_is_dense(own->weights) ? own->weights : NULL;
     it->parameters.projection.layouts[i] =
         (struct projection_layout){.rotated_length = (uint32_t)own->rotated_length,
                                    .head_length = own->result ? (uint32_t)own->result->shape[0] : 0,
@@ -66,18 +65,18 @@ uint32_t add_projections(program *p, const tenon_node *const *nodes, uint32_t co
         return 0;
     }
     const tenon_norm_params *norm = all.norm ? all.norm->params : NULL;
-    work it = {{p->device->kernels.gemv_one, .threads = (uint32_t)tuned->gemv_warps * WARP},
-               {[4 * MOST_PROJECTIONS] = all.x,
-                all.gains,
-                all.ids,
-                all.rope ? all.rope->inputs[1] : NULL,
-                all.rope ? all.rope->inputs[2] : NULL},
-               {.projection = {.is_normed = norm != NULL,
-                               .skips = all.skips,
-                               .gate_op = all.gate ? all.gate->op : 0,
-                               .epsilon = norm ? norm->epsilon : 0,
-                               .rope = all.rope ? rotation_of(all.rope) : (rotation){0}}},
-               .prefetch_bytes = (uint64_t)tuned->prefetch_kib << 10};
+    work it = {
+        {p->device->kernels.gemv_one, .threads = (uint32_t)tuned->gemv_warps * WARP},
+        {[4 * MOST_PROJECTIONS] = all.x,
+         all.gains,
+         all.ids,
+         all.rope ? all.rope->inputs[1] : NULL,
+         all.rope ? all.rope->inputs[2] : NULL},
+        .parameters = {.projection = {.is_normed = norm != NULL,
+                                      .skips = all.skips,
+                                      .gate_op = all.gate ? all.gate->op : 0,
+                                      .epsilon = norm ? norm->epsilon : 0,
+                                      .rope = all.rope ? rotation_of(all.rope) : (rotation){0}}}};
     if (all.gate) {
         read_elementwise_fields(all.gate, it.parameters.projection.gate_fields);
     }

@@ -46,7 +46,9 @@ rotation rotation_of(const tenon_node *rope) {
 }
 
 void add_rope(program *p, const tenon_node *node) {
-    program_add(p, &(work){over_values(p, p->device->kernels.rope, node->output, 2, 1),
+    tenon_operand threads = *node->output;
+    threads.shape[1] = howmany(threads.shape[1], ROPE_HEADS);
+    program_add(p, &(work){over_values(p, p->device->kernels.rope, &threads, 2, 1),
                            {node->output, node->inputs[0], node->inputs[1], node->inputs[2]},
                            .parameters.rope.rope = rotation_of(node)});
 }

@@ -9,10 +9,14 @@ void add_move(program *p, const tenon_node *node) {
         p->refusal = refusal;
         return;
     }
-    launch_shape launch = m.kind == MOVE_CONVERTS ? over_values(p, kernels->convert, m.moved, 1, 1)
-                          : m.kind == MOVE_DECODES
-                              ? over_values(p, kernels->decode, m.moved, 32, 1)
-                              : over_values(p, kernels->encode, m.moved, 32, WARP);
+    bool narrows = (node->op == TENON_OP_SET_ROWS || node->op == TENON_OP_COPY) && !m.skips &&
+                   m.source.type == TENON_TYPE_F32 && m.result.type == TENON_TYPE_F16 &&
+                   is_wide(p, &m.source) && is_wide(p, &m.result);
+    launch_shape launch =
+        narrows                   ? over_values(p, kernels->narrow, m.moved, 8, 1)
+        : m.kind == MOVE_CONVERTS ? over_values(p, kernels->convert, m.moved, 1, 1)
+        : m.kind == MOVE_DECODES  ? over_values(p, kernels->decode, m.moved, 32, 1)
+                                  : over_values(p, kernels->encode, m.moved, 32, WARP);
     program_add(p, &(work){launch,
                            {&m.result, &m.source, m.indices},
                            {.move = {.op = node->op,

@@ -13,10 +13,6 @@ uint32_t float_to_half_bits(float value) {
     return float_to_half(value);
 }
 
-void count_prefetch(uint32_t bytes) {
-    stand_in.prefetched_bytes += bytes;
-}
-
 void do_shuffle(void *const operands[LANES]) {
     for (int lane = 0; lane < LANES; lane++) {
         lane_value *own = operands[lane];

@@ -161,6 +161,10 @@ template <class T> DEVICE T load_constant(const void *from) {
     return load<T>(from);
 }
 
+DEVICE uint32_t load_setting(const uint32_t *from) {
+    return *from;
+}
+
 template <class T> DEVICE T load_from_l2(const void *from) {
     return load<T>(from);
 }
@@ -171,15 +175,6 @@ template <class T> DEVICE void store(void *to, T value) {
 
 DEVICE void prefetch_to_l2(const void *address) {
     (void)*static_cast<const volatile char *>(address);
-}
-
-DEVICE void cp_async_bulk_prefetch(const void *start, uint32_t bytes) {
-    if (((uintptr_t)start | bytes) % 16 || bytes == 0) {
-        kernel_fault("a prefetch is misaligned or empty");
-    }
-    prefetch_to_l2(start);
-    prefetch_to_l2(static_cast<const char *>(start) + bytes - 1);
-    count_prefetch(bytes);
 }
 
 DEVICE void griddepcontrol_wait() {

@@ -22,8 +22,7 @@ extern struct stand_in {
     int64_t live_objects; /* allocations, streams, events, modules, graphs and retained contexts */
     int64_t pinned_bytes; /* ever allocated */
     int64_t launches, graph_launches, graph_nodes, graph_edges, early_edges, peer_copies;
-    int64_t prefetched_bytes; /* by bulk prefetches */
-    int64_t products;         /* mma and wgmma instructions of each warp */
+    int64_t products; /* mma and wgmma instructions of each warp */
 } stand_in __attribute__((visibility("default")));
 
 /* How many contexts this thread has pushed. */

@@ -75,8 +75,6 @@ void copies_commit(void);
 void copies_wait(int pending_groups);
 void copies_forget(void); /* as the thread ends */
 
-void count_prefetch(uint32_t bytes);
-
 float half_bits_to_float(uint32_t bits);
 uint32_t float_to_half_bits(float value);
 
