@@ -110,8 +110,16 @@ TENON_VULKAN_PATH([matrices], [GLSL_COOPERATIVE_MATRIX], [GL_KHR_cooperative_mat
   [VK_KHR_cooperative_matrix])
 
 TENON_PLUGIN([cuda], [BUILD_CUDA], [TENON_ON_LINUX([TENON_IF_SHARED([TENON_CHECK_CUDA])])])
-AM_CONDITIONAL([BUILD_STAND_IN], [test -z "$why_not" && test "$host_cpu" = x86_64])
+test -z "$why_not" && test "$host_cpu" = x86_64 && has_stand_in=yes
+AM_CONDITIONAL([BUILD_STAND_IN], [test "$has_stand_in" = yes])
+AM_CONDITIONAL([BUILD_MMA], [test -n "$MMA_GENCODE"])
+AM_CONDITIONAL([BUILD_SQUARES], [test -n "$SQUARE_GENCODE"])
 AM_CONDITIONAL([BUILD_WGMMA], [test "$has_wgmma" = yes])
+
+# Only on request, since it has never run on a card, and would take one from Vulkan.
+TENON_PLUGIN([hip], [BUILD_HIP], [AS_IF([test "$wanted" = yes],
+  [TENON_ON_LINUX([TENON_IF_SHARED([TENON_CHECK_HIP])])], [why_not="it needs --enable-hip"])])
+AM_CONDITIONAL([BUILD_HIP_STAND_IN], [test -z "$why_not" && test "$has_stand_in" = yes])
 
 # Only on request, since loading a BLAS costs every program its threads and buffers.
 TENON_PLUGIN([blas], [BUILD_BLAS], [AS_IF([test "$wanted" = yes],

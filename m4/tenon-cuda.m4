@@ -6,8 +6,8 @@ AC_DEFUN([TENON_CHECK_CUDA], [
   AC_ARG_VAR([CUDA_CFLAGS], [where cuda.h is, if not beside that compiler])
   AC_ARG_WITH([cuda-targets],
     [AS_HELP_STRING([--with-cuda-targets=LIST],
-      [compute capabilities to compile for; the last also gets PTX @<:@default: 75,80,90,100,120, and 87 on Arm@:>@])],
-    [], [with_cuda_targets=75,80,90,100,120
+      [compute capabilities to compile for; the last also gets PTX @<:@default: 70,75,80,90,100,120, and 87 on Arm@:>@])],
+    [], [with_cuda_targets=70,75,80,90,100,120
       test "$host_cpu" != aarch64 || with_cuda_targets=87,$with_cuda_targets])
   AC_PATH_PROG([NVCC], [nvcc], [], [$PATH:/usr/local/cuda/bin])
   AS_IF([test -z "$NVCC"], [why_not="nvcc not found"], [TENON_CUDA_HEADER])
@@ -15,7 +15,7 @@ AC_DEFUN([TENON_CHECK_CUDA], [
   AS_IF([test -z "$why_not"], [
     AC_MSG_CHECKING([whether $NVCC compiles a kernel])
     echo '__global__ void kernel() {}' >conftest.cu
-    AS_IF([$NVCC -std=c++17 -fatbin $CUDA_GENCODE $NVCCFLAGS -o conftest.fatbin conftest.cu 2>&AS_MESSAGE_LOG_FD],
+    AS_IF([$NVCC -std=c++17 -fatbin -Wno-deprecated-gpu-targets $SQUARE_GENCODE $MMA_GENCODE $NVCCFLAGS -o conftest.fatbin conftest.cu 2>&AS_MESSAGE_LOG_FD],
       [AC_MSG_RESULT([yes])],
       [AC_MSG_RESULT([no]); why_not="$NVCC cannot compile a kernel; config.log says why"])
     rm -f conftest.cu conftest.fatbin])
@@ -37,24 +37,32 @@ AC_DEFUN([TENON_CUDA_HEADER], [
   CPPFLAGS=$saved_CPPFLAGS
 ])
 
-# Sets $CUDA_GENCODE for the wanted targets that $NVCC has.
+# TENON_ADD_GENCODE(TARGET, sm or compute)
+AC_DEFUN([TENON_ADD_GENCODE], [
+  gencode=-gencode=arch=compute_$1,code=$2_$1
+  AS_IF([test $1 -lt 75], [SQUARE_GENCODE="$SQUARE_GENCODE $gencode"], [MMA_GENCODE="$MMA_GENCODE $gencode"])
+])
+
+# Sets $SQUARE_GENCODE for Volta and $MMA_GENCODE for later cards, of the wanted targets that $NVCC has.
 AC_DEFUN([TENON_CUDA_TARGETS], [
   known=$($NVCC --list-gpu-code 2>&AS_MESSAGE_LOG_FD)
-  CUDA_GENCODE= cuda_targets= newest= OLDEST_CUDA_TARGET=
+  SQUARE_GENCODE= MMA_GENCODE= cuda_targets= newest= OLDEST_CUDA_TARGET=
   for target in $(echo "$with_cuda_targets" | tr ', ' '\n\n' | sed 's/^sm_//; s/^90a$/90/' | sort -nu); do
     AS_CASE([$target],
       [*@<:@!0-9@:>@*], [AC_MSG_ERROR([--with-cuda-targets takes numbers such as 75,80,90, not '$target'])])
-    AS_IF([test "$target" -lt 75],
-        [AC_MSG_ERROR([the cuda plugin needs compute capability 75 or later, not $target])],
+    AS_IF([test "$target" -lt 70],
+        [AC_MSG_ERROR([the cuda plugin needs compute capability 70 or later, not $target])],
       [echo "$known" | grep -qx "sm_$target"], [
-        CUDA_GENCODE="$CUDA_GENCODE -gencode=arch=compute_$target,code=sm_$target"
+        TENON_ADD_GENCODE([$target], [sm])
         cuda_targets="${cuda_targets}sm_$target, "
         test "$target" != 90 || has_wgmma=yes
         newest=$target OLDEST_CUDA_TARGET=${OLDEST_CUDA_TARGET:-$target}],
       [AC_MSG_WARN([leaving out sm_$target, which $NVCC lacks])])
   done
-  AS_IF([test -z "$newest"], [why_not="$NVCC has none of the targets $with_cuda_targets"])
-  AC_SUBST([CUDA_GENCODE], ["$CUDA_GENCODE -gencode=arch=compute_$newest,code=compute_$newest"])
+  AS_IF([test -z "$newest"], [why_not="$NVCC has none of the targets $with_cuda_targets"],
+    [TENON_ADD_GENCODE([$newest], [compute])])
+  AC_SUBST([MMA_GENCODE])
+  AC_SUBST([SQUARE_GENCODE])
   AC_SUBST([OLDEST_CUDA_TARGET])
   AC_SUBST([NEWEST_CUDA_TARGET], [$newest])
   AC_SUBST([CUDA_TARGETS], ["${cuda_targets}and PTX for later cards"])

@@ -21,6 +21,7 @@ include plugins/cpu-generic/local.mk
 include plugins/gpu/local.mk
 include plugins/vulkan/local.mk
 include plugins/cuda/local.mk
+include plugins/hip/local.mk
 include plugins/blas/local.mk
 
 if SHARED

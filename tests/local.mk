@@ -4,13 +4,17 @@ TEST_CPPFLAGS += -DONLY_GENERIC_CPU
 endif
 TEST_LIBS = tests/libsupport.la host/libtenon.la $(CHECK_LIBS) -lm
 
-# Only the Vulkan plugin's own tests may find a GPU. The CUDA plugin's have a stand-in.
+# Only the Vulkan plugin's own tests may find a GPU. CUDA's and HIP's have a stand-in.
 AM_TESTS_ENVIRONMENT = \
 	unset TENON_BACKEND TENON_OPS TENON_STRICT TENON_THREADS TENON_CPU_ISA TENON_OPTIONS \
 		TENON_LOG TENON_PLUGIN_PATH; \
-	export VK_LOADER_DRIVERS_DISABLE='*' CUDA_VISIBLE_DEVICES=-1; \
+	export VK_LOADER_DRIVERS_DISABLE='*' CUDA_VISIBLE_DEVICES=-1 HIP_VISIBLE_DEVICES=-1; \
 	export XDG_CACHE_HOME='$(abs_top_builddir)/tests/cache'; \
 	export CK_DEFAULT_TIMEOUT=120 top_srcdir='$(abs_top_srcdir)' top_builddir='$(abs_top_builddir)';
+if BUILD_BLAS
+# tests/installed has its tests. The others count on the CPU being the first device.
+AM_TESTS_ENVIRONMENT += export TENON_BACKEND=-blas;
+endif
 
 if HAVE_CHECK
 check_LTLIBRARIES += tests/libsupport.la
@@ -42,6 +46,7 @@ include tests/endurance/local.mk
 gpu_test_sources = tests/gpu/common.c tests/gpu/rig.c tests/gpu/rig.h
 include tests/vulkan/local.mk
 include tests/cuda/local.mk
+include tests/hip/local.mk
 endif
 else
 check-local:

@@ -1,6 +1,6 @@
 /* Giving a program to the card: launch by launch, or as graphs, in which the launches of a phase
  * may run side by side. */
-#include "program.h"
+#include "vendor.h"
 
 struct recording {
     CUgraphExec *graphs;
@@ -25,22 +25,7 @@ tenon_status launch_steps(program *p, const tenon_launch *launch, tenon_error *e
             p->nanoseconds_to_poll = BATCH_NANOSECONDS;
         }
         p->nanoseconds_to_poll -= p->steps[i].core.nanoseconds;
-        launch_shape own = p->steps[i].launch;
-        CUlaunchAttribute early = {CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION,
-                                   .value.programmaticStreamSerializationAllowed = 1};
-        CUlaunchConfig config = {(uint32_t)own.blocks,
-                                 1,
-                                 1,
-                                 own.threads,
-                                 1,
-                                 1,
-                                 own.shared_bytes,
-                                 queue->stream,
-                                 &early,
-                                 p->device->tuned.early_launch != 0};
-        TRY(CALL(&p->device->driver,
-                 cuLaunchKernelEx(&config, own.kernel, (void *[]){&p->steps[i].parameters}, NULL),
-                 "launch a kernel", error));
+        TRY(launch_kernel(queue, &p->steps[i], error));
     }
     return TENON_OK;
 }
@@ -49,39 +34,16 @@ tenon_status launch_steps(program *p, const tenon_launch *launch, tenon_error *e
  * another thread waited for the card. */
 static tenon_status add_steps(const program *p, size_t start, size_t end, CUgraph graph,
                               tenon_error *error) {
-    const cuda_driver *driver = &p->device->driver;
-    const graph_edge early = {.from_port = 1, .type = 1}; /* both mean "programmatic" */
-    struct {
-        CUgraphNode nodes[WIDEST_PHASE];
-        size_t count;
-    } earlier = {0}, current = {0};
+    phase earlier = {0}, current = {0};
     for (size_t i = start; i < end; i++) {
         step *s = &p->steps[i];
         if (s->place_in_phase == 0) {
             earlier = current;
             current.count = 0;
         }
-        CUDA_KERNEL_NODE_PARAMS node = {s->launch.kernel,
-                                        (uint32_t)s->launch.blocks,
-                                        1,
-                                        1,
-                                        s->launch.threads,
-                                        1,
-                                        1,
-                                        s->launch.shared_bytes,
-                                        .kernelParams = (void *[]){&s->parameters}};
         bool is_alone = s->place_in_phase == 0 && (i + 1 == end || s[1].place_in_phase == 0);
-        bool is_early = driver->add_graph_edges && p->device->tuned.early_launch && is_alone &&
-                        earlier.count == 1;
-        size_t edges = is_early ? 0 : earlier.count;
-        CUgraphNode *added = &current.nodes[current.count++];
-        TRY(CALL(driver,
-                 cuGraphAddKernelNode(added, graph, edges ? earlier.nodes : NULL, edges, &node),
-                 "record a graph", error));
-        if (is_early) {
-            TRY(CALL(driver, add_graph_edges(graph, earlier.nodes, added, &early, 1),
-                     "record a graph", error));
-        }
+        TRY(add_kernel_node(p->device, graph, s, &earlier, is_alone,
+                            &current.nodes[current.count++], error));
     }
     return TENON_OK;
 }

@@ -1,69 +1,33 @@
-#include "device.h"
-
-#include "queue.h"
+#include "vendor.h"
 
 #include <math.h>
 #include <stdlib.h>
-
-tenon_status device_enter(const cuda_device *device, tenon_error *error) {
-    return CALL(&device->driver, cuCtxPushCurrent(device->context), "use the card", error);
-}
-
-tenon_status device_leave(const cuda_device *device, tenon_status status) {
-    CUcontext own;
-    device->driver.cuCtxPopCurrent(&own);
-    return status;
-}
 
 static tenon_status find_card(cuda_device *device, uint32_t index, tenon_error *error) {
     const cuda_driver *driver = &device->driver;
     int count;
     TRY(CALL(driver, cuDeviceGetCount(&count), "list the cards", error));
     if (index >= (uint32_t)count) {
-        return TENON_FAIL(error, TENON_NOT_FOUND, "the NVIDIA driver has no card");
+        return TENON_FAIL(error, TENON_NOT_FOUND, "the " DRIVER " has no card");
     }
     return CALL(driver, cuDeviceGet(&device->card, (int)index), "list the cards", error);
 }
 
-static tenon_status describe_card(cuda_device *device, tenon_device_traits *traits,
-                                  tenon_error *error) {
-    const cuda_driver *driver = &device->driver;
-    int major, minor, kilohertz, memory_kilohertz, bus_bits, is_integrated;
-    const struct {
-        int *value;
-        CUdevice_attribute attribute;
-    } facts[] = {{&major, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR},
-                 {&minor, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR},
-                 {&kilohertz, CU_DEVICE_ATTRIBUTE_CLOCK_RATE},
-                 {&memory_kilohertz, CU_DEVICE_ATTRIBUTE_MEMORY_CLOCK_RATE},
-                 {&bus_bits, CU_DEVICE_ATTRIBUTE_GLOBAL_MEMORY_BUS_WIDTH},
-                 {&is_integrated, CU_DEVICE_ATTRIBUTE_INTEGRATED},
-                 {&device->multiprocessors, CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT},
-                 {&device->shared_bytes, CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN}};
-    for (size_t i = 0; i < COUNT(facts); i++) {
-        TRY(CALL(driver, cuDeviceGetAttribute(facts[i].value, facts[i].attribute, device->card),
-                 "describe the card", error));
-    }
-    CUuuid uuid; /* the first version gives every MIG slice its card's */
-    TRY(CALL(driver, cuDeviceGetUuid_v2(&uuid, device->card), "describe the card", error));
-    TRY(CALL(driver, cuDeviceGetName(device->name, sizeof device->name, device->card),
-             "describe the card", error));
-    device->capability = 10 * major + minor;
+static void describe_card(cuda_device *device, card_facts facts, tenon_device_traits *traits) {
     /* The floors are above what the Vulkan plugin assumes of any card, so that of the two this one
      * gets a card that both can use. */
     device->bytes_per_nanosecond =
-        fmax(2e-6 * memory_kilohertz * bus_bits / 8, is_integrated ? 60 : 350);
+        fmax(2e-6 * facts.memory_kilohertz * facts.bus_bits / 8, facts.is_integrated ? 60 : 350);
     device->operations_per_nanosecond =
-        fmax(128e-6 * kilohertz * device->multiprocessors, is_integrated ? 1200 : 9000);
+        fmax(128e-6 * facts.kilohertz * device->multiprocessors, facts.is_integrated ? 1200 : 9000);
 
-    memcpy(traits->uuid, uuid.bytes, sizeof traits->uuid);
-    traits->flags = is_integrated ? TENON_DEVICE_SHARED_MEMORY : 0;
+    memcpy(traits->uuid, facts.uuid, sizeof traits->uuid);
+    traits->flags = facts.is_integrated ? TENON_DEVICE_SHARED_MEMORY : 0;
     traits->description = device->name;
     traits->tier = device->tier;
     traits->alignment = MEMORY_ALIGNMENT;
     traits->link_bytes_per_second = UINT64_C(10000000000);
     traits->switch_nanoseconds = 20000;
-    return TENON_OK;
 }
 
 /* An integrated card's free memory leaves out the page cache, which the system gives up on demand.
@@ -94,10 +58,6 @@ static tenon_status furnish_context(cuda_device *device, tenon_device_traits *tr
         free_bytes = MAX(free_bytes, MIN(available, all_bytes));
     }
     traits->memory_bytes = free_bytes - free_bytes / 16; /* the driver rounds allocations up */
-    device->tuned.wgmma = device->kernels.has_wgmma;
-    if (device->kernels.code_version < 90) { /* older code does not wait */
-        device->tuned.early_launch = 0;
-    }
     return TENON_OK;
 }
 
@@ -105,13 +65,12 @@ static tenon_status start_device(cuda_device *device, const tenon_host *host, ui
                                  tenon_device_traits *traits, tenon_error *error) {
     TRY(driver_open(&device->driver, error));
     TRY(find_card(device, index, error));
-    TRY(describe_card(device, traits, error));
-    TRY(tuning_read(host, device->capability, &device->tuned, error));
+    card_facts facts;
+    TRY(card_open(device, &facts, error));
+    device->is_open = true;
+    describe_card(device, facts, traits);
+    TRY(tuning_read(host, device->is_hopper, &device->tuned, error));
     offer_tunables(device->tuned.tunables, traits);
-    CUcontext context;
-    TRY(CALL(&device->driver, cuDevicePrimaryCtxRetain(&context, device->card), "open the card",
-             error));
-    device->context = context;
     TRY(device_enter(device, error));
     return device_leave(device, furnish_context(device, traits, error));
 }
@@ -135,13 +94,13 @@ tenon_status device_open(const tenon_host *host, uint32_t index, tenon_device_tr
 
 void device_close(void *opened) {
     cuda_device *device = opened;
-    if (device->context) {
+    if (device->is_open) {
         if (device_enter(device, NULL) == TENON_OK) {
             queue_destroy(device->own_queue);
             modules_unload(device);
             device_leave(device, TENON_OK);
         }
-        device->driver.cuDevicePrimaryCtxRelease(device->card);
+        card_close(device);
     }
     driver_close(&device->driver);
     pthread_mutex_destroy(&device->own_queue_lock);

@@ -1,4 +1,4 @@
-/* An open card. It works in the card's primary context, which it shares with the application. */
+/* An open card. */
 #ifndef CUDA_DEVICE_H
 #define CUDA_DEVICE_H
 
@@ -12,11 +12,15 @@
 struct gpu_device {
     cuda_driver driver;
     CUdevice card;
-    CUcontext context;
+    vendor_state vendor;
+    bool is_open;
     kernel_set kernels;
 
     char name[256], tier[64];
-    int capability; /* 75 for 7.5 */
+    char architecture[16]; /* such as sm_75 or gfx90a */
+    bool is_hopper;
+    uint64_t most_threads; /* of one launch */
+    uint32_t widest_phase;
     int multiprocessors;
     int shared_bytes;                                       /* the most for one block */
     double bytes_per_nanosecond, operations_per_nanosecond; /* the second in plain f32 */

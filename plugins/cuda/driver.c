@@ -1,25 +1,8 @@
-#include "driver.h"
+#include "vendor.h"
 
 #include <dlfcn.h>
 
 #define TEXT(name) #name
-
-/* Code from one major release of the toolkit needs a driver of that release or a later one. */
-static tenon_status check_version(cuda_driver *driver, tenon_error *error) {
-    __typeof__(&cuDriverGetVersion) get_version = dlsym(driver->library, "cuDriverGetVersion");
-    int version = 0;
-    if (!get_version || get_version(&version) != CUDA_SUCCESS) {
-        return TENON_FAIL(error, TENON_NOT_FOUND, "libcuda.so.1 is not a working NVIDIA driver");
-    }
-    driver->version = version;
-    if (version / 1000 < CUDA_VERSION / 1000) {
-        return TENON_FAIL(
-            error, TENON_NOT_FOUND,
-            "the NVIDIA driver is too old: it is for CUDA %d.%d, and this build needs %d.0",
-            version / 1000, version % 1000 / 10, CUDA_VERSION / 1000);
-    }
-    return TENON_OK;
-}
 
 tenon_status driver_open(cuda_driver *driver, tenon_error *error) {
     static const struct {
@@ -29,21 +12,20 @@ tenon_status driver_open(cuda_driver *driver, tenon_error *error) {
 #define ENTRY(name) {TEXT(name), offsetof(cuda_driver, name)},
         DRIVER_FUNCTIONS(ENTRY)};
     /* The driver starts threads that outlive every context. */
-    driver->library = dlopen("libcuda.so.1", RTLD_NOW | RTLD_LOCAL | RTLD_NODELETE);
+    driver->library = dlopen(DRIVER_LIBRARY, RTLD_NOW | RTLD_LOCAL | RTLD_NODELETE);
     if (!driver->library) {
-        return TENON_FAIL(error, TENON_NOT_FOUND, "no NVIDIA driver is installed: %s", dlerror());
+        return TENON_FAIL(error, TENON_NOT_FOUND, "no " DRIVER " is installed: %s", dlerror());
     }
-    TRY(check_version(driver, error));
+    TRY(check_driver(driver, error));
     for (size_t i = 0; i < COUNT(functions); i++) {
         void *function = dlsym(driver->library, functions[i].name);
         if (!function) {
-            return TENON_FAIL(error, TENON_NOT_FOUND, "the NVIDIA driver lacks %s",
-                              functions[i].name);
+            return TENON_FAIL(error, TENON_NOT_FOUND, "the " DRIVER " lacks %s", functions[i].name);
         }
         memcpy((char *)driver + functions[i].offset, &function, sizeof function);
     }
-    driver->add_graph_edges = dlsym(driver->library, "cuGraphAddDependencies_v2");
-    return CALL(driver, cuInit(0), "start the NVIDIA driver", error);
+    tenon_status status = CALL(driver, cuInit(0), "start the " DRIVER, error);
+    return status == TENON_DEVICE_FAILED ? TENON_NOT_FOUND : status; /* so no later card is tried */
 }
 
 void driver_close(cuda_driver *driver) {
@@ -57,11 +39,10 @@ tenon_status status_of(const cuda_driver *driver, CUresult result, const char *a
     if (result == CUDA_SUCCESS) {
         return TENON_OK;
     }
-    const char *text = NULL;
-    driver->cuGetErrorString(result, &text);
+    const char *text = error_text(driver, result);
     tenon_status status = result == CUDA_ERROR_OUT_OF_MEMORY ? TENON_NO_MEMORY
                           : result == CUDA_ERROR_NO_DEVICE   ? TENON_NOT_FOUND
                                                              : TENON_DEVICE_FAILED;
-    return TENON_FAIL(error, status, "cannot %s: %s (CUDA error %d)", action,
+    return TENON_FAIL(error, status, "cannot %s: %s (" INTERFACE " error %d)", action,
                       text ? text : "an unknown fault", (int)result);
 }

@@ -29,7 +29,7 @@ static void release(void *opened, void *memory) {
     cuda_device *device = opened;
     if (device_enter(device, NULL) == TENON_OK) {
         finish_all_queues(device, NULL);
-        device->driver.cuMemFree((uintptr_t)memory);
+        device->driver.cuMemFree(on_card(memory, 0));
         device_leave(device, TENON_OK);
     }
 }

@@ -1,25 +1,41 @@
-#include "device.h"
-
 #include "gpu/blocks.h"
 #include "system/system.h"
+#include "vendor.h"
 
-/* The build writes images.inc, with one IMAGE for each file of kernels. Those for wgmma come last.
- */
+/* The build writes the list, with one IMAGE for each file of kernels. */
 #define IMAGE(name, path) SYSTEM_EMBED(name##_image, path);
-#include "images.inc"
+#include IMAGE_LIST
 #undef IMAGE
 
 static const struct {
     const char *name, *start;
 } images[] = {
 #define IMAGE(name, path) {#name, name##_image},
-#include "images.inc"
+#include IMAGE_LIST
 };
 _Static_assert(COUNT(images) <= MOST_MODULES, "kernel_set holds them all");
 
-const struct attention_shape attention_shapes[] = {
-#define SHAPE(...) {__VA_ARGS__},
-    ATTENTION_SHAPES(SHAPE)};
+static const attention_kernel mma_shapes[MOST_ATTENTION_SHAPES] = {
+#define SHAPE(k, v, r, n)                                                                          \
+    {.key_length = (k),                                                                            \
+     .value_length = (v),                                                                          \
+     .rows = (r),                                                                                  \
+     .keys = (n),                                                                                  \
+     .threads = ATTENTION_THREADS,                                                                 \
+     .shared_bytes = 2 * (((r) + (n)) * (k) + (n) * (v))},
+    ATTENTION_SHAPES(SHAPE)
+#undef SHAPE
+};
+
+static const attention_kernel square_shapes[MOST_ATTENTION_SHAPES] = {
+#define SHAPE(k, r, n)                                                                             \
+    {.key_length = (k),                                                                            \
+     .value_length = (k),                                                                          \
+     .rows = (r),                                                                                  \
+     .keys = (n),                                                                                  \
+     .threads = 2 * (r),                                                                           \
+     .shared_bytes = SQUARE_ATTENTION_BYTES(k, r, n)},
+    SQUARE_ATTENTION_SHAPES(SHAPE)};
 
 /* Finds FAMILY or FAMILY_VARIANT in whichever module has it, and allows it all shared memory. */
 static tenon_status find_kernel(cuda_device *device, CUfunction *found, const char *family,
@@ -32,10 +48,7 @@ static tenon_status find_kernel(cuda_device *device, CUfunction *found, const ch
         result = driver->cuModuleGetFunction(found, device->kernels.modules[i], name);
     }
     TRY(status_of(driver, result, "load a kernel", error));
-    return CALL(driver,
-                cuFuncSetAttribute(*found, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
-                                   device->shared_bytes),
-                "load a kernel", error);
+    return allow_all_shared_memory(device, *found, error);
 }
 
 /* The widest tile leaves no registers to decode blocks, nor shared memory for bf16's two terms. */
@@ -56,7 +69,7 @@ static tenon_status find_wgmma_kernels(cuda_device *device, tenon_error *error) 
     return find_kernel(device, &all->wgmma_attention[1], "wgmma_attention", "128", error);
 }
 
-static tenon_status find_kernels(cuda_device *device, tenon_error *error) {
+static tenon_status find_common_kernels(cuda_device *device, tenon_error *error) {
     kernel_set *all = &device->kernels;
     const struct {
         CUfunction *found;
@@ -69,48 +82,81 @@ static tenon_status find_kernels(cuda_device *device, tenon_error *error) {
     }
     for (uint32_t type = 0; type < TENON_TYPE_LIMIT; type++) {
         if (is_readable(type)) {
-            const char *name = tenon_type(type)->name;
-            TRY(find_kernel(device, &all->gemv_few[type], "gemv_few", name, error));
-            TRY(find_kernel(device, &all->gemm[type], "gemm", name, error));
+            TRY(find_kernel(device, &all->gemv_few[type], "gemv_few", tenon_type(type)->name,
+                            error));
         }
     }
-    for (size_t i = 0; i < COUNT(attention_shapes); i++) {
-        char length[16];
-        snprintf(length, sizeof length, "%u", attention_shapes[i].key_length);
-        TRY(find_kernel(device, &all->attention_tensor[i], "attention_tensor", length, error));
+    return find_kernel(device, &all->gemm[TENON_TYPE_F32], "gemm", "f32", error);
+}
+
+static tenon_status find_matrix_kernels(cuda_device *device, tenon_error *error) {
+    kernel_set *all = &device->kernels;
+    for (uint32_t type = 0; type < TENON_TYPE_LIMIT; type++) {
+        if (is_readable(type) && type != TENON_TYPE_F32) {
+            TRY(find_kernel(device, &all->gemm[type], all->has_squares ? "square_gemm" : "gemm",
+                            tenon_type(type)->name, error));
+        }
     }
-    TRY(all->has_wgmma ? find_wgmma_kernels(device, error) : TENON_OK);
-    return CALL(&device->driver,
-                cuFuncGetAttribute(&all->code_version, CU_FUNC_ATTRIBUTE_PTX_VERSION, all->convert),
-                "load a kernel", error);
+    char length[16];
+    memcpy(all->attention_tensor, all->has_squares ? square_shapes : mma_shapes,
+           sizeof all->attention_tensor);
+    for (size_t i = 0; i < COUNT(all->attention_tensor) && all->attention_tensor[i].rows; i++) {
+        snprintf(length, sizeof length, "%u", all->attention_tensor[i].key_length);
+        TRY(find_kernel(device, &all->attention_tensor[i].kernel,
+                        all->has_squares ? "square_attention" : "attention_tensor", length, error));
+    }
+    for (size_t i = 0; i < COUNT(all->attention_few) && !all->has_squares; i++) {
+        snprintf(length, sizeof length, "%d", 64 << i);
+        TRY(find_kernel(device, &all->attention_few[i], "attention_few", length, error));
+    }
+    return TENON_OK;
+}
+
+typedef enum family { COMMON, MMA, WGMMA, SQUARES } family;
+
+static family family_of_image(const char *name) {
+    static const char *const prefixes[] = {
+        [MMA] = "mma_", [WGMMA] = "wgmma_", [SQUARES] = "square_"};
+    family found = SQUARES;
+    while (found != COMMON && strncmp(name, prefixes[found], strlen(prefixes[found])) != 0) {
+        found--;
+    }
+    return found;
+}
+
+static tenon_status load_family(cuda_device *device, family wanted, tenon_error *error) {
+    kernel_set *all = &device->kernels;
+    uint32_t before = all->module_count;
+    for (size_t i = 0; i < COUNT(images); i++) {
+        if (family_of_image(images[i].name) == wanted) {
+            TRY(load_image(device, images[i].start, &all->modules[all->module_count], error));
+            all->module_count++;
+        }
+    }
+    return all->module_count > before ? TENON_OK : has_no_code(device, error);
+}
+
+tenon_status has_no_code(const cuda_device *device, tenon_error *error) {
+    return TENON_FAIL(error, TENON_UNSUPPORTED,
+                      "there is no code for %s, which is %s: this build is for %s", device->name,
+                      device->architecture, TARGETS);
 }
 
 tenon_status modules_load(cuda_device *device, tenon_error *error) {
-    kernel_set *all = &device->kernels;
-    for (; all->module_count < COUNT(images); all->module_count++) {
-        bool is_wgmma = strncmp(images[all->module_count].name, "wgmma", 5) == 0;
-        CUresult result = is_wgmma && (device->capability != 90 || !device->tuned.wgmma)
-                              ? CUDA_ERROR_NO_BINARY_FOR_GPU
-                              : device->driver.cuModuleLoadData(&all->modules[all->module_count],
-                                                                images[all->module_count].start);
-        all->has_wgmma = is_wgmma && result == CUDA_SUCCESS;
-        if (is_wgmma && result == CUDA_ERROR_NO_BINARY_FOR_GPU) { /* they have no PTX */
-            break;
-        }
-        if (result == CUDA_ERROR_NO_BINARY_FOR_GPU) {
-            return TENON_FAIL(error, TENON_UNSUPPORTED,
-                              "there is no code for %s, which is sm_%d: this build is for %s",
-                              device->name, device->capability, CUDA_TARGETS);
-        }
-        if (result == CUDA_ERROR_UNSUPPORTED_PTX_VERSION) {
-            return TENON_FAIL(error, TENON_UNSUPPORTED,
-                              "the NVIDIA driver is too old to compile code for %s: that needs one "
-                              "for CUDA %d.%d",
-                              device->name, CUDA_VERSION / 1000, CUDA_VERSION % 1000 / 10);
-        }
-        TRY(status_of(&device->driver, result, "load the kernels", error));
+    TRY(load_family(device, COMMON, error));
+    TRY(find_common_kernels(device, error));
+    TRY(choose_families(device, device->kernels.convert, error));
+    TRY(load_family(device, device->kernels.has_squares ? SQUARES : MMA, error));
+    TRY(find_matrix_kernels(device, error));
+    /* They have no PTX, so a build for older cards runs without them. */
+    tenon_status status = device->is_hopper && device->tuned.wgmma
+                              ? load_family(device, WGMMA, error)
+                              : TENON_UNSUPPORTED;
+    device->tuned.wgmma = status == TENON_OK;
+    if (status == TENON_OK) {
+        return find_wgmma_kernels(device, error);
     }
-    return find_kernels(device, error);
+    return status == TENON_UNSUPPORTED ? TENON_OK : status;
 }
 
 void modules_unload(cuda_device *device) {

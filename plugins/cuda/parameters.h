@@ -270,6 +270,12 @@ enum { TILE_HIDDEN, TILE_MIXED, TILE_CLEAR }; /* its mask is all -infinity, anyt
     SHAPE(320, 256, 64, 32)                                                                        \
     SHAPE(576, 256, 64, 16)
 
+/* Those in squares: the longest key and the values in a slice, and a tile's rows and keys. They fit
+ * AMD's 64 KiB, and have two threads for each row. */
+#define SQUARE_ATTENTION_SHAPES(SHAPE) SHAPE(64, 128, 64) SHAPE(128, 128, 32) SHAPE(256, 64, 16)
+#define SQUARE_ATTENTION_BYTES(length, rows, keys)                                                 \
+    (2 * ((length) * ((rows) + 2 * (keys) + 2) + (keys) * (rows)))
+
 /* The wgmma kernels, for heads of up to 64 and 128. Shared memory holds the queries, two tiles of
  * keys and two of values. */
 enum { WGMMA_ATTENTION_ROWS = 128, WGMMA_ATTENTION_KEYS = 128 };

@@ -4,10 +4,11 @@
 #include "gpu/segment.h"
 #include "memory.h"
 #include "ops/ops.h"
+#include "vendor.h"
 
 static void describe(tenon_plugin_info *info) {
     info->role = TENON_ROLE_ACCELERATOR;
-    info->description = "NVIDIA GPUs: " CUDA_TARGETS;
+    info->description = VENDOR " GPUs: " TARGETS;
     info->device_limit = 64;
 }
 
@@ -33,21 +34,20 @@ static tenon_status open_proven(const tenon_host *host, uint32_t index, tenon_de
     cuda_device *device = *opened;
     tuning *tuned = &device->tuned;
     char identity[sizeof device->name + 64];
-    snprintf(identity, sizeof identity, "%s, sm_%d, with a driver for CUDA %d", device->name,
-             device->capability, device->driver.version);
-    prover it = {host,
-                 device,
-                 identity,
-                 query,
-                 &cuda_memory_table,
-                 &gpu_segment_table,
-                 {{"graphs", &tuned->graphs},
-                  {"fusion", &tuned->fusion},
-                  {"early_launch", &tuned->early_launch},
-                  {"wgmma", &tuned->wgmma}}};
+    snprintf(identity, sizeof identity, "%s, %s, with a driver for " INTERFACE " %d", device->name,
+             device->architecture, device->driver.version);
+    prover it = {.host = host,
+                 .device = device,
+                 .identity = identity,
+                 .query = query,
+                 .memory = &cuda_memory_table,
+                 .segments = &gpu_segment_table,
+                 .paths = {{"graphs", &tuned->graphs},
+                           {"fusion", &tuned->fusion},
+                           {"early_launch", &tuned->early_launch},
+                           {"wgmma", &tuned->wgmma}}};
     tenon_status status = prove_paths(&it, true, error);
-    snprintf(device->tier, sizeof device->tier, "sm_%d, code for sm_%d%s", device->capability,
-             device->kernels.code_version, tuned->wgmma ? "a" : "");
+    describe_code(device);
     if (status != TENON_OK) {
         device_close(device);
     }
@@ -68,8 +68,14 @@ static const void *extension(void *device, const char *name) {
 
 const tenon_plugin *tenon_plugin_entry(uint32_t abi_version, const tenon_host *host) {
     (void)abi_version, (void)host;
-    static const tenon_plugin plugin = {sizeof plugin, TENON_ABI_VERSION, describe,
-                                        open_proven,   device_close,      query,
-                                        run_node,      extension,         .params_minor = 1};
+    static const tenon_plugin plugin = {.size = sizeof plugin,
+                                        .abi_version = TENON_ABI_VERSION,
+                                        .describe = describe,
+                                        .open = open_proven,
+                                        .close = device_close,
+                                        .query = query,
+                                        .run = run_node,
+                                        .extension = extension,
+                                        .params_minor = 1};
     return &plugin;
 }

@@ -24,7 +24,7 @@ bool is_wide(const program *p, const tenon_operand *x) {
 }
 
 static kernel_operand describe_operand(const program *p, const tenon_operand *x) {
-    kernel_operand described = {.address = as_pointer(start_of(x)),
+    kernel_operand described = {.address = as_pointer(on_card(x->memory, x->offset)),
                                 .type = x->type,
                                 .is_wide = is_wide(p, x),
                                 .unit_rows = (uint16_t)packing_unit_rows(x)};
@@ -42,7 +42,7 @@ static uint32_t place_in_phase(const program *p, const step *next) {
             return 0;
         }
     }
-    return place % WIDEST_PHASE;
+    return place % p->device->widest_phase;
 }
 
 void program_add(program *p, const work *wanted) {
@@ -52,6 +52,8 @@ void program_add(program *p, const work *wanted) {
                              sizeof *s);
     if (wanted->launch.blocks > INT32_MAX) {
         p->refusal = "it needs 2^31 blocks of threads";
+    } else if (wanted->launch.blocks * wanted->launch.threads > p->device->most_threads) {
+        p->refusal = "it needs 2^32 threads";
     }
     if (wanted->launch.shared_bytes > (uint32_t)p->device->shared_bytes) {
         p->refusal = "a row is larger than shared memory";

@@ -163,15 +163,6 @@ tenon_status queue_download(cuda_queue *queue, char *to, CUdeviceptr from, uint6
     return TENON_OK;
 }
 
-tenon_status queue_copy_from_peer(cuda_queue *queue, const tenon_address *to,
-                                  const cuda_device *peer, const tenon_address *from,
-                                  uint64_t bytes, tenon_error *error) {
-    return CALL(&queue->device->driver,
-                cuMemcpyPeerAsync(pointer_to(to), queue->device->context, pointer_to(from),
-                                  peer->context, bytes, queue->stream),
-                "copy between cards", error);
-}
-
 uint64_t queue_identity(const cuda_queue *queue) {
     return queue->identity;
 }

@@ -35,7 +35,7 @@ tenon_status queue_wait(cuda_queue *queue, tenon_error *error);
 tenon_status queue_poll_abort(cuda_queue *queue, const tenon_launch *launch, tenon_error *error);
 
 static inline CUdeviceptr pointer_to(const tenon_address *address) {
-    return (uintptr_t)address->memory + address->offset;
+    return on_card(address->memory, address->offset);
 }
 
 tenon_status queue_copy_from_peer(cuda_queue *queue, const tenon_address *to,

@@ -4,6 +4,7 @@
 
 #include "gpu/options.h"
 
+#include <stdbool.h>
 #include <tenon/plugin.h>
 
 /* The name, the least and the most, the defaults for Hopper and for any other card, and the values
@@ -27,8 +28,7 @@ typedef struct tuning {
     char tunables[TUNABLES_BYTES]; /* as the traits have them */
 } tuning;
 
-/* `capability` is 90 for 9.0. */
-tenon_status tuning_read(const tenon_host *host, int capability, tuning *chosen,
+tenon_status tuning_read(const tenon_host *host, bool is_hopper, tuning *chosen,
                          tenon_error *error);
 
 #endif

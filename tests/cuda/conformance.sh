@@ -18,8 +18,8 @@ for op in matmul attention; do # what wgmma takes from the other kernels on a ne
     TENON_OPTIONS=cuda.wgmma=0 "$top_builddir/tenon-check" --device cuda --shard "$shard" --op $op
 done
 
-# Some kernels need compute capability 8.0.
+# Some kernels need compute capability 8.0, and Volta has no use for the one in squares for bf16.
 [ "${NEWEST_CUDA_TARGET:?}" -ge 80 ] && [ "$shard" = 1/1 ] || exit 0
 sort -u -o "$TENON_STAND_IN_LOG" "$TENON_STAND_IN_LOG"
-nm -C "$driver/libcuda.so.1" | sed -n 's/.* d \([a-z].*\)_entry$/\1/p' | sort |
+nm -C "$driver/libcuda.so.1" | sed -n 's/.* d \([a-z].*\)_entry$/\1/p' | grep -vx square_gemm_bf16 | sort |
     diff - "$TENON_STAND_IN_LOG"

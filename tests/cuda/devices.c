@@ -23,6 +23,13 @@ START_TEST(a_driver_without_a_card_is_skipped) {
 }
 END_TEST
 
+START_TEST(a_driver_that_fails_to_start_is_tried_once) {
+    stand_in.cards = 99;
+    assert_skipped("cannot start");
+    ck_assert_int_eq(stand_in.calls, 2); /* once for each of those two contexts */
+}
+END_TEST
+
 START_TEST(an_old_card_is_named) {
     stand_in.capability = 61;
     assert_skipped("no code for stand-in 0, which is sm_61");
@@ -76,6 +83,7 @@ TCase *device_tests(void) {
     tcase_add_test(tests, an_old_driver_is_named);
     tcase_add_test(tests, an_integrated_card_counts_the_page_cache_as_free);
     tcase_add_test(tests, a_driver_without_a_card_is_skipped);
+    tcase_add_test(tests, a_driver_that_fails_to_start_is_tried_once);
     tcase_add_test(tests, an_old_card_is_named);
     tcase_add_test(tests, a_future_card_runs_the_ptx);
     tcase_add_test(tests, a_wrong_option_is_named);

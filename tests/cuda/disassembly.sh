@@ -1,6 +1,6 @@
 #!/bin/bash
 # disassembly.sh BUILD: holds the real images to what the stand-in cannot see. It needs cuobjdump
-# and nvdisasm, the default targets, and the list of kernels that conformance.sh leaves.
+# and nvdisasm, targets among 70, 75, 80 and 90, and the list of kernels that conformance.sh leaves.
 set -euo pipefail
 build=$1
 status=0
@@ -16,7 +16,8 @@ complain() {
 summarize() {
     for image in "$build"/plugins/cuda/kernels/*.fatbin; do
         case $1:${image##*/} in
-        sm_90:* | *:[!w]* | *:windows*) cuobjdump -sass -arch "$1" "$image" ;;
+        sm_70:*mma_* | sm_75:square_* | sm_[89]0:square_* | sm_[78]?:wgmma_*) ;;
+        *) cuobjdump -sass -arch "$1" "$image" ;;
         esac
     done | awk '
         function note(word) { if (!seen[word]++) printf " %s", word }
@@ -40,20 +41,25 @@ expect() {
 }
 
 quantized='(q|iq|tq|mx|nv)\w*'
-for target in sm_75 sm_80 sm_90; do
-    summary=$(summarize $target)
-    absent=^wgmma_
-    [ $target != sm_90 ] || absent='^$'
-    cut -d ' ' -f 1 <<<"$summary" | sort | diff - <(grep -v "$absent" "$build/tests/cuda/kernels.out") ||
-        complain "$target has other kernels than those that ran on the stand-in"
+for target in $(sed -n 's/^CUDA_TARGETS = //p' "$build/Makefile" | grep -o 'sm_[0-9]*'); do
+    summary=$(summarize "$target")
     expect 'gemv_\w*' LDG.E.128
     expect "gemv_one|gemv_few_$quantized" IDP
-    expect "gemm_$quantized" IMMA LDSM
-    expect 'gemm_f16|gemm_f8_e4m3|attention_tensor_\w*' HMMA LDSM
-    expect 'attention_few_\w*' HMMA LDG.E.128
     expect hadamard_in_registers SHFL
-    [ $target = sm_75 ] || expect "gemm_(f16|bf16|f8_e4m3|$quantized)|attention_tensor_\w*" LDGSTS '[HI]MMA'
-    if [ $target = sm_90 ]; then
+    if [ "$target" = sm_70 ]; then
+        expect "square_gemm_$quantized" IDP
+        expect 'square_gemm_f\w*|square_attention_\w*' HMMA
+    else
+        absent='^(square|wgmma)_'
+        [ "$target" != sm_90 ] || absent=^square_
+        cut -d ' ' -f 1 <<<"$summary" | sort | diff - <(grep -vE "$absent" "$build/tests/cuda/kernels.out") ||
+            complain "$target has other kernels than those that ran on the stand-in"
+        expect "gemm_$quantized" IMMA LDSM
+        expect 'gemm_f16|gemm_f8_e4m3|attention_tensor_\w*' HMMA LDSM
+        expect 'attention_few_\w*' HMMA LDG.E.128
+    fi
+    [[ $target == sm_7? ]] || expect "gemm_(f16|bf16|f8_e4m3|$quantized)|attention_tensor_\w*" LDGSTS '[HI]MMA'
+    if [ "$target" = sm_90 ]; then
         expect '\w+' ACQBULK
         expect 'wgmma_(64|128|256|attention)_\w+' HGMMA CHAINED
         expect "wgmma_(64|128)_$quantized" UBLKCP

@@ -1,5 +1,5 @@
-/* The CUDA plugin's host side. This program links the stand-in, so that is the libcuda.so.1 that
- * the plugin finds. */
+/* The host side of the CUDA or the HIP plugin. This program links the stand-in, so that is the
+ * driver that the plugin finds. */
 #include "gpu/rig.h"
 #include "stand_in/stand_in.h"
 
@@ -19,7 +19,7 @@ uint64_t mapped_host_bytes(void) {
 }
 
 int main(void) {
-    setenv("TENON_OPTIONS", "cuda.proof=0", 1); /* it would spoil the counts; see proof.sh */
-    return run_suite("cuda", (TCase * (*const[])(void)){common_tests, device_tests, memory_tests,
-                                                        recording_tests, NULL});
+    setenv("TENON_OPTIONS", GPU ".proof=0", 1); /* it would spoil the counts; see proof.sh */
+    return run_suite(GPU, (TCase * (*const[])(void)){common_tests, device_tests, memory_tests,
+                                                     recording_tests, NULL});
 }

@@ -27,7 +27,7 @@ static void assert_agrees(model_case model) {
     ASSERT_OK(tiny_load(&t, "reference", NULL));
     tiny_logits(&t, config, 1, wanted);
     tiny_close(&t);
-    ASSERT_OK(tiny_load(&t, "cuda", NULL));
+    ASSERT_OK(tiny_load(&t, GPU, NULL));
     ASSERT_OK(tenon_sequence_create(t.model, &config, &sequence, &test_error));
     for (size_t i = 0, done = 0; done < PROMPT_LENGTH; done += batches[i++]) {
         ASSERT_OK(tiny_feed(sequence, tokens + done, batches[i], got, batches[i]));
@@ -64,7 +64,7 @@ static const model_case others[] = {
     {"gemma4", "f32", "f32", 1e-4}, {"gpt-oss", "f32", "f32", 1e-4}};
 
 START_TEST(an_architecture_agrees_on_the_oldest_card) {
-    stand_in.capability = OLDEST_CUDA_TARGET;
+    stand_in.capability = OLDEST_TARGET;
     assert_agrees(others[_i]);
 }
 END_TEST
@@ -88,14 +88,15 @@ START_TEST(a_token_takes_five_launches_a_layer) {
     tiny t;
     stand_in.multiprocessors = 4;
     tiny_make(architectures[_i], "q4_K_M");
-    ASSERT_OK(tiny_load(&t, "cuda", NULL));
+    stand_in.launches = 0; /* without a CPU plugin, the card has encoded the weights */
+    ASSERT_OK(tiny_load(&t, GPU, NULL));
     ASSERT_OK(tenon_sequence_create(t.model, &config, &sequence, &test_error));
     for (int32_t token = 0; token < 3; token++) {
         ASSERT_OK(tiny_feed(sequence, &token, 1, got, 1));
     }
     ck_assert_int_eq(stand_in.launches, launches);
     ck_assert_int_eq(stand_in.graph_nodes, launches);
-    if (NEWEST_CUDA_TARGET >= 90 && _i < 2) {
+    if (strcmp(GPU, "cuda") == 0 && NEWEST_TARGET >= 90 && _i < 2) {
         ck_assert_int_eq(stand_in.early_edges, launches - 1);
     }
     tenon_sequence_destroy(sequence);
@@ -113,6 +114,6 @@ static TCase *models(void) {
 }
 
 int main(void) {
-    setenv("TENON_OPTIONS", "cuda.proof=0", 1); /* it would spoil the counts; see proof.sh */
-    return run_suite("cuda models", (TCase * (*const[])(void)){models, NULL});
+    setenv("TENON_OPTIONS", GPU ".proof=0", 1); /* it would spoil the counts; see proof.sh */
+    return run_suite(GPU " models", (TCase * (*const[])(void)){models, NULL});
 }

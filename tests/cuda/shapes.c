@@ -18,7 +18,7 @@ static int64_t between(int64_t low, int64_t high) {
 static void choose_card(int number) {
     seed = (uint64_t)number;
     stand_in.multiprocessors = ONE_OF(1, 3, 16, 132);
-    stand_in.capability = ONE_OF(OLDEST_CUDA_TARGET, NEWEST_CUDA_TARGET);
+    stand_in.capability = ONE_OF(CARDS);
 }
 
 /* No value may be further from the reference's than `bound` times their root mean square. */
@@ -27,7 +27,7 @@ static void assert_agrees(uint32_t op, const void *params, const struct inputs *
     int64_t count = shape.n[0] * shape.n[1] * shape.n[2] * shape.n[3];
     rig.backend = "reference";
     const float *wanted = compute(op, params, inputs, shape);
-    rig.backend = "cuda";
+    rig.backend = GPU;
     const float *got = compute(op, params, inputs, shape);
     double squares = 0;
     for (int64_t i = 0; i < count; i++) {
@@ -82,10 +82,10 @@ START_TEST(shared_tiles_agree) {
         int multiprocessors, rows, depth;
     } cases[] = {{4, 300, 2048}, {5, 130, 1792}, {3, 400, 2816}, {2, 520, 3328}, {7, 600, 1280}};
     static const uint32_t types[] = {TENON_TYPE_Q4_K, F16};
-    rig.options = "cuda.gemm_saving=256";
+    rig.options = GPU ".gemm_saving=256";
     seed = (uint64_t)_i;
     stand_in.multiprocessors = cases[_i / 4].multiprocessors;
-    stand_in.capability = _i % 2 ? OLDEST_CUDA_TARGET : NEWEST_CUDA_TARGET;
+    stand_in.capability = _i % 2 ? OLDEST_TARGET : NEWEST_TARGET;
     tenon_operand w =
         noise(types[_i / 2 % 2], SHAPE(cases[_i / 4].depth, cases[_i / 4].rows), seed);
     w.flags = TENON_OPERAND_CONSTANT;
@@ -209,7 +209,7 @@ START_TEST(a_paged_prompt_uses_the_tensor_cores) {
     enum { QUERIES = 32, CELLS = 64 };
     tenon_attention_params params = {sizeof params, .scale = 1};
     tenon_operand cache = noise(F16, SHAPE(64, CELLS), 1);
-    rig.backend = "cuda";
+    rig.backend = GPU;
     compute(TENON_OP_PAGED_ATTENTION, &params,
             INPUTS(noise(F32, SHAPE(64, QUERIES), 2), cache, cache, ABSENT, ABSENT,
                    zeros(I32, SHAPE(CELLS))),
@@ -259,7 +259,7 @@ START_TEST(wholly_masked_tiles_are_skipped) {
     tenon_attention_params params = {sizeof params, .scale = 1};
     tenon_operand cache = noise(F16, SHAPE(64, CELLS), 1), mask = zeros(F32, SHAPE(CELLS, QUERIES));
     const struct inputs *inputs = INPUTS(noise(F32, SHAPE(64, QUERIES), 2), cache, cache, mask);
-    rig.backend = "cuda";
+    rig.backend = GPU;
     compute(TENON_OP_ATTENTION, &params, inputs, SHAPE(64, QUERIES));
     int64_t unmasked = stand_in.products;
     for (int i = 0; i < CELLS * QUERIES; i++) {
@@ -283,7 +283,7 @@ START_TEST(a_huge_masked_value_changes_nothing) {
     for (int i = 0; i < QUERIES; i++) {
         ((float *)mask.memory)[2 * i + 1] = -INFINITY;
     }
-    rig.backend = "cuda";
+    rig.backend = GPU;
     const float *got =
         compute(TENON_OP_ATTENTION, &params,
                 INPUTS(noise(F32, SHAPE(32, QUERIES), 1), cache, cache, mask), SHAPE(32, QUERIES));
@@ -308,6 +308,6 @@ static TCase *shapes(void) {
 }
 
 int main(void) {
-    setenv("TENON_OPTIONS", "cuda.proof=0", 1); /* it would spoil the counts; see proof.sh */
-    return run_suite("cuda shapes", (TCase * (*const[])(void)){shapes, NULL});
+    setenv("TENON_OPTIONS", GPU ".proof=0", 1); /* it would spoil the counts; see proof.sh */
+    return run_suite(GPU " shapes", (TCase * (*const[])(void)){shapes, NULL});
 }

@@ -30,7 +30,7 @@ struct PlanarColumn {
     }
 
     METHOD u32 &outliers() const {
-        return term(2).quads->x;
+        return *reinterpret_cast<u32 *>(term(2).quads);
     }
 };
 

@@ -2,7 +2,11 @@
  * blocks have one dimension, which no tensor outgrows. */
 #pragma once
 
-#include <ptx.cuh>
+#ifdef FOR_HIP
+#include "hip/kernels/amd.cuh"
+#else
+#include "nvidia.cuh"
+#endif
 
 #include "cuda/parameters.h"
 
@@ -118,4 +122,8 @@ DEVICE u32 load_index(const step_header &step, const kernel_operand &indices, In
 
 DEVICE u32 word_in(const uint4 &quad, u32 i) {
     return i == 0 ? quad.x : i == 1 ? quad.y : i == 2 ? quad.z : quad.w;
+}
+
+DEVICE uint2 half_of(uint4 quad, u32 which) {
+    return which ? uint2{quad.z, quad.w} : uint2{quad.x, quad.y};
 }

@@ -31,10 +31,6 @@ DEVICE u32 to_bf16(float x) {
     return isnan(x) ? 0x7fc0 : (bits + 0x7fff + (bits >> 16 & 1)) >> 16;
 }
 
-DEVICE u32 to_f16_pair(float low, float high) {
-    return compute_capability() >= 80 ? cvt_f16x2(high, low) : to_f16(low) | to_f16(high) << 16;
-}
-
 DEVICE uint4 to_f16_quad(const float v[8]) {
     return {to_f16_pair(v[0], v[1]), to_f16_pair(v[2], v[3]), to_f16_pair(v[4], v[5]),
             to_f16_pair(v[6], v[7])};

@@ -37,8 +37,8 @@ template <u32 TYPE> struct QuantizedPieces {
 
     METHOD void add_products(float sums[WARP_ROWS], PlanarColumn column, u32 piece) const {
         constexpr int SPANS = SCALES_BY_16<TYPE> ? 2 : 1, WORDS = 8 / SPANS;
-        uint4 codes[2] = {column.half(piece, 0), column.half(piece, 1)};
-        GroupNotes notes = column.notes(piece);
+        uint4 codes[2] = {load<uint4>(&column.half(piece, 0)), load<uint4>(&column.half(piece, 1))};
+        GroupNotes notes = load<GroupNotes>(&column.notes(piece));
         UNROLLED for (int span = 0; span < SPANS; span++) {
             int code_sum = SPANS == 2 ? notes.sums[span] : notes.sums[0] + notes.sums[1];
             UNROLLED for (int r = 0; r < WARP_ROWS; r++) {
@@ -111,8 +111,8 @@ template <u32 TYPE> struct FloatPieces {
 
     METHOD void add_products(float sums[WARP_ROWS], PlanarColumn column, u32 piece) const {
         float x[8];
-        from_f32_quad(column.half(piece, 0), x);
-        from_f32_quad(column.half(piece, 1), x + 4);
+        from_f32_quad(load<uint4>(&column.half(piece, 0)), x);
+        from_f32_quad(load<uint4>(&column.half(piece, 1)), x + 4);
         UNROLLED for (int i = 0; i < 8 * WARP_ROWS; i++) {
             sums[i % WARP_ROWS] += values[i % WARP_ROWS][i / WARP_ROWS] * x[i / WARP_ROWS];
         }

@@ -57,19 +57,21 @@ DEVICE void write_codes(u32 number, const float values[8], bool by_neighbours) {
     u32 exponent = max(peak >> 23, 14u) - 13;
     float factor = __uint_as_float((254 - exponent) << 23);
     float scale = __uint_as_float(peak >= INFINITY_BITS ? peak : exponent << 23);
-    int sum = 0;
     UNROLLED for (int i = 0; i < 4; i++) {
         words[i] = __byte_perm(__float_as_uint(fmaf(values[2 * i], factor, ROUNDER)),
                                __float_as_uint(fmaf(values[2 * i + 1], factor, ROUNDER)), 0x5410);
-        sum = __dp2a_lo((int)words[i], (int)EACH_BYTE, sum);
     }
-    int first_sum = over_lanes<Sum, 2>(sum);
-    sum = first_sum + from_partner(first_sum, 2);
+    uint2 fours[2] = {ShortDot::arranged({words[0], words[1]}),
+                      ShortDot::arranged({words[2], words[3]})};
+    ShortDot own;
+    own.add(fours[0], EACH_BYTE);
+    own.add(fours[1], EACH_BYTE);
+    int first_sum = over_lanes<Sum, 2>(own.total()), sum = first_sum + from_partner(first_sum, 2);
     u32 group = number / 4 % (2 * WARP);
     u32 side = by_neighbours ? group % 2 : group / WARP,
         owner = by_neighbours ? group / 2 : group % WARP;
     QuantizedChunk &to = chunks<QuantizedChunk>()[number / (QUANTIZED_CHUNK / 8)];
-    to.codes[side][number % 4][owner] = {words[0], words[1], words[2], words[3]};
+    to.codes[side][number % 4][owner] = {fours[0].x, fours[0].y, fours[1].x, fours[1].y};
     if (number % 4 == 0) {
         to.notes[side][owner] = {scale, scale * (float)sum};
         to.first_sums[side][owner] = scale * (float)first_sum;
@@ -134,11 +136,11 @@ template <u32 TYPE> struct QuantizedPair {
     static METHOD void add_group(float &sum, const Group &g, const uint4 codes[4], float scale,
                                  const float span_sums[2]) {
         UNROLLED for (u32 span = 0; span < SPANS; span++) {
-            int dot = 0;
+            ShortDot terms;
             UNROLLED for (u32 i = span * 8 / SPANS; i < (span + 1) * 8 / SPANS; i++) {
-                dot = __dp2a_lo((int)word_in(codes[i / 2], i % 2 * 2), (int)g.codes[i], dot);
-                dot = __dp2a_hi((int)word_in(codes[i / 2], i % 2 * 2 + 1), (int)g.codes[i], dot);
+                terms.add(half_of(codes[i / 2], i % 2), g.codes[i]);
             }
+            int dot = terms.total();
             float product =
                 D::ZERO ? fmaf(scale, (float)dot, -D::ZERO * span_sums[span]) : scale * (float)dot;
             sum = fmaf(g.scale[span], product, sum);

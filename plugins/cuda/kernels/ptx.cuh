@@ -113,7 +113,7 @@ template <int PENDING> DEVICE void cp_async_wait_group() {
     asm volatile("cp.async.wait_group %0;" ::"n"(PENDING) : "memory");
 }
 
-/* Lane l gives row l % 8 of matrix l / 8. */
+/* From 7.5. Lane l gives row l % 8 of matrix l / 8. */
 template <bool TRANSPOSES> DEVICE uint4 ldmatrix_x4(const uint4 *row) {
     uint4 to;
     uint32_t address = (uint32_t)__cvta_generic_to_shared(row);
@@ -132,6 +132,18 @@ template <bool TRANSPOSES> DEVICE uint4 ldmatrix_x4(const uint4 *row) {
 }
 
 /* Each of these is c += a * b. */
+
+/* Four products, each among eight lanes. */
+DEVICE void mma_m8n8k4_f16(float c[8], uint2 a, uint2 b) {
+    asm volatile(
+        "mma.sync.aligned.m8n8k4.row.col.f32.f16.f16.f32 {%0, %1, %2, %3, %4, %5, %6, %7}, "
+        "{%8, %9}, {%10, %11}, {%0, %1, %2, %3, %4, %5, %6, %7};"
+        : "+f"(c[0]), "+f"(c[1]), "+f"(c[2]), "+f"(c[3]), "+f"(c[4]), "+f"(c[5]), "+f"(c[6]),
+          "+f"(c[7])
+        : "r"(a.x), "r"(a.y), "r"(b.x), "r"(b.y));
+}
+
+/* These two are from 7.5. */
 
 DEVICE void mma_m16n8k8_f16(float c[4], uint2 a, uint32_t b) {
     asm volatile("mma.sync.aligned.m16n8k8.row.col.f32.f16.f16.f32 "

@@ -1,7 +1,7 @@
 /* Matmul of aligned f16, bf16 and f8_e4m3 weights on wgmma. Weights and columns come through a ring
  * of stages, and the next weights go to registers while the last are multiplied. */
 #include "formats/f8.cuh"
-#include "matrices.cuh"
+#include "mma.cuh"
 #include "wgmma_products.cuh"
 
 template <u32 TYPE, u32 N> struct FloatGemm {

@@ -41,9 +41,7 @@ static tiling vector_tiling(const kernel_set *kernels, int64_t rows, int64_t lon
 static tiling few_tiling(const cuda_device *device, int64_t rows, int64_t longest_head) {
     const kernel_set *kernels = &device->kernels;
     uint32_t length = longest_head <= 64 ? 64 : longest_head <= 128 ? 128 : 256;
-    return (tiling){length == 64    ? kernels->attention_few_64
-                    : length == 128 ? kernels->attention_few_128
-                                    : kernels->attention_few_256,
+    return (tiling){kernels->attention_few[length / 128],
                     FEW_ROWS,
                     (uint32_t)device->tuned.attention_keys,
                     length,
@@ -73,9 +71,10 @@ static tiling choose_tiling(const program *p, const tenon_node *node, int64_t ro
     bool is_few = rows <= (needs_decoding ? 16 : 8);
     bool has_wide_queries = q->type == TENON_TYPE_F32 && is_wide(p, q);
     tiling few = few_tiling(device, rows, longest_head);
-    if (rows <= 2 * (int64_t)FEW_ROWS && k->shape[0] == few.values && v->shape[0] == few.values &&
-        has_wide_queries && !needs_decoding && suits_tensor_cores(p, k) &&
-        suits_tensor_cores(p, v) && few.shared_bytes <= (uint32_t)device->shared_bytes) {
+    if (few.kernel && rows <= 2 * (int64_t)FEW_ROWS && k->shape[0] == few.values &&
+        v->shape[0] == few.values && has_wide_queries && !needs_decoding &&
+        suits_tensor_cores(p, k) && suits_tensor_cores(p, v) &&
+        few.shared_bytes <= (uint32_t)device->shared_bytes) {
         return few;
     }
     if (is_few && suits_vectors(p, k) && suits_vectors(p, v)) {
@@ -92,17 +91,11 @@ static tiling choose_tiling(const program *p, const tenon_node *node, int64_t ro
                             TENSOR,
                             THREADS};
         }
-        for (size_t i = 0; i < COUNT(attention_shapes); i++) {
-            struct attention_shape s = attention_shapes[i];
-            uint32_t bytes = 2 * ((s.rows + s.keys) * s.key_length + s.keys * s.value_length);
-            if (k->shape[0] <= s.key_length && bytes <= (uint32_t)device->shared_bytes) {
-                return (tiling){device->kernels.attention_tensor[i],
-                                s.rows,
-                                s.keys,
-                                s.value_length,
-                                bytes,
-                                TENSOR,
-                                ATTENTION_THREADS};
+        for (size_t i = 0; i < MOST_ATTENTION_SHAPES; i++) {
+            attention_kernel s = device->kernels.attention_tensor[i];
+            if (k->shape[0] <= s.key_length && s.shared_bytes <= (uint32_t)device->shared_bytes) {
+                return (tiling){s.kernel,       s.rows, s.keys,   s.value_length,
+                                s.shared_bytes, TENSOR, s.threads};
             }
         }
     }

@@ -144,16 +144,18 @@ static uint32_t form_for_floats(uint32_t type) {
     return type == TENON_TYPE_BF16 ? AS_BF16_PAIRS : AS_F16;
 }
 
-static void add_mma_gemm(product *it) {
+/* On mma, or in squares. */
+static void add_matrix_gemm(product *it) {
+    const kernel_set *kernels = &it->p->device->kernels;
     uint32_t type = it->weights->type;
+    uint32_t shared_bytes = type == TENON_TYPE_BF16 && !kernels->has_squares
+                                ? GEMM_BF16_SHARED_BYTES
+                            : type == TENON_TYPE_Q2_K ? GEMM_Q2_K_SHARED_BYTES
+                                                      : GEMM_SHARED_BYTES;
     prepare_columns(it, is_quantized(type) ? AS_BYTES : form_for_floats(type));
-    add_tiles(it,
-              (launch_shape){it->p->device->kernels.gemm[type], tile_columns(it, GEMM_SIDE),
-                             THREADS,
-                             type == TENON_TYPE_BF16   ? GEMM_BF16_SHARED_BYTES
-                             : type == TENON_TYPE_Q2_K ? GEMM_Q2_K_SHARED_BYTES
-                                                       : GEMM_SHARED_BYTES},
-              GEMM_SIDE, 2);
+    add_tiles(
+        it, (launch_shape){kernels->gemm[type], tile_columns(it, GEMM_SIDE), THREADS, shared_bytes},
+        GEMM_SIDE, kernels->gemm_blocks);
 }
 
 /* Routed columns are in an order of their own, so only the others are shared. */
@@ -244,12 +246,12 @@ void add_product(program *p, const tenon_node *node, fusion fused) {
     if (it.column_count <= GEMV_COLUMNS) {
         add_gemv(&it);
     } else if (type == TENON_TYPE_F32 ||
-               (type == TENON_TYPE_BF16 && p->device->kernels.code_version < 80)) {
+               (type == TENON_TYPE_BF16 && !p->device->kernels.multiplies_bf16)) {
         add_float_gemm(&it);
     } else if (p->device->tuned.wgmma && p->device->kernels.wgmma_gemm[0][type] &&
                is_wide(p, it.weights) && it.weights->shape[0] > 0) {
         add_wgmma_gemm(&it);
     } else {
-        add_mma_gemm(&it);
+        add_matrix_gemm(&it);
     }
 }

@@ -5,7 +5,7 @@
 #include <stdio.h>
 
 struct stand_in stand_in = {.cards = 1,
-                            .capability = NEWEST_CUDA_TARGET,
+                            .capability = NEWEST_TARGET,
                             .multiprocessors = 132,
                             .megabytes = 8192,
                             .driver = CUDA_VERSION};
@@ -31,7 +31,7 @@ __attribute__((constructor)) static void read_settings(void) {
             fprintf(stderr, "stand-in: TENON_STAND_IN=%s is wrong\n", given);
             abort();
         }
-        *fields[field] = strtoll(value, NULL, 10);
+        *fields[field] = strtoll(value, NULL, 0);
     }
 }
 
@@ -108,15 +108,6 @@ CUresult cuDeviceGetUuid_v2(CUuuid *uuid, CUdevice dev) {
     return CUDA_SUCCESS;
 }
 
-/* From the table of technical specifications in the CUDA C++ Programming Guide. */
-int shared_bytes_of_card(void) {
-    int64_t own = stand_in.capability;
-    return 1024 * (own < 80                  ? 64
-                   : own == 80 || own == 87  ? 163
-                   : own == 90 || own == 100 ? 227
-                                             : 99);
-}
-
 CUresult cuDeviceGetAttribute(int *pi, CUdevice_attribute attrib, CUdevice dev) {
     API(AFTER_INIT);
     const int64_t facts[][2] = {
@@ -156,6 +147,15 @@ CUresult cuDevicePrimaryCtxRelease(CUdevice dev) {
 
 CUcontext current_context(void) {
     return depth ? pushed[depth - 1] : NULL;
+}
+
+CUcontext context_of(int card) {
+    return &contexts[card];
+}
+
+void set_context(CUcontext context) {
+    pushed[0] = context;
+    depth = context != NULL;
 }
 
 int stand_in_context_depth(void) {

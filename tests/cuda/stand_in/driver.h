@@ -35,7 +35,14 @@ void end_call(const CUresult *begun);
     }
 
 CUcontext current_context(void);
+CUcontext context_of(int card);
+/* In place of whatever the thread has pushed. It may be null. */
+void set_context(CUcontext context);
+
+/* Each vendor has its own of these two. The second gives the architecture of the image's code for
+ * the card. */
 int shared_bytes_of_card(void);
+CUresult find_code(const void *image, int *version);
 
 /* Zeroed, and counted in live_objects. */
 void *new_object(size_t bytes);

@@ -110,12 +110,12 @@ void wgmma_start(wgmma_form form, const uint32_t a[4], float *c) {
     memcpy(it->a[lane], a, sizeof it->a[lane]);
 }
 
-void do_wgmma_fence(void *const operands[LANES]) {
+void do_wgmma_fence(void *const *operands) {
     (void)operands;
     own_products()->is_fenced = true;
 }
 
-void do_wgmma_commit(void *const operands[LANES]) {
+void do_wgmma_commit(void *const *operands) {
     (void)operands;
     own_products()->committed_groups++;
     own_products()->is_fenced = false;
@@ -171,7 +171,7 @@ multiply(const struct product *it) {
     }
 }
 
-void do_wgmma_wait(void *const operands[LANES]) {
+void do_wgmma_wait(void *const *operands) {
     struct warp_products *own = own_products();
     int done = 0, count = own->counts[0], pending_groups = *(const int *)operands[0];
     for (; done < count && own->pending[done].group < own->committed_groups - pending_groups;

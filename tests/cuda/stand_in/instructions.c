@@ -13,14 +13,14 @@ uint32_t float_to_half_bits(float value) {
     return float_to_half(value);
 }
 
-void do_shuffle(void *const operands[LANES]) {
+void do_shuffle(void *const *operands) {
     for (int lane = 0; lane < LANES; lane++) {
         lane_value *own = operands[lane];
         own->received = ((const lane_value *)operands[own->source])->given;
     }
 }
 
-void do_ballot(void *const operands[LANES]) {
+void do_ballot(void *const *operands) {
     uint64_t bits = 0;
     for (int lane = 0; lane < LANES; lane++) {
         bits |= ((const lane_value *)operands[lane])->given << lane;
@@ -39,7 +39,7 @@ static void check_shared_quad(const void *address) {
 
 /* Lanes 8j to 8j + 7 give the rows of matrix j, which goes to register j. Four consecutive lanes
  * receive a row, two elements each. */
-void do_ldmatrix_x4(void *const operands[LANES]) {
+void do_ldmatrix_x4(void *const *operands) {
     uint16_t rows[LANES][8];
     for (int lane = 0; lane < LANES; lane++) {
         const lane_row *own = operands[lane];
@@ -85,7 +85,7 @@ static place place_in_c(int group, int thread, int i) {
     return (place){i < 2 ? group : group + 8, thread * 2 + (i & 1)};
 }
 
-static double element(enum mma_type type, const uint32_t *registers, int i) {
+double fragment_element(int type, const uint32_t *registers, int i) {
     uint16_t half = type == MMA_S8 ? 0 : (uint16_t)(registers[i / 2] >> i % 2 * 16);
     return type == MMA_S8    ? (float)(int8_t)(registers[i / 4] >> i % 4 * 8)
            : type == MMA_F16 ? half_to_float(half)
@@ -93,8 +93,7 @@ static double element(enum mma_type type, const uint32_t *registers, int i) {
 }
 
 /* The sanitizers would take most of a test's time here, and have no kernel's memory to watch. */
-__attribute__((no_sanitize("address", "undefined"), flatten)) void
-do_mma(void *const operands[LANES]) {
+__attribute__((no_sanitize("address", "undefined"), flatten)) void do_mma(void *const *operands) {
     const lane_fragments shape = *(const lane_fragments *)operands[0];
     double a[16][32], b[32][8], products[16][8] = {{0}};
     stand_in.products++;
@@ -102,11 +101,11 @@ do_mma(void *const operands[LANES]) {
         const lane_fragments *f = operands[lane];
         for (int i = 0; i < shape.m * shape.k / LANES; i++) {
             place at = place_in_a(&shape, lane >> 2, lane % 4, i);
-            a[at.row][at.column] = element(shape.type, f->a, i);
+            a[at.row][at.column] = fragment_element(shape.type, f->a, i);
         }
         for (int i = 0; i < shape.k * 8 / LANES; i++) {
             place at = place_in_b(&shape, lane >> 2, lane % 4, i);
-            b[at.row][at.column] = element(shape.type, f->b, i);
+            b[at.row][at.column] = fragment_element(shape.type, f->b, i);
         }
     }
     for (int row = 0; row < shape.m; row++) {
@@ -126,6 +125,29 @@ do_mma(void *const operands[LANES]) {
             } else {
                 ((float *)c)[i] = toward_zero(((float *)c)[i] + products[at.row][at.column]);
             }
+        }
+    }
+}
+
+/* "Matrix Fragments for mma.m8n8k4 with .f16": each product has four lanes and the four that are 16
+ * later. Lane l has row l % 4 of a and column l % 4 of b, or else the ones four later. */
+__attribute__((no_sanitize("address", "undefined"), flatten)) void
+do_mma_m8n8k4(void *const *operands) {
+    double a[LANES][4], b[LANES][4];
+    stand_in.products++;
+    for (int i = 0; i < LANES * 4; i++) {
+        const lane_fragments *f = operands[i / 4];
+        a[i / 4][i % 4] = fragment_element(MMA_F16, f->a, i % 4);
+        b[i / 4][i % 4] = fragment_element(MMA_F16, f->b, i % 4);
+    }
+    for (int lane = 0; lane < LANES; lane++) {
+        float *c = ((const lane_fragments *)operands[lane])->c;
+        for (int i = 0; i < 8; i++) {
+            int row = (lane & 1) + (i & 2) + (lane < 16 ? 0 : 4),
+                column = (i & 4) + (lane & 2) + (i & 1);
+            const double *x = a[(lane & 12) + row % 4 + row / 4 * 16],
+                         *y = b[(lane & 12) + column % 4 + column / 4 * 16];
+            c[i] = toward_zero(c[i] + x[0] * y[0] + x[1] * y[1] + x[2] * y[2] + x[3] * y[3]);
         }
     }
 }

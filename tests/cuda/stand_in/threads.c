@@ -23,6 +23,11 @@ static struct block {
         warp_instruction *instruction;
         void *operands[LANES];
     } warps[MOST_BLOCK_THREADS / LANES];
+    struct wave {
+        int arrivals;
+        warp_instruction *instruction;
+        void *operands[2 * LANES];
+    } waves[MOST_BLOCK_THREADS / (2 * LANES)];
 } block;
 
 /* swapcontext, less the system call that would take most of the time. */
@@ -69,6 +74,11 @@ static void continue_from(uint32_t warp, void **save) {
     for (; warp < threads / LANES && !block.warps[warp].ready; warp += block.backwards ? -1 : 1) {
         if (block.warps[warp].arrived && !block.warps[warp].polling) {
             kernel_fault("only some lanes of a warp came to a warp-wide instruction");
+        }
+        if ((warp ^ 1) < threads / LANES &&
+            block.warps[warp ^ 1].ready) { /* since their wave met */
+            warp ^= 1;
+            break;
         }
     }
     warp = warp < threads / LANES ? warp : wake_those_that_poll();
@@ -155,4 +165,21 @@ void warp_meet(warp_instruction *instruction, void *own_operands) {
     block.idle_rounds = 0;
     warp->arrived = 0;
     warp->ready = ~0u;
+}
+
+void wave_meet(warp_instruction *instruction, void *own_operands) {
+    size_t number = running.thread.x / (2 * LANES);
+    struct wave *wave = &block.waves[number];
+    if (wave->arrivals && wave->instruction != instruction) {
+        kernel_fault("lanes came to different wave-wide instructions");
+    }
+    wave->instruction = instruction;
+    wave->operands[running.thread.x % (2 * LANES)] = own_operands;
+    if (++wave->arrivals < 2 * LANES) {
+        suspend();
+        return;
+    }
+    instruction(wave->operands);
+    wave->arrivals = 0;
+    block.warps[2 * number].ready = block.warps[2 * number + 1].ready = ~0u;
 }

@@ -43,8 +43,10 @@ void block_barrier(int line);
 /* For a thread that polls. It goes on once no other can. */
 void let_others_run(void);
 /* When all 32 lanes have come with the same instruction, it is applied to all their operands. */
-typedef void warp_instruction(void *const operands[LANES]);
+typedef void warp_instruction(void *const *operands);
 void warp_meet(warp_instruction *instruction, void *own_operands);
+/* Likewise for two neighbouring warps, with 64 operands. */
+void wave_meet(warp_instruction *instruction, void *own_operands);
 
 /* instructions.c */
 
@@ -67,7 +69,9 @@ typedef struct lane_fragments {
     uint32_t a[4], b[2];
     void *c;
 } lane_fragments;
-warp_instruction do_mma;
+warp_instruction do_mma, do_mma_m8n8k4;
+/* The ith of those in a fragment. */
+double fragment_element(int type, const uint32_t *registers, int i);
 
 /* A null source gives zeros. */
 void copy_start(void *to, const void *from);

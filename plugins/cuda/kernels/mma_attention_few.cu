@@ -3,10 +3,10 @@
  * the tensor cores. A warp takes 16 keys at a time, and keeps a softmax of its own until the
  * block's warps are merged.
  *
- * With g and t as in matrices.cuh, a lane has the scores of row g for four keys. Its sums are
+ * With g and t as in mma.cuh, a lane has the scores of row g for four keys. Its sums are
  * transposed: they are of rows 2t and 2t + 1, and of the gth eight of each 64 values. */
 #include "attention_parts.cuh"
-#include "matrices.cuh"
+#include "mma.cuh"
 
 constexpr u32 WARP_KEYS = 16, WARPS = THREADS / WARP;
 static_assert(FEW_ROWS == WARPS);

@@ -1,7 +1,17 @@
-/* Matmul of quantized weights on the integer tensor cores. A step is two groups of each row and
- * column. While one step is multiplied, the next one's columns are copied and later weights come
- * into the L2 cache; then each thread decodes one group into shared memory. The codes multiply
- * exactly, and meet their scales in f32. */
+/* Matmul of quantized weights by integer products. A step is two groups of each row and column.
+ * While one step is multiplied, the next is on its way; then each thread decodes one group into
+ * shared memory. The codes multiply exactly, and meet their scales in f32.
+ *
+ * A `Part` is a thread's share of the tile's sums, with the code that depends on the card:
+ *
+ *     note_place(row)          where a row's notes go
+ *     start_column(...)        begins to copy a group of a column to the next step
+ *     multiply(step, side)     by one of its two groups
+ *     finish_column(...)       ends that copy, with a barrier
+ *     FETCHES_FIRST            whether it leaves registers for the next weights
+ *     OwnPass                  how it holds a Pass */
+#pragma once
+
 #include "columns.cuh"
 #include "formats/all.cuh"
 #include "gemm.cuh"
@@ -15,69 +25,29 @@ constexpr u32 GROUPS_AHEAD = 8;
 template <u32 TYPE> struct Step {
     static constexpr u32 SPANS = SCALES_BY_16<TYPE> ? 2 : 1, SUMS = HAS_OFFSETS<TYPE> ? SPANS : 1;
     QuadPlane weights[4], columns[4];
-    /* A scale and an offset. Rows 8 apart, which one lane has, are neighbours. */
+    /* A scale and an offset. */
     float2 row_notes[2 * SPANS][GEMM_SIDE];
     /* A scale, and the sum of the values if there are offsets, or else -SUM_BASE * scale. */
     float2 column_notes[2 * SUMS][GEMM_SIDE];
 
-    METHOD void write(u32 place, u32 side, const Group &g, GroupNotes notes) {
+    METHOD void write(u32 place, u32 note_place, u32 side, const Group &g, GroupNotes notes) {
         weights[2 * side][place] = {g.codes[0], g.codes[1], g.codes[2], g.codes[3]};
         weights[2 * side + 1][place] = {g.codes[4], g.codes[5], g.codes[6], g.codes[7]};
         UNROLLED for (u32 span = 0; span < SPANS; span++) {
             int sum = SPANS == 2 ? notes.sums[span] : notes.sums[0] + notes.sums[1];
-            row_notes[side * SPANS + span][place / 16 * 16 + place % 8 * 2 + place / 8 % 2] = {
-                g.scale[span], g.offset[span]};
+            row_notes[side * SPANS + span][note_place] = {g.scale[span], g.offset[span]};
             column_notes[side * SUMS + span % SUMS][place] = {
                 notes.scale, notes.scale * (HAS_OFFSETS<TYPE> ? (float)sum * SUM_UNIT : -SUM_BASE)};
         }
     }
 
-    /* Both notes are those of a lane's two rows or columns. */
-    static METHOD void add_scaled(float sums[4], const int dots[4], float4 rows, float4 columns) {
-        UNROLLED for (int i = 0; i < 4; i++) {
-            float scale = i % 2 ? columns.z : columns.x, second = i % 2 ? columns.w : columns.y;
-            float product = fmaf(__int_as_float(dots[i]), scale,
-                                 HAS_OFFSETS<TYPE> ? -SUM_BASE * scale : second);
-            sums[i] = fmaf(product, i / 2 ? rows.z : rows.x, sums[i]);
-            if (HAS_OFFSETS<TYPE>) {
-                sums[i] = fmaf(second, i / 2 ? rows.w : rows.y, sums[i]);
-            }
-        }
-    }
-
-    METHOD void multiply(WarpTile &w, u32 side) const {
-        auto two_notes = [](const float2 *notes) {
-            return *reinterpret_cast<const float4 *>(notes);
-        };
-        uint4 a[2];
-        float4 rows[2][SPANS];
-        UNROLLED for (u32 m = 0; m < 2; m++) {
-            a[m] = w.load_rows(weights + 2 * side, m);
-            UNROLLED for (u32 span = 0; span < SPANS; span++) {
-                rows[m][span] = two_notes(
-                    &row_notes[side * SPANS + span][w.first_row + 16 * m + lane() / 4 * 2]);
-            }
-        }
-        uint4 two_b = {};
-        UNROLLED for (u32 n = 0; n < 8; n++) {
-            if (n == 4 && w.live_quarters < 2) {
-                return;
-            }
-            two_b = n % 2 ? two_b : w.load_columns(columns + 2 * side, n / 2);
-            uint2 b = half_of(two_b, n % 2);
-            UNROLLED for (u32 span = 0; span < SPANS; span++) {
-                float4 own = two_notes(&column_notes[side * SUMS + span % SUMS]
-                                                    [w.first_column + 8 * n + lane() % 4 * 2]);
-                UNROLLED for (u32 m = 0; m < 2; m++) {
-                    int base = __float_as_int(SUM_BASE), dots[4] = {base, base, base, base};
-                    if (SPANS == 2) {
-                        add_byte_product(dots, half_of(a[m], span), span ? b.y : b.x);
-                    } else {
-                        add_byte_product(dots, a[m], b);
-                    }
-                    add_scaled(w.sums[m][n], dots, rows[m][span], own);
-                }
-            }
+    /* Adds a row's product with a column over one span, given the notes of each. */
+    static METHOD void add_scaled(float &sum, int dot, float2 row, float2 column) {
+        float product = fmaf(__int_as_float(dot), column.x,
+                             HAS_OFFSETS<TYPE> ? -SUM_BASE * column.x : column.y);
+        sum = fmaf(product, row.x, sum);
+        if (HAS_OFFSETS<TYPE>) {
+            sum = fmaf(column.y, row.y, sum);
         }
     }
 };
@@ -97,41 +67,48 @@ template <u32 TYPE> struct GemmShared {
     u32 outliers; /* the union of the columns' words, less what has been multiplied */
 };
 
-/* Each turn fills a step and multiplies the one before. The products leave no registers to hold
- * weights, or even addresses. */
-template <u32 TYPE> DEVICE void run_pass(const product_parameters &p, WarpTile &w) {
+/* Each turn fills a step and multiplies the one before. On mma, the products leave no registers to
+ * hold weights, or even addresses. */
+template <u32 TYPE, class Part> DEVICE void run_pass(const product_parameters &p, Part &w) {
     GemmShared<TYPE> &shared = *shared_memory<GemmShared<TYPE>>();
     u32 place = threadIdx.x / 2, side = threadIdx.x % 2, groups = p.weights.shape[0] / 32;
     const Row &row = shared.rows[place];
-    const volatile Pass &pass = shared.pass; /* so that it stays out of the registers */
+    typename Part::OwnPass pass = shared.pass;
     ROLLED for (u32 turn = pass.begin; pass.begin < pass.end; turn += pass.stride) {
         Step<TYPE> &next = shared.steps[(turn & pass.stride) != 0];
-        PlanarColumn column = planar_column<AS_BYTES>(shared.columns[place], p.weights.shape[0]);
         u32 group = min(turn + side, groups - 1);
-
-        UNROLLED for (u32 half = 0; half < 2 && turn < pass.end; half++) {
-            start_copy(&next.columns[2 * side + half][place],
-                       reinterpret_cast<const char *>(&column.half(group, half)));
+        auto column = [&] {
+            return planar_column<AS_BYTES>(shared.columns[place], p.weights.shape[0]);
+        };
+        uint2 notes;
+        Decoder<TYPE> decoder;
+        auto fetch = [&] {
+            notes = load_constant<uint2>(&column().notes(group));
+            fetch_groups<1>(&decoder, &row, group, p.weights.is_wide);
+        };
+        if (turn < pass.end) {
+            w.start_column(next, place, side, column(), group);
         }
-        end_batch_of_copies();
         prefetch_group<Decoder<TYPE>>(row, min(group + GROUPS_AHEAD, groups - 1),
                                       p.weights.is_wide);
+        if (Part::FETCHES_FIRST) {
+            fetch();
+        }
         if (turn > pass.begin && w.live_quarters > 0) {
             ROLLED for (u32 each = 0; each < 2; each++) {
-                shared.steps[(turn & pass.stride) == 0].multiply(w, each);
+                w.multiply(shared.steps[(turn & pass.stride) == 0], each);
             }
         }
         if (turn >= pass.end) {
             break;
         }
-        column = planar_column<AS_BYTES>(shared.columns[place], p.weights.shape[0]);
-        uint2 notes = load_constant<uint2>(&column.notes(group));
-        Decoder<TYPE> decoder;
-        fetch_groups<1>(&decoder, &row, group, p.weights.is_wide);
+        if (!Part::FETCHES_FIRST) {
+            fetch();
+        }
         float scale = turn + side < groups ? __uint_as_float(notes.x) : 0;
-        next.write(place, side, decode_centred(decoder, group),
+        next.write(place, Part::note_place(place), side, decode_centred(decoder, group),
                    {scale, {(int16_t)notes.y, (int16_t)(notes.y >> 16)}});
-        finish_copies<0>();
+        w.finish_column(next, place, side);
     }
 }
 
@@ -163,14 +140,14 @@ template <u32 TYPE> DEVICE bool start_pass_for_outliers(const product_parameters
     return true;
 }
 
-template <u32 TYPE> DEVICE void gemm(const product_parameters &p) {
+template <u32 TYPE, class Part> DEVICE void gemm(const product_parameters &p) {
     GemmShared<TYPE> &shared = *shared_memory<GemmShared<TYPE>>();
     static_assert(sizeof shared <= (TYPE == Q2_K ? GEMM_Q2_K_SHARED_BYTES : GEMM_SHARED_BYTES));
     Tile tile(p, GEMM_SIDE, own_stretch(p));
     if (ends_at_once(tile)) {
         return;
     }
-    WarpTile w(tile);
+    Part w(tile);
     u32 place = threadIdx.x / 2, side = threadIdx.x % 2, groups = p.weights.shape[0] / 32;
     u32 outliers = over_block<Union>(
         planar_column<AS_BYTES>(tile.column(place), p.weights.shape[0]).outliers());
@@ -198,9 +175,3 @@ template <u32 TYPE> DEVICE void gemm(const product_parameters &p) {
     static_cast<TilePlace &>(tile) = shared.place;
     w.keep(tile, [](u32) { return 1 / SUM_UNIT; });
 }
-
-#define PARTS(name, NAME, first, quads, traits)                                                    \
-    KERNEL(gemm_##name, product_parameters, THREADS, 2) {                                          \
-        gemm<NAME>(p);                                                                             \
-    }
-#include "formats/block_parts.inc"

@@ -1,30 +1,12 @@
-/* Matmul of weights without blocks: f16, bf16 and f8_e4m3 on the tensor cores, and any float type
- * without them. */
-#include "float_tile.cuh"
-#include "formats/f8.cuh"
-#include "gemm.cuh"
+/* Matmul of f16, bf16 and f8_e4m3 weights on mma. */
+#include "mma_tile.cuh"
 
-/* Eight weights from `first`, with zeros past the row's end. f8_e4m3 becomes f16, exactly. */
 template <u32 TYPE>
 DEVICE void start_weights(uint4 *to, const kernel_operand &weights, const char *row, u32 first) {
-    if (TYPE == F8) {
-        float values[8];
-        from_f8_codes(load_f8_codes(weights, row, first), values);
-        *to = to_f16_quad(values);
-        return;
-    }
-    if (weights.is_wide) {
+    if (TYPE != F8 && weights.is_wide) {
         start_copy(to, row + 2ull * first, first < weights.shape[0]);
-        return;
-    }
-    ROLLED for (u32 i = 0; i < 4; i++) {
-        u32 word = 0;
-        UNROLLED for (u32 k = first + 2 * i; k < first + 2 * i + 2; k++) {
-            word |= k < weights.shape[0]
-                        ? (u32)load_constant<u16>(row + k * weights.strides[0]) << k % 2 * 16
-                        : 0;
-        }
-        (&to->x)[i] = word;
+    } else {
+        *to = load_halves<TYPE>(weights, row, first);
     }
 }
 
@@ -124,26 +106,4 @@ KERNEL(gemm_bf16, product_parameters, THREADS, 2) {
     if (compute_capability() >= 80) {
         gemm_of_halves<TENON_TYPE_BF16>(p);
     }
-}
-
-/* It reads the columns where they are. */
-KERNEL(gemm_f32, product_parameters, THREADS, 2) {
-    Tile tile(p, FLOAT_TILE_COLUMNS, whole_tile(p, blockIdx.x));
-    if (ends_at_once(tile)) {
-        return;
-    }
-    u32 first_row = tile.row_tile * FLOAT_TILE_ROWS;
-    const char *column = tile.column(loaded_place()), *rows[2];
-    UNROLLED for (u32 i = 0; i < 2; i++) {
-        rows[i] = row_address(p.weights, tile.weight_row(first_row + loaded_place() + 64 * i));
-    }
-    multiply_float_tile(
-        p.weights.shape[0],
-        [&](u32 which, u32 first, float to[4]) { load_run<4>(p.weights, rows[which], first, to); },
-        [&](u32 first, float to[4]) { load_run<4>(p.columns, column, first, to); },
-        [&](u32 place) {
-            return [&, target = Target(tile, place)](u32 row, float value) {
-                target.keep(p, first_row + row, value);
-            };
-        });
 }

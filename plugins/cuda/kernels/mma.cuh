@@ -1,4 +1,4 @@
-/* Tensor-core products and background copies, in one form for every card.
+/* Tensor-core products and background copies, in one form for every card from Turing on.
  *
  * With g = lane / 4 and t = lane % 4, a 16 by 8 result has c[0] and c[1] at row g and columns 2t
  * and 2t + 1, and c[2] and c[3] eight rows below. A row of a or a column of b is two quads. */
@@ -22,10 +22,6 @@ DEVICE u32 b_column() {
 
 DEVICE u32 b_quad() {
     return lane() / 8 % 2;
-}
-
-DEVICE uint2 half_of(uint4 fragments, int which) {
-    return which ? uint2{fragments.z, fragments.w} : uint2{fragments.x, fragments.y};
 }
 
 DEVICE void add_f16_product(float c[4], uint4 a, uint2 b) {

@@ -2,7 +2,7 @@
  * has a quarter of the rows, whose scores and sums stay in its registers. A tile's values arrive
  * while its keys are multiplied, and the next keys while the values are. */
 #include "attention_rows.cuh"
-#include "matrices.cuh"
+#include "mma.cuh"
 
 /* Rows of f16 in shared memory, by quads. Each quad's rows are permuted, so that neither eight rows
  * of a quad nor eight quads of a row share a bank. */
