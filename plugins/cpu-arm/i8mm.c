@@ -17,8 +17,10 @@
 
 #include "sdot.h"
 
+/* From the intrinsic, GCC copies a tile's sums between registers, on the pipes that multiply. */
 INLINE vint matrix_add(vint sums, vint a, const void *x) {
-    return in_order(vmmlaq_s32(sums, (int8x16_t)a, vld1q_s8(x)));
+    __asm__ volatile("smmla %0.4s, %1.16b, %2.16b" : "+w"(sums) : "w"(a), "w"(vld1q_s8(x)));
+    return sums;
 }
 
 #include "cpu/vector/quantized.h"

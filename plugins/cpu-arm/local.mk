@@ -2,7 +2,7 @@ if BUILD_CPU_ARM
 plugin_modules += plugins/tenon-cpu-arm.la
 plugin_manifests += plugins/cpu-arm/tenon-cpu-arm.plugin
 arm_tiers = plugins/libdotprod.la plugins/libi8mm.la plugins/libi8mm_bf16.la plugins/libsve256.la \
-	plugins/libsve512.la
+	plugins/libsve512.la plugins/libsve1024.la
 EXTRA_LTLIBRARIES += $(arm_tiers)
 dotprod_flags = -march=armv8.2-a+dotprod
 
@@ -41,4 +41,9 @@ plugins_libsve512_la_CPPFLAGS = $(PLUGIN_CPPFLAGS)
 plugins_libsve512_la_CFLAGS = $(AM_CFLAGS) $(SCHEDULING_CFLAGS) -march=armv8.2-a+sve \
 	-msve-vector-bits=512 -fno-lto
 plugins_libsve512_la_SOURCES = plugins/cpu-arm/sve512.c
+
+plugins_libsve1024_la_CPPFLAGS = $(PLUGIN_CPPFLAGS)
+plugins_libsve1024_la_CFLAGS = $(AM_CFLAGS) $(SCHEDULING_CFLAGS) -march=armv8.2-a+sve \
+	-msve-vector-bits=1024 -fno-lto
+plugins_libsve1024_la_SOURCES = plugins/cpu-arm/sve1024.c
 endif

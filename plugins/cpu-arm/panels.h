@@ -32,6 +32,7 @@ struct panel_span {
     group_terms terms[SPAN / 16][TOGETHER];
     vfloat scale[TOGETHER], min_scale[TOGETHER];
 };
+_Static_assert(TILE_VECTORS * sizeof(panel_span) <= CPU_PANEL_ROOM, "a panel has room for a span");
 
 INLINE size_t panel_span_bytes(UNUSED const layout *shape) {
     return TILE_VECTORS * sizeof(panel_span);
@@ -76,10 +77,15 @@ INLINE void put_span(panel_span *to, const char *block, const strip_format *kind
 }
 
 /* A column's extra words hold, for half the span of a pair of columns, their interleaved codes and
- * then for each group their scales and their sums. For SDOT they hold just the latter, of one
- * column. */
-enum { CODE_WORDS = SPAN / 4 };
-_Static_assert(COLUMN_EXTRA_WORDS == CODE_WORDS + 2 * SPAN / 16, "the extra words hold them all");
+ * then each group's notes: its scale if it has one, and its sum if there are mins. For SDOT they
+ * hold just the notes, of one column. A pair's note is stored twice over, since a load that repeats
+ * it would take a vector pipe. */
+enum {
+    CODE_WORDS = SPAN / 4,
+    NOTE_WORDS = TOGETHER == 2 ? 4 : 1,
+    NOTE_BYTES = NOTE_WORDS * sizeof(float)
+};
+_Static_assert(COLUMN_EXTRA_WORDS == CODE_WORDS + 4 * SPAN / 32, "the extra words hold them all");
 
 /* The byte of a unit of columns at which a step's codes start. */
 INLINE size_t codes_offset(size_t step) {
@@ -88,11 +94,11 @@ INLINE size_t codes_offset(size_t step) {
                : step / 16 * sizeof(column_span) + offsetof(column_span, extra) + step % 16 * 16;
 }
 
-/* Likewise a group's scales, which its sums follow. */
+/* Likewise a group's notes. Groups of 16 have at most one. */
 INLINE size_t notes_offset(size_t g, size_t group) {
     const size_t each = SPAN / group / TOGETHER;
     return g / each * sizeof(column_span) + offsetof(column_span, extra) +
-           (CODE_WORDS + g % each * 2 * TOGETHER) * sizeof(float);
+           CODE_WORDS * sizeof(float) + g % each * (group / 16) * NOTE_BYTES;
 }
 
 INLINE void arrange_span(column_span *x, int side, layout shape) {
@@ -103,11 +109,17 @@ INLINE void arrange_span(column_span *x, int side, layout shape) {
     }
     for (int g = 0; g < SPAN / shape.group; g++) {
         float *notes = (float *)(unit + notes_offset(g, shape.group)) + own;
-        notes[0] = column_scale(x, g, shape);
         if (shape.mins && shape.float_scales) {
             x->sums.values[g] *= SUM_UNIT;
         }
-        notes[TOGETHER] = shape.mins ? column_sum(x, g, shape) : 0;
+        for (int i = 0; i < NOTE_WORDS; i += 2) {
+            if (shape.float_scales) {
+                notes[i] = column_scale(x, g, shape);
+            }
+            if (shape.mins) {
+                notes[shape.float_scales * NOTE_WORDS + i] = column_sum(x, g, shape);
+            }
+        }
     }
 }
 
@@ -115,6 +127,9 @@ INLINE void arrange_span(column_span *x, int side, layout shape) {
 INLINE vfloat add_times_note(vfloat sums, vfloat rows, const char *note) {
     if (TOGETHER == 1) {
         return multiply_add_at(rows, (const float *)note, sums);
+    }
+    if (LANES == NOTE_WORDS) {
+        return multiply_add(rows, load(note), sums);
     }
     uint64_t pair;
     memcpy(&pair, note, sizeof pair);
@@ -161,11 +176,6 @@ INLINE const group_terms *terms_of(const panel_span *panel, size_t g, int cell) 
     return &panel[cell / TOGETHER].terms[g][cell % TOGETHER];
 }
 
-/* `notes` are those of the cell's unit, for the group. */
-INLINE vfloat add_min(vfloat sums, const group_terms *terms, const char *notes) {
-    return add_times_note(sums, terms->min, notes + TOGETHER * sizeof(float));
-}
-
 /* A strip's cells of a unit become its rows for each column, or the reverse. */
 INLINE vfloat crossed(const vfloat *vectors, int which) {
     return TOGETHER == 1 ? vectors[0]
@@ -207,7 +217,9 @@ INLINE void scaled_tile(const void *argument, int64_t first_unit, int units, con
                     vfloat product = multiply_add((vfloat)dots[u][i], (vfloat)own->multiplier,
                                                   reloaded(&own->start));
                     vfloat sum = add_times_note(sums[u][i], product, notes + u * UNIT_BYTES);
-                    sum = shape.mins ? add_min(sum, own, notes + u * UNIT_BYTES) : sum;
+                    sum = shape.mins
+                              ? add_times_note(sum, own->min, notes + u * UNIT_BYTES + NOTE_BYTES)
+                              : sum;
                     sums[u][i] = (vfloat)in_order((vint)sum);
                 }
             }
@@ -237,9 +249,8 @@ INLINE void total_span(vfloat totals[UNITS][CELLS], int units, const panel_span 
         vint dots[UNITS][CELLS];
         find_cells(dots, units, panel, x, g, shape);
         UNROLLED for (int i = 0; i < units * CELLS; i++) {
-            vint *own = &scaled[i / CELLS][i % CELLS];
-            *own = in_order(*own +
-                            dots[i / CELLS][i % CELLS] * terms_of(panel, g, i % CELLS)->multiplier);
+            scaled[i / CELLS][i % CELLS] +=
+                dots[i / CELLS][i % CELLS] * terms_of(panel, g, i % CELLS)->multiplier;
         }
     }
     const size_t with_mins = shape.mins ? groups : 0;
@@ -247,7 +258,8 @@ INLINE void total_span(vfloat totals[UNITS][CELLS], int units, const panel_span 
         const char *notes = x + notes_offset(g, shape.group);
         UNROLLED for (size_t u = 0; u < (size_t)units; u++) {
             UNROLLED for (int i = 0; i < CELLS; i++) {
-                mins[u][i] = add_min(mins[u][i], terms_of(panel, g, i), notes + u * UNIT_BYTES);
+                mins[u][i] =
+                    add_times_note(mins[u][i], terms_of(panel, g, i)->min, notes + u * UNIT_BYTES);
             }
         }
     }

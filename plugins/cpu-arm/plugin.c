@@ -4,7 +4,8 @@
 #include <sys/auxv.h>
 #include <sys/prctl.h>
 
-extern const cpu_tier cpu_neon, cpu_dotprod, cpu_i8mm, cpu_i8mm_bf16, cpu_sve256, cpu_sve512;
+extern const cpu_tier cpu_neon, cpu_dotprod, cpu_i8mm, cpu_i8mm_bf16, cpu_sve256, cpu_sve512,
+    cpu_sve1024;
 
 const char cpu_plugin_description[] = "AArch64 processors";
 
@@ -23,5 +24,6 @@ cpu_processor cpu_find_processor(void) {
             {&cpu_i8mm_bf16, has_i8mm && second & HWCAP2_BF16},
             {&cpu_sve256, sve_bits == 256 && has_i8mm && second & HWCAP2_SVEI8MM},
             {&cpu_sve512, sve_bits == 512},
+            {&cpu_sve1024, sve_bits == 1024},
         }};
 }

@@ -6,20 +6,11 @@
 
 #include <riscv_vector.h>
 
-_Static_assert(__riscv_v_fixed_vlen == REGISTER_BITS, "give -march to configure, not to make");
+_Static_assert(__riscv_v_fixed_vlen == 32 * LANES, "give -march to configure, not to make");
 
-/* The kernels have at most 16 lanes, which is half of the longest register. */
-#if REGISTER_BITS == 1024
-typedef vuint8mf2_t byte_register;
-typedef vuint32mf2_t word_register;
-typedef vuint64m1_t pair_register;
-#define load_byte_register __riscv_vle8_v_u8mf2
-#else
 typedef vuint8m1_t byte_register;
 typedef vuint32m1_t word_register;
 typedef vuint64m2_t pair_register;
-#define load_byte_register __riscv_vle8_v_u8m1
-#endif
 
 INLINE vfloat multiply_add(vfloat a, vfloat b, vfloat c) {
     return MULTIPLY_ADD(a, b, c);
@@ -39,7 +30,7 @@ INLINE vint in_order(vint x) {
 INLINE vint look_up(const int8_t table[16], vint nibbles) {
     byte_register indices = (vbyte)nibbles;
     vbyte found =
-        __riscv_vrgather(load_byte_register((const uint8_t *)table, 16), indices, VECTOR_BYTES);
+        __riscv_vrgather(__riscv_vle8_v_u8m1((const uint8_t *)table, 16), indices, VECTOR_BYTES);
     return (vint)found;
 }
 

@@ -1,6 +1,6 @@
 /* RVV 1.0 at 1024 bits. */
 #define TIER rvv1024
-#define LANES 16
+#define LANES 32
 #define INTEGER_COLUMNS 6
 #define FLOAT_COLUMNS 8
 #define GEMV_STREAMS 1
@@ -10,10 +10,9 @@
 #define HAS_BYTE_SHIFTS
 #define HAS_DOT_ADD_GROUP
 #define MULTIPLY_ADD __builtin_elementwise_fma
-#define REGISTER_BITS 1024
 
 #include "rvv.h"
 
 #include "cpu/vector/all.h"
 
-const cpu_tier cpu_rvv1024 = {.name = "rvv1024", .install = install_all, .float_rate = 16};
+const cpu_tier cpu_rvv1024 = {.name = "rvv1024", .install = install_all, .float_rate = 24};

@@ -10,7 +10,6 @@
 #define HAS_BYTE_SHIFTS
 #define HAS_DOT_ADD_GROUP
 #define MULTIPLY_ADD __builtin_elementwise_fma
-#define REGISTER_BITS 256
 
 #include "rvv.h"
 

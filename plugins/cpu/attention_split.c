@@ -103,7 +103,8 @@ static bool weigh_transposed(const attention *a, const attention_span *span, flo
                              float *sums) {
     const cpu_cell_kernels *kernels = &a->kernels->attention.cells[a->v->type];
     int64_t count = cpu_round_up(span->count, a->kernels->attention.lanes), dv = a->v->shape[0];
-    if (!attention_is_transposed(a, a->v) || !kernels->score || dv % 16 != 0 || count == 0 ||
+    if (!attention_is_transposed(a, a->v) || !kernels->score ||
+        dv % cpu_max(16, a->kernels->attention.lanes) != 0 || count == 0 ||
         span->first + count > a->length) {
         return false;
     }

@@ -11,6 +11,7 @@ enum { CPU_IS_BIG_ENDIAN = __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__ };
 
 enum {
     CPU_PANEL_BYTES = 24 * 1024, /* an unpacked panel stays in the first-level cache */
+    CPU_PANEL_ROOM = 48 * 1024,  /* though one span of 32 lanes is larger */
     CPU_MOST_TILE_ROWS = 64      /* every tile's row count divides it */
 };
 
@@ -113,7 +114,8 @@ static inline const char *cpu_cell(const cpu_cells *cells, int64_t index) {
 }
 
 /* Attention of a few queries. Rows of `queries` and `sums` are cells->length long; rows of
- * `scores` and `weights` are `stride` apart, with room for a multiple of 16 keys. */
+ * `scores` and `weights` are `stride` apart, with room for whole vectors and a multiple of 16 keys.
+ */
 typedef struct cpu_cell_kernels {
     void (*score)(float *scores, size_t stride, const float *queries, int64_t rows,
                   const cpu_cells *keys);

@@ -8,7 +8,7 @@
 
 int64_t cpu_tiles_scratch_bytes(const cpu_kernels *kernels, uint32_t type) {
     const cpu_weight_kernels *k = &kernels->weights[type];
-    return CPU_PANEL_BYTES + k->tile_rows * tenon_row_bytes(type, k->panel_depth);
+    return CPU_PANEL_ROOM + k->tile_rows * tenon_row_bytes(type, k->panel_depth);
 }
 
 /* The leading rows that are stored as strips; the others are packed as they are needed. */
@@ -51,14 +51,14 @@ static void multiply_panel(const cpu_kernels *kernels, const cpu_tiles *t, int64
         .depth = cpu_min(k->panel_depth, w->shape[0] - start),
         .column_count = t->column_count,
     };
-    const char *strip = scratch + CPU_PANEL_BYTES;
+    const char *strip = scratch + CPU_PANEL_ROOM;
     int64_t row_bytes = tenon_row_bytes(w->type, call.depth);
     if (row < packed_rows(k, t)) {
         strip = strips_at(k, t, row, start);
         row_bytes = w->strides[1];
     } else {
         cpu_pack_tile(kernels, w, strips_at(k, t, row, 0), cpu_min(k->tile_rows, t->rows - row),
-                      start, call.depth, scratch + CPU_PANEL_BYTES);
+                      start, call.depth, scratch + CPU_PANEL_ROOM);
     }
     look_ahead(k, t, row, start, &call);
     for (int64_t i = 0; i * k->strip_rows < k->tile_rows; i++) {

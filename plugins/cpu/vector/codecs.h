@@ -21,18 +21,32 @@ INLINE vfloat read_bf16(const char *row, int64_t start) {
     return (vfloat)shift_left(load_u16(row + 2 * start), 16);
 }
 
+INLINE vfloat splat_f16(const char *from) {
+    uint16_t bits;
+    memcpy(&bits, from, sizeof bits);
+    return from_f16_bits(splat_int(bits));
+}
+
 INLINE vfloat read_q8_0(const char *row, int64_t start) {
     const char *block = row + (uint64_t)start / 32 * sizeof(struct block_q8_0);
-    /* The other lanes that this converts are codes, and are dropped. */
-    return to_float(load_i8(block + AT(q8_0, codes) + (uint64_t)start % 32)) * load_f16(block)[0];
+    vfloat codes = to_float(load_i8(block + AT(q8_0, codes) + (uint64_t)start % 32));
+    /* The other lanes that load_f16 converts are codes, and are dropped. */
+    return LANES > 16 ? codes * splat_f16(block) : codes * load_f16(block)[0];
 }
 
 INLINE vfloat read_q4_0(const char *row, int64_t start) {
-    const char *block = row + (uint64_t)start / 32 * sizeof(struct block_q4_0);
-    uint16_t scale;
-    memcpy(&scale, block, sizeof scale);
-    vint bytes = load_i8(block + AT(q4_0, codes) + (uint64_t)start % 16);
-    return to_float((bytes >> (int)(start & 16) / 4 & 15) - 8) * from_f16_bits(splat_int(scale));
+    const char *block = row + (uint64_t)start / 32 * sizeof(struct block_q4_0),
+               *codes = block + AT(q4_0, codes);
+    vint nibbles;
+    if (LANES > 16) {
+        char twice[2][16];
+        memcpy(twice[0], codes, 16);
+        memcpy(twice[1], codes, 16);
+        nibbles = load_i8(twice) >> (lane_numbers() >> 2 & 4);
+    } else {
+        nibbles = load_i8(codes + (uint64_t)start % 16) >> (int)(start & 16) / 4;
+    }
+    return to_float((nibbles & 15) - 8) * splat_f16(block);
 }
 
 /* Its fields fit in those of an f16, whose bias is 8 more. One more carries only from its NaN. */

@@ -29,7 +29,9 @@ INLINE vfloat trunc_of(vfloat x) {
 
 /* 0, 1, 2 and so on. */
 INLINE vint lane_numbers(void) {
-    static const int32_t numbers[] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
+    static const int32_t numbers[] = {0,  1,  2,  3,  4,  5,  6,  7,  8,  9,  10,
+                                      11, 12, 13, 14, 15, 16, 17, 18, 19, 20, 21,
+                                      22, 23, 24, 25, 26, 27, 28, 29, 30, 31};
     return load_int(numbers);
 }
 

@@ -52,6 +52,7 @@ LAYOUT(by_16_wide, IN_TIER(quantize_by_16), .group = 16, .wide = true, .offset =
 
 INLINE void install_format(cpu_kernels *kernels, const strip_format *kind, cpu_gemv_kernel *gemv,
                            cpu_unpack_kernel *unpack) {
+    const size_t panel_spans = CPU_PANEL_BYTES / panel_span_bytes(kind->shape);
     kernels->weights[kind->type] = (cpu_weight_kernels){
         .strip_rows = LANES,
         .lead_bytes = kind->lead_bytes,
@@ -60,7 +61,7 @@ INLINE void install_format(cpu_kernels *kernels, const strip_format *kind, cpu_g
         .gemv_columns = kind->read.codes || kind->read.together
                             ? 1 + (MOST_PASSES - 1) * pass_columns(kind)
                             : 1,
-        .panel_depth = CPU_PANEL_BYTES / panel_span_bytes(kind->shape) * SPAN,
+        .panel_depth = (panel_spans ? panel_spans : 1) * SPAN,
         .panel_strip_bytes = panel_strip_bytes(kind->shape),
         .form = {kind->shape->quantize, kind->offset, SPAN, sizeof(column_span),
                  kind->shape->float_scales ? IN_TIER(split_by_32) : IN_TIER(split_by_span)},

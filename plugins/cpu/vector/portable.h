@@ -20,7 +20,7 @@ INLINE vint nearest_int(vfloat x) {
 
 INLINE vint every_other(vint a, vint b, int first) {
     vint lanes = {0};
-    _Pragma("GCC unroll 8") for (int i = 0; i < LANES / 2; i++) {
+    _Pragma("GCC unroll 16") for (int i = 0; i < LANES / 2; i++) {
         lanes[i] = a[first + 2 * i];
         lanes[LANES / 2 + i] = b[first + 2 * i];
     }

@@ -233,7 +233,7 @@ INLINE void fold(vint *x, int vectors, int levels, vint (*join)(vint, vint)) {
     }
 }
 
-enum { LANE_LEVELS = LANES == 4 ? 2 : LANES == 8 ? 3 : 4 };
+enum { LANE_LEVELS = LANES == 4 ? 2 : LANES == 8 ? 3 : LANES == 16 ? 4 : 5 };
 
 /* Lane i gets the total of x[i], which may be overwritten. The sums are those of `fold`. */
 #ifdef HAS_SUM_EACH

@@ -117,7 +117,7 @@ INLINE void quantize_span(column_span *to, const float *x, int32_t offset, layou
     memcpy(to->codes, codes, sizeof codes);
     if (shape.mins) {
         const int groups = SPAN / shape.group, vectors = (groups + LANES - 1) / LANES;
-        int32_t totals[SPAN / 16];
+        int32_t totals[SPAN / 16 + LANES];
         sum_groups(sums, codes, 1, shape.group);
         UNROLLED for (int64_t i = 0; i < vectors; i++) {
             store(totals + i * LANES, (vfloat)dot_total(sums[i]));

@@ -30,7 +30,7 @@
 #ifndef CPU_VECTOR_SETTINGS_H
 #define CPU_VECTOR_SETTINGS_H
 
-_Static_assert(LANES == 4 || LANES == 8 || LANES == 16, "LANES is 4, 8 or 16");
+_Static_assert(LANES == 4 || LANES == 8 || LANES == 16 || LANES == 32, "LANES is 4, 8, 16 or 32");
 _Static_assert(INTEGER_COLUMNS >= 2 && INTEGER_COLUMNS <= 8, "INTEGER_COLUMNS is from 2 to 8");
 _Static_assert(FLOAT_COLUMNS >= 1 && FLOAT_COLUMNS <= 8, "FLOAT_COLUMNS is from 1 to 8");
 _Static_assert(GEMV_STREAMS >= 1, "GEMV_STREAMS is at least 1");

@@ -20,6 +20,7 @@ struct panel_span {
     uint16_t codes[SPAN][TILE_ROWS];
     split_words multipliers[SPAN / 16], mins[SPAN / 16], scale, min_scale;
 };
+_Static_assert(sizeof(panel_span) <= CPU_PANEL_ROOM, "a panel has room for a span");
 
 INLINE size_t panel_span_bytes(UNUSED const layout *shape) {
     return sizeof(panel_span);
