@@ -95,17 +95,19 @@ tenon_status tenon_context_device(const tenon_context *context, uint32_t index,
     }
     const struct device *device = context->devices[index];
     TRY(tenon_check_sized(report, "tenon_device_report", NULL));
-    tenon_device_report full = {.size = sizeof full,
-                                .plugin = device->plugin->index,
-                                .role = device->plugin->info.role,
-                                .flags = device->traits.flags,
-                                .name = device->name,
-                                .description = device->traits.description,
-                                .tier = device->traits.tier,
-                                .memory_bytes = device->space->budget.limit,
-                                .memory_used = device->space->budget.used,
-                                .batch_sizes = device->traits.batch_sizes,
-                                .tunables = device->traits.tunables};
+    tenon_device_report full = {
+        .size = sizeof full,
+        .plugin = device->plugin->index,
+        .role = device->plugin->info.role,
+        .flags =
+            device->traits.flags | (space_is_host(device->space) ? TENON_DEVICE_IN_HOST_MEMORY : 0),
+        .name = device->name,
+        .description = device->traits.description,
+        .tier = device->traits.tier,
+        .memory_bytes = device->space->budget.limit,
+        .memory_used = device->space->budget.used,
+        .batch_sizes = device->traits.batch_sizes,
+        .tunables = device->traits.tunables};
     tenon_write_sized(report, &full);
     return TENON_OK;
 }

@@ -47,7 +47,9 @@ enum {
     /* 1.1. A row of a result has the same bits whatever other rows, columns or queries its node
      * has, fused or not and on any number of threads; and a query's, whatever hidden cells follow
      * its own. It need not hold for attention over values whose rows are not dense. */
-    TENON_DEVICE_SAME_BITS = 4
+    TENON_DEVICE_SAME_BITS = 4,
+    /* 1.1. Only in a report: it has no memory of its own, and works in the host's. */
+    TENON_DEVICE_IN_HOST_MEMORY = 8
 };
 
 #endif

@@ -6,7 +6,7 @@ void buffers_measure(size_t *free_bytes, size_t *total_bytes) {
     uint64_t host = 0, cards = 0, used = storage.bytes;
     tenon_device_report device = TENON_INIT(tenon_device_report);
     for (uint32_t i = 0; tenon_context_device(storage.context, i, &device) == TENON_OK; i++) {
-        if (device.role != TENON_ROLE_ACCELERATOR) {
+        if (device.flags & TENON_DEVICE_IN_HOST_MEMORY) {
             host = device.memory_bytes;
         } else if (!(device.flags & (TENON_DEVICE_SHARED_MEMORY | TENON_DEVICE_SOFTWARE))) {
             cards += device.memory_bytes;

@@ -62,7 +62,7 @@ TENON_BACKEND=cpu speaks
 SOFTWARE=1 speaks
 SOFTWARE=1 speaks
 loads_are 'tenon-probe tenon-probe '
-! SOFTWARE=1 TENON_BACKEND=accelerator tenon run -m "$model" -p x 2>err || exit 1
+! SOFTWARE=1 TENON_BACKEND=accelerator,-blas tenon run -m "$model" -p x 2>err || exit 1
 grep 'accelerator is not usable' err
 SOFTWARE=1 TENON_BACKEND=crash speaks
 

@@ -9,9 +9,9 @@ endif
 
 # These tests want one CPU plugin and no GPU's, so each `backend` starts with LEFT_OUT.
 if BUILD_CPU_GENERIC
-left_out = -cuda,-vulkan,-cpu-arm,-cpu-arm32,-cpu-loongarch,-cpu-power,-cpu-riscv,-cpu-s390x,-cpu-x86
+left_out = -blas,-cuda,-hip,-vulkan,-cpu-arm,-cpu-arm32,-cpu-loongarch,-cpu-power,-cpu-riscv,-cpu-s390x,-cpu-x86
 else
-left_out = -cuda,-vulkan
+left_out = -blas,-cuda,-hip,-vulkan
 endif
 ENDURANCE_CPPFLAGS = $(DECODER_TEST_CPPFLAGS) -DLEFT_OUT='"$(left_out)"' \
 	-DPLUGIN_FOLDER='"$(abs_top_builddir)/plugins/$(objdir)"'

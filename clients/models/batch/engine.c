@@ -76,11 +76,11 @@ static tenon_status build_graph(engine *e, const step_shape *shape, tenon_graph 
     return TENON_OK;
 }
 
-static bool has_accelerator(const tenon_context *context) {
+static bool has_other_memory(const tenon_context *context) {
     tenon_device_report device = TENON_INIT(tenon_device_report);
     bool found = false;
     for (uint32_t d = 0; !found && tenon_context_device(context, d, &device) == TENON_OK; d++) {
-        found = device.role == TENON_ROLE_ACCELERATOR;
+        found = !(device.flags & TENON_DEVICE_IN_HOST_MEMORY);
     }
     return found;
 }
@@ -88,7 +88,7 @@ static bool has_accelerator(const tenon_context *context) {
 /* Weights would take the room on an accelerator that the cache does not claim before placement. */
 static tenon_status reserve_rows(engine *e, tenon_error *error) {
     uint32_t least = e->batch > TENON_DEFAULT_BATCH ? e->batch : TENON_DEFAULT_BATCH;
-    uint32_t rows = smaller(e->expected, has_accelerator(e->model->context) ? UINT32_MAX : least);
+    uint32_t rows = smaller(e->expected, has_other_memory(e->model->context) ? UINT32_MAX : least);
     uint32_t kept = (uint32_t)e->model->settings.window + WINDOW_SLACK + PAGE_ROWS;
     TRY(cache_reserve(&e->cache, LAYER_FULL, rows, error));
     return cache_reserve(&e->cache, LAYER_WINDOW,
