@@ -32,7 +32,7 @@ AC_DEFUN([TENON_HIP_HEADER], [
 # Sets $HIP_ARCHITECTURES for the wanted targets that $HIP_CLANG has.
 AC_DEFUN([TENON_HIP_TARGETS], [
   AC_SUBST([HIP_COMPILE], ["$HIP_CLANG -x hip -std=c++17 -O3 -fno-strict-aliasing --cuda-device-only -nogpuinc \
--fuse-cuid=none -DFOR_HIP -I$srcdir/plugins/hip/kernels $HIP_CLANGFLAGS -c"])
+-mcode-object-version=5 -fuse-cuid=none -DFOR_HIP -I$srcdir/plugins/hip/kernels $HIP_CLANGFLAGS -c"])
   echo '#include "hip/kernels/amd.cuh"
     using Pointer = float *;
     ENTRY(kernel, Pointer, 64, 1) { *p = tanhf(*p); }' >conftest.cu
@@ -42,6 +42,8 @@ AC_DEFUN([TENON_HIP_TARGETS], [
       [AC_MSG_ERROR([the hip plugin is for gfx906, 908, 90a, 942, 950, 103x, 11xx and 120x, not '$target'])])
     AC_MSG_CHECKING([whether $HIP_CLANG compiles a kernel for $target])
     AS_IF([$HIP_COMPILE -I$srcdir/plugins --offload-arch=$target -o conftest.hipfb conftest.cu 2>&AS_MESSAGE_LOG_FD], [
+        AS_IF([test "$(head -c 24 conftest.hipfb | tr -d '\0')" != __CLANG_OFFLOAD_BUNDLE__],
+          [AC_MSG_ERROR([the hip plugin needs plain offload bundles: remove the flag that compresses or unbundles them])])
         AC_MSG_RESULT([yes])
         HIP_ARCHITECTURES="$HIP_ARCHITECTURES --offload-arch=$target"
         HIP_TARGETS=${HIP_TARGETS:+$HIP_TARGETS, }$target

@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-/* The library's name holds its major version. */
+/* The library's name holds its major version. The minor one is known only once there is a card. */
 tenon_status check_driver(cuda_driver *driver, tenon_error *error) {
     (void)driver, (void)error;
     return TENON_OK;
@@ -55,6 +55,12 @@ tenon_status card_open(cuda_device *device, card_facts *facts, tenon_error *erro
     cuda_driver *driver = &device->driver;
     hipDeviceProp_t card;
     TRY(CALL(driver, hipRuntimeGetVersion(&driver->version), "describe the card", error));
+    if (driver->version <
+        50700000) { /* older ones lack version 5 of code objects, or a module's kernels in graphs */
+        return TENON_FAIL(error, TENON_NOT_FOUND,
+                          "the HIP runtime is too old: it is %d.%d, and this plugin needs 5.7",
+                          driver->version / 10000000, driver->version / 100000 % 100);
+    }
     TRY(CALL(driver, hipGetDeviceProperties(&card, device->card), "describe the card", error));
     *facts = (card_facts){.kilohertz = card.clockRate,
                           .memory_kilohertz = card.memoryClockRate,

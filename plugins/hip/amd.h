@@ -6,6 +6,9 @@
 #include <hip/hip_runtime_api.h>
 #include <stdbool.h>
 
+/* Some headers deprecate hipHostMalloc, for a function that older runtimes lack. */
+#pragma GCC diagnostic ignored "-Wdeprecated-declarations"
+
 #define VENDOR "AMD"
 #define INTERFACE "HIP"
 #define DRIVER "HIP runtime"

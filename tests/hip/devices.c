@@ -8,6 +8,12 @@ START_TEST(a_runtime_without_a_card_is_skipped) {
 }
 END_TEST
 
+START_TEST(an_old_runtime_is_named) {
+    stand_in.driver = 5020;
+    assert_skipped("too old: it is 5.2,");
+}
+END_TEST
+
 START_TEST(a_card_without_code_is_named) {
     stand_in.capability = 0x803;
     assert_skipped("no code for stand-in 0, which is gfx803: this build is for gfx");
@@ -36,6 +42,7 @@ END_TEST
 TCase *device_tests(void) {
     TCase *tests = tcase_create("devices");
     tcase_add_test(tests, a_runtime_without_a_card_is_skipped);
+    tcase_add_test(tests, an_old_runtime_is_named);
     tcase_add_test(tests, a_card_without_code_is_named);
     tcase_add_test(tests, a_launch_of_too_many_threads_is_refused);
     return tests;

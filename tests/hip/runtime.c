@@ -36,7 +36,7 @@ const char *hipGetErrorString(hipError_t hipError) {
 }
 
 hipError_t hipRuntimeGetVersion(int *runtimeVersion) {
-    *runtimeVersion = HIP_VERSION;
+    *runtimeVersion = (int)(stand_in.driver / 1000 * 10000000 + stand_in.driver % 1000 * 10000);
     return hipSuccess;
 }
 

@@ -1,5 +1,5 @@
-/* Caps that between them reach each tier of this machine's CPU plugin, but for those that are used
- * only if named. Null is no cap. */
+/* Caps that between them reach the best tier of each vector width and kind of product on this
+ * machine. tests/check/backends.sh has them all. Null is no cap. */
 #ifndef TESTS_TIERS_H
 #define TESTS_TIERS_H
 

@@ -6,6 +6,9 @@
 /* Whether this block is the last of its tile's `count` to have written its part. */
 DEVICE bool is_last_to_finish(const attention_parameters &p, u32 count) {
     u32 &finished = *shared_memory<u32>();
+    if (!BARRIERS_AWAIT_STORES) {
+        __threadfence();
+    }
     __syncthreads();
     if (threadIdx.x == 0) {
         __threadfence();

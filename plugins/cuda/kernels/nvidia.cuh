@@ -3,6 +3,9 @@
 
 #include <ptx.cuh>
 
+/* Whether, after a barrier, one thread's fence serves for the stores of the whole block. */
+constexpr bool BARRIERS_AWAIT_STORES = true;
+
 DEVICE uint32_t to_f16_pair(float low, float high) {
     return compute_capability() >= 80 ? cvt_f16x2(high, low) : to_f16(low) | to_f16(high) << 16;
 }

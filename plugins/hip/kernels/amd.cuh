@@ -4,6 +4,8 @@
 
 #include <amdgcn.cuh>
 
+constexpr bool BARRIERS_AWAIT_STORES = false;
+
 FACT uint32_t wave_lanes() {
     return architecture() < 0x1000 ? 64 : 32;
 }

@@ -13,7 +13,7 @@
 extern struct stand_in {
     int64_t cards, capability; /* 75 for 7.5, or 0x90a for gfx90a */
     int64_t multiprocessors, megabytes;
-    int64_t driver;      /* 12040 for CUDA 12.4 */
+    int64_t driver;      /* 12040 for CUDA or HIP 12.4 */
     int64_t integrated;  /* then half of its memory holds the page cache */
     int64_t wrong_wgmma; /* it leaves a term out of each sum */
 
