@@ -71,7 +71,8 @@ static inline void *as_pointer(CUdeviceptr address) {
 }
 
 static inline CUdeviceptr on_card(const void *memory, uint64_t offset) {
-    return (CUdeviceptr)((uintptr_t)memory + offset); // NOLINT(performance-no-int-to-ptr)
+    uintptr_t address = (uintptr_t)memory + offset;
+    return (CUdeviceptr)address; // NOLINT(performance-no-int-to-ptr)
 }
 
 #endif

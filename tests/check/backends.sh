@@ -12,7 +12,14 @@ check reference
 if "$top_builddir/tenon" devices | grep -q 'role cpu'; then
     tiers=$(TENON_CPU_ISA=unknown "$top_builddir/tenon" devices 2>&1 | sed -n 's/.* is none of //p')
     for tier in $(echo "${tiers:?}" | tr -d ,); do
-        echo "at most $tier"
-        TENON_CPU_ISA=$tier check cpu
+        export TENON_CPU_ISA="$tier"
+        if "$top_builddir/tenon" devices | grep -q "role cpu, tier $tier,"; then
+            echo "$tier"
+            check cpu
+            checked=$tier
+        else
+            echo "$tier is skipped: this processor lacks it"
+        fi
     done
+    : "${checked:?}"
 fi

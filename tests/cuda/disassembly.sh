@@ -41,7 +41,8 @@ expect() {
 }
 
 quantized='(q|iq|tq|mx|nv)\w*'
-for target in $(sed -n 's/^CUDA_TARGETS = //p' "$build/Makefile" | grep -o 'sm_[0-9]*'); do
+targets=$(sed -n 's/^CUDA_TARGETS = //p' "$build/Makefile" | grep -o 'sm_[0-9]*')
+for target in $targets; do
     summary=$(summarize "$target")
     expect 'gemv_\w*' LDG.E.128
     expect "gemv_one|gemv_few_$quantized" IDP

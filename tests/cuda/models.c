@@ -106,7 +106,7 @@ END_TEST
 
 static TCase *models(void) {
     TCase *tests = scratch_case("models");
-    tcase_add_loop_test(tests, a_weight_type_agrees_with_the_reference, 0, NUMERIC_TYPES);
+    add_sweep(tests, a_weight_type_agrees_with_the_reference, NUMERIC_TYPES);
     tcase_add_loop_test(tests, an_architecture_agrees_on_the_oldest_card, 0, COUNT(others));
     tcase_add_loop_test(tests, a_token_takes_five_launches_a_layer, 0, 3);
     tcase_add_test(tests, a_model_spreads_over_two_small_cards);

@@ -294,11 +294,11 @@ END_TEST
 
 static TCase *shapes(void) {
     TCase *tests = rig_case("shapes");
-    tcase_add_loop_test(tests, matmul_agrees, 0, 120);
-    tcase_add_loop_test(tests, shared_tiles_agree, 0, 20);
-    tcase_add_loop_test(tests, matmul_id_agrees, 0, 60);
-    tcase_add_loop_test(tests, attention_agrees, 0, 200);
-    tcase_add_loop_test(tests, paged_attention_agrees, 0, 80);
+    add_sweep(tests, matmul_agrees, 120);
+    add_sweep(tests, shared_tiles_agree, 20);
+    add_sweep(tests, matmul_id_agrees, 60);
+    add_sweep(tests, attention_agrees, 200);
+    add_sweep(tests, paged_attention_agrees, 80);
     tcase_add_loop_test(tests, gated_delta_agrees, 0, 14);
     tcase_add_loop_test(tests, the_largest_sinkhorns_agree, 31, 33);
     tcase_add_test(tests, a_paged_prompt_uses_the_tensor_cores);

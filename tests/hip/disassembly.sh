@@ -33,7 +33,8 @@ expect() {
 }
 
 quantized='(q|iq|tq|mx|nv)\w*'
-for target in $(sed -n 's/^HIP_TARGETS = //p' "$build/Makefile" | tr -d ,); do
+targets=$(sed -n 's/^HIP_TARGETS = //p' "$build/Makefile" | grep -o 'gfx\w*')
+for target in $targets; do
     summary=$(summarize "$target")
     case $target in
     gfx906 | gfx103?) bytes=v_dot4 halves=v_dot2 ;;

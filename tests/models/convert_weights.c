@@ -266,8 +266,8 @@ END_TEST
 
 static TCase *weights(void) {
     TCase *tests = scratch_case("weights");
-    tcase_add_loop_test(tests, converts_llama_to_each_type, 0, 2 * COUNT(types));
-    tcase_add_loop_test(tests, transposes_gpt2_in_each_type, 0, COUNT(types));
+    add_sweep(tests, converts_llama_to_each_type, 2 * COUNT(types));
+    add_sweep(tests, transposes_gpt2_in_each_type, COUNT(types));
     tcase_add_test(tests, converts_a_tensor_of_several_pieces);
     tcase_add_test(tests, orders_biases_like_their_matrices);
     tcase_add_test(tests, keeps_qwen3_head_norms);

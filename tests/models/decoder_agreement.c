@@ -80,7 +80,8 @@ static void ask_the_reference(const char *architecture, const char *weights,
 START_TEST(agrees_with_the_reference_and_itself) {
     tenon_sequence_config config = {.key_type = models[_i].cache, .value_type = models[_i].cache};
     ask_the_reference(models[_i].architecture, models[_i].weights, config);
-    for (int i = 0; i < (int)COUNT(tiers); i++) {
+    const char *tiers[MOST_TIERS];
+    for (int i = 0, count = list_tiers(tiers); i < count; i++) {
         config.batch = PROMPT_LENGTH;
         check_tier(tiers[i], config, models[_i].bound);
         config.batch = 1;
@@ -127,8 +128,8 @@ END_TEST
 
 static TCase *agreement(void) {
     TCase *tests = scratch_case("agreement");
-    tcase_add_loop_test(tests, agrees_with_the_reference_and_itself, 0, COUNT(models));
-    tcase_add_loop_test(tests, agrees_in_every_other_type, 0, COUNT(other_types));
+    add_sweep(tests, agrees_with_the_reference_and_itself, COUNT(models));
+    add_sweep(tests, agrees_in_every_other_type, COUNT(other_types));
     tcase_add_loop_test(tests, leaves_nothing_to_the_reference, 0, COUNT(models));
     return tests;
 }

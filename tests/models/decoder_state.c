@@ -320,7 +320,7 @@ static TCase *state(void) {
     tcase_add_test(tests, fills_a_step_beyond_one_sequence_s_context);
     tcase_add_loop_test(tests, restores_only_its_own_whole_state, 0, COUNT(architectures));
     tcase_add_test(tests, restores_into_a_cache_of_another_type);
-    tcase_add_loop_test(tests, drafts_without_changing_a_bit, 0, 2 * COUNT(architectures));
+    add_sweep(tests, drafts_without_changing_a_bit, 2 * COUNT(architectures));
     tcase_add_test(tests, embeds_each_text_as_if_alone);
     return tests;
 }

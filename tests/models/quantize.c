@@ -338,9 +338,9 @@ END_TEST
 
 static TCase *quantizing(void) {
     TCase *tests = scratch_case("quantizing");
-    tcase_add_loop_test(tests, writes_each_type_and_reads_it_back, 0, COUNT(types));
+    add_sweep(tests, writes_each_type_and_reads_it_back, COUNT(types));
     tcase_add_loop_test(tests, names_a_tensor_that_is_not_finite, 0, COUNT(types));
-    tcase_add_loop_test(tests, keeps_a_large_value_or_refuses_it, 0, COUNT(types));
+    add_sweep(tests, keeps_a_large_value_or_refuses_it, COUNT(types));
     tcase_add_test(tests, keeps_what_is_no_weight_matrix);
     tcase_add_loop_test(tests, mixes_types_by_layer_whatever_the_order, 0, COUNT(mixes));
     tcase_add_test(tests, streams_a_large_tensor_alike_on_any_threads);

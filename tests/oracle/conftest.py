@@ -21,6 +21,10 @@ MODEL_FILES = [
 PROMPT = "The Eiffel Tower stands beside the river Seine, in the city of"
 
 
+def pytest_configure(config):
+    config.addinivalue_line("markers", "long: CI runs it only before a release")
+
+
 @pytest.fixture(scope="session")
 def run() -> Callable[..., str]:
     """run(program, *arguments) gives its stdout, and fails the test if it fails."""

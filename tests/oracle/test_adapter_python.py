@@ -36,7 +36,7 @@ def compare(repository, weights, folder, ops, *arguments):
     ("repository", "op"),
     [
         ("HuggingFaceTB/SmolLM2-135M-Instruct", "MUL_MAT"),
-        ("ibm-granite/granite-3.1-1b-a400m-instruct", "MUL_MAT_ID"),
+        pytest.param("ibm-granite/granite-3.1-1b-a400m-instruct", "MUL_MAT_ID", marks=pytest.mark.long),
     ],
 )
 def test_a_decoder_predicts_the_same(repository, op, tmp_path):

@@ -82,6 +82,7 @@ def test_a_token_with_huge_values_does_not_bend_the_others(run, tenon, texts, tm
     assert divergence() < 1.5 * usual
 
 
+@pytest.mark.long
 def test_guides_beat_llama_quantize_on_real_weights(run, tenon, smollm2, converted, texts, tmp_path):
     model, (seen, unseen) = converted(smollm2, "f16"), texts
     base, importance = tmp_path / "base", tmp_path / "importance.gguf"

@@ -106,6 +106,7 @@ def test_perplexity_is_that_of_transformers(smollm2, converted, perplexity):
     assert got == pytest.approx(loss.exp().item(), rel=1e-4)
 
 
+@pytest.mark.long
 def test_the_q4_k_m_of_llama_cpp_runs_and_ours_is_as_good(
     smollm2, converted, run, perplexity, tmp_path
 ):

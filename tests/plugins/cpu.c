@@ -5,7 +5,10 @@
 enum { THREAD_COUNTS = 2 };
 
 bool use_setting(int index) {
-    if (index >= THREAD_COUNTS * (int)(sizeof tiers / sizeof *tiers)) {
+    static const char *tiers[MOST_TIERS];
+    static int count;
+    count = count ? count : list_tiers(tiers);
+    if (index >= THREAD_COUNTS * count) {
         return false;
     }
     rig.backend = "cpu";

@@ -80,7 +80,7 @@ END_TEST
 
 TCase *cpu_attention_tests(void) {
     TCase *tests = rig_case("attention");
-    tcase_add_loop_test(tests, every_type_of_cache_is_read, 0, 3 * NUMERIC_TYPES);
+    add_sweep(tests, every_type_of_cache_is_read, 3 * NUMERIC_TYPES);
     tcase_add_loop_test(tests, odd_sizes_batches_and_views, 0, 12);
     tcase_add_loop_test(tests, masks_slopes_caps_and_sinks, 0, 3);
     tcase_add_loop_test(tests, cells_past_the_valid_length_change_nothing, 0, 9);

@@ -210,10 +210,9 @@ END_TEST
 
 TCase *cpu_matmul_tests(void) {
     TCase *tests = rig_case("matmul");
-    tcase_add_loop_test(tests, every_type_multiplies_packed_or_plain_at_any_width, 0,
-                        NUMERIC_TYPES);
+    add_sweep(tests, every_type_multiplies_packed_or_plain_at_any_width, NUMERIC_TYPES);
     tcase_add_test(tests, large_products_are_cut_into_blocks);
-    tcase_add_loop_test(tests, outliers_do_not_swamp_their_neighbours, 0, 20);
+    add_sweep(tests, outliers_do_not_swamp_their_neighbours, 20);
     tcase_add_loop_test(tests, experts_multiply_their_tokens, 0, 4);
     tcase_add_test(tests, batches_and_views_multiply);
     tcase_add_loop_test(tests, nothing_saturates, 0, 5);
@@ -222,7 +221,7 @@ TCase *cpu_matmul_tests(void) {
     if (getenv("TENON_TEST_LARGE")) {
         tcase_add_test(tests, offsets_pass_2_to_the_31);
     }
-    tcase_add_loop_test(tests, tied_embeddings_are_gathered_exactly, 0, NUMERIC_TYPES);
-    tcase_add_loop_test(tests, fused_chains_give_the_results_of_their_nodes, 0, 40);
+    add_sweep(tests, tied_embeddings_are_gathered_exactly, NUMERIC_TYPES);
+    add_sweep(tests, fused_chains_give_the_results_of_their_nodes, 40);
     return tests;
 }

@@ -31,6 +31,20 @@ int run_suite(const char *name, TCase *(*const *cases)(void)) {
     return passed ? EXIT_SUCCESS : EXIT_FAILURE;
 }
 
+void add_sweep(TCase *tests, const TTest *test, int count) {
+    const char *shard = getenv("TENON_TEST_SHARD");
+    char *rest = NULL;
+    long first = shard ? strtol(shard, &rest, 10) : 1,
+         step = shard && *rest ? strtol(rest + 1, NULL, 10) : 1;
+    if (first < 1 || first > step || first > count) {
+        fprintf(stderr, "TENON_TEST_SHARD leaves nothing of %s\n", test->name);
+        exit(EXIT_FAILURE);
+    }
+    for (int i = (int)first - 1; i < count; i += (int)step) {
+        tcase_add_loop_test(tests, test, i, i + 1);
+    }
+}
+
 void assert_status(tenon_status got, tenon_status wanted, const char *text, const char *file,
                    int line) {
     ck_assert_msg(got == wanted, "%s:%d: status %d, not %d: %s", file, line, got, wanted,

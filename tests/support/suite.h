@@ -10,6 +10,9 @@ enum { IS_BIG_ENDIAN = __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__ };
 /* Runs the cases that a null-terminated list of functions returns; gives main's exit status. */
 int run_suite(const char *name, TCase *(*const *cases)(void));
 
+/* A loop test from 0 that takes long. With TENON_TEST_SHARD=K/N, only every Nth turn runs. */
+void add_sweep(TCase *tests, const TTest *test, int count);
+
 /* Pass this to calls inside the two assertions below. Check runs each test in its own process. */
 extern tenon_error test_error;
 

@@ -6,7 +6,7 @@
 #include "streams.h"
 
 /* A few queries share each decoded cell. Cells are taken in batches that stay in the cache. */
-enum { QUERY_ROWS = 4, CELL_BATCH = LANES > 16 ? LANES : 16, CELL_VECTORS = LANES > 16 ? 1 : 2 };
+enum { QUERY_ROWS = 4, CELL_BATCH = LANES > 16 ? 32 : 16, CELL_VECTORS = LANES > 16 ? 1 : 2 };
 
 /* Cells are read by so many values, which share the decoding of a block's scale. */
 enum { CELL_BLOCK = 32 };
