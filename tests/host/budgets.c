@@ -145,6 +145,20 @@ START_TEST(shared_memory_comes_out_of_the_hosts) {
 }
 END_TEST
 
+START_TEST(a_report_says_whether_a_device_works_in_host_memory) {
+    gpu.traits.flags = TENON_DEVICE_SHARED_MEMORY;
+    npu.traits.memory_bytes = 0;
+    ASSERT_OK(OPEN(&cpu, &gpu, &npu));
+    for (uint32_t i = 0; i < 3; i++) {
+        tenon_device_report device = TENON_INIT(tenon_device_report);
+        ASSERT_OK(tenon_context_device(rig.context, i, &device));
+        ck_assert_uint_eq(device.flags, strcmp(device.name, "gpu") == 0
+                                            ? TENON_DEVICE_SHARED_MEMORY
+                                            : TENON_DEVICE_IN_HOST_MEMORY);
+    }
+}
+END_TEST
+
 START_TEST(memory_that_was_only_reported_sends_weights_back) {
     gpu.true_memory_bytes = room_for(2);
     ASSERT_OK(OPEN(&cpu, &gpu));
@@ -225,6 +239,7 @@ TCase *budget_tests(void) {
     tcase_add_loop_test(tests, one_card_seen_twice_is_budgeted_once, 0, 2);
     tcase_add_test(tests, each_view_of_a_card_keeps_its_scratch);
     tcase_add_test(tests, shared_memory_comes_out_of_the_hosts);
+    tcase_add_test(tests, a_report_says_whether_a_device_works_in_host_memory);
     tcase_add_test(tests, memory_that_was_only_reported_sends_weights_back);
     tcase_add_test(tests, scratch_that_does_not_fit_is_planned_elsewhere);
     tcase_add_test(tests, a_later_buffer_joins_its_group);
