@@ -9,8 +9,8 @@
  *     depth_sharers()          how many lanes, 16 apart, give a part of the same line
  *     add_on_unit(c, a, b, n)  the instruction
  *     add_words(a, b, sum)     the dot product that serves without one
- *     lanes_have_one_column()  of the result. If not, each has 2 rows by 4 columns, as Volta leaves
- * them interleaves_rows()       whether a lane's rows of that one column are 2 apart */
+ *     lanes_have_one_column()  of the result, or else 2 rows by 4 columns as on Volta
+ *     interleaves_rows()       whether a lane's rows of that one column are 2 apart */
 #pragma once
 
 #ifdef FOR_HIP
