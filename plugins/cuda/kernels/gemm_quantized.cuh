@@ -5,7 +5,7 @@
  * A `Part` is a thread's share of the tile's sums, with the code that depends on the card:
  *
  *     note_place(row)          where a row's notes go
- *     start_column(...)        begins to copy a group of a column to the next step
+ *     start_column(...)        begins to copy a group of a column to the next step, if there is one
  *     multiply(step, side)     by one of its two groups
  *     finish_column(...)       ends that copy, with a barrier
  *     FETCHES_FIRST            whether it leaves registers for the next weights
@@ -86,9 +86,7 @@ template <u32 TYPE, class Part> DEVICE void run_pass(const product_parameters &p
             notes = load_constant<uint2>(&column().notes(group));
             fetch_groups<1>(&decoder, &row, group, p.weights.is_wide);
         };
-        if (turn < pass.end) {
-            w.start_column(next, place, side, column(), group);
-        }
+        w.start_column(next, place, side, column(), group, turn < pass.end);
         prefetch_group<Decoder<TYPE>>(row, min(group + GROUPS_AHEAD, groups - 1),
                                       p.weights.is_wide);
         if (Part::FETCHES_FIRST) {

@@ -13,8 +13,9 @@ struct MmaPart : WarpTile {
     }
 
     template <class S>
-    METHOD void start_column(S &step, u32 place, u32 side, PlanarColumn column, u32 group) {
-        UNROLLED for (u32 half = 0; half < 2; half++) {
+    METHOD void start_column(S &step, u32 place, u32 side, PlanarColumn column, u32 group,
+                             bool is_wanted) {
+        UNROLLED for (u32 half = 0; half < 2 && is_wanted; half++) {
             start_copy(&step.columns[2 * side + half][place],
                        reinterpret_cast<const char *>(&column.half(group, half)));
         }

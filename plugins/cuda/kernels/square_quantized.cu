@@ -12,8 +12,9 @@ struct SquarePart : SquareTile {
         return row;
     }
 
-    template <class S> METHOD void start_column(S &, u32, u32, PlanarColumn column, u32 group) {
-        UNROLLED for (u32 half = 0; half < 2; half++) {
+    template <class S>
+    METHOD void start_column(S &, u32, u32, PlanarColumn column, u32 group, bool is_wanted) {
+        UNROLLED for (u32 half = 0; half < 2 && is_wanted; half++) {
             next_column[half] = load_constant<uint4>(&column.half(group, half));
         }
     }
