@@ -204,7 +204,9 @@ static const void *extension(void *device, const char *name) {
         sizeof memory, allocate,    release,    create_queue, forget,
         wait_for,      write_bytes, read_bytes, fill_bytes,   .copy = copy_bytes};
     static const tenon_segment_table segments = {sizeof segments, prepare, run_segment, forget};
-    (void)device;
+    if (has(device, "memoryless")) {
+        return NULL;
+    }
     if (strcmp(name, TENON_EXTENSION_MEMORY) == 0) {
         return &memory;
     }

@@ -1,6 +1,8 @@
 /* Which releases of ggml the adapter serves, and each variant of their interface. */
 #include "program.h"
 
+#include <stdlib.h>
+
 static const char *const variants[] = {"stage0", "stage2", "stage3", "stage4", "stage5"};
 enum { VARIANTS = sizeof variants / sizeof *variants };
 
@@ -120,11 +122,24 @@ START_TEST(the_borrowed_cpu_gets_each_thread_count) {
 }
 END_TEST
 
+START_TEST(an_accelerator_in_host_memory_adds_none) {
+    setenv("TENON_PLUGIN_PATH", MOCK_FOLDER "/../../check/.libs", 1);
+    setenv("TENON_BACKEND", "wrong,reference", 1);
+    setenv("TENON_OPTIONS", "host.memory=64M,wrong.fault=memoryless", 1);
+    open_newest_program();
+    size_t unused, total;
+    device->memory(device, &unused, &total);
+    ck_assert_uint_eq(total, 64 << 20);
+    close_program();
+}
+END_TEST
+
 TCase *loading_tests(void) {
     TCase *tests = tcase_create("loading");
     tcase_add_test(tests, an_unknown_interface_is_refused);
     tcase_add_test(tests, a_missing_function_is_named);
     tcase_add_test(tests, a_second_ggml_is_refused);
+    tcase_add_test(tests, an_accelerator_in_host_memory_adds_none);
     tcase_add_loop_test(tests, a_known_interface_gets_one_gpu, 0, VARIANTS);
     tcase_add_loop_test(tests, the_properties_fit_the_variant, 0, VARIANTS);
     tcase_add_loop_test(tests, an_expert_is_skipped_only_where_ggml_allows_it, 0, VARIANTS);

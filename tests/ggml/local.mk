@@ -8,7 +8,7 @@ tests_ggml_adapter_CPPFLAGS = $(GGML_TEST_CPPFLAGS) \
 	-DMOCK_FOLDER='"$(abs_builddir)/tests/ggml/$(objdir)"'
 tests_ggml_adapter_LDADD = $(TEST_LIBS)
 tests_ggml_adapter_LDFLAGS = -export-dynamic
-EXTRA_tests_ggml_adapter_DEPENDENCIES = clients/ggml/libggml-tenon.la $(ggml_mocks)
+EXTRA_tests_ggml_adapter_DEPENDENCIES = clients/ggml/libggml-tenon.la tests/check/tenon-wrong.la $(ggml_mocks)
 tests_ggml_adapter_SOURCES = \
 	tests/ggml/buffers.c \
 	tests/ggml/graphs.c \
