@@ -36,8 +36,7 @@ tenon_status device_leave(const cuda_device *device, tenon_status status) {
     return status;
 }
 
-/* Mesa's is the four numbers of the PCI address, as in 0000:03:00.0. HIP's own is a serial number.
- */
+/* Mesa's is the four numbers of the PCI address, as in 0000:03:00.0; HIP's is a serial number. */
 static tenon_status read_uuid(const cuda_device *device, uint8_t uuid[16], tenon_error *error) {
     char address[32] = "", *rest = address;
     uint32_t numbers[4];
@@ -55,8 +54,8 @@ tenon_status card_open(cuda_device *device, card_facts *facts, tenon_error *erro
     cuda_driver *driver = &device->driver;
     hipDeviceProp_t card;
     TRY(CALL(driver, hipRuntimeGetVersion(&driver->version), "describe the card", error));
-    if (driver->version <
-        50700000) { /* older ones lack version 5 of code objects, or a module's kernels in graphs */
+    /* Older ones lack version 5 of code objects, or a module's kernels in graphs. */
+    if (driver->version < 50700000) {
         return TENON_FAIL(error, TENON_NOT_FOUND,
                           "the HIP runtime is too old: it is %d.%d, and this plugin needs 5.7",
                           driver->version / 10000000, driver->version / 100000 % 100);
@@ -74,7 +73,7 @@ tenon_status card_open(cuda_device *device, card_facts *facts, tenon_error *erro
     device->multiprocessors = card.multiProcessorCount;
     device->shared_bytes = (int)card.sharedMemPerBlock;
     device->most_threads = UINT32_MAX;
-    device->widest_phase = 1; /* HIP gives each branch of a graph a stream, and joins them slowly */
+    device->widest_phase = 1; /* HIP would make a stream for each branch of each graph */
     device->vendor.has_wide_waves = card.warpSize == 64;
     return read_uuid(device, facts->uuid, error);
 }

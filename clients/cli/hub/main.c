@@ -2,16 +2,16 @@
  * tenon does not load libcurl, which would cost every command 6 MB and 7 ms. */
 #include "hub.h"
 
-#include <signal.h>
+#include "system/program.h"
 
 int main(int argc, char **argv) {
+    system_start_program(&argc, &argv);
     const char *name = NULL;
     int64_t threads = 0;
     const cli_option options[] = {
         {.value = "OWNER/NAME[:TYPE]", .help = "the model", .required = true, .text = &name},
         cli_threads_option(&threads),
     };
-    signal(SIGXFSZ, SIG_IGN);
     cli_parse_as("tenon-fetch", argc, argv,
                  "Fetch a model from Hugging Face, and print its GGUF file's path.", options,
                  COUNT(options));
