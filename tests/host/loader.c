@@ -193,6 +193,7 @@ END_TEST
 
 /* This program has the host linked in. */
 START_TEST(a_static_host_searches_no_folder_of_its_own) {
+    unsetenv("TENON_BACKEND");
     rig.config.log_level = TENON_LOG_INFO;
     ASSERT_OK(OPEN(&cpu));
     ck_assert_str_eq(rig.log, "3 opened plain from the program\n");
