@@ -31,8 +31,8 @@ struct op_rule {
     uint8_t inputs;
     uint8_t in_place; /* a bit for each input that may be exactly the output */
     uint8_t flags;
-    uint32_t params_size;
-    uint32_t since_minor;
+    uint16_t params_size;
+    uint16_t since_minor;
     const struct params_growth *growth; /* oldest first, ending in zeros; may be null */
 };
 
