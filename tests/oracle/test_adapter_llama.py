@@ -43,13 +43,16 @@ def model(smollm2, converted):
 
 
 def perplexity(model, *options, environment=None) -> tuple[float, str]:
-    arguments = ["-m", model, "-p", TEXT, "-c", 256, "-b", 512, "--chunks", 2, "-v", *options]
+    """Of 4,064 predictions. Rounding the activations moves it by about 8% over the root of their count."""
+    text = " ".join(" ".join(topics[name] for name in ("execmodel", "types", "compound")).split())
+    arguments = ["-m", model, "-p", text, "-c", 256, "-b", 512, "--chunks", 32, "-v", *options]
     out, log = run_logged("llama-perplexity", *arguments, environment=environment)
     return float(re.search(r"Final estimate: PPL = ([\d.]+)", out + log)[1]), log
 
 
 @pytest.fixture(scope="module")
 def own_perplexity(model):
+    """For batches this large, conda's build multiplies in f32 by BLAS."""
     return perplexity(model)[0]
 
 
