@@ -89,11 +89,11 @@ build_library() (
     if [ -f configure.ac ]; then
         [ -f configure ] || autoreconf -i
         ./configure -q --host="$triplet" --prefix=/usr --libdir="/$libdir" --disable-shared \
-            --disable-dependency-tracking --with-pic CC="$compiler" LDFLAGS="$linking" CFLAGS="-O0 ${2:-}" "${@:3}"
+            --disable-dependency-tracking --with-pic CC="$compiler" LDFLAGS="$linking" CFLAGS="-O0 -w ${2:-}" "${@:3}"
         make -s install DESTDIR="$sysroot" MAKEINFO=true
         rm "$sysroot/$libdir"/*.la
     else
-        make -s install DESTDIR="$sysroot" CC="$compiler" CFLAGS="-O0 ${2:-}" LDFLAGS="$linking" \
+        make -s install DESTDIR="$sysroot" CC="$compiler" CFLAGS="-O0 -w ${2:-}" LDFLAGS="$linking" \
             prefix=/usr libdir="/$libdir"
         rm "$sysroot/$libdir/lib$1".so*
     fi
