@@ -59,6 +59,7 @@ static int by_energy(const void *a, const void *b) {
 static tenon_status choose_order(int32_t *order, const float *variances, int64_t n, int64_t block,
                                  tenon_error *error) {
     int64_t count = n / RUN;
+    // NOLINTNEXTLINE(clang-analyzer-optin.portability.UnixAPI): a row has at least one block
     ranked_run *runs = calloc((size_t)count, sizeof *runs);
     if (!runs) {
         return fail_memory(error, "the order of the inputs");

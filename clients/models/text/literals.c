@@ -125,6 +125,7 @@ bool literal_search_next(literal_search *search, size_t *at, const literal **fou
         if (*at >= search->window_end && !read_window(search, *at)) {
             return false;
         }
+        // NOLINTNEXTLINE(clang-analyzer-core.uninitialized.Assign): read_window fills it whole
         int32_t index = ((const int32_t *)search->window->items)[*at - search->window_start];
         if (index >= 0) {
             *found = (const literal *)search->set->literals.items + index;
