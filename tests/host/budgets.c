@@ -1,8 +1,6 @@
 /* Where groups and buffers get their homes, and what each device may spend. */
 #include "rig.h"
 
-#include <time.h>
-
 enum { SIDE = 32, LAYER_BYTES = SIDE * SIDE * 4, SCRATCH_BYTES = 2 * SIDE * 4 };
 
 static const char *const LAYERS[] = {"0", "1", "2", "3", "4", "5"};
@@ -216,9 +214,7 @@ static double seconds_to_plan_a_chain(int length, bool in_groups) {
         tenon_buffer_destroy(buffer);
     }
     tenon_copy(rig.graph, sum, x);
-    clock_t start = clock();
-    ASSERT_OK(make_plan());
-    return (double)(clock() - start) / CLOCKS_PER_SEC;
+    return time_plan();
 }
 
 START_TEST(many_groups_are_placed_in_linear_time) {

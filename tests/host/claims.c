@@ -3,7 +3,6 @@
 
 #include <math.h>
 #include <stdlib.h>
-#include <time.h>
 
 /* A matmul, and the add that takes its result. */
 static uint32_t match_pair(void *device, const tenon_segment *claim, uint64_t *inner) {
@@ -185,22 +184,18 @@ static double seconds_to_plan(uint32_t node_count) {
         sum = binary(TENON_OP_ADD, results[i * 7 % (node_count / 2)], sum);
     }
     free(results);
-    double least = INFINITY;
-    for (int round = 0; round < 3; round++) {
-        clock_t start = clock();
-        ASSERT_OK(make_plan());
-        least = fmin(least, (double)(clock() - start) / CLOCKS_PER_SEC);
-    }
-    return least;
+    double first = time_plan();
+    return fmin(first, time_plan());
 }
 
-/* Quadratic work would be 100 times. The rest of the margin is for caches and a busy machine. */
+/* Linear work would be 5 times, and quadratic 25. Both graphs outgrow the caches, within which a
+ * node is planned several times as fast. */
 START_TEST(planning_takes_linear_time) {
     gpu.takes_segments = true;
     gpu.match = match_pair;
     ASSERT_OK(OPEN(&cpu, &gpu));
-    double small = seconds_to_plan(5000);
-    ck_assert_double_lt(seconds_to_plan(50000), 35 * small);
+    double small = seconds_to_plan(50000);
+    ck_assert_double_lt(seconds_to_plan(250000), 15 * small);
 }
 END_TEST
 

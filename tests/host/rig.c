@@ -1,4 +1,5 @@
 #include "rig.h"
+#include "support/posix.h"
 
 #include <stdlib.h>
 
@@ -154,6 +155,15 @@ tenon_status make_plan(void) {
     tenon_plan_destroy(rig.plan);
     rig.plan = NULL;
     return tenon_plan_create(rig.stream, rig.graph, &rig.plan, &test_error);
+}
+
+double time_plan(void) {
+    uint64_t peak;
+    double before, after;
+    measure_process(&peak, &before);
+    ASSERT_OK(make_plan());
+    measure_process(&peak, &after);
+    return after - before;
 }
 
 tenon_status run_plan(const tenon_run_config *config) {

@@ -48,6 +48,8 @@ tenon_tensor *binary_into(uint32_t op, tenon_tensor *a, tenon_tensor *b, tenon_t
 
 /* Replaces the plan with one of the graph. */
 tenon_status make_plan(void);
+/* The same, giving the CPU seconds that it took. On Windows, clock() is the wall clock. */
+double time_plan(void);
 /* Runs the plan and waits. */
 tenon_status run_plan(const tenon_run_config *config);
 /* The plan's steps, as in "x:host>gpu add@gpu". */
