@@ -54,9 +54,10 @@ static check_case inexact(check_case c) {
 }
 
 /* A hair inside the values that rounding keeps, but for each peak. To nearest it goes back to them,
- * and any other way it loses a whole step. */
+ * and any other way it loses a whole step. The hair itself counts as error, so it must stay within
+ * the slack even where a row's terms cancel. */
 static double nearly_exact(check_spot *spot) {
-    return fill_exact(spot) * (spot->at[0] % 16 == 7 ? 1 : 1 - 0x1p-15);
+    return fill_exact(spot) * (spot->at[0] % 16 == 7 ? 1 : 1 - 0x1p-18);
 }
 
 static check_case nearly_rounded(check_case c) {
