@@ -3,7 +3,7 @@ EXTRA_LTLIBRARIES += system/libsystem.la system/libprogram.la
 system_libsystem_la_CFLAGS = $(AM_CFLAGS) -ffunction-sections
 system_libsystem_la_SOURCES = system/idioms.h system/system.h system/unpinned.inc
 system_libprogram_la_SOURCES = system/program.h
-EXTRA_DIST += system/wasm/objcopy.py
+EXTRA_DIST += system/wasm/interrupts.js system/wasm/objcopy.py
 
 if WINDOWS
 module_suffix = .dll
@@ -31,6 +31,6 @@ system_libsystem_la_SOURCES += system/wasm/libraries.c system/wasm/memory.c
 system_libprogram_la_SOURCES += system/wasm/children.c
 else
 system_libsystem_la_SOURCES += system/posix/libraries.c system/posix/memory.c
-system_libprogram_la_SOURCES += system/posix/children.c
+system_libprogram_la_SOURCES += system/posix/children.c system/posix/interrupts.c
 endif
 endif

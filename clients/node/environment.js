@@ -4,4 +4,8 @@ Module.onRuntimeInitialized = () => {
     for (const descriptor of [0, 1, 2]) {
         FS.streams[descriptor].tty = require("tty").isatty(descriptor);
     }
+    // Node makes a pipe non-blocking, so a write would fail whenever its reader fell behind.
+    for (const stream of [process.stdout, process.stderr]) {
+        stream._handle?.setBlocking(true);
+    }
 };

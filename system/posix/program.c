@@ -1,7 +1,5 @@
 #include "system/program.h"
 
-#include "system/idioms.h"
-
 #include <fcntl.h>
 #include <signal.h>
 #include <sys/mman.h>
@@ -26,22 +24,6 @@ void system_start_program(int *count, char ***arguments) {
 
 bool system_random_bytes(void *to, size_t bytes) {
     return getentropy(to, bytes) == 0;
-}
-
-void system_handle_interrupts(bool of_every_kind, void (*handler)(int)) {
-    static const int numbers[] = {SIGINT, SIGTERM, SIGHUP, SIGPIPE};
-    const struct sigaction action = {.sa_handler = handler, .sa_flags = SA_RESTART};
-    for (size_t i = 0; i < (of_every_kind ? COUNT(numbers) : 1); i++) {
-        struct sigaction before;
-        if (sigaction(numbers[i], NULL, &before) == 0 && before.sa_handler != SIG_IGN) {
-            sigaction(numbers[i], &action, NULL);
-        }
-    }
-}
-
-void system_end_by_signal(int number) {
-    signal(number, SIG_DFL);
-    raise(number);
 }
 
 static atomic_bool *loss_flag;
